@@ -1,0 +1,52 @@
+"""What every other package builds on: errors, tasks, processes, files, settings."""
+
+from opscope.base._child import call_in_child
+from opscope.base._errors import (
+    InputError,
+    MissingToolError,
+    OpscopeError,
+    ToolError,
+    UnsupportedError,
+)
+from opscope.base._files import read_text, resource_path, write_atomically
+from opscope.base._problems import Fix, Problem, Severity, TextEdit
+from opscope.base._process import ProcessOutcome, run_process
+from opscope.base._settings import (
+    CustomDevice,
+    CustomPipeline,
+    Settings,
+    load_settings,
+    save_settings,
+    user_dir,
+)
+from opscope.base._task import Cancelled, Task
+from opscope.base._tools import TOOLS, find_tool, has_tool
+
+__all__ = [
+    "TOOLS",
+    "Cancelled",
+    "CustomDevice",
+    "CustomPipeline",
+    "Fix",
+    "InputError",
+    "MissingToolError",
+    "OpscopeError",
+    "Problem",
+    "ProcessOutcome",
+    "Settings",
+    "Severity",
+    "Task",
+    "TextEdit",
+    "ToolError",
+    "UnsupportedError",
+    "call_in_child",
+    "find_tool",
+    "has_tool",
+    "load_settings",
+    "read_text",
+    "resource_path",
+    "run_process",
+    "save_settings",
+    "user_dir",
+    "write_atomically",
+]

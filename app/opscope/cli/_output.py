@@ -1,0 +1,71 @@
+"""What all commands share: --json, progress and the exit status."""
+
+import contextlib
+import json
+import math
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from opscope.base import Problem, Task
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object."
+)
+
+
+@contextlib.contextmanager
+def terminal_task() -> Iterator[Task]:
+    """A task whose progress is one line on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield Task()
+        return
+
+    def show(done: int, total: int | None, text: str) -> None:
+        count = f"{done:,}/{total:,}" if total else f"{done:,}" if done else ""
+        line = f"{count} {text}".strip()[: shutil.get_terminal_size().columns - 1]
+        click.echo(f"\r\x1b[K{line}", nl=False, err=True)
+
+    try:
+        yield Task(on_progress=show)
+    finally:
+        click.echo("\r\x1b[K", nl=False, err=True)
+
+
+def finish(
+    result: Mapping[str, Any], report: str, *, as_json: bool, finding: bool = False
+) -> NoReturn:
+    """Print `result` or `report`, and exit with 1 if there is a `finding`."""
+    click.echo(json.dumps(_strict(result), allow_nan=False) if as_json else report)
+    raise click.exceptions.Exit(int(finding))
+
+
+def problem_json(problem: Problem) -> dict[str, Any]:
+    return {
+        "line": problem.line,
+        "severity": problem.severity,
+        "rule": problem.rule,
+        "message": problem.message,
+        "file": problem.path,
+    }
+
+
+def problem_line(problem: Problem) -> str:
+    """In the compilers' format, which editors and CI systems turn into links."""
+    place = "".join(f"{p}:" for p in (problem.path, problem.line, problem.column) if p)
+    rule = f" [{problem.rule}]" if problem.rule else ""
+    return f"{place} {problem.severity}: {problem.message}{rule}".lstrip()
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value

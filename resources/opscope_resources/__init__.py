@@ -1,0 +1,1 @@
+"""Examples, icons, data tables and templates that ship with Opscope."""
