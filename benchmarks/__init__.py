@@ -1,0 +1,1 @@
+"""Speed and memory figures. ``bench_AREA.py`` yields them from ``figures(scratch)``."""
