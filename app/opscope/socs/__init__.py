@@ -1,0 +1,5 @@
+"""The Ascend SoCs: names, architectures and core counts."""
+
+from opscope.socs._table import DEFAULT_SOC, SHORT_SOCS, SOCS, Soc, find_soc
+
+__all__ = ["DEFAULT_SOC", "SHORT_SOCS", "SOCS", "Soc", "find_soc"]

@@ -1,0 +1,55 @@
+import re
+
+import pytest
+
+from opscope.base import InputError, Settings, Task, find_tool, has_tool, run_process
+from opscope.socs import SHORT_SOCS, SOCS, find_soc
+
+
+@pytest.mark.parametrize(
+    ("name", "short", "cores"),
+    [
+        ("Ascend910B1", "ascend910b", (24, 48)),
+        ("ascend910b4-1", "ascend910b", (20, 40)),
+        ("ASCEND910_9372", "ascend910_93", (20, 40)),
+        ("ascend310p", "ascend310p", (8, 7)),
+        ("ascend910_95", "ascend950", (36, 72)),
+        ("kirinx90", "kirinx90", (None, None)),
+    ],
+)
+def test_lookup(name, short, cores):
+    soc = find_soc(name)
+    assert (soc.short_name, (soc.cube_cores, soc.vector_cores)) == (short, cores)
+
+
+def test_910b_is_a_short_name_and_an_older_chip():
+    assert find_soc("ascend910b").name == "Ascend910B1"
+    assert find_soc("ascend910b", full_only=True).short_name == "ascend910"
+
+
+def test_unknown_name_gets_suggestions():
+    with pytest.raises(InputError, match=r"unknown SoC 'Ascend910B7'.*Ascend910B"):
+        find_soc("Ascend910B7")
+
+
+def test_names_are_unique_and_defaults_belong_to_their_row():
+    assert len({soc.name.lower() for soc in SOCS}) == len(SOCS)
+    assert all(soc.short_name == short for short, soc in SHORT_SOCS.items())
+
+
+def test_split_socs_have_a_cube_and_a_vector_pass():
+    cube, vector = find_soc("Ascend910B1").macros()
+    assert cube["__CCE_AICORE__"] == vector["__CCE_AICORE__"] == "220"
+    assert "__DAV_C220_CUBE__" in cube.keys() - vector.keys()
+    assert not find_soc("Ascend310P3").split
+
+
+@pytest.mark.skipif(
+    not has_tool("bishengir-compile", Settings()), reason="no Ascend compiler here"
+)
+def test_every_target_of_the_real_compiler_is_known():
+    tool = find_tool("bishengir-compile", Settings())
+    usage = run_process([tool, "--help"], task=Task(), timeout=120).stdout
+    targets = re.findall(r"=(Ascend\S+)", usage)
+    assert targets
+    assert [find_soc(target).name for target in targets] == targets
