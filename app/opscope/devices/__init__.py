@@ -1,0 +1,24 @@
+"""Things that run a kernel: IREE on this CPU, the simulator, the user's command."""
+
+from opscope.devices._interface import (
+    Call,
+    CallResult,
+    CompileError,
+    Device,
+    DeviceRun,
+    Kernel,
+    TensorSpec,
+)
+from opscope.devices._table import device_names, open_device
+
+__all__ = [
+    "Call",
+    "CallResult",
+    "CompileError",
+    "Device",
+    "DeviceRun",
+    "Kernel",
+    "TensorSpec",
+    "device_names",
+    "open_device",
+]

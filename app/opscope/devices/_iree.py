@@ -1,0 +1,99 @@
+"""The kernel compiled by IREE for this CPU, and run in a child process."""
+
+import pickle
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from opscope.base import (
+    ProcessOutcome,
+    Task,
+    ToolError,
+    call_in_child,
+    find_tool,
+    run_process,
+)
+from opscope.devices._interface import (
+    Call,
+    CallResult,
+    CompileError,
+    Device,
+    DeviceRun,
+    Kernel,
+)
+from opscope.devices._iree_runtime import run_calls
+
+_FLAGS = (
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=host",
+    "--iree-input-demote-f64-to-f32=false",  # the default silently computes in f32
+)
+_SOURCE = "kernel.mlir"
+_ERROR = re.compile(r"^(?:(.*?):(\d+)(?::(\d+))?: )?(?:LLVM ERROR|error): (.*)", re.M)
+
+
+class IreeDevice(Device):
+    name = "iree"
+
+    def label(self, kernel: Kernel) -> str:
+        return "IREE on CPU"
+
+    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
+        compiler = find_tool("iree-compile", self.settings)
+        with tempfile.TemporaryDirectory(prefix="opscope-iree-") as scratch:
+            module = Path(scratch, "kernel.vmfb")
+            Path(scratch, _SOURCE).write_text(kernel.text, "utf-8")
+            task.progress(0, None, "Compiling with IREE")
+            outcome = run_process(
+                [compiler, _SOURCE, *_FLAGS, *kernel.iree_flags, "-o", module],
+                task=task,
+                timeout=self.settings.time_limit,
+                cwd=module.parent,
+            )
+            if not outcome.ok:
+                task.log(outcome.stderr[:20_000])
+                raise _compile_error(outcome, kernel.path)
+            results: list[CallResult] = []
+            while len(results) < len(calls):
+                task.progress(0, None, "Running on IREE")
+                results += self._run_some(module, calls[len(results) :], task)
+        return DeviceRun(tuple(results), outcome.seconds)
+
+    def _run_some(
+        self, module: Path, calls: Sequence[Call], task: Task
+    ) -> list[CallResult]:
+        """The results that one child process gets through; at least one."""
+        with tempfile.TemporaryDirectory(dir=module.parent) as folder:
+            files = [Path(folder, f"{index}.pickle") for index in range(len(calls))]
+            failure = None
+            try:
+                call_in_child(
+                    run_calls,
+                    module,
+                    calls,
+                    files,
+                    task=task,
+                    time_limit=self.settings.time_limit,
+                    label="the kernel on IREE",
+                )
+            except ToolError as error:
+                failure = error
+            done = [pickle.loads(file.read_bytes()) for file in files if file.exists()]
+        # A call is blamed only if it fails in a fresh process: an earlier one may have
+        # used up the time, or damaged the heap.
+        return done or [CallResult(error=failure)]
+
+
+def _compile_error(outcome: ProcessOutcome, path: Path | None) -> CompileError:
+    found = _ERROR.search(outcome.stderr)
+    if not found or outcome.timed_out:
+        detail = outcome.stderr.strip().partition("\n")[0]
+        reason = outcome.describe()
+        if detail and not (outcome.timed_out or outcome.crashed):
+            reason += f": {detail}"
+        return CompileError(reason, path)
+    file, line, column, reason = found.groups()
+    place = [int(n) for n in (line, column) if n] if file == _SOURCE else []
+    return CompileError(f"IREE cannot compile this: {reason[:500]}", path, *place)

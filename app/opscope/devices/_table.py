@@ -1,0 +1,19 @@
+"""Devices by name: the built-in ones, then the user's."""
+
+from opscope.base import InputError, Settings
+from opscope.devices._interface import Device
+from opscope.devices._iree import IreeDevice
+
+BUILT_IN: tuple[type[Device], ...] = (IreeDevice,)
+
+
+def device_names(settings: Settings) -> tuple[str, ...]:
+    return tuple(kind.name for kind in BUILT_IN)
+
+
+def open_device(name: str, settings: Settings) -> Device:
+    for kind in BUILT_IN:
+        if kind.name == name:
+            return kind(settings)
+    known = ", ".join(device_names(settings))
+    raise InputError(f"no device is named {name!r}; Settings and Opscope have: {known}")
