@@ -1,0 +1,69 @@
+"""MLIR types. Two are equal when they print the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from opscope.base import UnsupportedError
+from opscope.ir._affine import AffineMap
+from opscope.tensors import find_dtype
+
+
+@dataclass(frozen=True)
+class StridedLayout:
+    """In elements; None is a value known only at run time."""
+
+    strides: tuple[int | None, ...]
+    offset: int | None = 0
+
+
+@dataclass(frozen=True)
+class Type:
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """The NumPy type of a scalar, or of a shaped type's elements."""
+        scalar = self.element if isinstance(self, ShapedType) else self
+        if not isinstance(scalar, ScalarType):
+            raise UnsupportedError(f"{self} has no numeric element type")
+        if dtype := find_dtype(scalar.name):
+            return dtype.numpy
+        raise UnsupportedError(f"the type {scalar} is not supported")
+
+
+@dataclass(frozen=True, eq=False)
+class ScalarType(Type):
+    @property
+    def name(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, eq=False)
+class ShapedType(Type):
+    """A tensor, memref, vector or torch tensor; None stands for what is unknown."""
+
+    kind: str
+    shape: tuple[int | None, ...] | None
+    element: Type | None
+    layout: StridedLayout | AffineMap | None = None
+    space: Any = None  # a memref's memory space, or a tensor's encoding
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionType(Type):
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class DialectType(Type):
+    """``!name<body>``"""
+
+    name: str
+    body: str
