@@ -8,15 +8,46 @@ from opscope.tensors._dtypes import (
     dtype_of,
     find_dtype,
 )
-from opscope.tensors._values import round_to, to_float64
+from opscope.tensors._files import (
+    AmbiguousMemberError,
+    is_tensor_file,
+    list_members,
+    load_array,
+    open_tensor,
+    split_spec,
+)
+from opscope.tensors._layouts import LAYOUTS, Blocking, Shape, blockings, layout_named
+from opscope.tensors._npy import save_npy
+from opscope.tensors._raw import save_raw
+from opscope.tensors._stored import StoredTensor, UndescribedError, format_shape
+from opscope.tensors._values import bits_of, round_to, spacing, to_float64, to_numbers
 
 __all__ = [
     "DTYPES",
+    "LAYOUTS",
+    "AmbiguousMemberError",
     "Array",
+    "Blocking",
     "DType",
+    "Shape",
+    "StoredTensor",
+    "UndescribedError",
+    "bits_of",
+    "blockings",
     "dtype_named",
     "dtype_of",
     "find_dtype",
+    "format_shape",
+    "is_tensor_file",
+    "layout_named",
+    "list_members",
+    "load_array",
+    "open_tensor",
     "round_to",
+    "save_npy",
+    "save_raw",
+    "spacing",
+    "split_spec",
     "to_float64",
+    "to_numbers",
 ]
