@@ -187,6 +187,18 @@ def test_the_tool_that_reads_furthest_gives_the_error():
         parse(old.replace("return %0", "return %1"))
 
 
+@pytest.mark.parametrize("tool", TOOLS)
+def test_many_texts_in_one_run(tool):
+    texts = ["// -----// IR Dump\n" + LOCATED, "\nnonsense", BRANCHES, LOCATED]
+    first, broken, branches, last = ir.parse_many(
+        texts, tool=tool, settings=Settings(), task=Task()
+    )
+    assert (type(broken), broken.line) == (InputError, 2)
+    assert branches.entry().location == (None, 13, 1)
+    for module in (first, last):
+        assert module.entry().body.operations[1].location.line == 7
+
+
 GENERIC = """"builtin.module"() ({
   "func.func"() <{function_type = (f32) -> (), sym_name = "f"}> ({
   ^bb0(%arg0: memref<?xf32, strided<[1], offset: ?>> loc("a":1:2)):

@@ -4,7 +4,7 @@ from opscope.ir._affine import AffineExpr, AffineMap, AffineSet
 from opscope.ir._attributes import DenseElements, DialectAttribute, SymbolRef
 from opscope.ir._locations import Location, source_lines
 from opscope.ir._operations import Block, Module, Operation, Region, Value
-from opscope.ir._tools import parse, read_module, verify
+from opscope.ir._tools import parse, parse_many, read_module, verify
 from opscope.ir._types import (
     DialectType,
     FunctionType,
@@ -34,6 +34,7 @@ __all__ = [
     "Type",
     "Value",
     "parse",
+    "parse_many",
     "read_module",
     "source_lines",
     "verify",

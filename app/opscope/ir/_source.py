@@ -31,8 +31,12 @@ def result_names(declaration: str) -> list[str]:
 class Source:
     """Maps the places that a tool reports back to lines, columns and names."""
 
-    def __init__(self, text: str, path: Path | None, *, keep_locations: bool) -> None:
+    def __init__(
+        self, text: str, path: Path | None, *, keep_locations: bool, first_line: int = 1
+    ) -> None:
+        """`first_line` is where `text` starts in a file that holds several texts."""
         self.path = path
+        self._first_line = first_line
         self.has_names = not keep_locations
         self.resources: dict[str, str] = {}
         # Tools leave resources out when they print without aliases, so they are read
@@ -68,6 +72,8 @@ class Source:
             if place is None:
                 location = UNKNOWN
             elif place[0] == FILE_NAME:
+                location = self.at(place[1] - self._first_line + 1, place[2])
+            elif place[0].startswith(f"within split at {FILE_NAME}"):  # older MLIR
                 location = self.at(*place[1:])
             else:
                 if place[0] not in self._paths:

@@ -7,10 +7,12 @@ asked first and the others after it.
 import os
 import re
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opscope.base import (
     InputError,
+    OpscopeError,
     Problem,
     ProcessOutcome,
     Settings,
@@ -30,6 +32,7 @@ _PRINT = (
     "--mlir-print-local-scope",
     "--mlir-print-debuginfo",
 )
+_SPLIT = "\n// opscope: next text\n"
 _ASCEND_DIALECTS = re.compile(
     r'^[^/\n]*?[\s"#{](?:hivm|hfusion|hacc|annotation|memref_ext|mathExt)\.', re.M
 )
@@ -66,6 +69,33 @@ def parse(
     return Module(read_generic(outcome.stdout, source, task), path, name)
 
 
+def parse_many(
+    texts: Sequence[str], *, tool: str, settings: Settings, task: Task
+) -> Iterator[Module | OpscopeError]:
+    """Like `parse` with `keep_locations` for each text, but starts `tool` once."""
+    sources, first_line = [], 1
+    for text in texts:
+        sources.append(Source(text, None, keep_locations=True, first_line=first_line))
+        first_line += sources[-1].text.count("\n") + _SPLIT.count("\n")
+    flags = (f"--split-input-file={_SPLIT}", f"--output-split-marker={_SPLIT}")
+    joined = _SPLIT.join(source.text for source in sources)
+    printed = _run(tool, joined, _PRINT + flags, settings, task).stdout.split(_SPLIT)
+    if len(printed) != len(texts):  # one of them crashed the tool
+        printed = [""] * len(texts)
+    for text, source, generic in zip(texts, sources, printed, strict=True):
+        result: Module | OpscopeError
+        try:
+            if generic.strip():
+                result = Module(read_generic(generic, source, task), None, tool)
+            else:  # alone, for an error with its place
+                result = parse(
+                    text, settings=settings, task=task, tool=tool, keep_locations=True
+                )
+        except OpscopeError as error:
+            result = error
+        yield result
+
+
 def verify(
     text: str, path: Path | None, settings: Settings, task: Task
 ) -> tuple[Problem, ...]:
@@ -96,22 +126,28 @@ def _first_to_accept(
 ) -> tuple[str, ProcessOutcome, tuple[Problem, ...]]:
     """If all refuse, the refusal of the tool that read furthest."""
     refusals = []
-    with tempfile.TemporaryDirectory(prefix="opscope-") as folder:
-        Path(folder, FILE_NAME).write_bytes(source.text.encode("utf-8", "replace"))
-        for name in [tool] if tool else _candidates(source.text, settings):
-            outcome = run_process(
-                [find_tool(name, settings), FILE_NAME, *flags],
-                task=task,
-                timeout=settings.time_limit,
-                cwd=Path(folder),
-            )
-            if outcome.timed_out:
-                raise ToolError(outcome.describe(), source.path)
-            answer = name, outcome, _problems(outcome, source)
-            if outcome.ok:
-                return answer
-            refusals.append(answer)
+    for name in [tool] if tool else _candidates(source.text, settings):
+        outcome = _run(name, source.text, flags, settings, task)
+        if outcome.timed_out:
+            raise ToolError(outcome.describe(), source.path)
+        answer = name, outcome, _problems(outcome, source)
+        if outcome.ok:
+            return answer
+        refusals.append(answer)
     return max(refusals, key=lambda refusal: _reach(refusal[2]))
+
+
+def _run(
+    tool: str, text: str, flags: tuple[str, ...], settings: Settings, task: Task
+) -> ProcessOutcome:
+    with tempfile.TemporaryDirectory(prefix="opscope-") as folder:
+        Path(folder, FILE_NAME).write_bytes(text.encode("utf-8", "replace"))
+        return run_process(
+            [find_tool(tool, settings), FILE_NAME, *flags],
+            task=task,
+            timeout=settings.time_limit,
+            cwd=Path(folder),
+        )
 
 
 def _reach(problems: tuple[Problem, ...]) -> tuple[bool, int]:
