@@ -35,6 +35,7 @@ class CustomDevice:
     host: str = ""
     ssh_options: str = ""
     directory: str = ""
+    input_files: str = ""
 
 
 @dataclass(frozen=True)

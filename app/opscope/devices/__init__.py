@@ -1,5 +1,6 @@
 """Things that run a kernel: IREE on this CPU, the simulator, the user's command."""
 
+from opscope.devices._command import check_connection
 from opscope.devices._interface import (
     Call,
     CallResult,
@@ -19,6 +20,7 @@ __all__ = [
     "DeviceRun",
     "Kernel",
     "TensorSpec",
+    "check_connection",
     "device_names",
     "open_device",
 ]

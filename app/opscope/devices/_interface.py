@@ -46,6 +46,7 @@ class Call:
     inputs: tuple[NDArray[Any], ...]
     function: str = ""
     outputs: tuple[TensorSpec, ...] = ()
+    input_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
