@@ -1,0 +1,199 @@
+"""Splitting a log into IR dumps and the other output between them."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from opscope.base import InputError
+from opscope.pipeline._syntax import STRING, decode, unquote
+from opscope.pipeline._units import MODULE, Unit, unit_of
+
+MAX_DUMP_BYTES = 256 << 20
+# Small enough to stay in the CPU's cache and to hold the GIL only briefly.
+BLOCK_BYTES = 1 << 20
+
+MARK = b" IR Dump "
+_MAX_HEADER_BYTES = 1 << 16
+_OPENINGS = (b"// -----//", b"// ***", b"***")
+_HEADER = re.compile(r" IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
+_ANCHOR = re.compile(rf" \('[^']+' operation(?:: @({STRING}|[^\s)]+))?\)$")
+_PASS = re.compile(
+    r"(?P<title>.*?)(?P<failed> Failed)?"
+    r"(?: \((?P<argument>[^()\s]*)\)|: (?P<name>[\w.-]*)(?P<options>\{.*\})?)?"
+    r"(?P<failed_last> Failed)?"
+)
+_OP_LINE = re.compile(rb'^(?:"?[a-zA-Z_]\w*\.[\w$.]+[ ("]|module\b|func\b).*\n', re.M)
+_TRAILER = re.compile(rb"(?:[#!][\w$-]+ = .*\n)*+(?:\s*(\{-#))?")
+_ALIAS = re.compile(rb"^(#loc\d*) = |(#loc\d*)\b", re.M)
+
+
+@dataclass(frozen=True)
+class Header:
+    after: bool
+    title: str
+    pass_name: str
+    options: str = ""
+    failed: bool = False
+    module_scope: bool = False
+    function: str = ""
+
+
+class Span(NamedTuple):
+    path: Path
+    start: int
+    end: int
+
+
+class Dump(NamedTuple):
+    """`body` is None if the dump was cut short, and `unit` None for a whole module."""
+
+    header: Header
+    span: Span
+    body: bytes | None
+    unit: Unit | None
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def parse_header(line: bytes) -> Header | None:
+    """Read a header from `MARK` on, in the style of any MLIR release."""
+    match = _HEADER.fullmatch(decode(line).rstrip())
+    if not match:
+        return None
+    anchor = _ANCHOR.search(match[2])
+    named = _PASS.fullmatch(match[2][: anchor.start()] if anchor else match[2])
+    if not named:
+        return None
+    return Header(
+        after=match[1] == "After",
+        title=named["title"],
+        pass_name=named["argument"] or named["name"] or named["title"],
+        options=named["options"] or "",
+        failed=bool(named["failed"] or named["failed_last"]),
+        module_scope=anchor is not None,
+        function=unquote(anchor[1] or "") if anchor else "",
+    )
+
+
+def find_header(data: bytes, at: int) -> tuple[Header, int, int] | None:
+    """The next whole header, with where it starts and where its dump starts."""
+    while (mark := data.find(MARK, at)) >= 0:
+        end = data.find(b"\n", mark, mark + _MAX_HEADER_BYTES) + 1
+        for opening in _OPENINGS:
+            if end and data.endswith(opening, 0, mark):
+                if header := parse_header(data[mark:end]):
+                    return header, mark - len(opening), end
+                break
+        at = mark + len(MARK)
+    return None
+
+
+class DumpScanner:
+    """Reads a log in blocks, and can be asked again as the log grows."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0
+        self.unfinished: Header | None = None  # seen, but its dump may still grow
+        self._previous: tuple[bytes, Unit | None] | None = None
+
+    def blocks(self, *, final: bool) -> Iterator[list[Dump | bytes]]:
+        """Dumps and other output in order. With `final`, the log's end ends a dump."""
+        size = BLOCK_BYTES
+        with self.path.open("rb", buffering=0) as file:
+            while True:
+                file.seek(self.offset)
+                data = file.read(size)
+                at_end = len(data) < size
+                items, used = self._split(data, final and at_end)
+                self.offset += used
+                yield items
+                if at_end:
+                    return
+                if len(items) < 4:  # else much of each block would be read twice
+                    size = min(size * 2 if used == 0 else size, MAX_DUMP_BYTES + 1)
+                if used == 0 and len(data) > MAX_DUMP_BYTES:
+                    raise InputError(
+                        f"the dump at byte {self.offset:,} is larger than the limit "
+                        f"of {MAX_DUMP_BYTES >> 20} MB; print it again with "
+                        "--mlir-elide-elementsattrs-if-larger=64",
+                        self.path,
+                    )
+
+    def _split(self, data: bytes, final: bool) -> tuple[list[Dump | bytes], int]:
+        found = find_header(data, 0)
+        if not found:
+            used = len(data) if final else data.rfind(b"\n") + 1
+            return [data[:used]], used
+        items: list[Dump | bytes] = [data[: found[1]]] if found[1] else []
+        while True:
+            header, header_start, start = found
+            # Most passes change nothing: one memcmp then replaces all searching.
+            repeat = self._repeat_at(data, start)
+            found = find_header(data, start + len(repeat[0]) if repeat else start)
+            if not found and not final:
+                self.unfinished = header
+                return items, header_start
+            limit = found[1] if found else len(data)
+            read = repeat or _read_body(data, start, limit, last=not found)
+            body, unit = self._previous = read or (b"", None)
+            end = start + len(body)
+            span = Span(self.path, self.offset + start, self.offset + end)
+            unit = None if header.module_scope else unit
+            items.append(Dump(header, span, body or None, unit))
+            if other := data[end:limit].strip():
+                items.append(other + b"\n")
+            if not found:
+                self.unfinished = None
+                return items, limit
+
+    def _repeat_at(self, data: bytes, start: int) -> tuple[bytes, Unit | None] | None:
+        previous = self._previous
+        if previous and previous[0] and data.startswith(previous[0], start):
+            end = start + len(previous[0])
+            trailer = _TRAILER.match(data, end)
+            if trailer and trailer.end() == end:
+                return previous
+        return None
+
+
+def _read_body(
+    data: bytes, start: int, limit: int, *, last: bool
+) -> tuple[bytes, Unit | None] | None:
+    """The one op that a dump prints, with its aliases and resources."""
+    if last and not data.endswith(b"\n"):
+        data, limit = data + b"\n", limit + 1
+    first = _OP_LINE.search(data, start, limit)
+    if not first:
+        return None
+    end = first.end()
+    opened = False
+    while data[max(end - 4, start) : end].rstrip().endswith(b"{"):
+        closer = data.find(b"\n}", end - 1, limit)
+        if closer < 0:
+            return None
+        opened = True
+        end = data.find(b"\n", closer + 1, limit) + 1 or limit
+    trailer = _TRAILER.match(data, end, limit)
+    assert trailer
+    end = trailer.end()
+    if trailer[1]:
+        closer = data.find(b"\n#-}", end, limit)
+        if closer < 0:
+            return None
+        end = data.find(b"\n", closer + 1, limit) + 1 or limit
+    body = data[start:end]
+    if last and end == limit and not (opened and _has_all_locations(body)):
+        return None
+    unit = unit_of(decode(first[0][:_MAX_HEADER_BYTES]))
+    return body, None if unit is None or unit.op == MODULE else unit
+
+
+def _has_all_locations(body: bytes) -> bool:
+    """Location aliases follow the op, so a log can be cut after its last brace."""
+    pairs = _ALIAS.findall(body)
+    missing = {used for _, used in pairs if used} - {defined for defined, _ in pairs}
+    last_line = body[body.rfind(b"\n", 0, -1) + 1 :].rstrip()
+    return not missing and last_line.endswith((b"}", b")"))

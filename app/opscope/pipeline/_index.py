@@ -1,0 +1,254 @@
+"""From a stream of dumps to one stage per pass run.
+
+A log may hold the IR before passes, after them, or both, and whole modules or single
+functions. A pass's result is the first later dump that shows the op that it ran on.
+"""
+
+import zlib
+from collections import deque
+from dataclasses import dataclass
+
+from opscope.pipeline._dumps import Dump, Header
+from opscope.pipeline._run import Stage
+from opscope.pipeline._snapshots import NOTHING, Snapshot, dump_text, module_text
+from opscope.pipeline._syntax import inline_aliases, same_ir
+from opscope.pipeline._units import MODULE, Unit, cut, first_symbol, units_by_name
+
+_MAX_WAITING_BYTES = 64 << 20
+_NESTED_MODULE = b" builtin.module "
+
+
+@dataclass(slots=True)
+class _PassRun:
+    header: Header
+    unit: Unit | None
+    before: Dump | None
+    result: Dump | None = None
+    settled: bool = False
+
+
+class StageIndex:
+    """Collects `stages`, and the `snapshots` that their IR is read from."""
+
+    def __init__(self) -> None:
+        self.stages: list[Stage] = []
+        self.snapshots: list[Snapshot] = []
+        self.cut_dumps = 0
+        self.saw_before = self.saw_after = False
+        self.unanswered = 0  # passes whose Before was not followed by their After
+        self._waiting: deque[_PassRun] = deque()
+        self._waiting_bytes = 0
+        self._open: dict[Unit | None, _PassRun] = {}
+        self._started: set[tuple[str, str]] = set()
+        self._module: bytes | None = None  # the last whole module
+        self._patched = False  # whether units have changed since
+        self._nested: set[str] = set()  # first symbols of the modules inside it
+        self._bodies: dict[Unit, bytes] = {}  # the units' last dumps since
+        self._sums: dict[Unit, int] | None = None  # its own units, found on demand
+
+    def add(self, dump: Dump) -> None:
+        header = dump.header
+        if dump.body is None:
+            self.cut_dumps += 1
+            self._add_cut(dump)
+            return
+        dump = self._place(dump)
+        unit = dump.unit
+        self.saw_after |= header.after
+        self.saw_before |= not header.after
+        answered = False
+        if self._open:
+            for key in list(self._open) if unit is None else [unit, None]:
+                if run := self._open.pop(key, None):
+                    answered |= self._settle(run, dump)
+        if not answered:
+            run = _PassRun(header, unit, None if header.after else dump)
+            if header.after:
+                run.result, run.settled = dump, True
+            else:
+                self._open[unit] = run
+            self._waiting.append(run)
+            self._waiting_bytes += dump.span.end - dump.span.start
+        self._flush()
+
+    def finish(self) -> Stage | None:
+        """End a tool's log. Returns the pass that had started last, if it never ended."""
+        unfinished = bool(self._waiting) and not self._waiting[-1].settled
+        for run in self._waiting:
+            run.settled = True
+        self._open.clear()
+        self._flush()
+        return self.stages[-1] if unfinished else None
+
+    def rewind(self, stages: int) -> None:
+        """Forget all but the first stages, for a compiler that starts over."""
+        self.finish()
+        del self.stages[stages:]
+        del self.snapshots[self.stages[-1].after + 1 if self.stages else 0 :]
+        self._set_module(None)
+
+    def _add_cut(self, dump: Dump) -> None:
+        """The pass did run, even if its IR is lost."""
+        header = dump.header
+        for key, run in self._open.items():
+            if header.after and _same_pass(run.header, header):
+                run.header, run.settled = header, True
+                del self._open[key]
+                break
+        else:
+            self._waiting.append(_PassRun(header, None, None, settled=True))
+        self._flush()
+
+    def _place(self, dump: Dump) -> Dump:
+        """Tell the dump of a nested module from that of the outermost one."""
+        if dump.unit is not None or dump.header.module_scope:
+            return dump
+        assert dump.body is not None
+        if dump.body is self._module:
+            return dump
+        if _NESTED_MODULE in dump.body:
+            units = units_by_name(dump_text(dump.body))
+            self._nested = {unit.symbol for unit in units if unit.op == MODULE}
+        elif self._nested:
+            symbol = first_symbol(dump_text(dump.body))
+            if symbol in self._nested:
+                return dump._replace(unit=Unit(MODULE, symbol))
+            self._nested = set()
+        return dump
+
+    def _settle(self, run: _PassRun, dump: Dump) -> bool:
+        """Give a started pass its result. True if `dump` is that pass's own After."""
+        run.settled = True
+        own = dump.header.after and _same_pass(run.header, dump.header)
+        if own and (run.unit == dump.unit or run.unit is None):
+            run.header, run.result = dump.header, dump
+            return True
+        self.unanswered += 1
+        self._started.add((run.header.pass_name, run.header.function))
+        if not dump.header.after and dump.unit in (None, run.unit):
+            run.result = dump
+        elif not dump.header.after and not self.saw_after:
+            run.result = dump  # a module pass: all that shows of it is one function
+        return False
+
+    def _flush(self) -> None:
+        waiting = self._waiting
+        while waiting and (
+            waiting[0].settled
+            or (len(waiting) > 1 and self._waiting_bytes > _MAX_WAITING_BYTES)
+        ):
+            run = waiting.popleft()
+            if not run.settled:
+                del self._open[run.unit]
+            if dump := run.before or run.result:
+                self._waiting_bytes -= dump.span.end - dump.span.start
+            self._emit(run)
+
+    def _emit(self, run: _PassRun) -> None:
+        header = run.header
+        if run.before:
+            self._apply(run.before, run.unit)
+            if not self.stages:
+                self.stages.append(Stage(0, None, "Input", True, after=0))
+        before = len(self.snapshots) - 1
+        changed = False
+        if run.result:
+            changed = self._apply(run.result, run.result.unit or run.unit)
+        # A pass that runs a pipeline is listed where it starts; its end is a stage
+        # only if something happened after the last pass inside it.
+        listed = not run.before and (header.pass_name, header.function) in self._started
+        if listed and not changed and not header.failed:
+            return
+        self.stages.append(
+            Stage(
+                len(self.stages),
+                header.pass_name,
+                header.title,
+                changed,
+                run.unit.symbol if run.unit else header.function,
+                header.failed,
+                header.options,
+                before,
+                len(self.snapshots) - 1,
+            )
+        )
+
+    def _apply(self, dump: Dump, unit: Unit | None) -> bool:
+        """Make `dump` the current state of `unit`, and tell whether that changed it."""
+        body = dump.body
+        assert body is not None
+        if unit is None:
+            return self._apply_module(dump, body)
+        in_module = dump.unit is None
+        if in_module:
+            text = inline_aliases(dump_text(body))
+            if not (place := units_by_name(text).get(unit)):
+                return False
+            body = cut(text, place).encode()
+        previous = self._bodies.get(unit)
+        if previous is not None and previous == body:
+            return False
+        if not unit.is_function:
+            changed = not self._holds(unit, body)
+            self._bodies.clear()  # the functions inside it may have changed
+            self._sums = None
+        elif previous is not None:
+            changed = not same_ir(previous, body)
+        else:
+            changed = self._unit_sums().get(unit) != _checksum(dump_text(body))
+        if changed:
+            self._bodies = {u: b for u, b in self._bodies.items() if u.is_function}
+        if unit.symbol:
+            self._bodies[unit] = body
+        if changed:
+            self.snapshots.append(Snapshot(dump.span, unit, in_module))
+            self._patched = True
+        return changed
+
+    def _apply_module(self, dump: Dump, body: bytes) -> bool:
+        if self._patched:
+            changed = _checksum(self._text()) != _checksum(dump_text(body))
+        elif body == self._module:
+            return False
+        else:
+            changed = self._module is None or not same_ir(self._module, body)
+        self.snapshots.append(Snapshot(dump.span))
+        self._set_module(body)
+        return changed
+
+    def _set_module(self, body: bytes | None) -> None:
+        self._module, self._patched, self._sums = body, False, None
+        self._bodies.clear()
+
+    def _text(self) -> str:
+        return module_text(self.snapshots, len(self.snapshots) - 1)
+
+    def _unit_sums(self) -> dict[Unit, int]:
+        if self._sums is None:
+            text = inline_aliases(self._text())
+            self._sums = {
+                unit: zlib.crc32(cut(text, place).strip().encode())
+                for unit, place in units_by_name(text).items()
+            }
+        return self._sums
+
+    def _holds(self, unit: Unit, body: bytes) -> bool:
+        """Whether the module has this text already; not every unit has a name."""
+        if len(self.snapshots) - 1 == NOTHING:
+            return False
+        wanted = _without_indentation(inline_aliases(dump_text(body)))
+        if unit.op == MODULE:
+            wanted = wanted.removeprefix("builtin.")
+        return wanted in _without_indentation(inline_aliases(self._text()))
+
+
+def _same_pass(before: Header, after: Header) -> bool:
+    return before.pass_name == after.pass_name and before.function == after.function
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(inline_aliases(text).strip().encode())
+
+
+def _without_indentation(text: str) -> str:
+    return "\n".join(line.lstrip() for line in text.strip().split("\n"))

@@ -1,0 +1,197 @@
+"""Follows the output of one or more tools, and says how the pipeline ended."""
+
+import dataclasses
+import re
+import time
+from collections import deque
+from collections.abc import Iterable
+
+from opscope.base import Problem, ProcessOutcome, Task
+from opscope.pipeline._diagnostics import (
+    lacks_hivmc,
+    plain,
+    read_pass_times,
+    read_problems,
+    shows_crash,
+)
+from opscope.pipeline._dumps import Dump
+from opscope.pipeline._index import StageIndex
+from opscope.pipeline._run import PipelineRun, Stage, Status
+from opscope.pipeline._syntax import decode, op_name
+
+_PUBLISH_SECONDS = 0.1
+_MAX_OUTPUT_BYTES = 4 << 20
+_RETRY_SIGN = re.compile(rb"\[ERROR\]|\[NOTE\]|error: ")
+_QUOTED_OP = re.compile(r"'(\w+\.[\w.]+)'")
+
+STOPPED_MESSAGE = (
+    "Every pass ran. The last step, hivmc, comes only with CANN, so no binary was made."
+)
+
+
+class Recorder:
+    """Builds a run from `blank`, and publishes it to the task as it grows."""
+
+    def __init__(self, blank: PipelineRun, task: Task) -> None:
+        self.index = StageIndex()
+        self.reached_hivmc = False
+        self._blank = blank
+        self._task = task
+        self._published = (0.0, 0)
+        self._output: deque[bytes] = deque()
+        self._output_bytes = 0
+        self._first_dump: Dump | None = None
+        self._first_stage = 0
+        self._gave_up = False
+        self._attempts = 1
+
+    def start_tool(self) -> None:
+        self._first_dump = None
+        self._first_stage = len(self.index.stages)
+
+    @property
+    def saw_dump(self) -> bool:
+        return self._first_dump is not None
+
+    @property
+    def output(self) -> str:
+        """All that was not a dump; of a very chatty tool, the end."""
+        return plain(decode(b"".join(self._output)))
+
+    def feed(self, items: Iterable[Dump | bytes]) -> None:
+        for item in items:
+            if isinstance(item, bytes):
+                self._add_output(item)
+                continue
+            if self.reached_hivmc and self._blank.options:
+                break  # the compiler is about to be ended, and only repeats itself
+            first = self._first_dump
+            if first is None:
+                self._first_dump = item
+            elif self._gave_up and (item.header, item.body) == (
+                first.header,
+                first.body,
+            ):
+                self._start_over()
+            self._gave_up |= item.header.failed
+            self.reached_hivmc = False
+            self.index.add(item)
+        self._publish()
+
+    def _add_output(self, text: bytes) -> None:
+        self._output.append(text[-_MAX_OUTPUT_BYTES:])
+        self._output_bytes += len(self._output[-1])
+        while self._output_bytes > _MAX_OUTPUT_BYTES:
+            self._output_bytes -= len(self._output.popleft())
+        if self.saw_dump and _RETRY_SIGN.search(text):
+            self._gave_up = True
+            self.reached_hivmc |= lacks_hivmc(decode(text))
+
+    def _start_over(self) -> None:
+        """The Ascend compilers retry a failed pipeline; only the last attempt counts."""
+        self.index.rewind(self._first_stage)
+        self._attempts += 1
+        self._gave_up = self.reached_hivmc = False
+        self._output.clear()
+        self._output_bytes = 0
+
+    def _publish(self) -> None:
+        when, count = self._published
+        now, stages = time.monotonic(), len(self.index.stages)
+        if stages != count and now - when > _PUBLISH_SECONDS:
+            self._published = (now, stages)
+            self._task.publish(self._run("running"))
+
+    def _run(self, status: Status) -> PipelineRun:
+        return dataclasses.replace(
+            self._blank,
+            status=status,
+            stages=tuple(self.index.stages),
+            snapshots=tuple(self.index.snapshots),
+        )
+
+    def conclude(self, outcome: ProcessOutcome | None) -> PipelineRun:
+        """`outcome` is that of the last tool; a log has none."""
+        index = self.index
+        unfinished = index.finish()
+        output = self.output
+        problems = read_problems(output, self._blank.source_map)
+        status, message, blamed = self._verdict(outcome, unfinished, output, problems)
+        if blamed:
+            index.stages[blamed.index] = blamed._replace(failed=True)
+        if status in ("failed", "timeout"):
+            if not any(problem.severity == "error" for problem in problems):
+                problems = (Problem("error", message), *problems)
+            problems = (self._placed(problems[0]), *problems[1:])
+        return dataclasses.replace(
+            self._run(status),
+            message=message,
+            problems=problems,
+            pass_times=read_pass_times(output),
+            notes=tuple(self._notes(outcome is None)),
+        )
+
+    def _verdict(
+        self,
+        outcome: ProcessOutcome | None,
+        unfinished: Stage | None,
+        output: str,
+        problems: tuple[Problem, ...],
+    ) -> tuple[Status, str, Stage | None]:
+        index = self.index
+        error = next((p.message for p in problems if p.severity == "error"), "")
+        failed = next((stage for stage in index.stages if stage.failed), None)
+        during = f" in {unfinished.label}" if unfinished else ""
+        if outcome and outcome.ok:
+            return "ok", "", None
+        if self.reached_hivmc:
+            return "stopped", STOPPED_MESSAGE, None
+        if outcome and outcome.timed_out:
+            return "timeout", f"{outcome.describe()}{during}", unfinished
+        if failed:
+            return "failed", error or f"{failed.label} failed with no message", None
+        if (outcome and outcome.crashed) or shows_crash(output):
+            what = outcome.describe() if outcome else "The compiler crashed"
+            cause = f": {error}" if error else ""
+            return "failed", f"{what}{during}{cause}", unfinished
+        if outcome:
+            last_line = output.strip().rpartition("\n")[2]
+            said = f"{outcome.describe()}: {last_line}" if last_line else ""
+            # Only a pass that calls exit() ends a run with no word of failure.
+            return (
+                "failed",
+                error or said or outcome.describe(),
+                (None if error else unfinished),
+            )
+        if error:
+            return "failed", error, None
+        if unfinished and index.saw_after and not index.unanswered:
+            message = f"The log ends{during}: that pass hung, or the log was cut short."
+            return "failed", message, unfinished
+        return "ok", "", None
+
+    def _placed(self, problem: Problem) -> Problem:
+        """Find a line for an error that has no location but names an op."""
+        blank = self._blank
+        if problem.line is None and (named := _QUOTED_OP.search(problem.message)):
+            for number, line in enumerate(blank.source_text.split("\n"), 1):
+                if op_name(line) == named[1]:
+                    note = "no location given; this is the first such op"
+                    message = f"{problem.message} ({note})"
+                    return Problem("error", message, blank.source, number)
+        return dataclasses.replace(problem, path=problem.path or blank.source)
+
+    def _notes(self, is_log: bool) -> Iterable[str]:
+        index = self.index
+        if self._attempts > 1:
+            yield f"The compiler made {self._attempts} attempts; this is the last."
+        if is_log and index.cut_dumps:
+            yield (
+                f"Dumps cut short: {index.cut_dumps}. "
+                "Their passes are listed as unchanged."
+            )
+        if is_log and not index.saw_after:
+            yield (
+                "The log has only dumps before passes: each result is taken from the "
+                "next dump, and the last is unknown."
+            )

@@ -1,0 +1,116 @@
+"""The result of a compile, or of reading a log: stages whose IR stays on disk."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from opscope.base import InputError, Problem
+from opscope.pipeline._locations import SourceMap
+from opscope.pipeline._snapshots import NOTHING, Snapshot, module_text
+from opscope.pipeline._storage import RunFolder, file_stamp
+from opscope.socs import DEFAULT_SOC
+
+Status = Literal["running", "ok", "stopped", "failed", "timeout"]
+
+
+@dataclass(frozen=True)
+class CompileOptions:
+    """An empty `pipeline` is the default one; no `time_limit` is that of Settings."""
+
+    pipeline: str = ""
+    soc: str = DEFAULT_SOC.name
+    block_dim: int = 8
+    flags: tuple[str, ...] = ()
+    time_limit: float | None = None
+
+
+class Stage(NamedTuple):
+    """One run of one pass. A tuple, since a large log has 100,000 of them."""
+
+    index: int  # type: ignore[assignment]
+    pass_name: str | None  # None for the input
+    title: str
+    changed: bool
+    function: str = ""
+    failed: bool = False
+    pass_options: str = ""
+    before: int = NOTHING  # numbers of snapshots
+    after: int = NOTHING
+
+    @property
+    def label(self) -> str:
+        return self.pass_name or "input"
+
+
+@dataclass(frozen=True)
+class Command:
+    """A tool's run, without the flags that make it print dumps."""
+
+    tool: Path
+    arguments: tuple[str, ...]
+    input: Path
+    first_stage: int = 0
+
+
+@dataclass(frozen=True)
+class PassTime:
+    """Summed over all runs of a pass."""
+
+    title: str
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class PipelineRun:
+    source: Path
+    status: Status
+    stages: tuple[Stage, ...] = field(repr=False)
+    snapshots: tuple[Snapshot, ...] = field(repr=False)
+    source_text: str = field(default="", repr=False)
+    options: CompileOptions | None = None  # None for a log
+    reader: str = ""
+    message: str = ""
+    notes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    pass_times: tuple[PassTime, ...] = field(default=(), repr=False)
+    memory_reports: bytes = field(default=b"", repr=False)
+    commands: tuple[Command, ...] = ()
+    folder: RunFolder | None = None
+    stamps: Mapping[Path, tuple[int, int]] = field(default_factory=dict, repr=False)
+
+    @functools.cached_property
+    def failed_stage(self) -> Stage | None:
+        """The pass that failed, hung or crashed; of nested ones, the innermost."""
+        if self.status not in ("failed", "timeout"):
+            return None
+        return next((stage for stage in self.stages if stage.failed), None)
+
+    @property
+    def failed_pass(self) -> str | None:
+        return self.failed_stage.pass_name if self.failed_stage else None
+
+    @functools.cached_property
+    def source_map(self) -> SourceMap:
+        return SourceMap(self.source, self.source_text)
+
+    def text(self, index: int) -> str:
+        """The whole module after a stage, with its locations."""
+        return self.snapshot_text(self.stages[index].after)
+
+    def text_before(self, index: int) -> str:
+        """The whole module that a pass was given; empty if the log does not show it."""
+        return self.snapshot_text(self.stages[index].before)
+
+    def snapshot_text(self, number: int) -> str:
+        if number == NOTHING:
+            return ""
+        path = self.snapshots[number].span.path
+        if path in self.stamps and file_stamp(path) != self.stamps[path]:
+            raise InputError("has changed since it was opened; open it again", path)
+        return module_text(self.snapshots, number)
+
+    def locate(self, file: str, line: int) -> tuple[Path, int]:
+        """The user's file and line for a location in a stage."""
+        return self.source_map.locate(file, line)

@@ -1,0 +1,142 @@
+"""Functions and other symbols in a printed module: finding and replacing them.
+
+Without ``--mlir-print-ir-module-scope``, a pass prints only the op that it ran on.
+That op is called a unit here.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from opscope.pipeline._syntax import STRING, SYMBOL, unquote
+
+MODULE = "builtin.module"
+
+_HEAD = re.compile(
+    rf'^( *+)(?:"([a-zA-Z_]\w*+\.[\w$.]++)"\(\)(?:.*?\bsym_name = ({STRING}))?'
+    rf"|([a-zA-Z_]\w*+\.[\w$.]++|module\b|func\b)(?: [a-z_]++)*+(?: ({SYMBOL}))?)",
+    re.M,
+)
+_FULL_NAMES = {"module": MODULE, "func": "func.func"}
+_CONTAINERS = (MODULE, "util.initializer")
+
+
+class Unit(NamedTuple):
+    op: str
+    symbol: str
+
+    @property
+    def is_function(self) -> bool:
+        return self.op.endswith("func")
+
+
+class Place(NamedTuple):
+    unit: Unit
+    start: int
+    end: int
+    indent: int
+
+
+def unit_of(line: str) -> Unit | None:
+    """The op whose first line this is."""
+    match = _HEAD.match(line)
+    return _unit(match) if match else None
+
+
+def _unit(head: re.Match[str]) -> Unit:
+    op = head[2] or head[4]
+    return Unit(_FULL_NAMES.get(op, op), unquote(head[3] or (head[5] or "@")[1:]))
+
+
+def places(text: str) -> Iterator[Place]:
+    """Every op outside function bodies that a pass can run on, outermost first."""
+    at = 0
+    while head := _HEAD.search(text, at):
+        unit, indent = _unit(head), len(head[1])
+        at = _line_end(text, head.end())
+        if unit.symbol or unit.op in _CONTAINERS:
+            end = _op_end(text, at, indent)
+            yield Place(unit, head.start(), end, indent)
+            if unit.is_function:
+                at = end
+
+
+def _line_end(text: str, at: int) -> int:
+    return text.find("\n", at) + 1 or len(text)
+
+
+def _op_end(text: str, at: int, indent: int) -> int:
+    closer = "\n" + " " * indent + "}"
+    while text.endswith("{\n", 0, at):
+        found = text.find(closer, at - 1)
+        at = len(text) if found < 0 else _line_end(text, found + 1)
+        if found < 0:
+            break
+    return at
+
+
+def cut(text: str, place: Place) -> str:
+    """A unit's text as a pass that ran on it alone would indent it."""
+    piece = text[place.start + place.indent : place.end]
+    return piece.replace("\n" + " " * place.indent, "\n")
+
+
+def first_symbol(text: str) -> str:
+    """Tells apart nested modules, which have no name of their own."""
+    return next((p.unit.symbol for p in places(text) if p.unit.symbol), "")
+
+
+def units_by_name(text: str) -> dict[Unit, Place]:
+    found: dict[Unit, Place] = {}
+    for place in places(text):
+        unit = place.unit
+        if unit.op == MODULE and place.indent == 0:
+            continue
+        if not unit.symbol and unit.op == MODULE:
+            unit = Unit(MODULE, first_symbol(cut(text, place)))
+        # Of namesakes the innermost is kept: it is the one still being compiled.
+        if unit not in found or place.indent > found[unit].indent:
+            found[unit] = place
+    return found
+
+
+def splice(module: str, dumps: Mapping[Unit, str]) -> str:
+    """Put dumps of units, oldest first, in place of their old text.
+
+    A unit that the module lacks is added at its end.
+    """
+    functions: dict[Unit, str] = {}
+    for unit, dump in dumps.items():
+        functions[unit] = dump
+        if not unit.is_function:  # it may hold the functions that follow
+            module, functions = _replace(module, functions), {}
+    return _replace(module, functions) if functions else module
+
+
+def _replace(module: str, dumps: Mapping[Unit, str]) -> str:
+    known = units_by_name(module)
+    closer = max(module.rfind("\n}", 0, _resources_start(module)) + 1, 0)
+    edits = [(known.get(u) or Place(u, closer, closer, 2), d) for u, d in dumps.items()]
+    pieces, at = [], 0
+    for place, dump in sorted(edits, key=lambda edit: edit[0].start):
+        if place.start < at:
+            continue  # inside a unit whose later dump has been put in already
+        margin = " " * place.indent
+        body = dump[: _resources_start(dump)].strip("\n").replace("\n", "\n" + margin)
+        pieces += [module[at : place.start], margin, body, "\n"]
+        at = place.end
+    return "".join([*pieces, module[at:]])
+
+
+def _resources_start(text: str) -> int:
+    found = text.rfind("\n{-#")
+    return len(text) if found < 0 else found
+
+
+def functions(text: str) -> dict[str, str]:
+    """The text of each function by name."""
+    return {
+        unit.symbol: cut(text, place)
+        for unit, place in units_by_name(text).items()
+        if unit.is_function
+    }
