@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opscope.base import OpscopeError, Settings, Task, ToolError
+from opscope.pipeline import CompileOptions, PipelineRun
 
 
 class CompileError(ToolError):
@@ -18,11 +19,16 @@ class CompileError(ToolError):
 
 @dataclass(frozen=True)
 class Kernel:
-    """Source text with one or more public functions. `path` is never read."""
+    """Source text with one or more public functions. `path` is never read.
+
+    `compiled` is a run of this text with these options, if the caller has one.
+    """
 
     text: str
     path: Path | None = None
     iree_flags: tuple[str, ...] = ()
+    options: CompileOptions = field(default_factory=CompileOptions)
+    compiled: PipelineRun | None = None
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ def write_run_folder(
         "version": FORMAT_VERSION,
         "kernel": "kernel.mlir",
         "function": call.function,
+        "soc": kernel.options.soc,
+        "block_dim": kernel.options.block_dim,
         "inputs": [
             _entry(f"input/{name}", TensorSpec.of(array))
             for name, array in zip(names, call.inputs, strict=True)
