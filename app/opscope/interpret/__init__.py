@@ -1,0 +1,26 @@
+"""Runs MLIR on NumPy. The golden and the simulator are this one engine."""
+
+import opscope.interpret.dialects  # noqa: F401 (fills the table of ops)
+from opscope.interpret._evaluate import (
+    evaluate,
+    register,
+    require_supported,
+    supported_ops,
+)
+from opscope.interpret._machine import Machine, is_undefined
+from opscope.interpret._memory import Buffer, Fault, FaultKind, Memory
+from opscope.interpret._program import Program
+
+__all__ = [
+    "Buffer",
+    "Fault",
+    "FaultKind",
+    "Machine",
+    "Memory",
+    "Program",
+    "evaluate",
+    "is_undefined",
+    "register",
+    "require_supported",
+    "supported_ops",
+]

@@ -1,0 +1,83 @@
+"""Running one function on arrays, and plugging in ops that are plain functions."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opscope.base import InputError, Task
+from opscope.interpret._machine import Machine, Observer
+from opscope.interpret._program import TERMINATORS, Program
+from opscope.interpret._registry import BUILDERS, Step, results
+from opscope.ir import Module, Operation, ScalarType, ShapedType, Type
+from opscope.tensors import Array
+
+Binder = Callable[[Operation], Callable[..., Any]]
+
+
+def register(ops: Mapping[str, Binder]) -> None:
+    """Add ops that know nothing of the machine, which rounds their tensor results."""
+    for name, binder in ops.items():
+        BUILDERS[name] = functools.partial(_build_plain, binder)
+
+
+def _build_plain(binder: Binder, op: Operation) -> Step:
+    function = binder(op)
+    types = [value.type if _is_tensor(value.type) else None for value in op.results]
+
+    def step(machine: Machine, op: Operation, *operands: Any) -> Any:
+        returned = function(*operands)
+        values = (returned,) if len(types) == 1 else returned or ()
+        return results(
+            [
+                machine.round(value, kind) if kind else value
+                for value, kind in zip(values, types, strict=True)
+            ]
+        )
+
+    return step
+
+
+def _is_tensor(kind: Type) -> bool:
+    return isinstance(kind, ShapedType) and kind.element is not None
+
+
+def supported_ops() -> tuple[str, ...]:
+    return tuple(sorted({*BUILDERS, *TERMINATORS}))
+
+
+def require_supported(module: Module, entry: str | None = None) -> None:
+    """Raise `UnsupportedError` for the first op that `evaluate` could not run."""
+    Program(module).prepare(module.entry(entry))
+
+
+def evaluate(
+    module: Module,
+    entry: str | None,
+    inputs: Sequence[Any],
+    *,
+    task: Task,
+    float64: bool = False,
+    observe: Observer | None = None,
+) -> tuple[Array, ...]:
+    """The results of a function on tensors. `observe` sees those of every op."""
+    function = module.entry(entry)
+    program = Program(module)
+    program.prepare(function)
+    parameters = function.body.arguments
+    if len(inputs) != len(parameters):
+        raise InputError(
+            f"@{function.attributes['sym_name']} takes {len(parameters)} inputs, "
+            f"not {len(inputs)}",
+            *function.location,
+        )
+    machine = Machine(program, task, float64=float64, observe=observe)
+    arguments = [
+        machine.round(value, p.type)
+        if _is_tensor(p.type) or isinstance(p.type, ScalarType)
+        else value
+        for value, p in zip(inputs, parameters, strict=True)
+    ]
+    returned = machine.call(function, arguments)
+    return tuple(np.array(machine.read(v, function), order="C") for v in returned)

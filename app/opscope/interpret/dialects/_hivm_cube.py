@@ -1,0 +1,166 @@
+"""HIVM's cube instructions.
+
+Once layouts are inferred, a matrix in L1 or L0C has four axes: column block, row
+block, row in the block, column in the block. Before that it is a plain matrix.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from opscope.interpret._machine import Machine
+from opscope.interpret._memory import Buffer, Fault
+from opscope.interpret._numbers import convert, matmul
+from opscope.interpret._registry import groups, keyword, runs, unsupported
+from opscope.interpret.dialects._hivm_dma import fill_first, put
+from opscope.ir import Operation
+from opscope.tensors import Array
+
+
+def _pieces(fractal: Buffer, rows: int, columns: int) -> list[tuple[Buffer, Any]]:
+    """The corner of a fractal matrix: each part, and where it is in the matrix."""
+    blocks, row_blocks, height, width = fractal.shape
+    if rows > row_blocks * height or columns > blocks * width:
+        size = f"{row_blocks * height}x{blocks * width}"
+        raise Fault(f"takes {rows}x{columns} elements of a {size} matrix")
+    across, _, down, along = fractal.strides
+    whole, rest = divmod(columns, width)
+    body = fractal.shaped((rows, whole, width), (down, across, along))
+    tail = fractal.shaped((rows, 1, rest), (down, across, along), whole * across)
+    return [(body, slice(0, columns - rest)), (tail, slice(columns - rest, columns))]
+
+
+def _is_fractal(matrix: Any) -> bool:
+    return isinstance(matrix, Buffer) and matrix.ndim == 4
+
+
+def _corner(matrix: Any, rows: int, columns: int) -> Any:
+    shape = (*matrix.shape[:-2], rows, columns)
+    if rows > matrix.shape[-2] or columns > matrix.shape[-1]:
+        raise Fault(f"takes {rows}x{columns} elements of {list(matrix.shape)}")
+    if isinstance(matrix, Buffer):
+        return matrix.shaped(shape, matrix.strides)
+    return matrix[..., :rows, :columns]
+
+
+def _read(
+    m: Machine, op: Operation, matrix: Any, rows: int, columns: int, pipe: str
+) -> Array:
+    if not _is_fractal(matrix):
+        return m.read(_corner(matrix, rows, columns), op, pipe)
+    values = np.empty((rows, columns), matrix.dtype)
+    for piece, where in _pieces(matrix, rows, columns):
+        values[:, where] = m.read(piece, op, pipe).reshape(values[:, where].shape)
+    return values
+
+
+def _write(m: Machine, op: Operation, matrix: Buffer, values: Array, pipe: str) -> None:
+    if not _is_fractal(matrix):
+        m.write(_corner(matrix, *values.shape[-2:]), values, op, pipe)
+        return
+    for piece, where in _pieces(matrix, *values.shape):
+        m.write(piece, values[:, where].reshape(piece.shape), op, pipe)
+
+
+@runs("hivm.hir.nd2nz")
+def _nd2nz(m: Machine, op: Operation, *operands: Any) -> Any:
+    (source,), (target,), value, condition = groups(op, operands)
+    values = m.read(source, op, "MTE2")
+    if op.results:
+        return values
+    fill_first(m, op, target, value, condition)
+    if target.ndim == 5:
+        for index, matrix in enumerate(values):
+            part = target.shaped(
+                target.shape[1:], target.strides[1:], index * target.strides[0]
+            )
+            _write(m, op, part, matrix, "MTE2")
+    else:
+        _write(m, op, target, np.atleast_2d(values), "MTE2")
+    return ()
+
+
+@runs("hivm.hir.nz2nd")
+def _nz2nd(m: Machine, op: Operation, source: Any, target: Any) -> Any:
+    values = _read(m, op, source, *target.shape[-2:], "MTE3")
+    return put(m, op, target, values, op.operands[1], "MTE3")
+
+
+@runs("hivm.hir.mmadL1", "hivm.hir.batchMmadL1")
+def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
+    """A macro: MTE1 moves A and B to L0, each between its own flags; M multiplies."""
+    a, b, clear, *sizes, c = operands[:7]
+    events, _, bias = groups(op, operands)[7:]
+    rows, depth, columns = map(int, sizes)
+    if "enable_I4" in op.attributes:
+        raise unsupported(op, "on 4-bit integers")
+    factors = []
+    for side, matrix, shape in (("a", a, (rows, depth)), ("b", b, (depth, columns))):
+        loaded, freed = map(int, events[side == "b" : 4 : 2] or (-1, -1))
+        if loaded >= 0:
+            m.wait_flag("MTE2", "MTE1", loaded, op)
+        if f"{side}_transpose" in op.attributes:
+            factors.append(_read(m, op, matrix, shape[1], shape[0], "MTE1").mT)
+        else:
+            factors.append(_read(m, op, matrix, *shape, "MTE1"))
+        if freed >= 0:
+            m.set_flag("MTE1", "MTE2", freed)
+    product = matmul(*factors)
+    if bias and clear:
+        vector = bias[0] if bias[0].ndim < 4 else bias[0].shaped((1, columns), (0, 1))
+        product = product + m.read(vector, op, "MTE1").reshape(-1)[:columns]
+    m.order("MTE1", "M")
+    if "unit_flag_mode" in op.attributes:
+        m.order("FIX", "M")
+    if not clear:
+        product = product + _read(m, op, c, rows, columns, "M")
+    product = m.round(product, op.operands[6].type)
+    if not op.results:
+        _write(m, op, c, product, "M")
+    elif product.shape != c.shape:
+        whole = np.array(m.read(c, op))
+        whole[..., :rows, :columns] = product
+        return whole
+    return product
+
+
+@runs("hivm.hir.fixpipe")
+def _fixpipe(m: Machine, op: Operation, *operands: Any) -> Any:
+    (source,), (target,), _, scale = groups(op, operands)
+    relu = keyword(op, "pre_relu", "NO_RELU")
+    if relu not in ("NO_RELU", "NORMAL_RELU") or target.ndim > 3:
+        raise unsupported(
+            op, f"with {relu}" if target.ndim < 4 else "to a fractal layout"
+        )
+    if "unit_flag_mode" in op.attributes:
+        m.order("M", "FIX")
+    if _is_fractal(source):
+        rows, columns = (1, *target.shape)[-2:]
+        values = _read(m, op, source, rows, columns, "FIX").reshape(target.shape)
+    else:
+        values = m.read(source, op, "FIX")
+    if relu == "NORMAL_RELU":
+        values = np.maximum(values, 0)
+    if scale:
+        values = values * scale[0]
+    if keyword(op, "pre_quant") == "S322I8":
+        values = convert(values, target.dtype, "rint", saturate=True)
+    return put(m, op, target, values, op.operands[1], "FIX")
+
+
+@runs("hivm.hir.matmul")
+def _matmul(m: Machine, op: Operation, *operands: Any) -> Any:
+    """A library routine, which shares the work among all cube cores by itself."""
+    (a,), (b,), _, bias, descale, *_, (c,) = groups(op, operands)
+    if m.block:
+        return c
+    left, right = m.read(a, op), m.read(b, op)
+    product = matmul(
+        left.mT if "aTranspose" in op.attributes else left,
+        right.mT if "bTranspose" in op.attributes else right,
+    )
+    if bias:
+        product = product + m.read(bias[0], op)
+    if descale:
+        product = product * m.read(descale[0], op)
+    return put(m, op, c, product, op.operands[-1], "S")
