@@ -19,7 +19,12 @@ from opscope.tensors._files import (
 from opscope.tensors._layouts import LAYOUTS, Blocking, Shape, blockings, layout_named
 from opscope.tensors._npy import save_npy
 from opscope.tensors._raw import save_raw
-from opscope.tensors._stored import StoredTensor, UndescribedError, format_shape
+from opscope.tensors._stored import (
+    StoredTensor,
+    UndescribedError,
+    format_shape,
+    parse_shape,
+)
 from opscope.tensors._values import bits_of, round_to, spacing, to_float64, to_numbers
 
 __all__ = [
@@ -43,6 +48,7 @@ __all__ = [
     "list_members",
     "load_array",
     "open_tensor",
+    "parse_shape",
     "round_to",
     "save_npy",
     "save_raw",

@@ -45,7 +45,8 @@ class DType:
     @property
     def smallest(self) -> float:
         """The least positive value."""
-        return 2.0 ** (self.min_exponent - self.mantissa_bits)
+        no_subnormals = self.name == "hifloat8"
+        return 2.0 ** (self.min_exponent - (0 if no_subnormals else self.mantissa_bits))
 
     def __str__(self) -> str:
         return self.name
@@ -115,7 +116,7 @@ DTYPES: tuple[DType, ...] = (
     ),
     _float(ml_dtypes.float8_e4m3fnuz, "f8E4M3FNUZ", "", "f8_e4m3fnuz"),
     _float(ml_dtypes.float8_e5m2fnuz, "f8E5M2FNUZ", "", "f8_e5m2fnuz"),
-    _coded("hifloat8", 8, (3, -19, 32768.0), "hif8 hifp8"),
+    _coded("hifloat8", 8, (3, -22, 32768.0), "hif8 hifp8"),
     _float(ml_dtypes.float6_e3m2fn, "f6E3M2FN", "DT_FLOAT6_E3M2", "e3m2 f6_e3m2"),
     _float(ml_dtypes.float6_e2m3fn, "f6E2M3FN", "DT_FLOAT6_E2M3", "e2m3 f6_e2m3"),
     _float(

@@ -91,6 +91,14 @@ class Blocking:
     def size(self) -> int:
         return math.prod(self.stored_shape)
 
+    def is_stored_as(self, shape: Shape) -> bool:
+        """Whether `shape` is the stored one, however its outer axes are grouped."""
+        mine = self.stored_shape
+        if shape == self.shape or len(shape) < 3 or math.prod(shape) != self.size:
+            return False
+        inner = (FRACTAL_ROWS, self.c0) if self.layout.padded else mine
+        return shape[-len(inner) :] == inner or shape[-2:] == mine[-2:]
+
     def offsets(self, flat: Array) -> Array:
         """Where the logical elements at the `flat` indices are stored."""
         coordinates = np.unravel_index(flat, tuple(self._sizes.values()))

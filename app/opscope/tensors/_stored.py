@@ -3,6 +3,7 @@
 import math
 import mmap
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,6 +102,14 @@ def source_name(path: Path, member: str) -> str:
 
 def format_shape(shape: Sequence[int]) -> str:
     return f"[{', '.join(map(str, shape))}]"
+
+
+def parse_shape(text: str) -> Shape:
+    """``2,3``, ``2x3``, ``[2, 3]`` or ``(2, 3)``; nothing at all is a scalar."""
+    words = re.split(r"\s*[,，x×*\s]\s*", text.strip("[]() ").rstrip(","))
+    if not all(re.fullmatch(r"[0-9]{1,20}", word) for word in words) and words != [""]:
+        raise InputError(f"{text!r} is not a shape; write it as 32,1000")
+    return checked_shape((int(word) for word in words if word), None)
 
 
 def checked_shape(sizes: Iterable[object], source: str | Path | None) -> Shape:

@@ -65,6 +65,8 @@ def spacing(values: ArrayLike, dtype: DType) -> Array:
     if not dtype.is_float:
         return np.ones(values.shape)
     _, exponent = np.frexp(np.maximum(np.abs(values), 2.0**dtype.min_exponent))
+    if dtype.name == "hifloat8":  # tapered: a mantissa bit less at each of these
+        exponent = exponent + np.searchsorted([3, 7, 15], np.abs(exponent - 1))
     return np.asarray(np.ldexp(dtype.epsilon / 2, exponent))
 
 

@@ -1,0 +1,22 @@
+"""Comparing tensors: metrics, standards and the causes of mismatches."""
+
+from opscope.accuracy._causes import Cause
+from opscope.accuracy._compare import compare, compare_files
+from opscope.accuracy._comparison import Comparison
+from opscope.accuracy._context import Context, Tiling
+from opscope.accuracy._pair import Pair, ReadOptions, load_pair
+from opscope.accuracy._standards import STANDARDS, Criteria
+
+__all__ = [
+    "STANDARDS",
+    "Cause",
+    "Comparison",
+    "Context",
+    "Criteria",
+    "Pair",
+    "ReadOptions",
+    "Tiling",
+    "compare",
+    "compare_files",
+    "load_pair",
+]

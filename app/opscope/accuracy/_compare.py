@@ -1,0 +1,180 @@
+"""Comparing an output with its golden: the verdict, the metrics and the causes."""
+
+# ruff: noqa: B008 (the defaults are frozen records)
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from opscope.accuracy._causes import find_causes
+from opscope.accuracy._comparison import Comparison, ErrorBudget
+from opscope.accuracy._context import Context
+from opscope.accuracy._elements import spread, take, widen
+from opscope.accuracy._pair import ReadOptions, load_pair, require_same_shape
+from opscope.accuracy._rules import Rule, Totals, Verdict, total_up
+from opscope.accuracy._scan import scan
+from opscope.accuracy._standards import STANDARDS, Criteria
+from opscope.accuracy._tolerance import default_tolerance
+from opscope.base import Task, UnsupportedError
+from opscope.tensors import Array, dtype_of, round_to
+
+_SAMPLE = 1 << 14
+
+
+def compare(
+    golden: Array,
+    actual: Array,
+    criteria: Criteria = Criteria(),
+    *,
+    context: Context = Context(),
+    explain: bool = True,
+    all_standards: bool = False,
+    task: Task,
+) -> Comparison:
+    """`explain` looks for causes; `all_standards` fills in `verdicts`."""
+    golden, actual = np.asarray(golden), np.asarray(actual)
+    _check_shapes(golden, actual, context)
+    default = default_tolerance(golden, actual, context.resolution)
+    rule = criteria.rule(default, has_third=context.third is not None)
+    # Causes need a sound idea of which elements are wrong, and many named standards
+    # lack one. Only the user's own tolerance replaces the default for them.
+    own = criteria.is_custom or criteria.standard in ("default", "exact", "quantized")
+    tolerance = rule.tolerance if own else default
+    metrics, mask = scan(golden, actual, tolerance, task)
+    totals: Totals = {"wrong": mask.count}
+    if rule != Rule(tolerance):
+        (totals,) = total_up([rule], _tensors(golden, actual, context), task)
+    passed, detail = rule.decide(totals) if golden.size else (True, "no elements")
+
+    warnings, notes = [], list(context.notes)
+    if golden.size and _zeros_would_pass(golden, actual, rule, context, task):
+        warnings.append(f"an all-zero output would also pass ({criteria.name})")
+    if passed and mask.count and not own:
+        warnings.append(f"{mask.count:,} elements fail the default tolerance")
+    if not passed and not mask.count:
+        notes.append("the default tolerance passes this result as correctly rounded")
+    if context.second_run is not None:
+        _, unstable = scan(actual, context.second_run, default, task)
+        if unstable.count:
+            warnings.append(f"the second run differs in {unstable.count:,} elements")
+        else:
+            notes.append("the second run gave the same result, so a race is unlikely")
+
+    causes = ()
+    if explain and not (passed and own and tolerance != default):
+        causes = find_causes(golden, actual, tolerance, default, mask, context, task)
+        causes = tuple(c for c in causes if not passed or c.kind != "unexplained")
+    first = mask.first
+    return Comparison(
+        bool(passed),
+        criteria.name,
+        detail,
+        golden.shape,
+        dtype_of(golden).name,
+        dtype_of(actual).name,
+        int(totals["wrong"]),
+        metrics.broken,
+        metrics.max_abs,
+        metrics.max_rel,
+        metrics.max_ulp,
+        metrics.rmse,
+        metrics.cosine,
+        None
+        if first is None
+        else tuple(map(int, np.unravel_index(first, golden.shape))),
+        causes,
+        tuple(warnings),
+        tuple(notes),
+        _error_budget(golden, actual, context.exact),
+        judge_all(golden, actual, context=context, task=task) if all_standards else (),
+    )
+
+
+def compare_files(
+    golden: str | Path,
+    actual: str | Path,
+    criteria: Criteria = Criteria(),
+    options: ReadOptions = ReadOptions(),
+    *,
+    context: Context = Context(),
+    explain: bool = True,
+    task: Task,
+) -> Comparison:
+    """Each side is ``FILE`` or ``FILE:NAME``."""
+    pair = load_pair(golden, actual, options)
+    return compare(
+        pair.golden,
+        pair.actual,
+        criteria,
+        context=pair.extend(context),
+        explain=explain,
+        task=task,
+    )
+
+
+def judge_all(
+    golden: Array, actual: Array, *, context: Context = Context(), task: Task
+) -> tuple[Verdict, ...]:
+    """Every named standard's verdict, from one pass."""
+    default = default_tolerance(golden, actual, context.resolution)
+    rules, verdicts = {}, {}
+    for name in STANDARDS:
+        try:
+            rules[name] = Criteria(name).rule(
+                default, has_third=context.third is not None
+            )
+        except UnsupportedError as error:
+            verdicts[name] = Verdict(name, None, error.message.removeprefix(f"{name} "))
+    distinct = list(dict.fromkeys(rules.values()))
+    tensors = _tensors(golden, actual, context)
+    totals = dict(zip(distinct, total_up(distinct, tensors, task), strict=True))
+    for name, rule in rules.items():
+        passed, detail = rule.decide(totals[rule])
+        verdicts[name] = Verdict(name, bool(passed), detail, int(totals[rule]["wrong"]))
+    return tuple(verdicts[name] for name in STANDARDS)
+
+
+def _tensors(golden: Array, actual: Array, context: Context) -> list[Array]:
+    return [golden, actual] + ([] if context.third is None else [context.third])
+
+
+def _check_shapes(golden: Array, actual: Array, context: Context) -> None:
+    require_same_shape(golden, actual, "the actual output")
+    for name in ("previous", "second_run", "third", "exact"):
+        if (other := getattr(context, name)) is not None:
+            require_same_shape(golden, other, f"the {name.replace('_', ' ')} tensor")
+
+
+def _zeros_would_pass(
+    golden: Array, actual: Array, rule: Rule, context: Context, task: Task
+) -> bool:
+    zeros = np.broadcast_to(np.zeros((), actual.dtype), actual.shape)
+    tensors = _tensors(golden, zeros, context)
+
+    def passes(tensors: list[Array]) -> bool:
+        return bool(rule.decide(total_up([rule], tensors, task)[0])[0])
+
+    # A sample nearly always fails, which saves the second pass.
+    flat = spread(golden.size, _SAMPLE)
+    if flat.size < golden.size and not passes([take(x, flat) for x in tensors]):
+        return False
+    return passes(tensors)
+
+
+def _error_budget(
+    golden: Array, actual: Array, exact: Array | None
+) -> ErrorBudget | None:
+    if exact is None or not exact.size or not dtype_of(actual).is_float:
+        return None
+    flat = spread(exact.size, 1 << 20)
+    truth = take(exact, flat)
+
+    def rmse(values: Array) -> float:
+        with np.errstate(all="ignore"):
+            errors = np.abs(widen(values) - truth)
+            errors = errors[np.isfinite(errors)]
+            return math.sqrt(np.mean(errors**2)) if errors.size else 0.0
+
+    rounded = round_to(truth, dtype_of(actual))
+    return ErrorBudget(*map(rmse, (rounded, take(golden, flat), take(actual, flat))))

@@ -1,0 +1,78 @@
+"""Getting at a few elements, or one chunk, of an array that may be far too large."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from opscope.base import Task
+from opscope.tensors import Array, to_float64
+
+T = TypeVar("T")
+
+CHUNK = 1 << 17  # elements: the working arrays of one chunk stay in the CPU's cache
+BLOCK = 16 * CHUNK  # elements that a thread takes at a time
+_MAX_THREADS = 4
+
+
+def flat_slice(array: Array, start: int, stop: int) -> Array:
+    """``array.reshape(-1)[start:stop]``, without copying all of a strided array."""
+    if array.flags.c_contiguous or array.ndim < 2:
+        return array.reshape(-1)[start:stop]
+    row = array.size // len(array)
+    first, last = start // row, (min(stop, array.size) - 1) // row
+    if row <= stop - start:
+        rows = array[first : last + 1].reshape(-1)
+        return rows[start - first * row : stop - first * row]
+    return np.concatenate(
+        [
+            flat_slice(array[i], max(start - i * row, 0), min(stop - i * row, row))
+            for i in range(first, last + 1)
+        ]
+    )
+
+
+def take(array: Array, flat: Array) -> Array:
+    """The elements at the `flat` indices, in their own dtype."""
+    if array.flags.c_contiguous:
+        return array.reshape(-1)[flat]
+    return array[np.unravel_index(flat, array.shape)]
+
+
+def widen(array: Array) -> Array:
+    """The values as float64, or as complex128."""
+    return array.astype(np.complex128) if array.dtype.kind == "c" else to_float64(array)
+
+
+def spread(size: int, count: int) -> Array:
+    """All of ``range(size)``, or `count` of it in order, out of step with any tile."""
+    if size <= count:
+        return np.arange(size)
+    edges = np.arange(count + 1) * size // count
+    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
+
+def chunks(start: int, stop: int, size: int = CHUNK) -> Iterator[tuple[int, int]]:
+    return ((at, min(at + size, stop)) for at in range(start, stop, size))
+
+
+def map_blocks(
+    work: Callable[[int, int], T], size: int, task: Task, text: str, block: int = BLOCK
+) -> Iterator[T]:
+    """``work(start, stop)`` for each block of `size` items, in order, on threads."""
+
+    def quietly(span: tuple[int, int]) -> T:
+        task.check()
+        with np.errstate(all="ignore"):
+            return work(*span)
+
+    spans = list(chunks(0, size, block))
+    if len(spans) <= 1:
+        yield from map(quietly, spans)
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        for (_, stop), result in zip(spans, pool.map(quietly, spans), strict=True):
+            task.progress(stop, size, text)
+            yield result

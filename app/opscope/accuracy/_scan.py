@@ -1,0 +1,177 @@
+"""The one pass over both tensors, which yields the metrics and the mismatch mask."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from opscope.accuracy._chunk import Chunk
+from opscope.accuracy._elements import CHUNK, chunks, flat_slice, map_blocks
+from opscope.accuracy._mask import Mask
+from opscope.accuracy._tolerance import Tolerance
+from opscope.base import Task
+from opscope.tensors import Array, dtype_of
+
+_FAST_DTYPES = ("float16", "bfloat16", "float32")
+_EXPONENT_BITS = 0x7F800000
+_TINY = np.float32(1e-37)
+# Sums of squares in this range have neither overflowed float32 nor lost terms.
+_SAFE_SQUARES = (1e-24, 1e36)
+
+
+@dataclass
+class Metrics:
+    """Sums and maxima over the pairs whose two values are finite."""
+
+    finite: int = 0
+    broken: int = 0  # NaNs and infinities with no equal on the other side
+    golden_squares: float = 0.0
+    actual_squares: float = 0.0
+    error_squares: float = 0.0
+    products: float = 0.0
+    max_abs: float = 0.0
+    max_rel: float = 0.0
+    max_ulp: float = 0.0
+
+    def add(self, other: "Metrics") -> None:
+        for name, value in vars(other).items():
+            mine = getattr(self, name)
+            setattr(self, name, max(mine, value) if "max" in name else mine + value)
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(self.error_squares / self.finite) if self.finite else 0.0
+
+    @property
+    def cosine(self) -> float:
+        """NaN if just one side is all zero."""
+        if not self.max_abs:
+            return 1.0 if self.finite or not self.broken else math.nan
+        norms = math.sqrt(self.golden_squares) * math.sqrt(self.actual_squares)
+        if not 0 < norms < math.inf:
+            return math.nan
+        products = self.products
+        if self.error_squares < norms / 100:
+            # Near 1, this form does not suffer from the rounding of the large sums.
+            squares = self.golden_squares + self.actual_squares
+            products = (squares - self.error_squares) / 2
+        return max(-1.0, min(1.0, products / norms))
+
+
+def scan(
+    golden: Array, actual: Array, tolerance: Tolerance, task: Task
+) -> tuple[Metrics, Mask]:
+    mask, total = Mask(golden.size), Metrics()
+    fast = (
+        all(x.dtype.isnative and x.dtype.name in _FAST_DTYPES for x in (golden, actual))
+        and not tolerance.ulps
+        and max(tolerance.rtol, tolerance.atol) < 1e30
+    )
+
+    def scan_block(start: int, stop: int) -> Metrics:
+        block = Metrics()
+        kernel = _Float32Kernel(min(CHUNK, stop - start), tolerance) if fast else None
+        for span in chunks(start, stop):
+            pair = flat_slice(golden, *span), flat_slice(actual, *span)
+            result = kernel.measure(*pair) if kernel else None
+            metrics, wrong = result or _measure(Chunk(*pair), tolerance)
+            block.add(metrics)
+            mask.fill(span[0], wrong)
+        return block
+
+    for block in map_blocks(scan_block, golden.size, task, "Comparing"):
+        total.add(block)
+    return total, mask
+
+
+def _measure(chunk: Chunk, tolerance: Tolerance) -> tuple[Metrics, Array]:
+    """The plain definition, for any dtypes and values."""
+    g, a, d = chunk.g, chunk.a, chunk.d
+    if not chunk.finite.all():
+        g, a = g[chunk.finite], a[chunk.finite]
+    metrics = Metrics(
+        g.size,
+        int(np.count_nonzero(chunk.broken)),
+        float(np.vdot(g, g).real),
+        float(np.vdot(a, a).real),
+        float(np.vdot(d, d)),
+        float(np.vdot(g, a).real),
+        float(d.max()),
+        float(chunk.relative.max()),
+        float(chunk.ulps(tolerance.dtype).max()),
+    )
+    return metrics, chunk.outside(tolerance)
+
+
+class _Float32Kernel:
+    """`_measure` in float32 and in reused buffers, for the types that matter most."""
+
+    def __init__(self, size: int, tolerance: Tolerance) -> None:
+        self._tolerance = tolerance
+        self._buffers = np.empty((3, size), np.float32)
+        self._wrong = np.empty(size, np.bool_)
+
+    def measure(self, golden: Array, actual: Array) -> tuple[Metrics, Array] | None:
+        """None if the chunk needs float64's range."""
+        first, second, d = self._buffers[:, : golden.size]
+        g, a = _decode(golden, first), _decode(actual, second)
+        squares = float(np.dot(g, g)), float(np.dot(a, a))
+        metrics, broken = Metrics(finite=g.size), None
+        if not math.isfinite(sum(squares)):
+            finite = np.isfinite(g) & np.isfinite(a)
+            broken = ~finite & (g != a) & ((g == g) | (a == a))
+            metrics = Metrics(*map(int, map(np.count_nonzero, (finite, broken))))
+            keep = -finite.astype(np.int32)  # all ones or all zeros
+            np.bitwise_and(g.view(np.int32), keep, out=first.view(np.int32))
+            np.bitwise_and(a.view(np.int32), keep, out=second.view(np.int32))
+            g, a = first, second
+            squares = float(np.dot(g, g)), float(np.dot(a, a))
+        for total, values in zip(squares, (g, a), strict=True):
+            if not _SAFE_SQUARES[0] < total < _SAFE_SQUARES[1] and values.any():
+                return None
+        metrics.golden_squares, metrics.actual_squares = squares
+        metrics.products = float(np.dot(g, a))
+        np.abs(np.subtract(a, g, out=d), out=d)
+        metrics.max_abs = float(d.max())
+        wrong = self._wrong[: d.size]
+        if metrics.max_abs:
+            self._measure_errors(metrics, np.abs(g, out=first), d, second, wrong)
+        else:
+            wrong.fill(False)
+        return metrics, wrong if broken is None else wrong | broken
+
+    def _measure_errors(
+        self, metrics: Metrics, magnitude: Array, d: Array, work: Array, wrong: Array
+    ) -> None:
+        tolerance, dtype = self._tolerance, self._tolerance.dtype
+        metrics.error_squares = float(np.dot(d, d))
+        np.multiply(magnitude, tolerance.rtol, out=work)
+        np.greater(d, np.add(work, tolerance.atol, out=work), out=wrong)
+
+        np.divide(d, np.add(magnitude, _TINY, out=work), out=work)
+        metrics.max_rel = float(work.max())
+        if metrics.max_rel > 1e15:  # some golden is 0, where it is not defined
+            metrics.max_rel = float(np.where(magnitude > 0, work, 0).max())
+
+        # Without its mantissa, a value is the power of two that sets its ULP.
+        bits = magnitude.view(np.int32)
+        np.bitwise_and(bits, _EXPONENT_BITS, out=bits)
+        np.clip(magnitude, 2.0**dtype.min_exponent, np.inf, out=magnitude)
+        metrics.max_ulp = float(np.divide(d, magnitude, out=work).max()) / dtype.epsilon
+
+
+def _decode(values: Array, out: Array) -> Array:
+    """As float32. Moving the bits is several times as fast as NumPy's cast."""
+    if values.itemsize == 4:
+        return values
+    bits, codes = out.view(np.int32), values.view(np.int16)
+    np.copyto(bits, codes)
+    if dtype_of(values).name == "bfloat16":
+        np.left_shift(bits, 16, out=bits)
+        return out
+    np.left_shift(bits, 13, out=bits)
+    np.bitwise_and(bits, ~0x70000000, out=bits)  # the copies of the sign
+    np.multiply(out, np.float32(2.0**112), out=out)  # the difference of the biases
+    if codes.max() >= 0x7C00 or codes.view(np.uint16).max() >= 0xFC00:
+        bits |= (np.abs(out) >= 65536) * np.int32(_EXPONENT_BITS)  # NaN and infinity
+    return out

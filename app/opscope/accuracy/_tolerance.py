@@ -1,0 +1,114 @@
+"""When one element is close enough, and the default answer to that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from opscope.accuracy._elements import chunks, flat_slice, spread, take, widen
+from opscope.tensors import Array, DType, dtype_of, spacing
+
+_SCALE_SAMPLE = 1 << 16
+# Attention masks (-1e4, -65504, -1e9) stand at least this high, and this far apart.
+_MASK_MAGNITUDE, _MASK_GAP = 8192.0, 64.0
+# By dtype: (rtol, atol as a share of the golden's RMS). Sums that are accumulated in
+# float32 err by a share of their terms, however small the result.
+_DEFAULTS = {
+    "float16": (2.0**-9, 3e-5),
+    "bfloat16": (2.0**-6, 3e-5),
+    "float32": (1e-5, 3e-5),
+    "complex64": (1e-5, 3e-5),
+    "float64": (1e-11, 1e-11),
+    "complex128": (1e-11, 1e-11),
+}
+# So coarse that the next value is another answer.
+_EXACT_FLOATS = ("float4_e2m1fn", "float4_e1m2", "float8_e8m0fnu")
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """``|actual - golden| <= atol + rtol * |golden| + ulps * ULP(golden)``.
+
+    NaN matches NaN, and an infinity matches only itself.
+    """
+
+    dtype: DType
+    rtol: float = 0.0
+    atol: float = 0.0
+    ulps: float = 0.0
+
+    def limit(self, golden: Array) -> Array:
+        magnitude = np.abs(golden)
+        limit: Array = self.atol + self.rtol * magnitude
+        if self.ulps:
+            limit = limit + self.ulps * spacing(magnitude, self.dtype)
+        return limit
+
+    def accepts(self, golden: Array, actual: Array, slack: float = 1.0) -> Array:
+        """For widened values. `slack` multiplies the limit."""
+        with np.errstate(all="ignore"):
+            close = np.abs(actual - golden) <= slack * self.limit(golden)
+            close &= np.isfinite(golden) & np.isfinite(actual)
+        return np.asarray(close | identical(golden, actual))
+
+    def __str__(self) -> str:
+        terms = [f"{self.atol:.3g}"] * bool(self.atol)
+        terms += [f"{self.rtol:.3g} × |golden|"] * bool(self.rtol)
+        terms += [f"{self.ulps:g} ULP"] * bool(self.ulps)
+        return f"|error| ≤ {' + '.join(terms)}" if terms else "equal"
+
+
+def identical(golden: Array, actual: Array) -> Array:
+    return np.asarray((golden == actual) | (np.isnan(golden) & np.isnan(actual)))
+
+
+def judged_dtype(golden: Array, actual: Array) -> DType:
+    """The type whose precision the result can have: the coarser of the two."""
+    wanted, got = dtype_of(golden), dtype_of(actual)
+    if wanted.is_float and got.is_float and wanted.epsilon > got.epsilon:
+        return wanted
+    return got
+
+
+def is_exact(dtype: DType) -> bool:
+    return not dtype.is_float or dtype.name in _EXACT_FLOATS
+
+
+def default_tolerance(
+    golden: Array, actual: Array, resolution: float = 0.0
+) -> Tolerance:
+    """Passes a result that was rounded once, or summed in float32 in another order.
+
+    `resolution` is the step of values that were read from printed text.
+    """
+    dtype, other = judged_dtype(golden, actual), dtype_of(golden)
+    if not dtype.is_float or not other.is_float:
+        return Tolerance(dtype)
+    if dtype.name in _EXACT_FLOATS:
+        return Tolerance(dtype, ulps=0.0 if dtype_of(actual) == other else 0.5)
+    rtol, share = _DEFAULTS.get(dtype.name, (0.0, 3e-5))
+    atol = share * typical_magnitude(golden) + resolution
+    if dtype.name not in _DEFAULTS:
+        return Tolerance(dtype, atol=atol, ulps=1.0)
+    return Tolerance(dtype, rtol, max(atol, other.smallest, dtype_of(actual).smallest))
+
+
+def typical_magnitude(golden: Array) -> float:
+    """The RMS of a sample of the finite, non-zero values, mask constants left out."""
+    values = _magnitudes(take(golden, spread(golden.size, _SCALE_SAMPLE)))
+    if values.size < 64 and golden.size > _SCALE_SAMPLE:  # too sparse to sample
+        parts = (flat_slice(golden, *span) for span in chunks(0, golden.size))
+        values = np.concatenate([_magnitudes(part)[:256] for part in parts])
+    if not values.size:
+        return 0.0
+    values.sort()
+    gaps = (values[1:] >= _MASK_MAGNITUDE) & (values[1:] / _MASK_GAP > values[:-1])
+    # Below the gap must lie real data, not one sum that happened to cancel.
+    gaps[: max(values.size // 100, 2)] = False
+    if gaps.any():
+        values = values[: np.argmax(gaps) + 1]
+    return float(values[-1] * np.sqrt(np.mean(np.square(values / values[-1]))))
+
+
+def _magnitudes(values: Array) -> Array:
+    magnitudes = np.abs(widen(values))
+    return np.asarray(magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)])
