@@ -1,17 +1,57 @@
 """Compiler pipelines: capturing their stages, reading their logs, comparing both."""
 
+from opscope.pipeline._alignment import Alignment, align_runs
+from opscope.pipeline._buffers import Buffer
 from opscope.pipeline._compile import compile_source, load_run
+from opscope.pipeline._diff import NO_LINE, Diff, diff_listings
+from opscope.pipeline._listing import Listing, make_listing
 from opscope.pipeline._logs import is_dump
+from opscope.pipeline._memory import MemoryPlan, memory_plans
+from opscope.pipeline._overview import (
+    SearchResult,
+    count_ops,
+    search_pattern,
+    search_stages,
+    stages_changing,
+)
+from opscope.pipeline._reproducer import Reproducer, save_reproducer
 from opscope.pipeline._run import CompileOptions, PipelineRun, Stage
-from opscope.pipeline._toolchains import pipeline_names, split_flags
+from opscope.pipeline._tiling import KernelFacts, tiling_facts
+from opscope.pipeline._toolchains import (
+    ascend_targets,
+    pipeline_names,
+    split_flags,
+    why_unavailable,
+)
 
 __all__ = [
+    "NO_LINE",
+    "Alignment",
+    "Buffer",
     "CompileOptions",
+    "Diff",
+    "KernelFacts",
+    "Listing",
+    "MemoryPlan",
     "PipelineRun",
+    "Reproducer",
+    "SearchResult",
     "Stage",
+    "align_runs",
+    "ascend_targets",
     "compile_source",
+    "count_ops",
+    "diff_listings",
     "is_dump",
     "load_run",
+    "make_listing",
+    "memory_plans",
     "pipeline_names",
+    "save_reproducer",
+    "search_pattern",
+    "search_stages",
     "split_flags",
+    "stages_changing",
+    "tiling_facts",
+    "why_unavailable",
 ]

@@ -70,7 +70,7 @@ def compile_source(
 ) -> PipelineRun:
     """Compile `text`, which `path` only names, and publish the run as it grows.
 
-    A pass that fails, hangs or crashes is a result. Text that does not parse is an error.
+    A pass that fails, hangs or crashes is a result; unparsable text is an error.
     """
     options = dataclasses.replace(
         options,

@@ -72,7 +72,7 @@ class StageIndex:
         self._flush()
 
     def finish(self) -> Stage | None:
-        """End a tool's log. Returns the pass that had started last, if it never ended."""
+        """End a tool's log. Returns the last pass if its end was never shown."""
         unfinished = bool(self._waiting) and not self._waiting[-1].settled
         for run in self._waiting:
             run.settled = True

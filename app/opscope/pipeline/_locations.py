@@ -56,10 +56,17 @@ class LocationReader:
             if code.endswith("{"):
                 openers.append(owner)
             elif code.endswith(")") and not code.startswith("#"):
-                spans = list(location_spans(code))
-                if spans and spans[-1][1] == len(code):
-                    result[owner] = self.read(code[spans[-1][0] :])
+                result[owner] = self._last_in(code)
         return result
+
+    def _last_in(self, code: str) -> tuple[Location, ...]:
+        known = self._known.get(code[code.rfind(" loc(") :])
+        if known is not None:
+            return known
+        spans = list(location_spans(code))
+        if spans and spans[-1][1] == len(code):
+            return self.read(code[spans[-1][0] :])
+        return ()
 
 
 class SourceMap:

@@ -127,7 +127,7 @@ def _tree_order(
 ) -> Iterator[Path]:
     """A file's numbers count the dumps so far of each op around it, outermost first.
 
-    They leave open which of two functions came first. That is their order in the module.
+    They leave open which of two functions came first: the one earlier in the module.
     """
     groups: dict[int, dict[Path | None, list[tuple[tuple[int, ...], Path]]]] = {}
     for counters, file in files:

@@ -16,7 +16,7 @@ from opscope.pipeline._diagnostics import (
 )
 from opscope.pipeline._dumps import Dump
 from opscope.pipeline._index import StageIndex
-from opscope.pipeline._run import PipelineRun, Stage, Status
+from opscope.pipeline._run import Ending, PipelineRun, Stage, Status
 from opscope.pipeline._syntax import decode, op_name
 
 _PUBLISH_SECONDS = 0.1
@@ -43,7 +43,8 @@ class Recorder:
         self._first_dump: Dump | None = None
         self._first_stage = 0
         self._gave_up = False
-        self._attempts = 1
+        self._repeating = False
+        self._attempts = self._kept_attempt = 1
 
     def start_tool(self) -> None:
         self._first_dump = None
@@ -63,37 +64,41 @@ class Recorder:
             if isinstance(item, bytes):
                 self._add_output(item)
                 continue
-            if self.reached_hivmc and self._blank.options:
-                break  # the compiler is about to be ended, and only repeats itself
-            first = self._first_dump
-            if first is None:
+            if self._first_dump is None:
                 self._first_dump = item
-            elif self._gave_up and (item.header, item.body) == (
-                first.header,
-                first.body,
-            ):
-                self._start_over()
-            self._gave_up |= item.header.failed
-            self.reached_hivmc = False
-            self.index.add(item)
+            elif self._gave_up:
+                self._after_error(item, self._first_dump)
+            if not self._repeating:
+                self._gave_up |= item.header.failed
+                self.index.add(item)
         self._publish()
 
     def _add_output(self, text: bytes) -> None:
-        self._output.append(text[-_MAX_OUTPUT_BYTES:])
-        self._output_bytes += len(self._output[-1])
+        if not self._repeating:
+            self._output.append(text[-_MAX_OUTPUT_BYTES:])
+            self._output_bytes += len(self._output[-1])
         while self._output_bytes > _MAX_OUTPUT_BYTES:
             self._output_bytes -= len(self._output.popleft())
         if self.saw_dump and _RETRY_SIGN.search(text):
             self._gave_up = True
             self.reached_hivmc |= lacks_hivmc(decode(text))
 
-    def _start_over(self) -> None:
-        """The Ascend compilers retry a failed pipeline; only the last attempt counts."""
-        self.index.rewind(self._first_stage)
+    def _after_error(self, dump: Dump, first: Dump) -> None:
+        """The Ascend compilers retry with more cautious options after any error.
+
+        The attempt that counts is the first to reach hivmc, or else the last.
+        """
+        if dump.header != first.header or dump.body != first.body:
+            self.reached_hivmc = self._repeating
+            return
         self._attempts += 1
-        self._gave_up = self.reached_hivmc = False
-        self._output.clear()
-        self._output_bytes = 0
+        self._repeating = self.reached_hivmc
+        if not self._repeating:
+            self._kept_attempt = self._attempts
+            self._gave_up = False
+            self.index.rewind(self._first_stage)
+            self._output.clear()
+            self._output_bytes = 0
 
     def _publish(self) -> None:
         when, count = self._published
@@ -116,59 +121,56 @@ class Recorder:
         unfinished = index.finish()
         output = self.output
         problems = read_problems(output, self._blank.source_map)
-        status, message, blamed = self._verdict(outcome, unfinished, output, problems)
-        if blamed:
-            index.stages[blamed.index] = blamed._replace(failed=True)
-        if status in ("failed", "timeout"):
-            if not any(problem.severity == "error" for problem in problems):
+        error = next((p.message for p in problems if p.severity == "error"), "")
+        status: Status
+        ending: Ending = ""
+        if outcome and outcome.ok:
+            status, message = "ok", ""
+        elif self.reached_hivmc:
+            status, message = "stopped", STOPPED_MESSAGE
+        else:
+            ending, message = self._failure(outcome, unfinished, output, error)
+            status = "timeout" if ending == "hang" else "failed" if ending else "ok"
+        if unfinished and ending in ("crash", "hang", "cut"):
+            index.stages[unfinished.index] = unfinished._replace(failed=True)
+        if ending:
+            if message != error:
                 problems = (Problem("error", message), *problems)
             problems = (self._placed(problems[0]), *problems[1:])
         return dataclasses.replace(
             self._run(status),
+            ending=ending,
             message=message,
             problems=problems,
             pass_times=read_pass_times(output),
             notes=tuple(self._notes(outcome is None)),
         )
 
-    def _verdict(
+    def _failure(
         self,
         outcome: ProcessOutcome | None,
         unfinished: Stage | None,
         output: str,
-        problems: tuple[Problem, ...],
-    ) -> tuple[Status, str, Stage | None]:
+        error: str,
+    ) -> tuple[Ending, str]:
         index = self.index
-        error = next((p.message for p in problems if p.severity == "error"), "")
-        failed = next((stage for stage in index.stages if stage.failed), None)
         during = f" in {unfinished.label}" if unfinished else ""
-        if outcome and outcome.ok:
-            return "ok", "", None
-        if self.reached_hivmc:
-            return "stopped", STOPPED_MESSAGE, None
         if outcome and outcome.timed_out:
-            return "timeout", f"{outcome.describe()}{during}", unfinished
-        if failed:
-            return "failed", error or f"{failed.label} failed with no message", None
+            return "hang", f"{outcome.describe()}{during}"
+        if failed := next((stage for stage in index.stages if stage.failed), None):
+            return "error", error or f"{failed.label} failed with no message"
         if (outcome and outcome.crashed) or shows_crash(output):
-            what = outcome.describe() if outcome else "The compiler crashed"
+            crashed = outcome and outcome.crashed and outcome.describe()
             cause = f": {error}" if error else ""
-            return "failed", f"{what}{during}{cause}", unfinished
-        if outcome:
-            last_line = output.strip().rpartition("\n")[2]
-            said = f"{outcome.describe()}: {last_line}" if last_line else ""
-            # Only a pass that calls exit() ends a run with no word of failure.
-            return (
-                "failed",
-                error or said or outcome.describe(),
-                (None if error else unfinished),
-            )
+            return "crash", f"{crashed or 'The compiler crashed'}{during}{cause}"
         if error:
-            return "failed", error, None
+            return "error", error
+        if outcome:
+            last_line = output.strip().rpartition("\n")[2][:500]
+            return "error", ": ".join(filter(None, (outcome.describe(), last_line)))
         if unfinished and index.saw_after and not index.unanswered:
-            message = f"The log ends{during}: that pass hung, or the log was cut short."
-            return "failed", message, unfinished
-        return "ok", "", None
+            return "cut", f"The log ends{during}: it hung, or the log was cut short."
+        return "", ""
 
     def _placed(self, problem: Problem) -> Problem:
         """Find a line for an error that has no location but names an op."""
@@ -183,8 +185,14 @@ class Recorder:
 
     def _notes(self, is_log: bool) -> Iterable[str]:
         index = self.index
-        if self._attempts > 1:
-            yield f"The compiler made {self._attempts} attempts; this is the last."
+        if self._kept_attempt > 1:
+            yield (
+                f"This is attempt {self._kept_attempt}: the compiler started over "
+                "with other options after each failure."
+            )
+        if is_log and self._repeating:
+            retries = self._attempts - self._kept_attempt
+            yield f"Retries for want of hivmc are folded away: {retries}."
         if is_log and index.cut_dumps:
             yield (
                 f"Dumps cut short: {index.cut_dumps}. "

@@ -13,6 +13,8 @@ from opscope.pipeline._storage import RunFolder, file_stamp
 from opscope.socs import DEFAULT_SOC
 
 Status = Literal["running", "ok", "stopped", "failed", "timeout"]
+# How a run went wrong. "cut" is a log that ends within a pass, for reasons unknown.
+Ending = Literal["", "error", "crash", "hang", "cut"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Command:
     tool: Path
     arguments: tuple[str, ...]
     input: Path
-    first_stage: int = 0
+    first_stage: int
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class PipelineRun:
     source_text: str = field(default="", repr=False)
     options: CompileOptions | None = None  # None for a log
     reader: str = ""
+    ending: Ending = ""
     message: str = ""
     notes: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
@@ -94,6 +97,15 @@ class PipelineRun:
     @functools.cached_property
     def source_map(self) -> SourceMap:
         return SourceMap(self.source, self.source_text)
+
+    def summary(self) -> str:
+        passes = [stage for stage in self.stages if stage.pass_name is not None]
+        changed = sum(stage.changed for stage in passes)
+        counted = f"{changed:,} of {len(passes):,} passes changed the IR"
+        if stage := self.failed_stage:
+            verbs = {"hang": "hung", "crash": "crashed", "cut": "did not finish"}
+            return f"{stage.label} {verbs.get(self.ending, 'failed')}; {counted}"
+        return counted
 
     def text(self, index: int) -> str:
         """The whole module after a stage, with its locations."""

@@ -29,7 +29,9 @@ class RunFolder:
         self._mark = path / f"held-{os.getpid()}-{uuid.uuid4().hex}"
         with contextlib.suppress(OSError):
             self._mark.touch()
-        self._release = weakref.finalize(self, shutil.rmtree, path, ignore_errors=True)
+        self._release: weakref.finalize[..., RunFolder] = weakref.finalize(
+            self, shutil.rmtree, path, ignore_errors=True
+        )
         if shared:
             self._share()
 
