@@ -1,0 +1,32 @@
+"""The ops-info JSON that CANN's converter makes of an .ini."""
+
+import json
+from collections.abc import Iterable
+
+from opscope.opinfo._syntax import Entry, Section
+
+
+def ops_info_json(sections: Iterable[Section]) -> bytes:
+    """Byte for byte the converter's, except where it would misread the text."""
+    ops = {}
+    for section in sections:
+        groups = {
+            group: {field: _value(entry) for field, entry in fields.items()}
+            for group, fields in section.groups.items()
+        }
+        if section.value("opInfo.opKernelLib") == "CUSTAICPUKernel":
+            groups["opInfo"]["userDefined"] = "True"
+        ops[section.name] = groups
+    return json.dumps(ops, sort_keys=True, indent=4, separators=(",", ":")).encode()
+
+
+def _value(entry: Entry) -> str:
+    # The converter copies spaces after commas, so they stay, unless the line is one
+    # that it could not have read anyway.
+    if (
+        entry.spec
+        and entry.spec.list
+        and not entry.text.startswith(f"{entry.key}={entry.value}")
+    ):
+        return ",".join(entry.items)
+    return entry.value

@@ -1,0 +1,142 @@
+"""Opens the files that declare ops: an op .ini, or C++ with an OpDef."""
+
+import contextlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opscope.base import InputError, Problem, Task, read_text
+from opscope.opinfo._export import ops_info_json
+from opscope.opinfo._lint import lint
+from opscope.opinfo._model import Op, read_op
+from opscope.opinfo._options import OPTIONS_FILE, lint_options
+from opscope.opinfo._project import socs_of
+from opscope.opinfo._syntax import Document, Section
+from opscope.socs import Soc, find_soc
+
+if TYPE_CHECKING:
+    from opscope.opinfo._opdef import Generated
+
+MAX_INI_BYTES = 16 << 20
+MAX_SOURCE_BYTES = 4 << 20
+
+_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp")
+_SNIFF_BYTES = 256 << 10
+_OPDEF = re.compile(r"\bOP_ADD\s*\(|:\s*public\s+(?:ops::)?OpDef\b")
+_OP_KEY = re.compile(
+    r"^\s*(?:(?:in|out)put[0-9]+\.(?:name|dtype|paramType)|opInfo\.\w+|opFile\.value)\b",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class OpFile:
+    """`sections` holds each op's .ini lines, which for an OpDef are generated."""
+
+    path: Path
+    ops: tuple[Op, ...]
+    problems: tuple[Problem, ...]
+    sections: tuple[Section, ...]
+
+    def ops_info_json(self) -> bytes:
+        return ops_info_json(self.sections)
+
+
+def is_cpp(path: Path) -> bool:
+    return path.suffix.lower() in _CPP_SUFFIXES
+
+
+def is_options_file(path: Path) -> bool:
+    return path.name.endswith(OPTIONS_FILE)
+
+
+def declares_ops(path: Path) -> bool:
+    """Whether the start of a file looks like an op .ini or has an OpDef."""
+    if not (is_cpp(path) or path.suffix.lower() == ".ini") or not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            head = file.read(_SNIFF_BYTES).decode("utf-8", "replace")
+    except OSError:
+        return False
+    return bool((_OPDEF if is_cpp(path) else _OP_KEY).search(head))
+
+
+def read_ops(path: Path, *, soc: Soc | None = None, task: Task | None = None) -> OpFile:
+    """Of an OpDef's configs, that for `soc` is used if there is one, else the first."""
+    task = task or Task()
+    limit = MAX_SOURCE_BYTES if is_cpp(path) else MAX_INI_BYTES
+    text = read_text(path, max_bytes=limit, verbatim=True)
+    if is_cpp(path):
+        return _from_opdef(generate_ini(text, path, task=task), path, soc)
+    if is_options_file(path):
+        return OpFile(path, (), lint_text(text, path, task=task), ())
+    document = _op_document(text, path)
+    socs = socs_of(path)
+    ops = tuple(read_op(section, socs) for section in document.sections)
+    return OpFile(path, ops, lint(document, path, task), tuple(document.sections))
+
+
+def lint_text(text: str, path: Path, *, task: Task) -> tuple[Problem, ...]:
+    """The problems of an op .ini or an options file as it stands in an editor."""
+    if is_options_file(path):
+        return lint_options(text, path, op_types_beside(path))
+    return lint(Document(text), path, task)
+
+
+def generate_ini(text: str, path: Path, *, task: Task) -> "Generated":
+    from opscope.opinfo._opdef import generate  # the C++ tools are slow to import
+
+    return generate(text, path, task=task)
+
+
+def op_types_beside(path: Path) -> tuple[str, ...]:
+    """The ops of the .ini files in the same folder."""
+    names = []
+    for sibling in filter(declares_ops, sorted(path.parent.glob("*.ini"))):
+        with contextlib.suppress(InputError):
+            document = Document(read_text(sibling, max_bytes=MAX_INI_BYTES))
+            names += [section.name for section in document.sections]
+    return tuple(dict.fromkeys(names))
+
+
+def _op_document(text: str, path: Path) -> Document:
+    if "\0" in text:
+        raise InputError("not UTF-8 text (it has zero bytes); save it as UTF-8", path)
+    document = Document(text)
+    if not document.describes_ops:
+        raise InputError(
+            "not an op .ini: it has no key such as input0.name or opInfo.engine", path
+        )
+    return document
+
+
+def _from_opdef(generated: "Generated", path: Path, soc: Soc | None) -> OpFile:
+    configs: dict[str, dict[str, Section]] = {}
+    for target, ini in generated.files.items():
+        for section in Document(ini.text).sections:
+            configs.setdefault(section.name, {})[target] = section
+    ops, sections = [], []
+    for by_target in configs.values():
+        shorts = {target: _short_name(target) for target in by_target}
+        wanted = (t for t, short in shorts.items() if soc and short == soc.short_name)
+        target = next(wanted, next(iter(by_target)))
+        op = read_op(by_target[target], tuple(filter(None, shorts.values())))
+        ops.append(_relocated(op, generated.files[target].source_lines))
+        sections.append(by_target[target])
+    return OpFile(path, tuple(ops), generated.problems, tuple(sections))
+
+
+def _short_name(target: str) -> str:
+    with contextlib.suppress(InputError):
+        return find_soc(target).short_name
+    return ""
+
+
+def _relocated(op: Op, lines: tuple[int, ...]) -> Op:
+    inputs, outputs = (
+        tuple(replace(port, line=lines[port.line - 1]) for port in ports)
+        for ports in (op.inputs, op.outputs)
+    )
+    return replace(op, line=lines[op.line - 1], inputs=inputs, outputs=outputs)

@@ -1,0 +1,52 @@
+"""The op that a rule looks at, and how a rule words a finding about it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from opscope.base import Fix, Problem, Severity
+from opscope.opinfo._splice import Edits
+from opscope.opinfo._syntax import Entry, Section
+
+Problems = Iterator[Problem]
+
+# Keys that only TBE operators have. CANN's kernel reader never sees those operators.
+_TBE_GROUPS = frozenset({"binfile", "compute", "op"})
+
+
+class Subject:
+    def __init__(self, section: Section, path: Path | None, *, tbe_file: bool) -> None:
+        self.section = section
+        self.path = path
+        groups = section.groups
+        self.is_tbe = "prebuildPattern" not in groups and (
+            tbe_file
+            or not _TBE_GROUPS.isdisjoint(groups)
+            or "needCompile" in groups.get("input0", ())
+        )
+        self.is_ascend_c = "opInterface" in groups and not self.is_tbe
+
+    @property
+    def misread(self) -> Severity:
+        """For a fault of the kernel reader, which matters if that reads this op."""
+        return "error" if self.is_ascend_c else "warning"
+
+    def problem(
+        self,
+        place: Entry | int,
+        severity: Severity,
+        rule: str,
+        message: str,
+        fix: tuple[str, Edits] | None = None,
+        span: tuple[int, int] | None = None,
+    ) -> Problem:
+        """About a whole line, or about `span` of its string."""
+        line = place if isinstance(place, int) else place.line
+        start, end = (span[0] + 1, span[1] + 1) if span else (None, None)
+        return Problem(
+            severity, message, self.path, line, start, end, rule, fix and Fix(*fix)
+        )
+
+
+def excerpt(text: str) -> str:
+    """`text` in quotes, short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,179 @@
+"""From a C++ file to the .ini files that the build would generate from it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import tree_sitter_cpp
+from tree_sitter import Language, Node, Parser
+
+from opscope.base import InputError, Problem, Task
+from opscope.opinfo._lint import lint_op
+from opscope.opinfo._opdef._api import Config, OpDef
+from opscope.opinfo._opdef._expressions import base_name, child
+from opscope.opinfo._opdef._generator import Lines, Refused, aicore_lines, aicpu_lines
+from opscope.opinfo._opdef._source import Source, preprocess
+from opscope.opinfo._opdef._statements import Interpreter, TooLong
+from opscope.opinfo._opdef._values import Unevaluated
+from opscope.opinfo._syntax import Document
+from opscope.socs import find_soc
+
+AICPU = "AI CPU"
+NO_SOC = "any SoC"
+
+# Findings about a list that is missing only because it could not be evaluated.
+_NEED_WHOLE_OP = ("missing-list", "no-ports", "optional-columns", "repeated-column")
+_OPBUILD_RESULTS = {
+    "column-count": (
+        "opbuild needs lists of one length, and generates no dtypes otherwise"
+    ),
+    "missing-list": "opbuild generates no variants for it",
+}
+
+
+@dataclass(frozen=True)
+class Ini:
+    """Line i of `text`, from 0, comes from line ``source_lines[i]`` of the C++."""
+
+    text: str
+    source_lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Generated:
+    """`files` is by short SoC name, in the source's order."""
+
+    files: Mapping[str, Ini]
+    problems: tuple[Problem, ...]
+
+
+def generate(source_text: str, path: Path, *, task: Task) -> Generated:
+    source = preprocess(source_text, path, task)
+    root = (
+        Parser(Language(tree_sitter_cpp.language()))
+        .parse(source.text.encode())
+        .root_node
+    )
+    files: dict[str, list[tuple[str, int]]] = {}
+    problems: list[Problem] = []
+    try:
+        interpreter = Interpreter(source, root, task)
+        for classes in _op_classes(interpreter.types, source):
+            name, op = (
+                base_name(child(classes[-1], "name")),
+                OpDef(interpreter.line(classes[-1])),
+            )
+            interpreter.run_constructor(classes, op)
+            problems += _check_registration(name, op, source, path)
+            for soc, lines in _targets(name, op):
+                try:
+                    files[soc] = [*files.get(soc, ()), *lines]
+                except Refused as error:
+                    message, line = error.args
+                    problems.append(Problem("error", message, path, line, rule="opdef"))
+    except (TooLong, RecursionError):
+        raise InputError(
+            "its OpDef does not finish: it loops or nests too deeply", path
+        ) from None
+    except Unevaluated as error:
+        raise InputError(f"its OpDef cannot be evaluated: {error}", path) from None
+    if not files and not problems:
+        raise InputError(
+            "not an op definition: it has no class derived from OpDef", path
+        )
+    inis = {soc: _ini(lines) for soc, lines in files.items()}
+    notes = _notes(interpreter.notes, source, path)
+    problems += [*notes, *_lint(inis, path, is_whole=not interpreter.notes)]
+    return Generated(
+        inis, tuple(sorted(dict.fromkeys(problems), key=lambda p: p.line or 0))
+    )
+
+
+def _ini(lines: list[tuple[str, int]]) -> Ini:
+    body = "".join(" ".join(line.splitlines()) + "\n" for line, _ in lines)
+    return Ini(body, tuple(number for _, number in lines))
+
+
+def _op_classes(types: Mapping[str, Node], source: Source) -> Iterator[list[Node]]:
+    """Each op's class, after the classes between it and OpDef."""
+    bases = {
+        name: base_name(clause.named_children[-1])
+        for name, node in types.items()
+        for clause in node.named_children
+        if clause.type == "base_class_clause" and clause.named_children
+    }
+    for name in bases:
+        chain = [name]
+        while (base := bases.get(chain[0])) and base not in chain:
+            chain.insert(0, base)
+        is_own = types[name].start_point.row not in source.foreign
+        is_op = _is_added(name, source) or (is_own and name not in bases.values())
+        if chain[0] == "OpDef" and is_op:
+            yield [types[link] for link in chain[1:]]
+
+
+def _is_added(name: str, source: Source) -> bool:
+    return bool(re.search(rf"\bOP_ADD\s*\(\s*{re.escape(name)}\b", source.text))
+
+
+def _targets(name: str, op: OpDef) -> Iterator[tuple[str, Lines]]:
+    for soc, (config, _) in op.aicore.settings.items():
+        yield soc, aicore_lines(name, op, config)
+    if op.cpu:
+        yield AICPU, aicpu_lines(name, op, op.cpu)
+    elif not op.aicore.settings:
+        yield NO_SOC, aicore_lines(name, op, Config(op.first_line, NO_SOC))
+
+
+def _check_registration(
+    name: str, op: OpDef, source: Source, path: Path
+) -> Iterator[Problem]:
+    if not _is_added(name, source):
+        message = (
+            f"there is no OP_ADD({name}) here, and without one the build skips the op"
+        )
+        yield Problem("warning", message, path, op.first_line, rule="opdef")
+    for soc, (_, line) in op.aicore.settings.items():
+        try:
+            short = find_soc(soc).short_name
+        except InputError as error:
+            yield Problem("warning", error.message, path, line, rule="soc-name")
+            continue
+        if soc.lower() == find_soc(soc).name.lower() != short or soc != soc.lower():
+            message = (
+                f"AddConfig takes the short name {short}; nothing is built for {soc}"
+            )
+            yield Problem("warning", message, path, line, rule="soc-name")
+
+
+def _notes(notes: Mapping[int, str], source: Source, path: Path) -> Iterator[Problem]:
+    for line, reason in notes.items():
+        message = f"not evaluated, so the form may lack what it sets: {reason}"
+        yield Problem("warning", message, path, line, rule="not-evaluated")
+    for macro, line in source.unknown_macros.items():
+        message = f"{macro} is taken to be undefined; the build may define it"
+        yield Problem("warning", message, path, line, rule="not-evaluated")
+
+
+def _lint(inis: Mapping[str, Ini], path: Path, *, is_whole: bool) -> Iterator[Problem]:
+    """A finding that only some SoCs have names them."""
+    found: dict[Problem, list[str]] = {}
+    for soc, ini in inis.items():
+        for section in Document(ini.text).sections:
+            for problem in lint_op(section, path):
+                if not is_whole and problem.rule in _NEED_WHOLE_OP:
+                    continue
+                message = problem.message
+                if problem.severity == "error" and problem.rule in _OPBUILD_RESULTS:
+                    fault = message.partition(", so ")[0]
+                    message = f"{fault}: {_OPBUILD_RESULTS[problem.rule]}"
+                line = ini.source_lines[(problem.line or 1) - 1]
+                moved = Problem(
+                    problem.severity, message, path, line, rule=problem.rule
+                )
+                found.setdefault(moved, []).append(soc)
+    for problem, socs in found.items():
+        names = dict.fromkeys(socs)
+        prefix = f"on {', '.join(names)}: " if len(names) < len(inis) else ""
+        yield replace(problem, message=prefix + problem.message)

@@ -1,0 +1,174 @@
+"""The values of the C++ interpreter, and the parts of ``std::`` that OpDefs use.
+
+Numbers, booleans and text are Python's. An enumerator is its name, every container
+is a list, and a struct is a dict.
+"""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+MAX_ITEMS = 100_000
+
+
+class Unevaluated(Exception):
+    """The source needs more of C++ than this interpreter knows."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands for what could not be evaluated, so that the rest still can."""
+
+    reason: str
+
+
+class Enumerator(str):
+    """Without its namespace: ``DT_FLOAT``, ``FORMAT_ND``, ``REQUIRED``."""
+
+
+class Builder:
+    """An object of CANN's API. Its C++ methods are the capitalised ones."""
+
+    line = 0  # of the call in progress
+
+
+@dataclass(frozen=True)
+class Position:
+    """An iterator."""
+
+    items: list[Any]
+    index: int
+
+    def __add__(self, steps: int) -> "Position":
+        return replace(self, index=self.index + steps)
+
+    def __sub__(self, other: "int | Position") -> "int | Position":
+        return (
+            self.index - other.index if isinstance(other, Position) else self + -other
+        )
+
+
+def copied(value: Any) -> Any:
+    """C++ copies on assignment."""
+    if isinstance(value, list):
+        return [copied(item) for item in value]
+    if isinstance(value, dict):
+        return {name: copied(item) for name, item in value.items()}
+    return copy.deepcopy(value) if isinstance(value, Builder) else value
+
+
+def sized(count: int) -> int:
+    if not 0 <= count <= MAX_ITEMS:
+        raise Unevaluated(f"a list of {count:,} items")
+    return count
+
+
+def between(first: Position, last: Position) -> list[Any]:
+    return first.items[first.index : last.index]
+
+
+def make_vector(*args: Any) -> list[Any]:
+    match args:
+        case []:
+            return []
+        case [Position() as first, Position() as last]:
+            return between(first, last)
+        case [list(items)]:
+            return items[:]
+        case [int(count), value]:
+            return [copied(value) for _ in range(sized(count))]
+        case [int(count)]:
+            return [Unknown("an item that was never set")] * sized(count)
+    raise Unevaluated("this constructor of std::vector")
+
+
+def _insert(items: list[Any], at: Position, *args: Any) -> None:
+    new = (
+        [args[0]]
+        if len(args) == 1 and type(args[0]) is not list
+        else make_vector(*args)
+    )
+    sized(len(items) + len(new))
+    items[at.index : at.index] = new
+
+
+def _assign(items: list[Any], *args: Any) -> None:
+    items[:] = make_vector(*args)
+
+
+def _resize(items: list[Any], count: int, *value: Any) -> None:
+    items[:] = items[:count] + make_vector(max(count - len(items), 0), *value)
+
+
+def _append(items: list[Any], *args: Any) -> None:
+    items.append(copied(args[0]) if len(args) == 1 else list(args))
+
+
+def _fill(first: Position, last: Position, value: Any) -> None:
+    for index in range(first.index, last.index):
+        first.items[index] = value
+
+
+def _transform(first: Position, last: Position, out: Position, function: Any) -> None:
+    new = [function(item) for item in between(first, last)]
+    out.items[out.index : out.index + len(new)] = new
+
+
+def _find(first: Position, last: Position, value: Any) -> Position:
+    items = between(first, last)
+    return first + items.index(value) if value in items else last
+
+
+METHODS: dict[str, Callable[..., Any]] = {
+    "size": len,
+    "length": len,
+    "empty": lambda items: not items,
+    "begin": lambda items: Position(items, 0),
+    "cbegin": lambda items: Position(items, 0),
+    "end": lambda items: Position(items, len(items)),
+    "cend": lambda items: Position(items, len(items)),
+    "at": lambda items, index: items[index],
+    "front": lambda items: items[0],
+    "back": lambda items: items[-1],
+    "c_str": str,
+    "data": lambda items: items,
+    "reserve": lambda items, count: None,
+    "clear": list.clear,
+    "pop_back": list.pop,
+    "push_back": _append,
+    "emplace_back": _append,
+    "insert": _insert,
+    "assign": _assign,
+    "resize": _resize,
+    "fill": lambda items, value: _assign(items, len(items), value),
+}
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: METHODS[name] for name in ("size", "begin", "end", "cbegin", "cend")},
+    **dict.fromkeys(("move", "static_cast", "forward", "to_array"), lambda v: v),
+    **dict.fromkeys(("make_pair", "make_tuple"), lambda *values: list(values)),
+    "string": str,
+    "to_string": str,
+    "min": min,
+    "max": max,
+    "fill": _fill,
+    "find": _find,
+    "transform": _transform,
+    "copy": lambda first, last, out: _transform(first, last, out, copied),
+    "back_inserter": METHODS["end"],
+    "for_each": lambda first, last, function: list(map(function, between(first, last))),
+}
+
+CONSTANTS: dict[str, Any] = {
+    "FLT_MAX": 3.402823466e38,
+    "FLT_MIN": 1.175494351e-38,
+    "FLT_EPSILON": 1.192092896e-07,
+    "INFINITY": float("inf"),
+    "NAN": float("nan"),
+    **dict.fromkeys(("INT_MAX", "INT32_MAX"), 2**31 - 1),
+    **dict.fromkeys(("INT_MIN", "INT32_MIN"), -(2**31)),
+    **dict.fromkeys(("LLONG_MAX", "LONG_MAX", "INT64_MAX"), 2**63 - 1),
+    **dict.fromkeys(("LLONG_MIN", "LONG_MIN", "INT64_MIN"), -(2**63)),
+    "UINT32_MAX": 2**32 - 1,
+}
