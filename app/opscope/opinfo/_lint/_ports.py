@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from opscope.base import Severity
 from opscope.opinfo import _splice as splice
 from opscope.opinfo._build import POSITIONAL_FIELDS
 from opscope.opinfo._edits import remove_columns, renumber_ports, set_value
@@ -169,7 +170,10 @@ def column_counts(op: Subject) -> Problems:
                 f"{entry.key} has {width} column{'s' * (width > 1)} but {model.key} "
                 f"has {usual}, so {result}"
             )
-            severity = "warning" if entry.field == "unknownshape_format" else "error"
+            is_mild = entry.field == "unknownshape_format" or (
+                entry.field.startswith("for_bin") and width > usual
+            )
+            severity: Severity = "warning" if is_mild else "error"
             span = entry.start, entry.end
             yield op.problem(entry, severity, "column-count", message, fix, span)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
-from opscope.opinfo._opdef._values import Builder, Unknown, copied
+from opscope.opinfo._opdef._values import Builder, Enumerator, Unknown, copied
 
 
 class Setting(NamedTuple):
@@ -30,6 +30,27 @@ def _ignored(self: Any, *args: Any) -> Any:
     return self
 
 
+def _list_setter(name: str) -> Callable[..., Any]:
+    def method(self: "Settings", values: Any) -> "Settings":
+        while type(values) is list and len(values) == 1 and type(values[0]) is list:
+            values = values[0]  # braces around a vector copy it
+        self.set(name, copied(values))
+        if not (isinstance(values, Unknown) or is_enum_list(values)):
+            reasons = (v.reason for v in values if isinstance(v, Unknown))
+            raise Incomplete(next(reasons, "it is not a list of DT_ or FORMAT_ names"))
+        return self
+
+    return method
+
+
+def is_enum_list(values: object) -> bool:
+    return type(values) is list and all(type(v) is Enumerator for v in values)
+
+
+class Incomplete(Exception):
+    """A list was set, but not all of its items are known."""
+
+
 class Settings(Builder):
     def __init__(self, line: int = 0) -> None:
         self.line = self.first_line = line
@@ -49,13 +70,13 @@ class Settings(Builder):
 
 class Param(Settings):
     ParamType = _setter("ParamType")
-    DataType = _setter("DataType")
-    DataTypeList = _setter("DataTypeList")
-    DataTypeForBinQuery = _setter("DataTypeForBinQuery")
-    Format = _setter("Format")
-    FormatList = _setter("FormatList")
-    FormatForBinQuery = _setter("FormatForBinQuery")
-    UnknownShapeFormat = _setter("UnknownShapeFormat")
+    DataType = _list_setter("DataType")
+    DataTypeList = _list_setter("DataTypeList")
+    DataTypeForBinQuery = _list_setter("DataTypeForBinQuery")
+    Format = _list_setter("Format")
+    FormatList = _list_setter("FormatList")
+    FormatForBinQuery = _list_setter("FormatForBinQuery")
+    UnknownShapeFormat = _list_setter("UnknownShapeFormat")
     ValueDepend = _setter("ValueDepend")
     InitValue = _setter("InitValue")
     OutputShapeDependOnCompute = _setter("OutputShapeDependOnCompute", True)
@@ -121,7 +142,8 @@ class AiCore(Settings):
             return self.set(_text(soc), Config(self.line, soc))
         return self.set(_text(soc), copied(config))
 
-    SetTiling = SetCheckSupport = SetOpSelectFormat = SetOpSupportInfo = _ignored
+    SetTilingParse = SetTiling = _ignored
+    SetCheckSupport = SetOpSelectFormat = SetOpSupportInfo = _ignored
     SetOpSpecInfo = SetParamGeneralize = LaunchWithZeroEleOutputTensors = _ignored
 
 

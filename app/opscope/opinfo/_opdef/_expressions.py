@@ -1,22 +1,23 @@
 """Evaluates the C++ expressions that occur in OpDef constructors."""
 
 import abc
-import functools
 import operator
 import re
 from collections import ChainMap
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from tree_sitter import Node
 
-from opscope.opinfo._opdef._api import Config, is_ignored
+from opscope.opinfo._opdef._api import Config, Incomplete, is_ignored
 from opscope.opinfo._opdef._values import (
     CONSTANTS,
     FUNCTIONS,
     METHODS,
     Builder,
     Enumerator,
+    Map,
     Position,
     Unevaluated,
     Unknown,
@@ -35,13 +36,13 @@ _NUMBER_TYPE = re.compile(
     r"(?:unsigned|long|short|u?int\w*|size_t|float|double|bool)\b.*"
 )
 _LIMITS = re.compile(r"numeric_limits<(?:std::)?(\w+)>::(\w+)$")
-_LIMIT_NAMES = {"float": "FLT", "int": "INT32", "int32_t": "INT32", "int64_t": "INT64"}
+_LIMIT_NAMES = {"float": "FLT", "size_t": "UINT64"}
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": lambda a, b: float(a) * b if float in (type(a), type(b)) else int(a) * int(b),
-    "/": lambda a, b: a / b if float in (type(a), type(b)) else int(a / b),
-    "%": lambda a, b: a - int(a / b) * b,
+    "/": lambda a, b: a / b if float in (type(a), type(b)) else int(Fraction(a, b)),
+    "%": lambda a, b: a - int(Fraction(a, b)) * b,
     "<<": lambda a, b: a << min(b, 64),
     ">>": operator.rshift,
     "&": operator.and_,
@@ -101,7 +102,7 @@ class Evaluator(abc.ABC):
     def closure(self, node: Node, scope: Scope) -> Callable[..., Any]: ...
 
     @abc.abstractmethod
-    def make_struct(self, struct: Node, args: list[Any], scope: Scope) -> Any: ...
+    def make_struct(self, struct: Node, args: list[Any]) -> dict[str, Any]: ...
 
     def evaluate(self, node: Node, scope: Scope) -> Any:
         self.step()
@@ -121,13 +122,17 @@ class Evaluator(abc.ABC):
         name = base_name(kind)
         if declared := self.types.get(name):
             if declared.child_by_field_name("body"):
-                return self.make_struct(declared, args, scope)
+                return self.make_struct(declared, args)
             return self.construct(declared, args, scope, braces=braces)
         if name == "OpAICoreConfig":
             is_copy = args and isinstance(args[0], Config)
             return copied(args[0]) if is_copy else Config(self.line(kind), *args)
         if name in ("vector", "array", "initializer_list", "list", "set"):
             return self._container(kind, args if braces else make_vector(*args), scope)
+        if name in ("map", "unordered_map"):
+            return Map(args if braces else copied(args[0]))
+        if args and type(args[0]) is Enumerator:  # keeps its name through any cast
+            return args[0] if len(args) == 1 else args
         if _NUMBER_TYPE.fullmatch(name):
             return (float if name in ("float", "double") else int)(*args)
         if name == "string":
@@ -141,6 +146,9 @@ class Evaluator(abc.ABC):
         if arguments is None:
             return items
         element, *size = arguments.named_children
+        is_flat = base_name(element) in ("DataType", "Format")
+        if is_flat and items and type(items[0]) in (list, int):
+            return make_vector(*items)  # braces, but not a list of enumerators
         if size and len(items) == 1 and type(items[0]) is list:
             items = items[0] if len(items[0]) == self._size(size[0], scope) else items
         items = [self.convert(element, item, scope) for item in items]
@@ -156,10 +164,11 @@ class Evaluator(abc.ABC):
 
     def convert(self, kind: Node, value: Any, scope: Scope) -> Any:
         """Give a braced list the structure of its declared type."""
-        name = base_name(kind).removeprefix("const ").strip(" &")
-        is_structured = name in self.types or name in ("vector", "array")
-        if type(value) is list and is_structured:
-            kind = kind.child_by_field_name("type") or kind
+        if type(value) is not list:
+            return value
+        kind = kind.child_by_field_name("type") or kind
+        name = base_name(kind)
+        if name in self.types or name in ("vector", "array", "map", "unordered_map"):
             return self.construct(kind, value, scope, braces=True)
         return value
 
@@ -210,6 +219,8 @@ class Evaluator(abc.ABC):
 
     def _identifier(self, node: Node, scope: Scope) -> Any:
         name = base_name(node)
+        if text(node).startswith("ge::") and _ENUMERATOR.fullmatch(name):
+            return Enumerator(name)  # even where a variable has that name
         try:
             return self.lookup(name, scope)
         except KeyError:
@@ -281,10 +292,9 @@ class Evaluator(abc.ABC):
         return new if sign.start_byte < target.start_byte else old
 
     def _subscript(self, node: Node, scope: Scope) -> tuple[Any, Any]:
-        index = child(node, "indices").named_children[0]
-        return self.evaluate(child(node, "argument"), scope), self.evaluate(
-            index, scope
-        )
+        items = self.evaluate(child(node, "argument"), scope)
+        index = self.evaluate(child(node, "indices").named_children[0], scope)
+        return (items.slot(index), 1) if type(items) is Map else (items, index)
 
     def _subscript_expression(self, node: Node, scope: Scope) -> Any:
         items, index = self._subscript(node, scope)
@@ -293,6 +303,8 @@ class Evaluator(abc.ABC):
     def _field_expression(self, node: Node, scope: Scope) -> Any:
         owner = self.evaluate(child(node, "argument"), scope)
         field = child(node, "field")
+        if isinstance(owner, Position):
+            owner = owner.items[owner.index]
         if isinstance(owner, Builder):
             return self._identifier(field, scope)
         if isinstance(owner, list):
@@ -315,8 +327,9 @@ class Evaluator(abc.ABC):
         if callee.type in ("lambda_expression", "parenthesized_expression"):
             return self.evaluate(callee, scope)(*self._arguments(node, scope))
         if limit := _LIMITS.search(text(callee)):
-            what = "INFINITY" if limit[2] == "infinity" else ""
-            return CONSTANTS[what or f"{_LIMIT_NAMES[limit[1]]}_{limit[2].upper()}"]
+            kind = _LIMIT_NAMES.get(limit[1], limit[1].removesuffix("_t").upper())
+            what = limit[2].removeprefix("quiet_").upper()
+            return CONSTANTS[what if what in CONSTANTS else f"{kind}_{what}"]
         if (
             name[:1].isupper()
             and hasattr(scope.get("this"), name)
@@ -347,8 +360,7 @@ class Evaluator(abc.ABC):
     def _call_method(self, owner: Any, name: str, call: Node, scope: Scope) -> Any:
         callee = child(call, "function")
         if isinstance(owner, dict):
-            method = functools.partial(owner[name], this=owner)
-            return method(*self._arguments(call, scope))
+            return owner[name](*self._arguments(call, scope))
         if not isinstance(owner, Builder):
             self.step(len(owner) // 100)
             return METHODS[name](owner, *self._arguments(call, scope))
@@ -368,7 +380,11 @@ class Evaluator(abc.ABC):
                 self.note(place, f"an argument of {name}: {error}")
                 args.append(Unknown(str(error)))
         owner.line = self.line(place)
-        return getattr(owner, name)(*args)
+        try:
+            return getattr(owner, name)(*args)
+        except Incomplete as error:
+            self.note(place, f"an argument of {name}: {error}")
+            return owner
 
 
 def _operate(sign: str, left: Any, right: Any) -> Any:

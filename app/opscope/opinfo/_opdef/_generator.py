@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from opscope.opinfo._model import snake_case
-from opscope.opinfo._opdef._api import Attr, Config, Cpu, OpDef, Param, Setting
+from opscope.opinfo._opdef._api import (
+    Attr,
+    Config,
+    Cpu,
+    OpDef,
+    Param,
+    Setting,
+    is_enum_list,
+)
 from opscope.opinfo._opdef._values import Enumerator, Unknown
 from opscope.opinfo._schema import DT_NUMBERS, enum_dtype
 
@@ -105,8 +113,7 @@ def _merged(op: OpDef, config: Config) -> Ports:
 def _known(param: Param, name: str) -> list[str]:
     """A list of enumerators, or nothing if any part of it could not be evaluated."""
     values = param.get(name)
-    is_whole = type(values) is list and all(type(v) is Enumerator for v in values)
-    return values if is_whole else []
+    return values if is_enum_list(values) else []
 
 
 def _leader(ports: Ports, param: Param, kind: str) -> Param | None:
@@ -153,10 +160,9 @@ def _expand(ports: Ports) -> None:
         line = next(iter(ports.values())).first_line
         raise Refused(f"these lists make over {MAX_VARIANTS:,} variants", line)
     picks = list(itertools.product(range(width), *map(range, sizes)))
-    if crossed:
-        for param, kind in aligned:
-            if len(param.get(kind)) == width:  # the lint reports the others
-                _pick(param, kind, kind, [pick[0] for pick in picks])
+    for param, kind in aligned:
+        if len(param.get(kind)) == width:  # the lint reports the others
+            _pick(param, kind, kind, [pick[0] for pick in picks])
     for axis, (param, kind) in enumerate(crossed, 1):
         _pick(param, kind + "List", kind, [pick[axis] for pick in picks])
     for param, kind, value in fixed:
@@ -168,7 +174,7 @@ def _expand(ports: Ports) -> None:
 def _pick(param: Param, source: str, kind: str, indexes: list[int]) -> None:
     count = len(param.get(source))
     for name, target in ((source, kind), (kind + "ForBinQuery",) * 2):
-        if len(values := _known(param, name)) == count:
+        if len(values := _known(param, name)) >= count:
             picked = [values[index] for index in indexes]
             param.settings[target] = Setting(picked, param.line_of(name))
 

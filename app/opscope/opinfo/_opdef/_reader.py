@@ -160,6 +160,8 @@ def _lint(inis: Mapping[str, Ini], path: Path, *, is_whole: bool) -> Iterator[Pr
     """A finding that only some SoCs have names them."""
     found: dict[Problem, list[str]] = {}
     for soc, ini in inis.items():
+        if soc == NO_SOC and not is_whole:
+            continue  # its ports may be placeholders for an unevaluated config
         for section in Document(ini.text).sections:
             for problem in lint_op(section, path):
                 if not is_whole and problem.rule in _NEED_WHOLE_OP:

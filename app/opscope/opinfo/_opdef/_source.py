@@ -56,7 +56,12 @@ def preprocess(text: str, path: Path, task: Task) -> Source:
         line = preprocessor.directive_line
         raise InputError("this directive cannot be read", path, line) from None
     joined = "\n".join(map("".join, rows))
-    return Source(joined, tuple(lines), frozenset(foreign), preprocessor.unknown_macros)
+    unknown = {
+        name: line
+        for name, line in preprocessor.unknown_macros.items()
+        if name not in preprocessor.macros  # as a guard's is
+    }
+    return Source(joined, tuple(lines), frozenset(foreign), unknown)
 
 
 class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
@@ -64,6 +69,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
 
     def __init__(self, path: Path, task: Task) -> None:
         super().__init__()
+        self.define("__cplusplus 201703L")
         self.include_line = self.directive_line = 1
         self.unknown_macros: dict[str, int] = {}
         self._path = path

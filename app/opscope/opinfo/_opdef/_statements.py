@@ -106,27 +106,23 @@ class Interpreter(Evaluator):
     def closure(self, node: Node, scope: Scope) -> Callable[..., Any]:
         return lambda *args: self._call(node, args, scope)
 
-    def make_struct(self, struct: Node, args: list[Any], scope: Scope) -> Any:
+    def make_struct(self, struct: Node, args: list[Any]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
-        inner = scope.new_child(fields)
+        scope = self.globals.new_child(fields)
         members = child(struct, "body").named_children
-        given = iter(args)
+        self._declare(child(struct, "body"), scope)
+        constructor = fields.pop(base_name(child(struct, "name")), None)
+        given = iter(() if constructor else args)
         for member in members:
             if member.type == "field_declaration":
-                self._run_declaration(member, inner)
-                for declarator in member.children_by_field_name("declarator"):
-                    name = declared_name(declarator)
-                    value = next(given, fields.get(name))
+                for name in map(
+                    declared_name, member.children_by_field_name("declarator")
+                ):
+                    value = next(given, self.lookup(name, scope))
                     fields[name] = self.convert(child(member, "type"), value, scope)
-            elif member.type == "function_definition":
-                name = declared_name(member)
-                if name == base_name(child(struct, "name")):
-                    raise Unevaluated(f"the constructor of {name}")
-                fields[name] = self._method(member, scope)
+        if constructor:
+            constructor(*args)
         return fields
-
-    def _method(self, node: Node, scope: Scope) -> Callable[..., Any]:
-        return lambda *args, this: self._call(node, args, scope.new_child(this))
 
     def run_constructor(self, classes: list[Node], this: Any) -> None:
         """`classes` is the op's class after those that it derives from."""
@@ -138,9 +134,8 @@ class Interpreter(Evaluator):
             owner, _, method = name.rpartition("::")
             if owner in names:
                 scope[method] = _Overloads(self, scope, overloads.nodes)
-        for name in names:
-            if isinstance(constructor := scope.get(name), _Overloads):
-                constructor(names[-1])
+        if isinstance(constructor := scope.get(names[-1]), _Overloads):
+            constructor(names[-1])
 
     def _declare(self, parent: Node, scope: Scope) -> None:
         for node in parent.named_children:
@@ -191,15 +186,12 @@ class Interpreter(Evaluator):
             else:
                 value = self.evaluate(child(parameter, "default_value"), scope)
             if declarator := parameter.child_by_field_name("declarator"):
-                if (
-                    type(value) is list
-                    and base_name(child(parameter, "type")) in self.types
-                ):
-                    shaped = self.convert(child(parameter, "type"), value, scope)
-                    value = value if shaped == value else shaped
+                shaped = self.convert(child(parameter, "type"), value, scope)
+                value = value if shaped == value else shaped  # it may be a reference
                 self._bind(declarator, value, scope)
         self._depth += 1
         try:
+            self._initialize_members(function, scope)
             self._run(child(function, "body"), scope)
         except _Jump as jump:
             kind = function.child_by_field_name("type")
@@ -207,6 +199,19 @@ class Interpreter(Evaluator):
         finally:
             self._depth -= 1
         return None
+
+    def _initialize_members(self, constructor: Node, scope: Scope) -> None:
+        lists = (n for n in constructor.children if n.type == "field_initializer_list")
+        for initializer in (part for node in lists for part in node.named_children):
+            name, arguments = text(initializer.children[0]), initializer.children[-1]
+            if name == "OpDef":
+                continue
+            args = [self.evaluate(arg, scope) for arg in arguments.named_children]
+            if isinstance(base := scope.parents.get(name), _Overloads):
+                base(*args)
+            else:
+                is_copy = len(args) == 1 and arguments.type == "argument_list"
+                scope.parents[name] = copied(args[0]) if is_copy else args
 
     def _bind(self, declarator: Node, value: Any, scope: Scope) -> None:
         if declarator.type not in ("reference_declarator", "pointer_declarator"):

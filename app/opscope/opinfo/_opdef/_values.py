@@ -1,7 +1,7 @@
 """The values of the C++ interpreter, and the parts of ``std::`` that OpDefs use.
 
-Numbers, booleans and text are Python's. An enumerator is its name, every container
-is a list, and a struct is a dict.
+Numbers, booleans and text are Python's. An enumerator is its name, a map is a `Map`,
+every other container is a list, and a struct is a dict.
 """
 
 import copy
@@ -25,6 +25,19 @@ class Unknown:
 
 class Enumerator(str):
     """Without its namespace: ``DT_FLOAT``, ``FORMAT_ND``, ``REQUIRED``."""
+
+
+class Map(list[Any]):
+    """Its [key, value] pairs, so that it iterates as a list does."""
+
+    def index_of(self, key: Any) -> int:
+        return next((i for i, pair in enumerate(self) if pair[0] == key), len(self))
+
+    def slot(self, key: Any) -> Any:
+        """The pair for `key`, added if need be."""
+        if (index := self.index_of(key)) == len(self):
+            self.append([key, []])
+        return self[index]
 
 
 class Builder:
@@ -52,7 +65,7 @@ class Position:
 def copied(value: Any) -> Any:
     """C++ copies on assignment."""
     if isinstance(value, list):
-        return [copied(item) for item in value]
+        return type(value)(map(copied, value))
     if isinstance(value, dict):
         return {name: copied(item) for name, item in value.items()}
     return copy.deepcopy(value) if isinstance(value, Builder) else value
@@ -128,7 +141,11 @@ METHODS: dict[str, Callable[..., Any]] = {
     "cbegin": lambda items: Position(items, 0),
     "end": lambda items: Position(items, len(items)),
     "cend": lambda items: Position(items, len(items)),
-    "at": lambda items, index: items[index],
+    "at": lambda items, key: (
+        items[items.index_of(key)][1] if type(items) is Map else items[key]
+    ),
+    "find": lambda pairs, key: Position(pairs, pairs.index_of(key)),
+    "count": lambda pairs, key: int(pairs.index_of(key) < len(pairs)),
     "front": lambda items: items[0],
     "back": lambda items: items[-1],
     "c_str": str,
@@ -152,7 +169,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "to_string": str,
     "min": min,
     "max": max,
+    "strcmp": lambda a, b: (a > b) - (a < b),
     "fill": _fill,
+    "fill_n": lambda first, count, value: _fill(first, first + count, value),
     "find": _find,
     "transform": _transform,
     "copy": lambda first, last, out: _transform(first, last, out, copied),
@@ -171,4 +190,6 @@ CONSTANTS: dict[str, Any] = {
     **dict.fromkeys(("LLONG_MAX", "LONG_MAX", "INT64_MAX"), 2**63 - 1),
     **dict.fromkeys(("LLONG_MIN", "LONG_MIN", "INT64_MIN"), -(2**63)),
     "UINT32_MAX": 2**32 - 1,
+    "UINT64_MAX": 2**64 - 1,
+    "FLT_LOWEST": -3.402823466e38,
 }
