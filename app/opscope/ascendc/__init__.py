@@ -1,0 +1,55 @@
+"""Ascend C kernels: tiling keys, kernel types, structs, build plans and products."""
+
+from opscope.ascendc._build import run_build
+from opscope.ascendc._cross_check import CheckedProduct, check_products
+from opscope.ascendc._explain import Explanation, encode_key, explain_key, parse_key
+from opscope.ascendc._inspect import KernelReport, inspect_kernel, keys_by_soc
+from opscope.ascendc._kernel_types import TYPE_BY_NAME, KernelType, refusal
+from opscope.ascendc._layout import StructLayout
+from opscope.ascendc._model import KernelRequest, KeySet, TilingKey, parse_defines
+from opscope.ascendc._operator import project_above
+from opscope.ascendc._plan import PLAN_CAVEAT, BuildOptions, BuildPlan
+from opscope.ascendc._plan_outputs import expected_json, write_compile_commands
+from opscope.ascendc._super_kernel import SuperKernelCheck, check_super_kernel
+from opscope.ascendc._tiling import TilingStructs, tiling_structs
+from opscope.ascendc._tiling_data import (
+    TilingData,
+    decode_tiling,
+    parse_hex_dump,
+    read_tiling_data,
+)
+
+__all__ = [
+    "PLAN_CAVEAT",
+    "TYPE_BY_NAME",
+    "BuildOptions",
+    "BuildPlan",
+    "CheckedProduct",
+    "Explanation",
+    "KernelReport",
+    "KernelRequest",
+    "KernelType",
+    "KeySet",
+    "StructLayout",
+    "SuperKernelCheck",
+    "TilingData",
+    "TilingKey",
+    "TilingStructs",
+    "check_products",
+    "check_super_kernel",
+    "decode_tiling",
+    "encode_key",
+    "expected_json",
+    "explain_key",
+    "inspect_kernel",
+    "keys_by_soc",
+    "parse_defines",
+    "parse_hex_dump",
+    "parse_key",
+    "project_above",
+    "read_tiling_data",
+    "refusal",
+    "run_build",
+    "tiling_structs",
+    "write_compile_commands",
+]

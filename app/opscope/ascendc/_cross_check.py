@@ -1,0 +1,155 @@
+"""Built products held against the source that they should have come from."""
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from opscope.ascendc._inspect import KernelReport, read_keys
+from opscope.ascendc._kernel import Kernel
+from opscope.ascendc._model import KeySet
+from opscope.ascendc._plan import BuildOptions, BuildPlan
+from opscope.ascendc._plan_outputs import expected_json
+from opscope.ascendc._product import Product, find_products, read_product
+from opscope.ascendc._source import SourceCache
+from opscope.ascendc._tiling import TilingStructs, tiling_structs
+from opscope.base import InputError, Problem, Settings, Severity, Task
+
+MAX_PRODUCTS = 200
+
+_MAX_KEYS_NAMED = 20
+
+
+@dataclass(frozen=True)
+class CheckedProduct:
+    """`product` is None if its files cannot be read."""
+
+    path: Path
+    product: Product | None
+    problems: tuple[Problem, ...]
+    against_source: bool
+
+    @property
+    def verdict(self) -> str:
+        if not self.product:
+            return "cannot be read"
+        if count := sum(problem.severity != "note" for problem in self.problems):
+            return f"{count} difference{'s' * (count > 1)}"
+        return (
+            "matches the source" if self.against_source else "no source to compare with"
+        )
+
+
+def check_products(
+    report: KernelReport, *, settings: Settings, task: Task
+) -> tuple[CheckedProduct, ...]:
+    """The product that `report` is of, or else all in the operator's project."""
+    kernel = report.kernel
+    if not kernel:
+        product = report.product
+        return (CheckedProduct(report.path, product, report.keyset.problems, False),)
+    name = kernel.operator.name if kernel.operator else ""
+    paths = [report.path] if report.product else find_products(kernel.folder, name)
+    checker = _Checker(kernel, settings, task)
+    checked = []
+    for done, path in enumerate(paths[:MAX_PRODUCTS]):
+        task.progress(done, min(len(paths), MAX_PRODUCTS), path.name)
+        product = None
+        try:
+            product = read_product(path)
+            problems = [*product.keyset.problems, *checker.problems(product)]
+            checked.append(CheckedProduct(path, product, tuple(problems), True))
+        except InputError as error:
+            problem = Problem(
+                "warning", error.message, error.path, error.line, rule="product"
+            )
+            checked.append(CheckedProduct(path, product, (problem,), False))
+    return tuple(checked)
+
+
+class _Checker:
+    def __init__(self, kernel: Kernel, settings: Settings, task: Task) -> None:
+        self._kernel, self._settings, self._task = kernel, settings, task
+        self._cache = SourceCache()
+        self._structs: dict[Path, TilingStructs] = {}
+
+    def problems(self, product: Product) -> Iterator[Problem]:
+        kernel = self._kernel
+        if product.soc and product.soc.short_name != kernel.soc.short_name:
+            kernel = kernel.for_soc(product.soc)
+        info = product.fields.get("supportInfo")
+        info = info if isinstance(info, dict) else {}
+        on = "true" in (info.get("deterministic"), product.fields.get("deterministic"))
+        kernel = dataclasses.replace(
+            kernel,
+            variant=product.variant or kernel.variant,
+            request=dataclasses.replace(kernel.request, deterministic=on),
+        )
+        keyset = read_keys(kernel, self._cache, self._settings, self._task)[1]
+        if any(problem.rule == "static-build" for problem in product.keyset.problems):
+            return
+        yield from _key_problems(keyset, product)
+        if kernel.entry not in self._structs:
+            self._structs[kernel.entry] = tiling_structs(kernel, task=self._task)
+        oom = (
+            "oom"
+            in f"{info.get('op_debug_config')}{product.fields.get('debugOptions')}"
+        )
+        plan = BuildPlan(kernel, keyset, BuildOptions(oom=oom))
+        for severity, message in _json_differences(
+            plan, self._structs[kernel.entry], product
+        ):
+            yield Problem(severity, message, product.path, rule="stale-binary")
+
+
+def _key_problems(source: KeySet, product: Product) -> Iterator[Problem]:
+    built, name = product.keyset, product.path.stem
+    findings = []
+    for key in source.keys:
+        twin, kind = built.find(key.value), key.typing.declared
+        if not twin:
+            findings.append(
+                (f"key {key.value} is in the source but not in this binary", key)
+            )
+        elif kind and twin.typing.kind not in (kind, None):
+            built_as = twin.typing.kind.short_name if twin.typing.kind else ""
+            message = (
+                f"key {key.value} is {kind.short_name} in the source but {built_as}"
+            )
+            findings.append((f"{message} in this binary", key))
+    findings += (
+        (f"key {key.value} is in this binary but not in the source", key)
+        for key in built.keys
+        if not source.find(key.value)
+    )
+    for message, key in findings[:_MAX_KEYS_NAMED]:
+        path, line = key.place or (product.path, None)
+        yield Problem("warning", f"{message} ({name})", path, line, rule="stale-binary")
+    if (more := len(findings) - _MAX_KEYS_NAMED) > 0:
+        message = f"{more:,} more keys differ between the source and {name}"
+        yield Problem("warning", message, product.path, rule="stale-binary")
+
+
+def _json_differences(
+    plan: BuildPlan, structs: TilingStructs, product: Product
+) -> Iterator[tuple[Severity, str]]:
+    expected, fields = expected_json(plan, structs), product.fields
+    declared = any(key.typing.declared for key in plan.keyset.keys)
+    for name in ("magic", "coreType"):
+        if name in fields and fields[name] != expected[name]:
+            basis = "the source gives" if declared else "the estimate was"
+            message = f"{name} is {fields[name]}, where {basis} {expected[name]}"
+            yield "warning" if declared else "note", message
+    size, wanted = fields.get("opParaSize"), expected.get("opParaSize")
+    if isinstance(size, int) and wanted is not None and size != wanted:
+        if size + 8 == wanted:
+            yield (
+                "note",
+                f"opParaSize is {size}, not {wanted}: older releases add no 8 bytes to "
+                "the tiling data, or else the struct has grown since this build",
+            )
+        else:
+            yield (
+                "warning",
+                f"opParaSize is {size}, but the tiling struct gives {wanted}",
+            )

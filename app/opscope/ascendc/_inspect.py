@@ -1,0 +1,182 @@
+"""Inspecting any form of a kernel, for one SoC or for several."""
+
+import contextlib
+import dataclasses
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from opscope.ascendc._kernel import Kernel, resolve
+from opscope.ascendc._macros import Line
+from opscope.ascendc._markers import preprocessed_lines, read_markers
+from opscope.ascendc._model import KernelRequest, KeySet
+from opscope.ascendc._operator import project_above
+from opscope.ascendc._plan import BuildOptions, BuildPlan
+from opscope.ascendc._product import PRODUCT_SUFFIXES, Product, read_product
+from opscope.ascendc._source import Block, Place, SourceCache, read_source
+from opscope.ascendc._source_keys import keys_from_markers, source_keys
+from opscope.base import (
+    InputError,
+    OpscopeError,
+    Problem,
+    Settings,
+    Task,
+    ToolError,
+    find_tool,
+    has_tool,
+    run_process,
+)
+from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc
+
+_COMMON_SOCS = ("ascend910b", "ascend950", "ascend310p", "ascend310b", "ascend910")
+_DISCOVERY_FLAGS = ("-E", "-D__CHECK_FEATURE_AT_PRECOMPILE", "-DASCENDC_TPL_PRE")
+
+
+@dataclass(frozen=True)
+class KernelReport:
+    """For a built file, `kernel` is its source, if that lies in the same project."""
+
+    path: Path
+    soc: Soc
+    read_by: str
+    keyset: KeySet
+    kernel: Kernel | None
+    product: Product | None = None
+
+
+def inspect_kernel(
+    request: KernelRequest, *, settings: Settings, task: Task
+) -> KernelReport:
+    path = request.path.absolute()
+    if not path.exists():
+        raise InputError("cannot be read: No such file or directory", path)
+    if path.suffix in PRODUCT_SUFFIXES and not path.is_dir():
+        product = read_product(path)
+        soc = request.soc or product.soc or DEFAULT_SOC
+        source = _source_of(product, dataclasses.replace(request, soc=soc))
+        return KernelReport(
+            path, soc, "the built files", product.keyset, source, product
+        )
+    kernel = resolve(request)
+    read_by, keyset = read_keys(kernel, SourceCache(), settings, task)
+    return KernelReport(kernel.entry, kernel.soc, read_by, keyset, kernel)
+
+
+def _source_of(product: Product, request: KernelRequest) -> Kernel | None:
+    folder = project_above(product.path)
+    for op_type in (product.path.stem.partition("_")[0], "") if folder else ():
+        with contextlib.suppress(OpscopeError):
+            assert folder
+            kernel = resolve(
+                dataclasses.replace(request, path=folder, op_type=op_type, variant=None)
+            )
+            return dataclasses.replace(kernel, variant=product.variant)
+    return None
+
+
+def read_keys(
+    kernel: Kernel, cache: SourceCache, settings: Settings, task: Task
+) -> tuple[str, KeySet]:
+    """The keys, and the name of what preprocessed them."""
+    if kernel.entry.suffix == ".i":
+        return "the preprocessed file", _preprocessed_keys(kernel, task)
+    keyset = source_keys(kernel, cache, task)
+    if (
+        keyset.direct_launch
+        or not kernel.soc.archs
+        or not has_tool("bisheng", settings)
+    ):
+        return "the built-in preprocessor", keyset
+    try:
+        lines = list(_compiler_lines(kernel, keyset, settings, task))
+    except ToolError as error:
+        message = f"{error}; the built-in preprocessor was used instead"
+        problem = Problem("warning", message, kernel.entry, rule="bisheng")
+        problems = (problem, *keyset.problems)
+        return "the built-in preprocessor", dataclasses.replace(
+            keyset, problems=problems
+        )
+    keyset = source_keys(kernel, cache, task, lines)
+    problems = tuple(p for p in keyset.problems if p.rule != "missing-include")
+    return "bisheng -E", dataclasses.replace(
+        keyset, problems=problems, missing_includes=()
+    )
+
+
+def _preprocessed_keys(kernel: Kernel, task: Task) -> KeySet:
+    text = read_source(kernel.entry)
+    lines = list(preprocessed_lines(text, kernel.entry))
+    markers = read_markers(lines)
+    if not (markers.entries or markers.keys or markers.selection):
+        message = (
+            "not a preprocessed Ascend C kernel: it has no entry function and no key"
+        )
+        raise InputError(message, kernel.entry)
+    code = [Block(line.text, line.place_of()) for line in lines]
+    keyset = keys_from_markers(kernel, markers, code, None, task)
+    if "g_tilingKey" in text or "__enable_" in text or "@@" in text:
+        return keyset
+    hint = Place(kernel.entry, 1).problem(
+        "warning",
+        "no-markers",
+        "this file has no marker of CANN's discovery pass; if it comes from the "
+        "compile of a single key, it cannot show the others",
+    )
+    return dataclasses.replace(keyset, problems=(hint, *keyset.problems))
+
+
+def _compiler_lines(
+    kernel: Kernel, keyset: KeySet, settings: Settings, task: Task
+) -> Iterator[Line]:
+    plan = BuildPlan(kernel, keyset, BuildOptions(cann_home=settings.cann_home))
+    with tempfile.TemporaryDirectory(prefix="opscope-") as scratch:
+        output = Path(scratch, "kernel.i")
+        for arch in kernel.soc.archs[: len(kernel.soc.macros())]:
+            argv = _discovery_command(plan, arch, output)
+            outcome = run_process(
+                [find_tool("bisheng", settings), *argv],
+                task=task,
+                timeout=settings.time_limit,
+            )
+            if not outcome.ok or not output.is_file():
+                errors = [
+                    line for line in outcome.stderr.splitlines() if "error" in line
+                ]
+                raise ToolError(": ".join([outcome.describe(), *errors[:1]]))
+            yield from preprocessed_lines(read_source(output), kernel.entry)
+
+
+def _discovery_command(plan: BuildPlan, arch: str, output: Path) -> list[str]:
+    """Of a project's own options only -D and -I pass: others can load code."""
+    kernel = dataclasses.replace(
+        plan.kernel,
+        custom_options=tuple(
+            option
+            for option in plan.kernel.custom_options
+            if all(
+                word[:2] in ("-D", "-I") and word[2:] for word in option.text.split()
+            )
+        ),
+    )
+    safe = BuildPlan(kernel, plan.keyset, plan.options)
+    return [*safe.command(str(kernel.entry), arch, str(output))[1:], *_DISCOVERY_FLAGS]
+
+
+def keys_by_soc(
+    kernel: Kernel, *, settings: Settings, task: Task
+) -> Mapping[str, KeySet]:
+    """For the operator's SoCs, or else the common ones; by the name of the chip."""
+    declared = kernel.operator.socs if kernel.operator else ()
+    names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
+    socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
+    socs[kernel.soc.short_name] = kernel.soc
+    cache, table = SourceCache(), {}
+    for done, soc in enumerate(socs.values()):
+        task.progress(done, len(socs), soc.name)
+        try:
+            table[soc.name] = read_keys(kernel.for_soc(soc), cache, settings, task)[1]
+        except InputError as error:
+            problem = Problem("error", error.message, error.path, error.line)
+            table[soc.name] = KeySet(problems=(problem,))
+    return table

@@ -1,0 +1,206 @@
+"""The macro table. pcpp expands; a macro is handed to it only once it is needed."""
+
+import bisect
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pcpp
+
+from opscope.ascendc._source import IDENTIFIER, LITERAL, SPLICE, Block, Place
+from opscope.base import InputError
+
+# Tokens that expansion may handle: a fixed allowance, and more for each one read.
+_FREE_WORK = 400_000
+_WORK_PER_TOKEN = 400
+_LONG_LIST = 400
+
+_TOKEN = re.compile(
+    r"(?P<CPP_WS>[ \t\f\v]+|\n)|(?P<CPP_ID>[A-Za-z_]\w*)|(?P<CPP_DPOUND>##)"
+    rf"|(?P<OTHER>\d[\w.']*|{LITERAL}|.)"
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line as the compiler would print it, and where each part was written."""
+
+    text: str
+    offsets: Sequence[int]
+    places: Sequence[Place]
+
+    def place_of(self, offset: int = 0) -> Place:
+        return self.places[max(bisect.bisect_right(self.offsets, offset) - 1, 0)]
+
+
+class Definition(NamedTuple):
+    text: str  # from the name on
+    place: Place | None  # None for what is built in
+
+
+class _Token:
+    """What pcpp needs of a token, and the place that it would otherwise overwrite."""
+
+    __slots__ = ("expanded_from", "lineno", "place", "source", "type", "value")
+
+    def __init__(self, kind: str, value: str, place: Place | None) -> None:
+        self.type = kind
+        self.value = value
+        self.place = place
+        self.source = ""
+        self.lineno = 0
+        self.expanded_from: list[str] = []
+
+    def __copy__(self) -> "_Token":
+        twin = _Token(self.type, self.value, self.place)
+        twin.expanded_from += self.expanded_from
+        return twin
+
+
+def _tokenize(text: str, place: Place | None) -> list[_Token]:
+    tokens = []
+    for match in _TOKEN.finditer(text):
+        kind, value = match.lastgroup or "", match.group()
+        if kind == "CPP_WS":
+            if place and (lines := value.count(SPLICE) + (value == "\n")):
+                place = Place(place.path, place.line + lines)
+            value = value if value == "\n" else " "
+        tokens.append(_Token(kind, value, place))
+    return tokens
+
+
+class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
+    """pcpp with a work limit, source places, and linear time on long lists."""
+
+    def __init__(self, table: "Macros") -> None:
+        self._table = table
+        super().__init__()
+        self.macros.clear()
+        self.allowance = _FREE_WORK
+        self.errors: list[str] = []
+        self._call_place: Place | None = None
+
+    def on_error(self, file: str, line: int, msg: str) -> None:
+        self.errors.append(msg)
+
+    def collect_args(self, tokenlist: list[_Token], ignore_errors: bool = False) -> Any:
+        self._call_place = tokenlist[0].place
+        return super().collect_args(tokenlist, False)
+
+    def macro_expand_args(self, macro: Any, args: list[list[_Token]]) -> list[_Token]:
+        place = self._call_place
+        tokens: list[_Token] = super().macro_expand_args(macro, args)
+        for token in tokens:
+            token.place = token.place or place
+        return tokens
+
+    def expand_macros(
+        self, tokens: list[_Token], expanding_from: Sequence[str] = ()
+    ) -> list[_Token]:
+        for name in {token.value for token in tokens}:
+            if name in self._table and name not in self.macros:
+                self.define(_tokenize(*self._table.definitions[name]))
+        expanded: list[_Token] = []
+        for part in _split_at_commas(tokens) if len(tokens) > _LONG_LIST else [tokens]:
+            expanded += super().expand_macros(part, list(expanding_from))
+        self.allowance -= len(expanded) + 1
+        if self.allowance < 0:
+            raise OverflowError
+        return expanded
+
+
+def _split_at_commas(tokens: list[_Token]) -> Iterable[list[_Token]]:
+    """pcpp copies the rest of its input at every call, so give it short inputs."""
+    depth = start = 0
+    for index, token in enumerate(tokens):
+        depth += (token.value == "(") - (token.value == ")")
+        if not depth and token.value in ",;" and index - start > _LONG_LIST // 4:
+            yield tokens[start:index]
+            start = index
+    yield tokens[start:]
+
+
+class Macros:
+    """`markers` are the words whose appearance makes a line worth expanding."""
+
+    def __init__(self, markers: frozenset[str]) -> None:
+        self.definitions: dict[str, Definition] = {}
+        self._markers = markers
+        self._leads: dict[str, bool] = {}
+        self._expander = _Expander(self)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.definitions
+
+    def define(self, text: str, place: Place | None = None) -> None:
+        if name := IDENTIFIER.match(text := text.lstrip(f" {SPLICE}")):
+            self.undefine(name.group())
+            self.definitions[name.group()] = Definition(text, place)
+
+    def undefine(self, name: str) -> None:
+        self.definitions.pop(name, None)
+        self._expander.macros.pop(name, None)
+        self._leads.clear()
+
+    def relevant(self, names: frozenset[str]) -> frozenset[str]:
+        """Those of `names` that are markers or may expand to one."""
+        macros = self.definitions.keys() & names
+        return (names & self._markers).union(filter(self._leads_to_marker, macros))
+
+    def _leads_to_marker(self, name: str) -> bool:
+        if name not in self._leads:
+            self._leads[name] = False
+            seen, pending = {name}, [name]
+            while pending:
+                text = self.definitions[pending.pop()].text
+                used = set(IDENTIFIER.findall(text))
+                if "##" in text or "@@" in text or not used.isdisjoint(self._markers):
+                    self._leads[name] = True
+                    break
+                pending += (fresh := (self.definitions.keys() & used) - seen)
+                seen |= fresh
+        return self._leads[name]
+
+    def expand(self, blocks: Sequence[Block]) -> tuple[list[Line], list[str]]:
+        """The lines that `blocks` become, and the misuses of macros in them."""
+        expander, place = self._expander, blocks[0].place
+        tokens = [t for block in blocks for t in _tokenize(block.text, block.place)]
+        expander.allowance = _FREE_WORK + _WORK_PER_TOKEN * len(tokens)
+        expander.errors = []
+        try:
+            expanded = expander.expand_macros(list(tokens))
+        except (OverflowError, RecursionError):
+            name = next((t.value for t in tokens if t.value in self), "a macro")
+            raise InputError(
+                f"runaway macro: {name} expands past the limit", *place
+            ) from None
+        except (IndexError, AttributeError, TypeError):
+            raise InputError("a macro used here is malformed", *place) from None
+        return _lines(expanded, place), expander.errors
+
+    def expand_text(self, text: str, place: Place) -> str:
+        if self.definitions.keys().isdisjoint(IDENTIFIER.findall(text)):
+            return text
+        return "\n".join(line.text for line in self.expand([Block(text, place)])[0])
+
+
+def _lines(tokens: list[_Token], place: Place) -> list[Line]:
+    lines, parts, length = [], [""], 0
+    offsets, places = [0], [place]
+    for token in tokens:
+        value = token.value
+        if value == "\n" and not token.expanded_from:
+            lines.append(Line("".join(parts), offsets, places))
+            parts, length, offsets, places = [""], 0, [0], [token.place or place]
+            continue
+        if value.isspace():
+            if parts[-1] == " ":
+                continue
+            value = " "
+        elif token.place and token.place != places[-1]:
+            offsets.append(length)
+            places.append(token.place)
+        parts.append(value)
+        length += len(value)
+    return [*lines, Line("".join(parts), offsets, places)] if length else lines

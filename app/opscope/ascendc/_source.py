@@ -1,0 +1,124 @@
+"""A C++ file as directives and the blocks of code between them, without comments."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from opscope.base import InputError, Problem, Severity
+
+MAX_SOURCE_BYTES = 128 << 20
+
+IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+# Numbers come first, so that a digit separator does not open a character literal.
+LITERAL = r"""(?<=\d)'\w|R"\([\s\S]*?\)"|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
+_LITERALS = re.compile(LITERAL)
+_COMMENTS = re.compile(rf"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)|{LITERAL}")
+_DIRECTIVE = re.compile(r"^[ \t\f\v]*#[ \t]*(\w*)(.*)", re.MULTILINE)
+
+# Marks a line break that does not end the logical line, so that lines can be counted.
+SPLICE = "\v"
+
+
+class Place(NamedTuple):
+    path: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path.name}:{self.line}"
+
+    def problem(self, severity: Severity, rule: str, message: str) -> Problem:
+        return Problem(severity, message, self.path, self.line, rule=rule)
+
+
+@dataclass(frozen=True)
+class Directive:
+    name: str
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Block:
+    text: str
+    place: Place
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(IDENTIFIER.findall(self.text))
+
+    @cached_property
+    def open_parentheses(self) -> int:
+        return open_parentheses(self.text)
+
+    def place_of(self, offset: int) -> Place:
+        return Place(self.place.path, self.place.line + count_lines(self.text[:offset]))
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + text.count(SPLICE)
+
+
+def open_parentheses(text: str) -> int:
+    if '"' in text or "'" in text:
+        text = _LITERALS.sub("", text)
+    return text.count("(") - text.count(")")
+
+
+def read_source(path: Path) -> str:
+    """Like a compiler, this accepts any bytes in comments: GBK is common there."""
+    try:
+        if not path.is_file():
+            reason = "not a file" if path.exists() else "No such file or directory"
+            raise InputError(f"cannot be read: {reason}", path)
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            raise InputError(
+                f"larger than the limit of {MAX_SOURCE_BYTES:,} bytes", path
+            )
+        text = path.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from None
+    if "\0" in text:
+        raise InputError("not C++ text (it holds zero bytes); save it as UTF-8", path)
+    return text
+
+
+def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
+    def blank(match: re.Match[str]) -> str:
+        found = match.group()
+        if found[0] != "/":
+            return found
+        if found[1] == "*" and not found[2:].endswith("*/"):
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError("this comment is never closed", path, line)
+        return " " + SPLICE * found.count("\n")
+
+    text = text.replace(SPLICE, " ").replace("\xa0", " ")
+    code = re.sub(r"\\[ \t]*\n", SPLICE, _COMMENTS.sub(blank, text))
+    parts: list[Directive | Block] = []
+    line, start = 1, 0
+    for match in _DIRECTIVE.finditer(code):
+        before = code[start : match.start()]
+        if before.strip():
+            parts.append(Block(before, Place(path, line)))
+        line += count_lines(before)
+        own = line + code.count(SPLICE, match.start(), match.start(1))
+        parts.append(Directive(match[1], match[2].strip(" \t"), Place(path, own)))
+        line += match.group().count(SPLICE)
+        start = match.end()
+    if code[start:].strip():
+        parts.append(Block(code[start:], Place(path, line)))
+    return tuple(parts)
+
+
+class SourceCache:
+    """Each file is read once, however many passes and SoCs need it."""
+
+    def __init__(self) -> None:
+        self._parts: dict[Path, tuple[Directive | Block, ...]] = {}
+
+    def parts(self, path: Path) -> tuple[Directive | Block, ...]:
+        if path not in self._parts:
+            self._parts[path] = split_source(read_source(path), path)
+        return self._parts[path]

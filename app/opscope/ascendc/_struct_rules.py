@@ -1,0 +1,72 @@
+"""Which registered tiling struct each key gets."""
+
+import re
+from collections.abc import Sequence
+
+from opscope.ascendc._expressions import Evaluate, ExpressionError, compile_expression
+from opscope.ascendc._markers import StructMacro
+from opscope.ascendc._source import Place
+from opscope.base import Problem
+
+_KEY = "TILING_KEY_VAR"
+_ONE_KEY = re.compile(rf"[\s(]*{_KEY}\s*==\s*([1-9][0-9]{{0,19}}|0)[uUlL]*[\s)]*")
+
+
+class StructRules:
+    def __init__(self, macros: Sequence[StructMacro]) -> None:
+        self.default: str | None = None
+        self.problems: list[Problem] = []
+        # Most conditions name one key, and a kernel can have thousands of them.
+        self._by_key: dict[int, list[StructMacro]] = {}
+        self._conditions: list[tuple[Evaluate, StructMacro]] = []
+        for macro in dict.fromkeys(macros):
+            self._read(macro)
+        if macros and not self.default:
+            self.need_default(macros[0].name, macros[0].place)
+
+    def need_default(self, name: str, place: Place) -> None:
+        self._reject(
+            place, f"{name} is registered, so REGISTER_TILING_DEFAULT is needed"
+        )
+
+    def _reject(self, place: Place, message: str) -> None:
+        self.problems.append(place.problem("error", "tiling-struct", message))
+
+    def _read(self, macro: StructMacro) -> None:
+        if macro.condition is None:
+            if self.default not in (None, macro.name):
+                message = f"{macro.name} is a second default, after {self.default}"
+                self._reject(macro.place, message)
+            self.default = self.default or macro.name
+            return
+        if not macro.condition.startswith('"'):
+            self._reject(macro.place, f"the condition for {macro.name} needs quotes")
+            return
+        text = macro.condition.replace('"', "")
+        if match := _ONE_KEY.fullmatch(text):
+            self._by_key.setdefault(int(match[1]), []).append(macro)
+            return
+        try:
+            self._conditions.append((compile_expression(text), macro))
+        except ExpressionError as error:
+            self._reject(macro.place, f"{macro.condition} is no condition: {error}")
+        names = set(re.findall(r"\b[A-Za-z_]\w*", text)) - {_KEY, "true", "false"}
+        if names := names - {"and", "or", "not"}:
+            message = (
+                f"CANN reads {', '.join(sorted(names))} as 0 in this condition: "
+                f"only {_KEY} is defined there"
+            )
+            self.problems.append(macro.place.problem("warning", "struct-name", message))
+
+    def struct_of(self, key: int) -> str | None:
+        matches = list(self._by_key.get(key, ()))
+        for evaluate, macro in self._conditions:
+            try:
+                if evaluate(lambda name: key if name == _KEY else 0):
+                    matches.append(macro)
+            except ExpressionError as error:
+                self._reject(macro.place, f"{macro.condition} fails: {error}")
+        if rival := next((m for m in matches if m.name != matches[0].name), None):
+            message = f"key {key} matches both {matches[0].name} and {rival.name}"
+            self._reject(rival.place, message)
+        return matches[0].name if matches else self.default

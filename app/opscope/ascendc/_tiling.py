@@ -1,0 +1,128 @@
+"""A kernel's tiling structs: those it registers, and those its host code does."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from opscope.ascendc._declarations import Declarations
+from opscope.ascendc._kernel import Kernel, preprocess, preprocess_file
+from opscope.ascendc._layout import Layouts, StructLayout
+from opscope.ascendc._macros import Macros
+from opscope.ascendc._markers import preprocessed_lines, read_markers
+from opscope.ascendc._model import TilingKey
+from opscope.ascendc._operator import SOURCE_SUFFIXES
+from opscope.ascendc._preprocessor import Unit
+from opscope.ascendc._source import Block, Place, SourceCache, read_source
+from opscope.base import InputError, Task
+
+_REGISTER = "REGISTER_TILING_DATA_CLASS"
+_REGISTRATION = re.compile(rf"\b{_REGISTER}\s*\(\s*(\w+)\s*,\s*([\w:]+)\s*\)")
+_USES = re.compile(
+    r"\bGET_TILING_DATA_(?:WITH_STRUCT|PTR_WITH_STRUCT|MEMBER)\s*\(\s*([\w:]+(?:<[^<>;]*>)?)"
+    r"|@@ASCENDC_TPL_TILING_STRUCT_SEL_([^@]+)@@"
+)
+_MAX_HOST_FILES = 40
+
+
+@dataclass(frozen=True)
+class TilingStructs:
+    """`layouts` has None for a struct that is named, but defined nowhere in reach."""
+
+    layouts: Mapping[str, StructLayout | None]
+    host_default: str | None
+    host_by_key: Mapping[int, str]
+
+    def name_for(self, key: TilingKey) -> str | None:
+        return key.tiling_struct or self.host_by_key.get(key.value) or self.host_default
+
+    def choose(self, name: str, key: TilingKey | None) -> StructLayout:
+        """The named struct, or else the key's, or else the only one."""
+        known = [known for known, layout in self.layouts.items() if layout]
+        name = (
+            name
+            or (key and self.name_for(key))
+            or (known[0] if len(known) == 1 else "")
+        )
+        if layout := self.layouts.get(name):
+            return layout
+        wrong = (
+            f"no definition of {name} was found" if name else "name the tiling struct"
+        )
+        raise InputError(f"{wrong}; this kernel has {', '.join(known) or 'none'}")
+
+    def size_for(self, key: TilingKey) -> int | None:
+        layout = self.layouts.get(self.name_for(key) or "")
+        return layout.size if layout else None
+
+
+def tiling_structs(kernel: Kernel, also: str = "", *, task: Task) -> TilingStructs:
+    """`also` names one more struct to lay out."""
+    cache = SourceCache()
+    units = _kernel_units(kernel, cache, task)
+    lines = [line for unit in units for line in unit.lines]
+    names = [macro.name for macro in read_markers(lines).structs]
+    texts = [line.text for line in lines] + [block.text for block in units[0].active]
+    used = [(m[1] or m[2]).strip() for text in texts for m in _USES.finditer(text)]
+    host_units: list[Unit] = []
+    for file in _host_files(kernel.folder):
+        if not any(file in unit.files for unit in host_units):
+            with contextlib.suppress(InputError):
+                host_units.append(
+                    preprocess_file(
+                        kernel, file, {}, cache, task, frozenset([_REGISTER])
+                    )
+                )
+    default, by_key = _host_registrations(kernel, host_units)
+    sources = [Declarations(unit) for unit in (units[0], *host_units)]
+    layouts = Layouts(sources)
+    names += filter(None, [also, default, *by_key.values()])
+    names += (
+        name for name in (*used, *sources[0].host_structs()) if layouts.struct(name)
+    )
+    found = {name: layouts.struct(name) for name in dict.fromkeys(names)}
+    return TilingStructs(found, default, by_key)
+
+
+def _kernel_units(kernel: Kernel, cache: SourceCache, task: Task) -> list[Unit]:
+    if kernel.entry.suffix != ".i":
+        return preprocess(kernel, cache, task)
+    text = read_source(kernel.entry)
+    code = re.sub(r"(?m)^#(?!pragma pack).*", "", text)
+    lines = list(preprocessed_lines(text, kernel.entry))
+    return [Unit(Macros(frozenset()), lines, [Block(code, Place(kernel.entry, 1))])]
+
+
+def _host_files(folder: Path) -> list[Path]:
+    """Those that register a struct; sources first, as they include the headers."""
+    host = folder / "op_host"
+    files = sorted(host.rglob("*") if host.is_dir() else folder.glob("*tiling*"))
+    found = []
+    for file in files:
+        if file.suffix in (".h", ".hpp", *SOURCE_SUFFIXES):
+            with contextlib.suppress(InputError):
+                if _REGISTER in read_source(file):
+                    found.append(file)
+    return sorted(found, key=lambda file: file.suffix == ".h")[:_MAX_HOST_FILES]
+
+
+def _host_registrations(
+    kernel: Kernel, units: list[Unit]
+) -> tuple[str | None, dict[int, str]]:
+    registered = {
+        match[1]: match[2]
+        for unit in units
+        for line in unit.lines
+        for match in _REGISTRATION.finditer(line.text)
+    }
+    wanted = kernel.operator.name if kernel.operator else kernel.entry.stem
+    op = next((name for name in registered if _plain(name) == _plain(wanted)), wanted)
+    keyed = (
+        re.fullmatch(rf"{re.escape(op)}_([0-9]{{1,20}})", name) for name in registered
+    )
+    return registered.get(op), {int(m[1]): registered[m[0]] for m in keyed if m}
+
+
+def _plain(name: str) -> str:
+    return name.removesuffix("_apt").replace("_", "").lower()
