@@ -10,6 +10,7 @@ from pathlib import Path
 
 from opscope.base import (
     InputError,
+    OpscopeError,
     ProcessOutcome,
     Settings,
     Task,
@@ -87,9 +88,10 @@ def compile_source(
     )
     try:
         return _run_steps(blank, chosen, tools, task)
-    except (InputError, ToolError) as error:
+    except BaseException as error:
         folder.remove()
-        error.path = error.path or path
+        if isinstance(error, OpscopeError):
+            error.path = error.path or path
         raise
 
 

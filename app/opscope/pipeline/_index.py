@@ -4,18 +4,22 @@ A log may hold the IR before passes, after them, or both, and whole modules or s
 functions. A pass's result is the first later dump that shows the op that it ran on.
 """
 
+import re
 import zlib
 from collections import deque
 from dataclasses import dataclass
 
+from rapidfuzz.distance import Indel
+
 from opscope.pipeline._dumps import Dump, Header
 from opscope.pipeline._run import Stage
-from opscope.pipeline._snapshots import NOTHING, Snapshot, dump_text, module_text
+from opscope.pipeline._snapshots import Snapshot, dump_text, module_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
 from opscope.pipeline._units import MODULE, Unit, cut, first_symbol, units_by_name
 
 _MAX_WAITING_BYTES = 64 << 20
-_NESTED_MODULE = b" builtin.module "
+# The printer omits a dialect where it can: in `target(<...>)`, but not in an alias.
+_OPTIONAL_PREFIX = re.compile(r"#[\w.]++(?=<)|builtin\.(?=module)")
 
 
 @dataclass(slots=True)
@@ -25,6 +29,8 @@ class _PassRun:
     before: Dump | None
     result: Dump | None = None
     settled: bool = False
+    # A module pass with no After shows only in the next dump of each function.
+    pieces: dict[Unit, Dump] | None = None
 
 
 class StageIndex:
@@ -43,6 +49,7 @@ class StageIndex:
         self._module: bytes | None = None  # the last whole module
         self._patched = False  # whether units have changed since
         self._nested: set[str] = set()  # first symbols of the modules inside it
+        self._unnamed: tuple[bytes, Unit] | None = None  # the last such dump
         self._bodies: dict[Unit, bytes] = {}  # the units' last dumps since
         self._sums: dict[Unit, int] | None = None  # its own units, found on demand
 
@@ -58,9 +65,10 @@ class StageIndex:
         self.saw_before |= not header.after
         answered = False
         if self._open:
-            for key in list(self._open) if unit is None else [unit, None]:
-                if run := self._open.pop(key, None):
-                    answered |= self._settle(run, dump)
+            # A function's pass may still be running in another thread; a container's
+            # has started the passes inside it.
+            for key in [k for k in self._open if not unit or _concerns(k, unit)]:
+                answered |= self._answer(self._open[key], dump)
         if not answered:
             run = _PassRun(header, unit, None if header.after else dump)
             if header.after:
@@ -100,35 +108,57 @@ class StageIndex:
         self._flush()
 
     def _place(self, dump: Dump) -> Dump:
-        """Tell the dump of a nested module from that of the outermost one."""
-        if dump.unit is not None or dump.header.module_scope:
-            return dump
+        """Work out which op a dump shows if that op has no name."""
         assert dump.body is not None
+        if dump.unit and not dump.unit.symbol:
+            return dump._replace(unit=self._most_alike(dump.unit, dump.body))
+        if dump.unit or dump.header.module_scope:
+            return dump
         if dump.body is self._module:
             return dump
-        if _NESTED_MODULE in dump.body:
+        if dump.body.find(b"module ", dump.body.find(b"module ") + 1) >= 0:
             units = units_by_name(dump_text(dump.body))
-            self._nested = {unit.symbol for unit in units if unit.op == MODULE}
-        elif self._nested:
+            if nested := {unit.symbol for unit in units if unit.op == MODULE}:
+                self._nested = nested
+                return dump
+        if self._nested:
             symbol = first_symbol(dump_text(dump.body))
             if symbol in self._nested:
                 return dump._replace(unit=Unit(MODULE, symbol))
             self._nested = set()
         return dump
 
-    def _settle(self, run: _PassRun, dump: Dump) -> bool:
-        """Give a started pass its result. True if `dump` is that pass's own After."""
+    def _most_alike(self, unit: Unit, body: bytes) -> Unit:
+        if self._unnamed is None or self._unnamed[0] != body:
+            text = inline_aliases(self._text())
+            lines = dump_text(body).split("\n")
+            distances = {
+                other: Indel.distance(lines, cut(text, place).split("\n"))
+                for other, place in units_by_name(text).items()
+                if other.op == unit.op
+            }
+            self._unnamed = (
+                body,
+                min(distances, key=distances.__getitem__, default=unit),
+            )
+        return self._unnamed[1]
+
+    def _answer(self, run: _PassRun, dump: Dump) -> bool:
+        """Show a started pass a later dump. True if that is the pass's own After."""
+        if run.unit is None and dump.unit and not self.saw_after:
+            run.pieces = run.pieces or {}
+            run.pieces.setdefault(dump.unit, dump)
+            return False
+        del self._open[run.unit]
         run.settled = True
         own = dump.header.after and _same_pass(run.header, dump.header)
-        if own and (run.unit == dump.unit or run.unit is None):
+        if own and (run.unit in (None, dump.unit) or run.unit.is_unnamed):
             run.header, run.result = dump.header, dump
             return True
         self.unanswered += 1
         self._started.add((run.header.pass_name, run.header.function))
-        if not dump.header.after and dump.unit in (None, run.unit):
+        if not dump.header.after and dump.unit in (None, run.unit) and not run.pieces:
             run.result = dump
-        elif not dump.header.after and not self.saw_after:
-            run.result = dump  # a module pass: all that shows of it is one function
         return False
 
     def _flush(self) -> None:
@@ -154,6 +184,8 @@ class StageIndex:
         changed = False
         if run.result:
             changed = self._apply(run.result, run.result.unit or run.unit)
+        for unit, piece in (run.pieces or {}).items():
+            changed |= self._apply(piece, unit)
         # A pass that runs a pipeline is listed where it starts; its end is a stage
         # only if something happened after the last pass inside it.
         listed = not run.before and (header.pass_name, header.function) in self._started
@@ -165,7 +197,9 @@ class StageIndex:
                 header.pass_name,
                 header.title,
                 changed,
-                run.unit.symbol if run.unit else header.function,
+                header.function
+                if not run.unit or run.unit.is_unnamed
+                else run.unit.symbol,
                 header.failed,
                 header.options,
                 before,
@@ -186,23 +220,16 @@ class StageIndex:
                 return False
             body = cut(text, place).encode()
         previous = self._bodies.get(unit)
-        if previous is not None and previous == body:
-            return False
-        if not unit.is_function:
-            changed = not self._holds(unit, body)
-            self._bodies.clear()  # the functions inside it may have changed
-            self._sums = None
-        elif previous is not None:
+        if previous is not None:
             changed = not same_ir(previous, body)
         else:
             changed = self._unit_sums().get(unit) != _checksum(dump_text(body))
         if changed:
-            self._bodies = {u: b for u, b in self._bodies.items() if u.is_function}
-        if unit.symbol:
-            self._bodies[unit] = body
-        if changed:
             self.snapshots.append(Snapshot(dump.span, unit, in_module))
             self._patched = True
+            if not unit.is_function or self._nested:
+                self._forget_units()  # those inside it, or around it, changed too
+        self._bodies[unit] = body
         return changed
 
     def _apply_module(self, dump: Dump, body: bytes) -> bool:
@@ -217,8 +244,12 @@ class StageIndex:
         return changed
 
     def _set_module(self, body: bytes | None) -> None:
-        self._module, self._patched, self._sums = body, False, None
+        self._module, self._patched, self._unnamed = body, False, None
+        self._forget_units()
+
+    def _forget_units(self) -> None:
         self._bodies.clear()
+        self._sums = None
 
     def _text(self) -> str:
         return module_text(self.snapshots, len(self.snapshots) - 1)
@@ -227,28 +258,20 @@ class StageIndex:
         if self._sums is None:
             text = inline_aliases(self._text())
             self._sums = {
-                unit: zlib.crc32(cut(text, place).strip().encode())
+                unit: _checksum(cut(text, place), inlined=True)
                 for unit, place in units_by_name(text).items()
             }
         return self._sums
 
-    def _holds(self, unit: Unit, body: bytes) -> bool:
-        """Whether the module has this text already; not every unit has a name."""
-        if len(self.snapshots) - 1 == NOTHING:
-            return False
-        wanted = _without_indentation(inline_aliases(dump_text(body)))
-        if unit.op == MODULE:
-            wanted = wanted.removeprefix("builtin.")
-        return wanted in _without_indentation(inline_aliases(self._text()))
+
+def _concerns(started: Unit | None, dumped: Unit) -> bool:
+    return started is None or started == dumped or not started.is_function
 
 
 def _same_pass(before: Header, after: Header) -> bool:
     return before.pass_name == after.pass_name and before.function == after.function
 
 
-def _checksum(text: str) -> int:
-    return zlib.crc32(inline_aliases(text).strip().encode())
-
-
-def _without_indentation(text: str) -> str:
-    return "\n".join(line.lstrip() for line in text.strip().split("\n"))
+def _checksum(text: str, *, inlined: bool = False) -> int:
+    text = (text if inlined else inline_aliases(text)).strip()
+    return zlib.crc32(_OPTIONAL_PREFIX.sub("", text).encode())

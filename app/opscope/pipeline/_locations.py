@@ -5,7 +5,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from opscope.pipeline._syntax import STRING, location_spans, split_aliases, unquote
+from opscope.pipeline._syntax import (
+    STRING,
+    location_spans,
+    op_name,
+    split_aliases,
+    unquote,
+)
 
 # What the compiled text is called in locations. A short, fixed name keeps dumps small
 # and makes two runs of one kernel comparable.
@@ -48,15 +54,17 @@ class LocationReader:
         """
         result: list[tuple[Location, ...]] = [()] * len(lines)
         openers: list[int] = []
+        owner = 0
         for number, line in enumerate(lines):
             code = line.strip()
-            owner = number
             if code.startswith("}") and openers:
                 owner = openers.pop()
+            elif code.startswith("%") or op_name(code):
+                owner = number  # any other line continues the op before it
             if code.endswith("{"):
                 openers.append(owner)
             elif code.endswith(")") and not code.startswith("#"):
-                result[owner] = self._last_in(code)
+                result[owner] = self._last_in(code) or result[owner]
         return result
 
     def _last_in(self, code: str) -> tuple[Location, ...]:

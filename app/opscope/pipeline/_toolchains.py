@@ -72,6 +72,11 @@ def ascend_targets() -> tuple[Soc, ...]:
 
 def _ascend(text: str, path: Path, options: CompileOptions, _: Settings) -> Plan:
     soc = find_soc(options.soc)
+    if soc not in ascend_targets():
+        raise InputError(
+            f"the Ascend compiler cannot compile for {soc.name}; its targets are the "
+            "Ascend910B, Ascend910_93 and Ascend950 families"
+        )
     reader = "bishengir-opt-a5" if soc.family == "c310" else "bishengir-opt"
     kind = input_kind(text, path)
     last = Step(

@@ -29,6 +29,11 @@ class Unit(NamedTuple):
     def is_function(self) -> bool:
         return self.op.endswith("func")
 
+    @property
+    def is_unnamed(self) -> bool:
+        """Such a unit goes by its number among its kind."""
+        return self.symbol[:1] in ("", "#")
+
 
 class Place(NamedTuple):
     unit: Unit
@@ -94,6 +99,8 @@ def units_by_name(text: str) -> dict[Unit, Place]:
             continue
         if not unit.symbol and unit.op == MODULE:
             unit = Unit(MODULE, first_symbol(cut(text, place)))
+        elif not unit.symbol:
+            unit = Unit(unit.op, f"#{sum(other.op == unit.op for other in found)}")
         # Of namesakes the innermost is kept: it is the one still being compiled.
         if unit not in found or place.indent > found[unit].indent:
             found[unit] = place
