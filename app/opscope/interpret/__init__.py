@@ -9,7 +9,7 @@ from opscope.interpret._evaluate import (
 )
 from opscope.interpret._machine import Machine, is_undefined
 from opscope.interpret._memory import Buffer, Fault, FaultKind, Memory
-from opscope.interpret._program import Program
+from opscope.interpret._program import Program, require_memory
 
 __all__ = [
     "Buffer",
@@ -21,6 +21,7 @@ __all__ = [
     "evaluate",
     "is_undefined",
     "register",
+    "require_memory",
     "require_supported",
     "supported_ops",
 ]

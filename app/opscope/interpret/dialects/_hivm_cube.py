@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opscope.interpret._machine import Machine
+from opscope.interpret._machine import Machine, is_undefined
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import convert, matmul
 from opscope.interpret._registry import groups, keyword, runs, unsupported
@@ -112,7 +112,8 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
     m.order("MTE1", "M")
     if "unit_flag_mode" in op.attributes:
         m.order("FIX", "M")
-    if not clear:
+    # Until matmuls are normalised, an empty tensor stands for an init of zeros.
+    if not clear and not is_undefined(c):
         product = product + _read(m, op, c, rows, columns, "M")
     product = m.round(product, op.operands[6].type)
     if not op.results:

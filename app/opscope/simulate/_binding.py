@@ -1,0 +1,255 @@
+"""Calls the entry of any stage on the user's inputs, and finds its outputs.
+
+The entry's signature changes along the pipeline: scheduling appends output buffers and
+tiling data, bufferisation turns results into arguments, and a mixed kernel is split.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opscope.base import UnsupportedError
+from opscope.interpret import Buffer
+from opscope.ir import DialectType, Operation, ScalarType, ShapedType, Type
+from opscope.simulate._host import Host, parts_of
+from opscope.simulate._signature import (
+    GRID_ARGUMENTS,
+    RUNTIME_ROLES,
+    Output,
+    Signature,
+    argument_attributes,
+    is_memref,
+    role_of,
+    word,
+)
+from opscope.tensors import Array, dtype_of
+
+# For a workspace or a lock whose size no function tells.
+_DEFAULT_SCRATCH_ELEMENTS = 1 << 20
+_INT64 = np.dtype(np.int64)
+
+
+def conform(values: Array, shape: Sequence[int | None] | None, dtype: Any) -> Array:
+    """The same data as a later stage types it: signless, bool as i8, axes merged."""
+    if values.dtype != dtype:
+        values = values != 0 if dtype.kind == "b" else values.astype(dtype)
+    if shape is None or len(shape) == values.ndim:
+        return values
+    sizes = [-1 if size is None else size for size in shape]
+    if sizes.count(-1) > 1 or (-1 not in sizes and math.prod(sizes) != values.size):
+        return values
+    return values.reshape(sizes)
+
+
+class Call:
+    """One call of a stage's entry. After a fault, `outputs` tells how far it came."""
+
+    def __init__(self, host: Host, signature: Signature, inputs: Sequence[Array]):
+        self._host = host
+        self._signature = signature
+        self._inputs = inputs
+        self._module = host.program.module
+        self._returned: list[Any] = []
+        self._by_index: dict[int, Any] = {}
+        # The user's arguments, as the kernel got them.
+        self.given: list[Any] = []
+
+    def run(self) -> None:
+        name = self._signature.entry
+        parts = parts_of(self._module, name)
+        keyed = {
+            int(match[1]): function
+            for other, function in self._module.functions.items()
+            if (match := re.fullmatch(rf"{re.escape(name)}_(\d+)", other))
+        }
+        if not parts and not keyed:
+            raise UnsupportedError(f"this stage has no function @{name}")
+        function = parts[0] if parts else next(iter(keyed.values()))
+        for part in parts:
+            self._host.program.prepare(part)
+        arguments, spare = self._arguments(function)
+        key = self._tile(function, arguments)
+        if not parts:  # one kernel per tiling key, and no host function to choose
+            if len(keyed) > 1 and key not in keyed:
+                raise UnsupportedError(f"no kernel has the tiling key {key}")
+            parts = [keyed.get(key, function)]
+        grid = self._signature.triton and self._host.chip.conditions.launch.grid
+        if grid and spare in (GRID_ARGUMENTS, GRID_ARGUMENTS // 2):
+            points = itertools.product(*map(range, grid)) if spare > 3 else [()]
+            lists = [[*arguments[:-spare], *map(np.int32, grid + p)] for p in points]
+            self._returned = self._host.launch(parts, lists)
+        elif spare:
+            raise UnsupportedError(
+                f"@{name} takes {spare} arguments of unknown meaning"
+            )
+        elif len(parts) > 1:
+            self._returned = self._host.launch(parts, [arguments])
+        else:
+            self._returned = self._host.call(parts[0], arguments)
+
+    def _arguments(self, function: Operation) -> tuple[list[Any], int]:
+        """The values for all arguments, and how many of them have none yet."""
+        arguments: list[Any] = []
+        spare, supplied = 0, []
+        for index, argument in enumerate(function.body.arguments):
+            role, value = role_of(function, index), None
+            result = argument_attributes(function, index).get("hacc.output_idx")
+            if role in RUNTIME_ROLES:
+                supplied.append(index)
+            elif len(self.given) < len(self._inputs):
+                value = self._input(len(self.given), argument.type, role == "output")
+                self.given.append(value)
+            elif result:
+                value = self._output(int(result.body), argument.type)
+            else:
+                spare += 1
+            if result:
+                self._by_index[int(result.body)] = value
+            arguments.append(value)
+        if len(self.given) < len(self._inputs):
+            raise UnsupportedError(
+                "this stage's entry takes fewer inputs than the first"
+            )
+        for index in supplied:
+            arguments[index] = self._supply(function, index, arguments)
+        return arguments, spare
+
+    def _input(self, index: int, kind: Type, is_output: bool) -> Any:
+        values = np.asarray(self._inputs[index])
+        if isinstance(kind, DialectType):
+            return values.item()
+        shape = kind.shape if isinstance(kind, ShapedType) else ()
+        values = conform(values, shape, kind.dtype)
+        if shape is not None and (
+            len(shape) != values.ndim
+            or any(n not in (None, m) for n, m in zip(shape, values.shape, strict=True))
+        ):
+            raise UnsupportedError(f"input {index} is {list(values.shape)}, not {kind}")
+        if not is_memref(kind) and not is_output:
+            return self._host.round(values, kind)
+        position = self._signature.parameters[index].position
+        name = f"GM argument {position}"
+        buffer = self._host.allocate(name, values.shape, values.dtype, shared=True)
+        buffer.store(self._host.round(values, kind))
+        self._host.chip.shadow(buffer).given = True
+        return buffer
+
+    def _output(self, index: int, kind: Type) -> Buffer:
+        assert isinstance(kind, ShapedType)
+        shape: Sequence[int | None] = kind.shape or ()
+        if None in shape:
+            known = self._signature.outputs or ()
+            if index >= len(known):
+                raise UnsupportedError(f"the size of output {index} is not known")
+            blank = np.broadcast_to(np.zeros((), kind.dtype), known[index].shape)
+            shape = conform(blank, shape, kind.dtype).shape
+        sizes = [size or 0 for size in shape]
+        return self._host.allocate(f"GM output {index}", sizes, kind.dtype, shared=True)
+
+    def _supply(self, function: Operation, index: int, arguments: list[Any]) -> Any:
+        kind, role = function.body.arguments[index].type, role_of(function, index)
+        if isinstance(kind, ScalarType):
+            return np.zeros((), kind.dtype)
+        if not isinstance(kind, ShapedType):
+            return self._host.allocate(role, (), _INT64, shared=True)
+        size = _DEFAULT_SCRATCH_ELEMENTS
+        helper = self._helper(function, "infer_workspace_shape_function")
+        if role == "workspace" and helper and None in (kind.shape or ()):
+            size = int(self._call_helper(helper, function, arguments)[0])
+            if self._signature.triton:
+                size *= self._host.chip.conditions.launch.programs
+        shape = [size if n is None else n for n in kind.shape or ()]
+        return self._host.allocate(role, shape, kind.dtype, shared=True)
+
+    def _helper(self, function: Operation, kind: str) -> Operation | None:
+        """The host function that the entry, or one of its kernels, names."""
+        for reached in self._host.program.reachable(function):
+            if name := word(reached, f"hacc.{kind}"):
+                return self._module.functions.get(name.strip('@"'))
+        return self._module.functions.get(f"{self._signature.entry}_{kind}")
+
+    def _call_helper(
+        self, helper: Operation, function: Operation, arguments: Sequence[Any]
+    ) -> list[Any]:
+        """A helper takes the entry's data, and its tiling struct if there is one."""
+        skipped = ("ffts_base_address", "sync_block_lock", "workspace")
+        passed = [
+            a for i, a in enumerate(arguments) if role_of(function, i) not in skipped
+        ]
+        return self._host.call(helper, passed[: len(helper.body.arguments)])
+
+    def _tile(self, function: Operation, arguments: list[Any]) -> int:
+        """Fill in the tiling arguments, and return the tiling key."""
+        roles = [role_of(function, index) for index in range(len(arguments))]
+        tiling = [i for i, role in enumerate(roles) if role.startswith("tiling")]
+        if not tiling:
+            return 0
+        helper = self._helper(function, "tiling_function")
+        if helper is None:
+            raise UnsupportedError("the entry takes tiling data that nothing computes")
+        values = self._call_helper(helper, function, arguments)
+        if values and len(values) != len(tiling):
+            raise UnsupportedError(
+                "the entry takes the data of several tiling functions"
+            )
+        for index, value in zip(tiling, values, strict=False):
+            arguments[index] = value
+        if "tiling_key" not in roles:
+            return 0
+        return int(self._host.read(arguments[roles.index("tiling_key")], helper))
+
+    def _was_written(self, value: Any) -> bool:
+        return isinstance(value, Buffer) and self._host.chip.shadow(value).cells.any()
+
+    def discover(self) -> Signature:
+        """The signature with its outputs: the results, then the buffers written."""
+        returned = [
+            v if isinstance(v, Buffer) else np.asarray(v) for v in self._results()
+        ]
+        outputs = [Output(value.shape, value.dtype) for value in returned]
+        for index, value in enumerate(self.given):
+            parameter = self._signature.parameters[index]
+            if parameter.is_buffer and (
+                parameter.is_output or self._was_written(value)
+            ):
+                outputs.append(Output(value.shape, value.dtype, index))
+        return replace(self._signature, outputs=tuple(outputs))
+
+    def _results(self) -> list[Any]:
+        appended = [
+            value
+            for _, value in sorted(self._by_index.items())
+            if not any(value is given for given in self.given)
+        ]
+        return self._returned or appended
+
+    def outputs(self, expected: Sequence[Output]) -> list[Any]:
+        """Each output as a buffer or an array; None if the run did not get to it."""
+        count = sum(output.parameter is None for output in expected)
+        returned = iter(self._returned)
+        spare = [value for value in self.given if self._was_written(value)]
+        found = []
+        for index, output in enumerate(expected):
+            if output.parameter is not None:
+                found.append(self.given[output.parameter])
+            elif index in self._by_index and len(self._returned) < count:
+                found.append(self._by_index[index])
+            elif (value := next(returned, None)) is not None:
+                found.append(value)
+            else:  # a result that was dropped for being one of the arguments
+                fitting = (v for v in spare if v.shape == output.shape)
+                found.append(next(fitting, None))
+        return found
+
+
+def as_expected(value: Any, output: Output) -> Array:
+    if value is None:
+        blank = np.nan if dtype_of(output.dtype).is_float else 0
+        return np.full(output.shape, blank, output.dtype)
+    values = value.load() if isinstance(value, Buffer) else np.asarray(value)
+    return np.array(conform(values, output.shape, output.dtype), order="C")

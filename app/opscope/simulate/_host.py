@@ -1,0 +1,152 @@
+"""The host's side of a run: it calls host functions and launches device kernels."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from opscope.base import UnsupportedError
+from opscope.interpret import Buffer, is_undefined
+from opscope.ir import Module, Operation
+from opscope.simulate._chip import Chip
+from opscope.simulate._core import Core, Team
+from opscope.simulate._launch import MAX_BLOCKS
+from opscope.simulate._shadow import CoreId
+from opscope.simulate._signature import role_of, word
+
+_WAITS = {"hivm.hir.sync_block", "hivm.hir.sync_block_wait"}
+# Cores that wait for one another each hold a thread.
+_MAX_CORES_AT_ONCE = 512
+
+
+def parts_of(module: Module, name: str) -> list[Operation]:
+    """The function of that name, or the cube and vector functions it was split into."""
+    function = module.functions.get(name)
+    if function and function.regions[0].blocks:
+        return [function]
+    halves = (module.functions.get(f"{name}_mix_{kind}") for kind in ("aic", "aiv"))
+    return [half for half in halves if half]
+
+
+def _uses(function: Operation, name: str) -> bool:
+    return any(op.name == name for op in function.walk())
+
+
+def _is_halved(function: Operation) -> bool:
+    return _uses(function, "hivm.hir.get_sub_block_idx") or any(
+        "sub_block" in str(op.attributes.get("mapping", "")) for op in function.walk()
+    )
+
+
+def _syncs_blocks(op: Operation) -> bool:
+    mode = word(op, "tsync_instr_mode") or word(op, "sync_block_mode")
+    return mode.startswith("INTER_BLOCK") or mode in ("ALL", "ALL_CUBE", "ALL_VECTOR")
+
+
+class Host(Core):
+    def __init__(self, chip: Chip) -> None:
+        name = CoreId(0, 0, "host")
+        super().__init__(chip, name, Team([name], 1))
+
+    def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
+        parts = parts_of(self.program.module, function.attributes["sym_name"])
+        for part in parts:
+            self.program.prepare(part)
+        if not parts or self._stays_on_host(parts):
+            return super().call(function, arguments)
+        return self.launch(parts, [arguments])
+
+    def _stays_on_host(self, parts: Sequence[Operation]) -> bool:
+        """Host functions do, and device functions that only sequence other kernels."""
+        if word(parts[0], "hacc.function_kind") == "HOST":
+            return True
+        if len(parts) > 1 or _uses(parts[0], "hivm.hir.get_block_idx"):
+            return False
+        callees = list(self.program.reachable(parts[0]))[1:]
+        return any("hacc.block_dim" in callee.attributes for callee in callees)
+
+    def launch(
+        self, parts: Sequence[Operation], argument_lists: Sequence[Sequence[Any]]
+    ) -> list[Any]:
+        """Run a kernel: a block for each list of arguments, or all blocks on one."""
+        for part in parts:
+            self.program.prepare(part)
+        ops = [op for p in parts for f in self.program.reachable(p) for op in f.walk()]
+        if len(argument_lists) == 1:
+            shared = self._in_memory(parts[0], argument_lists[0])
+            argument_lists = [shared] * self._block_count(parts, ops)
+        self.chip.launches += 1
+        roles = self._roles(parts)
+        blocks = range(len(argument_lists))
+        together = any(map(_syncs_blocks, ops))
+        if together and len(blocks) * len(roles) > _MAX_CORES_AT_ONCE:
+            raise UnsupportedError(
+                f"{len(blocks):,} blocks cannot wait for one another"
+            )
+        returned: dict[Operation, list[Any]] = {}
+
+        def work(team: Team, name: CoreId, part: Operation) -> None:
+            core = Core(self.chip, name, team)
+            returned[part] = core.call(part, argument_lists[name.block])
+
+        for group in [blocks] if together else [[block] for block in blocks]:
+            cores = {
+                CoreId(self.chip.launches, block, kind, half): part
+                for block, (part, kind, half) in itertools.product(group, roles)
+            }
+            team = Team(list(cores), len(blocks))
+            works = [functools.partial(work, team, *core) for core in cores.items()]
+            if len(works) > 1 and any(op.name in _WAITS for op in ops):
+                team.turns.run(works)
+            else:
+                for run in works:
+                    run()
+            self.chip.forget_reads()
+        # Of a split kernel's results, each half computes some and leaves the others.
+        return [
+            next((v for v in reversed(values) if not is_undefined(v)), values[0])
+            for values in zip(*(returned[p] for p in parts if returned[p]), strict=True)
+        ]
+
+    def _roles(
+        self, parts: Sequence[Operation]
+    ) -> list[tuple[Operation, str, int | None]]:
+        """The cores of one block. A cube core has two vector cores."""
+        if len(parts) == 1:
+            kind = word(parts[0], "hivm.func_core_type")
+            return [
+                (parts[0], {"AIC": "cube", "AIV": "vector"}.get(kind, "core"), None)
+            ]
+        cube, vector = parts
+        halves = (0, 1) if _is_halved(vector) else (None,)
+        return [(cube, "cube", None), *((vector, "vector", half) for half in halves)]
+
+    def _block_count(self, parts: Sequence[Operation], ops: Sequence[Operation]) -> int:
+        conditions = self.chip.conditions
+        if not any(op.name == "hivm.hir.get_block_idx" for op in ops):
+            return conditions.launch.programs if conditions.triton else 1
+        # A split kernel loses the count, but the kernels inlined into it still have it.
+        for functions in (parts, self.program.module.functions.values()):
+            stated = [f.attributes.get("hacc.block_dim", 0) for f in functions]
+            if count := max(stated):
+                if not 0 < count <= MAX_BLOCKS:
+                    raise UnsupportedError(f"{count:,} blocks cannot be launched")
+                return int(count)
+        if conditions.launch.programs > 1 or conditions.triton:
+            return conditions.launch.programs
+        return conditions.default_blocks
+
+    def _in_memory(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
+        """Whatever a kernel is handed to write into is global memory."""
+        placed = list(arguments)
+        for index, value in enumerate(arguments):
+            if isinstance(value, Buffer):
+                value.memory.shared = True
+            elif is_undefined(value) and role_of(function, index) in (
+                "output",
+                "workspace",
+            ):
+                placed[index] = self.allocate(
+                    "GM", value.shape, value.dtype, shared=True
+                )
+        return placed

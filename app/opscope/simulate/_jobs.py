@@ -1,0 +1,88 @@
+"""The simulator's entry points. Each works in a child, since it holds the GIL."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from opscope.accuracy import Criteria
+from opscope.base import Settings, Task, call_in_child
+from opscope.ir import parse
+from opscope.pipeline import PipelineRun
+from opscope.simulate._launch import Launch
+from opscope.simulate._reference import Reference, make_reference
+from opscope.simulate._simulation import Simulation
+from opscope.simulate._sweep import Trial, run_all, run_one
+from opscope.simulate._verdicts import StageCheck
+from opscope.tensors import Array
+
+_LABEL = "the simulator"
+
+
+def reference_run(
+    text: str,
+    *,
+    inputs: Sequence[Array | None] = (),
+    seed: int = 0,
+    dims: Sequence[int] = (),
+    launch: Launch | None = None,
+    entry: str | None = None,
+    path: Path | None = None,
+    settings: Settings,
+    task: Task,
+) -> Reference:
+    """Generate the inputs that are not given, and take what `text` makes as golden."""
+    arguments = (entry, inputs, seed, dims, launch or Launch())
+    return call_in_child(
+        _reference, text, path, settings, arguments, task=task, label=_LABEL
+    )
+
+
+def _reference(
+    text: str,
+    path: Path | None,
+    settings: Settings,
+    arguments: tuple[str | None, Sequence[Array | None], int, Sequence[int], Launch],
+    *,
+    task: Task,
+) -> Reference:
+    module = parse(text, path=path, settings=settings, task=task)
+    return make_reference(module, *arguments, task=task)
+
+
+def simulate_stage(
+    run: PipelineRun,
+    inputs: Sequence[Array],
+    index: int | None = None,
+    *,
+    launch: Launch | None = None,
+    entry: str | None = None,
+    settings: Settings,
+    task: Task,
+) -> Simulation:
+    """Run one stage; without `index`, the last that is not library calls."""
+    trial = Trial(run, inputs, None, launch or Launch(), entry)
+    return call_in_child(
+        run_one, trial, index, settings=settings, task=task, label=_LABEL
+    )
+
+
+def check_stages(
+    run: PipelineRun,
+    inputs: Sequence[Array],
+    golden: Sequence[Array],
+    *,
+    launch: Launch | None = None,
+    entry: str | None = None,
+    criteria: Criteria | None = None,
+    settings: Settings,
+    task: Task,
+) -> StageCheck:
+    """Judge every changed stage, and publish each `StageVerdict` as it is reached."""
+    trial = Trial(run, inputs, golden, launch or Launch(), entry)
+    return call_in_child(
+        run_all,
+        trial,
+        criteria or Criteria(),
+        settings=settings,
+        task=task,
+        label=_LABEL,
+    )
