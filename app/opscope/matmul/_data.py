@@ -35,8 +35,8 @@ def case_data(case: Case) -> CaseData:
     m, k, n = case.shape
     types = case.types
     random = np.random.default_rng([case.seed, m, k, n])
-    lhs = _draw(random, types.input, (m, k))
-    rhs = _draw(random, types.input, (n, k))
+    magnitudes = _input_magnitudes(case)
+    lhs, rhs = _draw(random, magnitudes, (m, k)), _draw(random, magnitudes, (n, k))
     if types.scaled:
         lhs_blocks, lhs_scales, lhs = _block_scaled(random, lhs, case)
         rhs_blocks, rhs_scales, rhs = _block_scaled(random, rhs, case)
@@ -46,7 +46,7 @@ def case_data(case: Case) -> CaseData:
         inputs = [x.astype(types.input.numpy, order="C") for x in stored]
     exact = lhs @ rhs.T
     if case.accumulate:
-        start = _draw(random, types.accumulator, (m, n))
+        start = _draw(random, _magnitudes(types.accumulator), (m, n))
         inputs.append(start.astype(types.accumulator.numpy))
         exact += start
     if types.accumulator.is_float:
@@ -57,12 +57,26 @@ def case_data(case: Case) -> CaseData:
     return CaseData(tuple(inputs), expected, tolerance)
 
 
-def _draw(random: np.random.Generator, dtype: DType, shape: tuple[int, int]) -> _Exact:
+def _magnitudes(dtype: DType) -> _Exact:
     if dtype.bits == 4:
-        magnitudes = np.array(_F4_MAGNITUDES)
-    else:
-        largest = 2 if dtype.mlir == "bf16" else max(2, dtype.bits // 4)
-        magnitudes = np.arange(1.0, largest + 1)
+        return np.array(_F4_MAGNITUDES)
+    return np.arange(1.0, 1 + (2 if dtype.mlir == "bf16" else max(2, dtype.bits // 4)))
+
+
+def _input_magnitudes(case: Case) -> _Exact:
+    """For a narrow accumulator, so few that most sums stay exact in spite of it."""
+    magnitudes = _magnitudes(case.types.input)
+    while case.types.narrow and len(magnitudes) > 1:
+        variance = case.shape.k * np.mean(np.square(magnitudes)) ** 2
+        if 2 * _SURPRISE * variance <= _exact_range(case.types.accumulator) ** 2:
+            break
+        magnitudes = magnitudes[:-1]
+    return magnitudes
+
+
+def _draw(
+    random: np.random.Generator, magnitudes: _Exact, shape: tuple[int, int]
+) -> _Exact:
     values = np.concatenate([-magnitudes, magnitudes])
     return values[random.integers(len(values), size=shape, dtype=np.uint8)]
 
@@ -84,16 +98,19 @@ def _block_scaled(
     return stored, scales.astype(MX_SCALE.numpy), scaled
 
 
+def _exact_range(accumulator: DType) -> float:
+    """Every integer up to this one has a representation."""
+    return 2 / accumulator.epsilon
+
+
 def _tolerance(lhs: _Exact, rhs: _Exact, exact: _Exact, accumulator: DType) -> Array:
-    """Per element: zero unless a partial sum may leave the range of exact integers.
+    """Per element: by how much a partial sum may leave the range of exact integers.
 
     In whatever order a device adds the random terms, its partial sums are a random
-    walk that ends at `exact`. `peak` bounds that walk. Beyond the exact range, each of
-    the K additions is off by up to half a spacing, and those errors are a walk too.
+    walk that ends at `exact`, and `peak` bounds that walk. A narrow accumulator stalls
+    at the end of the range, so all that lies beyond it may be lost.
     """
     variance = np.square(lhs) @ np.square(rhs).T
     half = np.abs(exact) / 2
     peak = half + np.sqrt(np.square(half) + _SURPRISE * variance)
-    spacing = np.exp2(np.floor(np.log2(np.maximum(peak, 1)))) * accumulator.epsilon
-    tolerance = np.where(spacing > 1, spacing * np.sqrt(lhs.shape[1]), 0)
-    return tolerance.astype(np.float32)
+    return np.maximum(peak - _exact_range(accumulator), 0).astype(np.float32)
