@@ -15,7 +15,7 @@ KERNEL_FOLDER = "op_kernel"
 # The prelude replaces these, even where an include folder holds the real ones.
 _STOOD_IN_FOR = ("kernel_operator.h", "template_argument.h")
 _TOOLKIT = re.compile(
-    r"(lib|adv_api|basic_api|simt_api|c_api|kernel_tiling|ascendc|acl|impl|utils/std"
+    r"(lib|adv_api|basic_api|simt_api|c_api|kernel_tiling|ascendc|acl|impl|utils/std|toolchain"
     r"|register|tiling|graph|exe_graph|platform)/|kernel_\w+\.h$|(std\w+|limits|math)\.h$"
     r"|\w+$|(.*/)?template_argument\.h$"
 )
@@ -26,6 +26,7 @@ _SHARED_FOLDERS = (
     "common/include/op_kernel",
     "common/include/kernel",
     "common/op_kernel",
+    "common",
     "utils/inc",
     "utils/inc/kernel",
 )

@@ -59,7 +59,7 @@ def inspect_kernel(
             path, soc, "the built files", product.keyset, source, product
         )
     kernel = resolve(request)
-    read_by, keyset = read_keys(kernel, SourceCache(), settings, task)
+    read_by, keyset = read_keys(kernel, SourceCache(request.unsaved), settings, task)
     return KernelReport(kernel.entry, kernel.soc, read_by, keyset, kernel)
 
 
@@ -84,6 +84,7 @@ def read_keys(
     keyset = source_keys(kernel, cache, task)
     if (
         keyset.direct_launch
+        or kernel.request.unsaved
         or not kernel.soc.archs
         or not has_tool("bisheng", settings)
     ):
@@ -171,7 +172,7 @@ def keys_by_soc(
     names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
     socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
     socs[kernel.soc.short_name] = kernel.soc
-    cache, table = SourceCache(), {}
+    cache, table = SourceCache(kernel.request.unsaved), {}
     for done, soc in enumerate(socs.values()):
         task.progress(done, len(socs), soc.name)
         try:

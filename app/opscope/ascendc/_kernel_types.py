@@ -88,6 +88,6 @@ def refusal(kind: KernelType, soc: Soc) -> str:
     if kind.split != soc.split:
         cores = "separate" if kind.split else "combined"
         return f"it is for SoCs with {cores} cube and vector cores, unlike {soc.name}"
-    if kind is VECTORCORE:
+    if kind == VECTORCORE:
         return "CANN has no way to compile it"
     return ""

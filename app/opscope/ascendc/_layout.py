@@ -316,7 +316,10 @@ def _library_struct(name: str) -> StructLayout | None:
     if name not in table:
         return None
     builder = _Builder(None)
-    type_name = table[name]["type"]
-    for member in table[name]["members"].split():
-        builder.add(member, type_name, _SCALARS[type_name])
+    type_name = ""
+    for word in table[name].split():
+        if word in _SCALARS:
+            type_name = word
+        else:
+            builder.add(word, type_name, _SCALARS[type_name])
     return builder.finish(name, "CANN library", None, _HOST_ALIGNMENT)

@@ -35,6 +35,7 @@ class KernelRequest:
     variant: int | None = None
     first_variant: bool = False
     deterministic: bool = False
+    unsaved: Mapping[Path, str] = field(default_factory=dict)
 
 
 def parse_defines(words: Iterable[str]) -> dict[str, str]:

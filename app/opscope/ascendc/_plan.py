@@ -123,7 +123,11 @@ class BuildPlan:
         operator = self.kernel.operator
         variants = [self.kernel.variant, *(operator.variants if operator else ())]
         if variant := next(filter(None, variants), None):
-            return [tensor.name for tensor in variant.tensors]
+            inputs = {t.name for t in variant.tensors if not t.is_output}
+            return [
+                t.name + "_ref" * (t.is_output and t.name in inputs)
+                for t in variant.tensors
+            ]
         entries = [e for e in self.keyset.entries if e.name == self.function]
         return list(entries[0].parameters[:-2]) if entries else []
 

@@ -217,7 +217,7 @@ def build_root(folder: Path) -> Path:
 
 
 def find_products(folder: Path, op_type: str) -> list[Path]:
-    """The objects built for an operator; packaging copies each, and one copy is kept."""
+    """The objects built for an operator, without the copies that packaging makes."""
     found: dict[tuple[str, str], Path] = {}
     prefix = f"{op_type}_".replace("_", "").lower()
     roots = [

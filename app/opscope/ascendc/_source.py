@@ -1,6 +1,7 @@
 """A C++ file as directives and the blocks of code between them, without comments."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -113,12 +114,16 @@ def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
 
 
 class SourceCache:
-    """Each file is read once, however many passes and SoCs need it."""
+    """Each file is read once, however many passes and SoCs need it.
 
-    def __init__(self) -> None:
+    `unsaved` holds the text of files that are being edited.
+    """
+
+    def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
+        self._unsaved = unsaved or {}
         self._parts: dict[Path, tuple[Directive | Block, ...]] = {}
 
     def parts(self, path: Path) -> tuple[Directive | Block, ...]:
         if path not in self._parts:
-            self._parts[path] = split_source(read_source(path), path)
+            self._parts[path] = split_source(self._unsaved.get(path) or read_source(path), path)
         return self._parts[path]

@@ -59,7 +59,7 @@ class TilingStructs:
 
 def tiling_structs(kernel: Kernel, also: str = "", *, task: Task) -> TilingStructs:
     """`also` names one more struct to lay out."""
-    cache = SourceCache()
+    cache = SourceCache(kernel.request.unsaved)
     units = _kernel_units(kernel, cache, task)
     lines = [line for unit in units for line in unit.lines]
     names = [macro.name for macro in read_markers(lines).structs]
