@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from opscope.base import OpscopeError, Settings, Task, ToolError
 from opscope.pipeline import CompileOptions, PipelineRun
+from opscope.simulate import Launch
 
 
 class CompileError(ToolError):
@@ -29,6 +30,7 @@ class Kernel:
     iree_flags: tuple[str, ...] = ()
     options: CompileOptions = field(default_factory=CompileOptions)
     compiled: PipelineRun | None = None
+    launch: Launch = field(default_factory=Launch)
 
 
 @dataclass(frozen=True)

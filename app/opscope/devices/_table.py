@@ -4,8 +4,9 @@ from opscope.base import InputError, Settings
 from opscope.devices._command import CommandDevice
 from opscope.devices._interface import Device
 from opscope.devices._iree import IreeDevice
+from opscope.devices._simulator import SimulatorDevice
 
-BUILT_IN: tuple[type[Device], ...] = (IreeDevice,)
+BUILT_IN: tuple[type[Device], ...] = (SimulatorDevice, IreeDevice)
 
 
 def device_names(settings: Settings) -> tuple[str, ...]:

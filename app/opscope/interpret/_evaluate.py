@@ -40,7 +40,7 @@ def _build_plain(binder: Binder, op: Operation) -> Step:
 
 
 def _is_tensor(kind: Type) -> bool:
-    return isinstance(kind, ShapedType) and kind.element is not None
+    return isinstance(kind, ShapedType) and isinstance(kind.element, ScalarType)
 
 
 def supported_ops() -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import psutil
 
 from opscope.base import OpscopeError, UnsupportedError
 from opscope.interpret._registry import BUILDERS, Step, unsupported
-from opscope.ir import Block, Module, Operation, ShapedType, Value
+from opscope.ir import Block, Module, Operation, ScalarType, ShapedType, Value
 
 # Ops work in wider types and need temporaries, so one tensor gets only a share.
 MAX_TENSOR_BYTES = psutil.virtual_memory().total // 4
@@ -103,8 +103,10 @@ class Program:
         try:
             for value in op.results:
                 kind = value.type
-                if isinstance(kind, ShapedType) and kind.shape and kind.element:
-                    require_memory([n or 0 for n in kind.shape], kind.dtype)
+                if isinstance(kind, ShapedType) and isinstance(
+                    kind.element, ScalarType
+                ):
+                    require_memory([n or 0 for n in kind.shape or ()], kind.dtype)
             step = BUILDERS[op.name](op)
         except OpscopeError as error:
             place(error, op)
