@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opscope.opinfo._model import Attribute, Op, Port, snake_case
-from opscope.opinfo._schema import ATTR_PREFIX, SCOPES
+from opscope.opinfo._schema import ATTR_PREFIX, RESERVED_NAMES, SCOPES, scope_of
 from opscope.opinfo._syntax import BOM, Section
 
 # The reader appends these to one list per side, without noting whose they are.
@@ -57,6 +57,11 @@ def view_build(section: Section) -> BuildView:
         return BuildView(None, (), "an AI CPU op is plain C++, not built per variant")
     if section.header.startswith(BOM):
         return BuildView(None, (), "the byte-order mark hides this op from the build")
+    for line, text in section.body():
+        if lacks_equals(text):
+            return BuildView(
+                None, (), f"the build crashes on line {line}, which has no ="
+            )
     op = _read_as_built(section)
     failure = next(_gaps(op), "")
     return BuildView(op, () if failure else _list_binaries(op), failure)
@@ -67,16 +72,20 @@ def built_prefix(scope: str, name: str) -> str | None:
     return next((key for key in _BUILT[scope] if name.startswith(key)), None)
 
 
+def lacks_equals(text: str) -> bool:
+    """Whether the kernel reader takes a line for one of its keys, and finds no =."""
+    return "=" not in text and bool(built_prefix(*scope_of(text.strip(), aicpu=False)))
+
+
 def built_name(header: str) -> str:
     return header.replace(" ", "").strip()[1:-1]
 
 
 def _read_as_built(section: Section) -> Op:
-    pairs = [
-        (line, *text.replace(" ", "").strip().split("=")[:2])
-        for line, text in section.body()
-        if "=" in text
-    ]
+    parts = (
+        (n, text.replace(" ", "").strip().split("=")) for n, text in section.body()
+    )
+    pairs = [(line, part[0], part[1]) for line, part in parts if len(part) > 1]
     settings: dict[str, str] = {}
     attrs: dict[str, dict[str, str]] = {}
     for _, key, value in pairs:
@@ -97,7 +106,7 @@ def _read_as_built(section: Section) -> Op:
     )
 
 
-def _ports_as_built(pairs: list[Any], side: str) -> tuple[Port, ...]:
+def _ports_as_built(pairs: list[tuple[int, str, str]], side: str) -> tuple[Port, ...]:
     ports: list[tuple[int, dict[str, str]]] = []
     lists = defaultdict(list)
     for line, key, value in pairs:
@@ -167,7 +176,12 @@ def _gaps(op: Op) -> Iterator[str]:
                     f"the build needs {count} columns, finds {have} in the {field} of "
                     f"{port.name}, and stops"
                 )
+    for port in op.inputs:
+        if "initValue" in port.fields:
+            yield f"the build aborts on the initValue of input {port.name}"
     for attr in op.attrs:
+        if attr.name in RESERVED_NAMES:
+            yield f"the build aborts on the reserved name {attr.name}"
         if "type" not in attr.fields:
             yield f"the build finds no type for attribute {attr.name}, and stops"
 

@@ -65,11 +65,11 @@ def _first_column(section: Section, group: str) -> Edits:
     fields = section.groups[group]
     first = {"dtype": "float16", "format": "ND"}
     edits: Edits = ()
-    for field in first.keys() & fields.keys():
+    for field in [f for f in fields if f in first]:
         edits += splice.replace_value(fields[field], first.pop(field))
     last = max(entry.line for entry in fields.values())
     new = [f"{group}.{field}={value}" for field, value in first.items()]
-    return edits + (splice.insert_after(section.lines, last, new) if new else ())
+    return splice.joined(edits + splice.insert_after(section.lines, last, new))
 
 
 def duplicate_column(section: Section, column: int) -> Edits:
@@ -145,12 +145,8 @@ def add_attribute(section: Section) -> Edits:
         line = max(ports, default=_end(section))
         return splice.insert_after(section.lines, line, [f"attr.list={name}", *new])
     last = max(e.line for e in section.entries if e.group.startswith("attr"))
-    if last == listed.line:  # two insertions at one place would have no order
-        names = ",".join([*listed.items, name])
-        text = "\n".join([names + listed.text[listed.end :], *new])
-        return splice.replace(last, listed.start, len(listed.text), text)
     edits = _insert_items(listed, listed.end, [name])
-    return edits + splice.insert_after(section.lines, last, new)
+    return splice.joined(edits + splice.insert_after(section.lines, last, new))
 
 
 def rename_attribute(section: Section, old: str, new: str) -> Edits:

@@ -20,6 +20,7 @@ _FLAGS = (
     "needCheckSupport.flag=false",
     "precision_reduce.flag=true",
 )
+_MINDSPORE_TYPE = re.compile(r"([IUF]|BOOL)([0-9]*)_(\w+)")
 _FLOATS = {"type": ["float16", "float32"]}
 _AICPU = """\
 opInfo.engine=DNN_VM_AICPU
@@ -106,6 +107,8 @@ def _op_lines(op: Mapping[str, Any]) -> Iterator[str]:
 def _port_fields(port: Mapping[str, Any]) -> Iterator[str]:
     name = _name(port.get("name"), "a port's name")
     types, formats = _words(port.get("type")), _words(port.get("format")) or ["ND"]
+    if types and all(pairs := [_MINDSPORE_TYPE.fullmatch(kind) for kind in types]):
+        types, formats = _from_mindspore([pair for pair in pairs if pair])
     if len(formats) == 1:
         formats *= len(types)
     elif len(types) == 1:
@@ -126,6 +129,16 @@ def _port_fields(port: Mapping[str, Any]) -> Iterator[str]:
     yield "shape=all"
     kind = port.get("param_type") or "required"
     yield f"paramType={_value(kind, 'port', 'paramType', name)}"
+
+
+def _from_mindspore(pairs: list[re.Match[str]]) -> tuple[list[str], list[str]]:
+    """Its names join dtype and layout: ``F16_Default``, ``I8_FracNZ``."""
+    kinds = {"I": "int", "U": "uint", "F": "float", "BOOL": "bool"}
+    layouts = {"Default": "ND", "None": "ND"}
+    return (
+        [kinds[pair[1]] + pair[2] for pair in pairs],
+        [layouts.get(pair[3], pair[3].replace("Frac", "FRACTAL_")) for pair in pairs],
+    )
 
 
 def _attr_fields(attr: Mapping[str, Any]) -> Iterator[str]:

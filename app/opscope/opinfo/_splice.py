@@ -36,6 +36,19 @@ def delete(lines: Sequence[str], numbers: Iterable[int]) -> Edits:
     )
 
 
+def joined(edits: Edits) -> Edits:
+    """Merge each edit into the one before that it touches, which fixes their order."""
+    merged: list[TextEdit] = []
+    for edit in edits:
+        last = merged[-1] if merged else None
+        if last and (last.end_line, last.end_column) == (edit.line, edit.column):
+            end, text = (edit.end_line, edit.end_column), last.text + edit.text
+            merged[-1] = TextEdit(last.line, last.column, *end, text)
+        else:
+            merged.append(edit)
+    return tuple(merged)
+
+
 def reorder(entries: Sequence[Entry]) -> Edits:
     """Put `entries` in this order, on the lines that they occupy between them."""
     return tuple(

@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 
+from opscope.base import Severity
 from opscope.opinfo import _splice as splice
 from opscope.opinfo._edits import set_value
 from opscope.opinfo._lint._subject import Problems, Subject, excerpt
@@ -98,7 +99,7 @@ def names(op: Subject) -> Problems:
                 f"the kernel reader aborts on an attribute named {name}, which the "
                 "generated wrapper reserves"
             )
-            severity = "warning" if op.is_tbe else "error"
+            severity: Severity = "warning" if op.is_tbe else "error"
             yield op.problem(listed, severity, "reserved-name", message, None, span)
         elif name in seen:
             message = (

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import keyword
 import re
 
 from opscope.opinfo import _splice as splice
@@ -208,7 +209,8 @@ def entry_function(op: Subject) -> Problems:
     section = op.section
     entry = section.get("opInterface.value")
     if entry and entry.value:
-        if not entry.value.partition("=")[0].replace(" ", "").isidentifier():
+        name = entry.value.partition("=")[0]
+        if not name.isidentifier() or keyword.iskeyword(name):
             message = (
                 f"{excerpt(entry.value)} cannot name a function, so the generated "
                 "wrapper is invalid Python"

@@ -2,8 +2,9 @@
 
 import re
 
+from opscope.base import Severity
 from opscope.opinfo import _splice as splice
-from opscope.opinfo._build import built_name
+from opscope.opinfo._build import built_name, lacks_equals
 from opscope.opinfo._lint._subject import Problems, Subject, excerpt
 from opscope.opinfo._schema import find_key
 from opscope.opinfo._splice import Edits
@@ -48,7 +49,7 @@ def header(op: Subject) -> Problems:
         start = end - len(section.header.lstrip(BOM))
         edits = splice.replace(section.line, start, end, _above(comment) + clean)
         fix = (f"Change to {clean}", edits) if is_tidy else None
-        severity = "warning" if "]" in text and is_tidy else "error"
+        severity: Severity = "warning" if "]" in text and is_tidy else "error"
         yield op.problem(section.line, severity, "header", message, fix)
 
 
@@ -92,6 +93,9 @@ def _stray_text(op: Subject, line: int, text: str) -> Problems:
         fix = (f"Change to {new}", edits) if parts[2] else None
         message = f"{parts[1]} has no =, so {result}"
         yield op.problem(line, "error", "missing-equals", message, fix)
+    elif not op.section.is_aicpu and lacks_equals(text):
+        message = "this line has no =, so the kernel reader crashes"
+        yield op.problem(line, "error", "missing-equals", message)
     else:
         result = "the converter crashes" if op.section.is_aicpu else "CANN ignores it"
         message = f"this is neither [OpType] nor key=value, and {result}"

@@ -11,7 +11,7 @@ from opscope.base import InputError, Task, read_text
 from opscope.opinfo._syntax import BOM, split_lines
 
 _MAX_HEADER_BYTES = 1 << 20
-_MAX_TOKENS = 1_000_000
+_MAX_TOKENS = 200_000
 _MAX_INCLUDES = 200
 _PROJECT_DEPTH = 6
 _SHARED_FOLDERS = (".", "inc", "include", "common", "common/inc", "common/include")
@@ -120,9 +120,11 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
 
     def expand_macros(self, tokens: list[Any], expanding_from: Any = ()) -> Any:
         self._task.check()
-        self._tokens += len(tokens)
+        self._tokens += len(tokens) if expanding_from else 0
         if self._tokens > _MAX_TOKENS:
-            raise InputError(f"expands to over {_MAX_TOKENS:,} tokens", self._path)
+            raise InputError(
+                f"its macros expand to over {_MAX_TOKENS:,} tokens", self._path
+            )
         return super().expand_macros(tokens, list(expanding_from))
 
     def _note(self, name: str) -> None:

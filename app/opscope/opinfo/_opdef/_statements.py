@@ -20,7 +20,7 @@ from opscope.opinfo._opdef._expressions import (
 from opscope.opinfo._opdef._source import Source
 from opscope.opinfo._opdef._values import Unevaluated, Unknown, copied, make_vector
 
-_MAX_STEPS = 1_000_000
+_MAX_STEPS = 500_000
 _MAX_DEPTH = 30
 _WRAPPERS = (
     "namespace_definition",
