@@ -4,7 +4,7 @@ from opscope.accuracy._causes import Cause
 from opscope.accuracy._compare import compare, compare_files
 from opscope.accuracy._comparison import Comparison
 from opscope.accuracy._context import Context, Tiling
-from opscope.accuracy._pair import Pair, ReadOptions, load_pair
+from opscope.accuracy._pair import Pair, ReadOptions, ShapeMismatchError, load_pair
 from opscope.accuracy._standards import STANDARDS, Criteria
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Criteria",
     "Pair",
     "ReadOptions",
+    "ShapeMismatchError",
     "Tiling",
     "compare",
     "compare_files",

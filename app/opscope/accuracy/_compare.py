@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opscope.accuracy._causes import find_causes
+from opscope.accuracy._causes import Case, Cause, find_causes
 from opscope.accuracy._comparison import Comparison, ErrorBudget
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take, widen
@@ -61,9 +61,9 @@ def compare(
         else:
             notes.append("the second run gave the same result, so a race is unlikely")
 
-    causes = ()
-    if explain and not (passed and own and tolerance != default):
-        causes = find_causes(golden, actual, tolerance, default, mask, context, task)
+    causes: tuple[Cause, ...] = ()
+    if explain and golden.size and not (passed and own and tolerance != default):
+        causes = find_causes(Case(golden, actual, tolerance, mask, context, task))
         causes = tuple(c for c in causes if not passed or c.kind != "unexplained")
     first = mask.first
     return Comparison(

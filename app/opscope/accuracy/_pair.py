@@ -24,6 +24,10 @@ from opscope.tensors import (
 )
 
 
+class ShapeMismatchError(UndescribedError):
+    """Both tensors can be read, but their shapes differ."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """`dtype` and `shape` describe whichever side leaves them open.
@@ -96,7 +100,7 @@ def require_same_shape(
             if any(way.is_stored_as(other.shape) for way in ways):
                 hint = f"that fits {layout.name}: give --actual-layout {layout.name}"
                 break
-    raise UndescribedError(
+    raise ShapeMismatchError(
         f"{name} has shape {format_shape(other.shape)}, but {golden_name} has shape "
         f"{format_shape(golden.shape)}; {hint}",
         path,

@@ -29,6 +29,10 @@ class Layout:
     padded: str = ""
     aliases: tuple[str, ...] = ()
 
+    def holds(self, shape: Shape, origin: str) -> bool:
+        """B stands for any number of batch axes."""
+        return len(shape) >= 2 if "B" in origin else len(shape) == len(origin)
+
 
 LAYOUTS = {
     layout.name: layout
@@ -134,7 +138,7 @@ def blockings(
     if len(stored_shape) >= 4 and stored_shape[-1] in (4, 8, 16, 32, 64):
         widths = dict.fromkeys([stored_shape[-1], *widths])
     for origin in layout.origins:
-        if len(shape) == len(origin) or ("B" in origin and len(shape) >= 2):
+        if layout.holds(shape, origin):
             yield from (Blocking(layout, shape, origin, c0) for c0 in widths)
 
 

@@ -1,0 +1,135 @@
+"""What the wrong elements hold, when it is not a computed result at all."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from opscope.accuracy._causes._case import Case, Cause, mostly, rms
+from opscope.accuracy._elements import spread, take, widen
+from opscope.tensors import Array, bits_of
+
+_WRAP_POWERS = (32, 31, 24, 16, 15, 8)
+
+
+def unwritten(case: Case) -> Iterator[Cause]:
+    if not case.is_regional or case.has("underflow", "overflow", strength=0.9):
+        return
+    g, a = case.wrong.finite()[1:]
+    if (value := case.filler) is not None:
+        held = "NaN" if math.isnan(value) else f"{value:.6g}"
+        if value and case.actual.itemsize <= 8:
+            code = int(np.median(bits_of(take(case.actual, case.wrong.flat))))
+            held += f" (0x{code:0{2 * case.actual.itemsize}X})"
+        summary = f"the wrong elements hold {held}, whatever the golden is"
+        yield Cause("unwritten", summary, 0.85, "actual")
+        if not case.right.g.any():
+            yield from _nothing_computed(case, value)
+    elif _is_junk(case):
+        summary = "the wrong elements hold junk, of sizes unrelated to the golden's"
+        yield Cause("unwritten", summary, 0.84, "actual")
+    elif mostly(case.wrong.a == 0, 0.25) and not mostly(case.overall.g == 0, 0.1):
+        share = np.mean(case.wrong.a == 0)
+        summary = f"{share:.0%} of the wrong elements hold 0, whatever the golden is"
+        yield Cause("unwritten", summary, 0.6, "actual")
+    elif case.count < 0.8 * case.size and case.cohesion > 0.8 and a.size >= 16:
+        explained = case.has("stale", "shift", "pitch", "transpose", strength=0.9)
+        if not explained and abs(_correlation(g, a)) < 3 / math.sqrt(a.size):
+            summary = "the wrong values bear no relation to the golden, like old memory"
+            yield Cause("unwritten", summary, 0.5, "density")
+
+
+def _nothing_computed(case: Case, value: float) -> Iterator[Cause]:
+    if not case.context.inputs or case.context.previous is None:
+        yield Cause(
+            "not-computed",
+            "no element was computed at all: check that the kernel ran, and that its "
+            "tiling key has a branch",
+            0.65,
+            "actual",
+        )
+    if value == 0 and case.dtype.name == "float16":
+        summary = "or an intermediate overflowed: dividing by infinity also gives 0"
+        yield Cause("overflow", summary, 0.45, "actual")
+
+
+def _correlation(g: Array, a: Array) -> float:
+    g, a = g - g.mean(), a - a.mean()
+    scale = rms(g) * rms(a)
+    return float(np.vdot(g, a).real / g.size / scale) if scale else 0.0
+
+
+def _is_junk(case: Case) -> bool:
+    """Unrelated to the golden, and with many values far outside its range."""
+    g, a = case.wrong.finite()[1:]
+    if a.size < 4 or case.has("dtype", "scale", "bias", strength=0.9):
+        return False
+    ranks = [np.argsort(np.argsort(x.real)).astype(float) for x in (g, a)]
+    if abs(_correlation(*ranks)) > max(4 / math.sqrt(a.size), 0.05):
+        return False
+    sizes = np.abs(case.overall.finite().g)
+    sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
+    low, high = np.quantile(sizes, [0.02, 1])
+    outside = (np.abs(a) > 4 * high) | ((np.abs(a) < low / 16) & (a != 0))
+    return mostly(outside, 0.25)
+
+
+def not_computed(case: Case) -> Iterator[Cause]:
+    context, wrong = case.context, case.wrong
+    suspects = {f"input {n}": x for n, x in enumerate(context.inputs)}
+    if context.previous is not None:
+        suspects["the output buffer's earlier content"] = context.previous
+    for name, suspect in suspects.items():
+        if suspect.size != case.size:
+            continue
+        held = widen(take(suspect, wrong.flat))
+        is_buffer = suspect is context.previous
+        if mostly(case.same(held, wrong.a)) and (
+            is_buffer or case.beyond_chance(held, held)
+        ):
+            whole = case.count > 0.9 * case.size or not case.is_located
+            kind = "unwritten" if is_buffer and not whole else "not-computed"
+            yield Cause(kind, f"the wrong elements equal {name}", 0.97, "actual")
+
+
+def race(case: Case) -> Iterator[Cause]:
+    if (second := case.context.second_run) is None:
+        return
+    wrong = case.wrong
+    changed = ~case.same(wrong.a, widen(take(second, wrong.flat)))
+    mended = case.same(wrong.g, widen(take(second, wrong.flat)))
+    if mostly(changed, 0.05):
+        # Memory that is never written changes too, but never to the right value.
+        proven = mostly(mended, 0.05) or not case.has("unwritten", strength=0.8)
+        yield Cause(
+            "stale",
+            f"a race: {changed.mean():.0%} of the wrong elements change in the second "
+            f"run, and {mended.mean():.0%} become right",
+            0.99 if proven else 0.6,
+        )
+
+
+def wrapped_writes(case: Case) -> Iterator[Cause]:
+    """An index that wraps reads the beginning again, or overwrites it."""
+    wrong = case.wrong
+    units = dict.fromkeys([(1, "elements"), (case.element_bytes, "bytes")])
+    for power, (unit, noun) in ((p, u) for p in _WRAP_POWERS for u in units):
+        period = int(2**power / unit)
+        if period >= case.size or (power == 8 and unit != 1):
+            continue
+        if not mostly(
+            case.mask.contains(period + spread(case.size - period, 1024)), 0.4
+        ):
+            continue
+        part = wrong.where(wrong.flat < period)
+        if part.flat.size:
+            source = part.flat + (case.size - 1 - part.flat) // period * period
+            what = "later values have overwritten the first"
+        else:
+            part, source = wrong, wrong.flat % period
+            what = "later elements repeat the first"
+        held = widen(take(case.golden, source))
+        if mostly(case.same(held, part.a)) and case.beyond_chance(held, held):
+            summary = f"{what} {period:,}, as if an index wrapped at 2^{power} {noun}"
+            yield Cause("index-wrap", summary, 0.99 if power > 8 else 0.8, "actual")
+            return

@@ -1,0 +1,185 @@
+"""Right values in wrong places: found by looking the wrong values up in the golden."""
+
+import collections
+import dataclasses
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from opscope.accuracy._causes._case import Case, Cause, mostly, plural
+from opscope.accuracy._causes._readings import Reading, Repitched, Shifted, Side
+from opscope.accuracy._causes._reinterpret import confirmed
+from opscope.accuracy._elements import flat_slice, spread, take, widen
+from opscope.accuracy._rules import percent
+from opscope.tensors import Array
+
+_REACH = 1 << 18  # elements searched on either side
+_ANCHORS = 10
+_NEEDLE = 24
+
+
+class _Finder:
+    """Looks up runs of one side's values in the other side, near where they are."""
+
+    def __init__(self, case: Case, haystack: Side) -> None:
+        self._case = case
+        pair = (case.actual, case.golden)
+        self._needles, self._haystack = pair if haystack == "golden" else pair[::-1]
+        self._window: tuple[int, Array] | None = None
+
+    def lags(self, position: int) -> list[int]:
+        """The nearest few distances at which the run from `position` reappears."""
+        case = self._case
+        flat = np.arange(position, min(position + _NEEDLE, case.size))
+        flat = flat[case.mask.contains(flat)]
+        needle = widen(take(self._needles, flat))
+        telling = np.isfinite(needle) & (needle != 0)
+        flat, needle = flat[telling], needle[telling]
+        if not flat.size:
+            return []
+        start, window = self._near(position)
+        reach = 1.5 * case.tolerance.limit(needle[:1])[0]
+        places = np.flatnonzero(np.abs(window - needle[0]) <= reach)
+        for offset, value in zip(flat[1:] - flat[0], needle[1:], strict=True):
+            inside = places[places + offset < window.size]
+            still = inside[case.same(window[inside + offset], np.asarray(value))]
+            if places.size <= 1 or not still.size:  # a run may end early
+                break
+            places = still
+        lags = places + start - flat[0]
+        return list(lags[np.argsort(np.abs(lags))][:3].tolist())
+
+    def _near(self, position: int) -> tuple[int, Array]:
+        size = self._case.size
+        start = max(min(position - _REACH, size - 2 * _REACH), 0)
+        if not self._window or self._window[0] != start:
+            values = flat_slice(self._haystack, start, start + 2 * _REACH)
+            self._window = start, widen(values)
+        return self._window
+
+
+def displaced(case: Case) -> Iterator[Cause]:
+    if case.filler is not None or case.count < 4:
+        return
+    finder = _Finder(case, "golden")
+    anchors = case.wrong.flat[spread(case.wrong.flat.size, _ANCHORS)].tolist()
+    votes = collections.Counter(lag for at in anchors for lag in finder.lags(at))
+    shifts = list(_shifted(case, votes))
+    yield from shifts
+    if not shifts:
+        pitches = list(confirmed(case, "pitch", _pitches(case, finder)))
+        yield from pitches or _repeated(case, finder, votes)
+
+
+def _shifted(case: Case, votes: "collections.Counter[int]") -> Iterator[Cause]:
+    strides = [math.prod(case.shape[axis:]) for axis in range(len(case.shape))]
+    lags = [lag for lag, _ in votes.most_common(6)]
+    # Whole rows or batches may lie beyond the search's reach.
+    lags += [n * s for s in strides if s > _REACH // 64 for n in (1, -1, 2, -2)]
+
+    def readings() -> Iterator[Reading]:
+        for rolls in (True, False):
+            for period in dict.fromkeys(strides):
+                for lag in (lag for lag in lags if 0 < abs(lag) < period):
+                    if rolls and abs(lag) > period // 2:
+                        lag -= period * int(np.sign(lag))
+                    yield Shifted(
+                        _move(case, lag, period), "golden", lag, period, rolls
+                    )
+
+    for cause in confirmed(case, "shift", readings()):
+        assert isinstance(cause.reading, Shifted)
+        yield from _shift_or_stale(case, cause, cause.reading)
+
+
+def _move(case: Case, lag: int, period: int) -> str:
+    row = case.shape[-1]
+    by_rows = len(case.shape) > 1 and row > 1 and lag % row == 0
+    distance = (
+        plural(abs(lag) // row, "row") if by_rows else plural(abs(lag), "element")
+    )
+    within = "" if period == case.size else f" within each run of {period:,}"
+    return f"moved {distance} {'earlier' if lag > 0 else 'later'}{within}"
+
+
+def _shift_or_stale(case: Case, shift: Cause, reading: Shifted) -> Iterator[Cause]:
+    """An offset error moves everything. A buffer read too soon leaves its source."""
+    lag, flat = reading.lag, case.wrong.flat
+    source = flat + lag
+    source = source[(source >= 0) & (source < case.size)]
+    source_is_right = mostly(~case.mask.contains(source), 0.6) and shift.strength < 0.98
+    head_is_right = lag < 0 and (flat % reading.period).min() >= -lag
+    blockwise = abs(lag) * case.element_bytes >= 32 and (
+        lag % 8 == 0 or lag % case.shape[-1] == 0 or source_is_right
+    )
+    stale = Cause(
+        "stale",
+        f"the wrong elements hold the values that belong {plural(abs(lag), 'element')} "
+        f"{'earlier' if lag < 0 else 'later'}, as if a buffer was used at the wrong "
+        "time; only a second run can prove a race",
+        shift.strength,
+        "actual",
+    )
+    if blockwise and (source_is_right or head_is_right or shift.strength < 0.98):
+        yield stale
+        yield dataclasses.replace(shift, strength=shift.strength - 0.3)
+    else:
+        yield shift
+        if blockwise and lag < 0:
+            yield dataclasses.replace(stale, strength=shift.strength - 0.3)
+
+
+def _pitches(case: Case, in_golden: _Finder) -> Iterator[Reading]:
+    """Row 1 is the first to be misplaced, by exactly the error in the pitch."""
+    finders: dict[Side, _Finder] = {"golden": in_golden}
+    finders["actual"] = _Finder(case, "actual")
+    spans = [math.prod(case.shape[axis:]) for axis in range(len(case.shape))]
+    first = int(case.positions[0])
+    for width in dict.fromkeys([*spans[:0:-1], first, first - 1]):
+        if not 1 < width < case.size:
+            continue
+        for side, finder in finders.items():
+            pitches = [width + lag for lag in finder.lags(width)]
+            pitches += [-(-width // unit) * unit for unit in (8, 16, 32, 64, 128)]
+            pitches += [width + 1, width - 1, 2 * width, *case.shape]
+            for pitch in dict.fromkeys(p for p in pitches if 0 < p != width):
+                title = f"read with a row pitch of {pitch:,} instead of {width:,}"
+                for period in dict.fromkeys(s for s in spans if s > width):
+                    yield Repitched(title, side, width, pitch, period)
+
+
+def _repeated(
+    case: Case, finder: _Finder, votes: "collections.Counter[int]"
+) -> Iterator[Cause]:
+    """Blocks that each repeat another part of the golden, at their own distances."""
+    left = wrong = case.wrong.thinned(4096)
+    left = left.where(left.a != 0)  # a buffer that was never filled holds zeros
+    wanted, lags, misses = left.flat.size, [], 0
+    while left.flat.size > 0.05 * wanted and misses < 4 and len(lags) < 64:
+        at = int(left.flat[(misses * 7919) % left.flat.size])
+        for lag in finder.lags(at):
+            source = np.clip(left.flat + lag, 0, case.size - 1)
+            hits = case.same(widen(take(case.golden, source)), left.a)
+            hits[1:-1] &= hits[2:] | hits[:-2]  # one match alone is chance
+            if hits.sum() >= 4 and case.beyond_chance(left.a[hits], left.a[hits]):
+                left, lags = left.where(~hits), [*lags, lag]
+                break
+        else:
+            misses += 1
+    share = 1 - left.flat.size / max(wanted, 1)
+    if not lags or (share < 0.8 and (misses or len(lags) < 64)):
+        return
+    if wanted < 0.2 * wrong.flat.size or np.gcd.reduce(lags) * case.element_bytes < 8:
+        return
+    distances = sorted(set(map(abs, lags)))
+    listed = ", ".join(f"{d:,}" for d in distances[:3]) + ", ..." * (len(distances) > 3)
+    if case.count > 0.9 * case.size and mostly(np.array(lags) > 0, 0.25):
+        return  # shuffled throughout, which no buffer does
+    yield Cause(
+        "stale",
+        f"{percent(share)} of the wrong values repeat other blocks of the golden, "
+        f"{listed} elements away; only a second run can prove a race",
+        0.9,
+        "actual",
+    )

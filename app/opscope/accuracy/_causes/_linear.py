@@ -1,0 +1,218 @@
+"""Wrong values that still follow the golden: scaled, offset, or short of terms."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from opscope.accuracy._causes._case import Case, Cause, Sample, mostly, rms
+from opscope.accuracy._causes._readings import Rescaled
+from opscope.accuracy._elements import spread
+from opscope.accuracy._rules import percent
+from opscope.tensors import Array
+
+_MX_BLOCK = 32  # elements that share one e8m0 scale
+
+
+class _Fit(NamedTuple):
+    """``actual = scale * golden + bias``, with each element's own group's terms."""
+
+    scale: Array
+    bias: Array
+    residual: float
+
+
+def _fit(case: Case, sample: Sample, groups: Array, terms: str) -> _Fit | None:
+    """Least squares per group; None unless that leaves little more than rounding."""
+    _, groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    testable = counts[groups] >= len(terms.split()) + 2 + (counts.size > 1)
+    if not mostly(testable, 0.5):
+        return None
+    g, a, groups = sample.g[testable], sample.a[testable], groups[testable]
+
+    def mean(values: Array, weights: Array) -> Array:
+        total = np.bincount(groups, weights * values) / np.bincount(groups, weights)
+        return np.asarray(total[groups])
+
+    weights = np.ones(g.size)
+    for _ in range(3):  # refit without the outliers of the last round
+        scale, bias = np.ones(g.size), np.zeros(g.size)
+        if terms == "scale":
+            scale = mean(a * g, weights) / mean(g * g, weights)
+        else:
+            if terms == "scale bias":
+                centred = g - mean(g, weights)
+                scale = mean(a * centred, weights) / mean(centred**2, weights)
+            bias = mean(a - scale * g, weights)
+        left = np.nan_to_num(np.abs(a - scale * g - bias), nan=np.inf)
+        weights = np.where(left <= np.quantile(left, 0.95, method="higher"), 1.0, 1e-9)
+    limit = case.tolerance.limit(np.maximum(np.abs(scale * g), np.abs(a)))
+    limit = limit + (0.0 if case.dtype.is_float else 1.0 if "scale" in terms else 0.01)
+    limit = (
+        limit
+        + 4
+        * case.dtype.epsilon
+        * np.abs(bias)
+        * (case.dtype.bits >= 32)
+        * case.dtype.is_float
+    )
+    residual, error = rms(left[weights == 1]), rms((a - g)[weights == 1])
+    if not mostly(left <= limit) or not residual < 0.5 * error:
+        return None
+    # A fit that ignores the golden describes a constant, not a scale.
+    if mostly(np.abs(scale * g) <= limit, 0.5) and "scale" in terms:
+        return None
+    return _Fit(scale, bias, residual)
+
+
+def _groupings(case: Case, flat: Array) -> Iterator[tuple[str, Array]]:
+    yield "", np.zeros_like(flat)
+    rank = len(case.shape)
+    if rank > 1:
+        index = np.unravel_index(flat, case.shape)
+        for axis in reversed(range(rank)):
+            name = {rank - 1: "column", rank - 2: "row"}.get(
+                axis, f"index of axis {axis}"
+            )
+            yield name, index[axis]
+        for axis in range(2, rank):
+            span = math.prod(case.shape[axis:])
+            yield f"run of {span:,} elements", flat // span
+        if case.shape[-1] % _MX_BLOCK:
+            yield f"block of {_MX_BLOCK}", flat - index[-1] % _MX_BLOCK
+        yield (
+            f"block of {_MX_BLOCK} rows",
+            index[-2] // _MX_BLOCK * case.size + index[-1],
+        )
+    for size in (128, _MX_BLOCK, 16):
+        yield f"block of {size}", flat // size
+
+
+def scale_or_bias(case: Case) -> Iterator[Cause]:
+    if case.filler is not None and np.unique(case.wrong.g).size > 1:
+        return
+    overall, wrong = case.overall.finite(), case.wrong.finite()
+    if wrong.flat.size < 0.8 * case.wrong.flat.size:
+        return
+    attempts = [(overall, "", np.zeros_like(overall.flat))]
+    if case.is_regional:
+        attempts += [(wrong, *grouping) for grouping in _groupings(case, wrong.flat)]
+    for sample, per, groups in attempts:
+        fits = {t: f for t in ("scale", "bias") if (f := _fit(case, sample, groups, t))}
+        if not fits and (both := _fit(case, sample, groups, "scale bias")):
+            fits = {"scale": both, "bias": both}
+        if sample is overall:  # the mismatches may be among the fit's outliers
+            fits = {kind: fit for kind, fit in fits.items() if _mends(case, wrong, fit)}
+        ranked = sorted(fits.items(), key=lambda item: item[1].residual)
+        for kind, fit in ranked:
+            strength = 0.92 if fit is ranked[0][1] else 0.55
+            yield _described(kind, fit, per, sample is overall, strength)
+        if fits:
+            if not per and "scale" in fits:
+                yield from _lost_like_terms(sample, float(fits["scale"].scale[0]))
+            return
+
+
+def _mends(case: Case, wrong: Sample, fit: _Fit) -> bool:
+    left = np.abs(wrong.a - fit.scale[0] * wrong.g - fit.bias[0])
+    return not left.size or mostly(left < 0.7 * np.abs(wrong.a - wrong.g), 0.8)
+
+
+def _described(kind: str, fit: _Fit, per: str, whole: bool, strength: float) -> Cause:
+    values = fit.scale if kind == "scale" else fit.bias
+    if per:
+        summary = (
+            f"each {per} has its own {'factor' if kind == 'scale' else 'offset'}, from "
+            f"{np.nanmin(values):.4g} to {np.nanmax(values):.4g}; then only rounding is left"
+        )
+        powers = np.log2(np.abs(fit.scale))
+        if kind == "scale" and mostly(np.abs(powers - np.rint(powers)) < 0.01):
+            summary += ". All are powers of two, like e8m0 scales"
+        return Cause(kind, summary, strength, "relative")
+    scale, bias = float(fit.scale[0]), float(fit.bias[0])
+    formula = "golden" if scale == 1 else f"{scale:.5g} × golden"
+    formula += f" {'+' if bias > 0 else '−'} {abs(bias):.5g}" * bool(bias)
+    summary = f"{'the output is' if whole else 'the wrong elements are'} {formula}"
+    summary += ", to within rounding"
+    if abs(scale - 2) < 0.01 and not bias:
+        summary += ", as if they were added twice"
+    reading = (
+        Rescaled(f"replaced by {formula}", "golden", scale, bias) if whole else None
+    )
+    return Cause(kind, summary, strength, "density", reading=reading)
+
+
+def _lost_like_terms(sample: Sample, scale: float) -> Iterator[Cause]:
+    """In a long sum of like-signed terms, losing some is nearly a pure scale."""
+    if 0.2 < scale < 1 and sample.g.std() < 0.25 * abs(sample.g.mean()):
+        summary = f"or {percent(1 - scale)} of a sum's similar terms are missing"
+        yield Cause("lost-terms", summary, 0.68, "density")
+
+
+def lost_terms(case: Case) -> Iterator[Cause]:
+    """What is left of a sum of random terms is uncorrelated with what was lost."""
+    if case.filler is not None or case.has("scale", "bias") or not case.is_regional:
+        return
+    is_dense = case.count > 0.5 * case.size and not case.is_located
+    _, g, a = (case.overall if is_dense else case.wrong).finite()
+    if g.size < 32 or (mostly(a == 0, 0.25) and not mostly(g == 0, 0.1)):
+        return
+    lost = g - a
+    if mostly(lost * g > 0, 0.98) and abs(g.mean()) > 1.5 * g.std():
+        share = lost.mean() / g.mean()
+        if 0 < share < 0.9 and _slope(g - g.mean(), a - a.mean()) > 0.05:
+            summary = (
+                f"every wrong value falls short, by {percent(share)} on average but by "
+                "no one factor, as if that share of a sum's terms is missing"
+            )
+            yield Cause("lost-terms", summary, 0.82, "density")
+            return
+    if abs(g.mean()) > 0.5 * g.std():
+        g, a, lost = (x - x.mean() for x in (g, a, lost))
+    share = 1 - _slope(g, a)
+    expected = (rms(lost) / rms(g)) ** 2 if rms(g) else 0.0
+    noise = math.sqrt(expected / g.size)
+    if (
+        2.5 * noise < share < 0.9
+        and abs(share - expected) < 4 * noise + 0.25 * expected
+    ):
+        cosine = _slope(g, a) * rms(g) / rms(a)
+        summary = (
+            f"slope {1 - share:.3f} and cosine {cosine:.3f} are what is left when "
+            f"{percent(expected)} of a sum's terms are missing"
+        )
+        yield Cause("lost-terms", summary, 0.82, "density")
+    elif rank := _low_rank(case):
+        summary = (
+            f"the error has rank {rank}, as when {rank} of a matmul's K terms are "
+            "missing, or come from dirty padding"
+        )
+        yield Cause("lost-terms", summary, 0.82, "density")
+
+
+def _slope(x: Array, y: Array) -> float:
+    return float(x @ y / (x @ x)) if x.any() else 0.0
+
+
+def _low_rank(case: Case) -> int:
+    """Each term of a matrix product adds one to the rank."""
+    if len(case.shape) < 2:
+        return 0
+    height, width = case.shape[-2:]
+    matrix = case.positions[0] // (height * width)
+    inside = case.positions[case.positions // (height * width) == matrix]
+    rows, columns = (np.unique(index) for index in np.divmod(inside, width))
+    rows, columns = rows[spread(rows.size, 96)], columns[spread(columns.size, 96)]
+    flat = np.add.outer(rows * width, columns)
+    _, g, a = case.sample(flat.reshape(-1))
+    if min(flat.shape) < 4 or not np.isfinite(a - g).all():
+        return 0
+    energy = np.linalg.svd((a - g).reshape(flat.shape), compute_uv=False) ** 2
+    own = np.linalg.svd(g.reshape(flat.shape), compute_uv=False) ** 2
+    for rank in range(1, int(0.7 * min(flat.shape)) + 1):
+        is_cliff = energy[rank - 1] > 25 * energy[rank]
+        if is_cliff and energy[rank:].sum() < 0.05 * energy.sum():
+            # A golden of low rank would give any error that follows it one too.
+            return rank if own[rank:].sum() > 0.05 * own.sum() else 0
+    return 0

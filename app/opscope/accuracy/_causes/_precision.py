@@ -1,0 +1,175 @@
+"""Errors of the size that rounding makes: its mode, or a type that is too narrow."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from opscope.accuracy._causes._case import Case, Cause, Sample, mostly, rms
+from opscope.accuracy._rules import percent
+from opscope.tensors import (
+    Array,
+    DType,
+    dtype_named,
+    dtype_of,
+    round_to,
+    spacing,
+    to_float64,
+)
+
+_NARROW = tuple(
+    map(dtype_named, ("float8_e5m2", "float8_e4m3fn", "bfloat16", "float16", "float32"))
+)
+_HF32_EPSILON = 2.0**-10
+
+
+def _nearest(case: Case, golden: Array) -> Array:
+    return to_float64(round_to(golden, case.dtype))
+
+
+def rounding(case: Case) -> Iterator[Cause]:
+    """Also tried on results that pass, so only an unmistakable pattern counts."""
+    if dtype_of(case.actual) != case.dtype or case.dtype.kind == "bool":
+        return
+    if case.count and not mostly(_within_one_ulp(case, case.wrong), 0.99):
+        return
+    _, g, a = case.overall.finite()
+    nearest = _nearest(case, g)
+    differs = (a != nearest) & np.isfinite(nearest)
+    inexact = (g != nearest) if (g != nearest).any() else g != 0
+    g, a, nearest = g[differs], a[differs], nearest[differs]
+    step = spacing(np.maximum(np.abs(a), np.abs(nearest)), case.dtype)
+    if a.size < 3 or not mostly(np.abs(a - nearest) <= step, 0.97):
+        return
+    share = a.size / max(np.count_nonzero(inexact), a.size)
+    ways = {"toward zero": np.abs(a) < np.abs(nearest), "downward": a < nearest}
+    ways |= {"away from zero": ~ways["toward zero"], "upward": ~ways["downward"]}
+    way = next((name for name, flags in ways.items() if mostly(flags, 0.98)), "")
+    # In float32, one differently rounded factor moves many results the same way.
+    is_sure = case.count or case.dtype.bits <= 16 or (g != nearest).any()
+    if way and (np.abs(a - g) == np.abs(nearest - g)).all():
+        summary = f"only exact ties differ, and all go {way} instead of to even"
+        yield Cause("rounding", f"{summary}, as with CAST_ROUND", 0.93, "ulp")
+    elif way and a.size >= 24 and is_sure and (0.35 < share < 0.65 or case.count):
+        if share < 0.9:
+            summary = f"{percent(share)} of the values differ by 1 ULP, all {way}"
+            summary += ", as with truncation" * (way == "toward zero")
+            yield Cause("rounding", summary, 0.93, "ulp")
+    elif way and a.size >= 16 and mostly(nearest / step % 2 == 0, 1.0) and is_sure:
+        summary = f"{percent(share)} of the values are 1 ULP {way} from an even one"
+        yield Cause("rounding", f"{summary}, as with another tie rule", 0.9, "ulp")
+    elif case.count >= 8 and not case.is_located:
+        summary = "no value is more than 1 ULP off"
+        yield Cause("rounding", summary + f", and all go {way}" * bool(way), 0.6, "ulp")
+
+
+def _within_one_ulp(case: Case, sample: Sample) -> Array:
+    step = spacing(np.maximum(np.abs(sample.g), np.abs(sample.a)), case.dtype)
+    return np.asarray(np.abs(sample.a - sample.g) <= step)
+
+
+def too_narrow(case: Case) -> Iterator[Cause]:
+    if not case.dtype.is_float or case.filler is not None or case.has("rounding"):
+        return
+    sample = (case.wrong if case.is_located else case.overall).finite()
+    sample = sample.where((sample.g != 0) | (sample.a != 0))
+    _, g, a = sample
+    if g.size < 16 or case.count < 2 or not mostly(np.isfinite(case.wrong.a)):
+        return
+    d = np.abs(a - g)
+    grid = _coarser_grid(case, sample)
+    if grid and mostly(d <= 1.5 * spacing(g, grid), 0.99):
+        summary = f"every value is the golden rounded to {grid}: its low bits are zero"
+        yield Cause("narrow-intermediate", summary, 0.94, "ulp")
+        return
+    if case.has("scale", "bias", strength=0.9) and not case.has("lost-terms"):
+        return
+    # Rounding touches most elements, and none far more than the rest.
+    size = np.abs(g) + rms(g)
+    errors = d / size
+    worst = np.abs(case.wrong.a - case.wrong.g) / (np.abs(case.wrong.g) + rms(g))
+    typical = float(np.quantile(errors, 0.8))
+    if not typical or np.nanmedian(worst) > 30 * typical or rms(errors) > 8 * typical:
+        return
+    relative = rms(d) / rms(g)
+    narrow = grid or (case.dtype if case.dtype.bits <= 16 else None)
+    if narrow is None:
+        yield from _hidden_rounding(case, relative)
+        return
+    ratio = rms(d) / rms(spacing(g, narrow) / np.sqrt(12))
+    evidence = (
+        f"errors throughout, {ratio:.1f} times those of rounding to {narrow} once"
+    )
+    if grid:
+        summary = f"every value is exactly a {grid}: its low bits are zero"
+        yield Cause("narrow-intermediate", summary, 0.86 + 0.06 * (ratio < 2), "ulp")
+    if bounded := _bounded_by(narrow, g, d):
+        summary = f"every relative error is within that of a few roundings to {bounded}"
+        yield Cause("narrow-intermediate", summary, 0.8, "relative")
+    if _could_accumulate(narrow, g, a, relative):
+        summary = f"{evidence}, as when a sum is accumulated in {narrow}"
+        strength = 0.88 if grid else 0.7 if bounded or case.is_located else 0.81
+        yield Cause("narrow-accumulator", summary, strength, "ulp")
+        if ratio < 16 and not grid and not bounded:
+            summary = "or intermediate values were rounded before they were combined"
+            yield Cause("narrow-intermediate", summary, 0.5, "ulp")
+
+
+def _coarser_grid(case: Case, sample: Sample) -> DType | None:
+    for dtype in _NARROW:
+        if dtype.epsilon > case.dtype.epsilon:
+            on_grid = [
+                to_float64(round_to(x, dtype)) == x for x in (sample.a, sample.g)
+            ]
+            if mostly(on_grid[0], 0.99) and not mostly(on_grid[1], 0.7):
+                return dtype if np.unique(sample.a).size >= 8 else None
+    return None
+
+
+def _bounded_by(own: DType, g: Array, d: Array) -> DType | None:
+    """Products and functions keep relative errors small even near 0; sums do not."""
+    if abs(g.mean()) > 3 * g.std():
+        return None
+    relative = float(np.quantile(d / np.maximum(np.abs(g), 1e-300), 0.98))
+    for dtype in reversed(_NARROW[2:4]):
+        if dtype.epsilon >= own.epsilon and relative <= 4 * dtype.epsilon:
+            return dtype
+    return None
+
+
+def _could_accumulate(dtype: DType, g: Array, a: Array, relative: float) -> bool:
+    """K roundings of a running sum come to about ``0.15 * sqrt(K)`` epsilons."""
+    if relative <= min(24 * dtype.epsilon, 0.12):
+        return True
+    # Longer sums must show more: errors that grow with the result, or a sum that stalls.
+    errors = np.abs(a - g)
+    large = np.abs(g) > np.median(np.abs(g))
+    grows = 1.25 < rms(errors[large]) / max(rms(errors[~large]), 1e-300) < 2.5
+    stalls = mostly(np.abs(a) < np.abs(g)) and a.std() < 0.5 * g.std()
+    return stalls or (grows and relative <= min(64 * dtype.epsilon, 0.3))
+
+
+def _hidden_rounding(case: Case, relative: float) -> Iterator[Cause]:
+    """A wide result with no trace in its bits, but with errors of a telling size."""
+    names = {"float32": 2.0**-23, "float16 or HF32": _HF32_EPSILON, "bfloat16": 2.0**-7}
+    for name, epsilon in names.items():
+        if epsilon > case.dtype.epsilon and 0.04 < relative / epsilon < 2:
+            summary = (
+                f"errors throughout, {relative:.2g} of the golden's RMS: the size that "
+                f"rounding inputs or intermediates to {name} gives"
+            )
+            yield Cause("narrow-intermediate", summary, 0.75, "relative")
+            summary = f"or partial sums were kept in {name}"
+            yield Cause("narrow-accumulator", summary, 0.5, "relative")
+            return
+
+
+def slight_scale(case: Case) -> Iterator[Cause]:
+    """A factor that hides inside the tolerance of a 16-bit type."""
+    _, g, a = case.overall.finite()
+    keep = np.abs(g) >= 2.0**case.dtype.min_exponent
+    if not case.dtype.is_float or case.dtype.bits != 16 or keep.sum() < 256:
+        return
+    scale = float(np.mean(a[keep] / g[keep]))
+    if abs(scale - 1) > 1.1 * case.dtype.epsilon:
+        summary = f"within tolerance, but on average {scale:.4g} × golden"
+        yield Cause("scale", summary, 0.9, "density")
