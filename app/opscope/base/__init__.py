@@ -1,6 +1,7 @@
 """What every other package builds on: errors, tasks, processes, files, settings."""
 
 from opscope.base._child import call_in_child
+from opscope.base._csv import csv_text, write_csv
 from opscope.base._errors import (
     InputError,
     MissingToolError,
@@ -40,6 +41,7 @@ __all__ = [
     "ToolError",
     "UnsupportedError",
     "call_in_child",
+    "csv_text",
     "find_tool",
     "has_tool",
     "load_settings",
@@ -49,4 +51,5 @@ __all__ = [
     "save_settings",
     "user_dir",
     "write_atomically",
+    "write_csv",
 ]

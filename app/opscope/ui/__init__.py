@@ -1,0 +1,1 @@
+"""The window. All of it is private; a subpackage with `install` is a panel."""

@@ -1,0 +1,7 @@
+"""Slow work in QThread workers, and the docks that show it."""
+
+from opscope.ui.jobs._docks import JobList, JobStatus, LogView
+from opscope.ui.jobs._job import InternalError, Job
+from opscope.ui.jobs._manager import JobManager
+
+__all__ = ["InternalError", "Job", "JobList", "JobManager", "JobStatus", "LogView"]

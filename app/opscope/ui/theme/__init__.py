@@ -1,0 +1,12 @@
+"""Colours, icons and fonts."""
+
+from opscope.ui.theme._theme import (
+    Colours,
+    apply_theme,
+    colours,
+    icon,
+    mono_font,
+    on_theme_change,
+)
+
+__all__ = ["Colours", "apply_theme", "colours", "icon", "mono_font", "on_theme_change"]

@@ -1,0 +1,36 @@
+"""Small widgets that panels share. None of them reads its text as markup."""
+
+from opscope.ui.widgets._basics import (
+    ElidedLabel,
+    button,
+    column,
+    explain,
+    label,
+    row,
+    set_role,
+    tooltip,
+)
+from opscope.ui.widgets._debounce import Debounce
+from opscope.ui.widgets._export import add_table_actions
+from opscope.ui.widgets._messages import Banner, Details, DetailsView, EmptyState, ask
+from opscope.ui.widgets._table import Column, Table
+
+__all__ = [
+    "Banner",
+    "Column",
+    "Debounce",
+    "Details",
+    "DetailsView",
+    "ElidedLabel",
+    "EmptyState",
+    "Table",
+    "add_table_actions",
+    "ask",
+    "button",
+    "column",
+    "explain",
+    "label",
+    "row",
+    "set_role",
+    "tooltip",
+]

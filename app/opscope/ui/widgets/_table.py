@@ -1,0 +1,288 @@
+"""A table of records that sorts, filters and copies."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
+
+from opscope.ui import theme
+from opscope.ui.widgets._basics import column, tooltip
+from opscope.ui.widgets._debounce import Debounce
+from opscope.ui.widgets._export import add_table_actions
+
+R = TypeVar("R")
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_ROOT = QModelIndex()
+_MAX_WIDTH = 380
+_MEASURED_ROWS = 40
+_MAX_CELL = 1000
+
+
+@dataclass(frozen=True)
+class Column(Generic[R]):
+    """`value` is sorted by, and shown unless there is a `text`.
+
+    `icon` gives an icon's name and `colour` a colour role. `help` is the header's
+    tooltip, as made by `tooltip` or `explain`.
+    """
+
+    title: str
+    value: Callable[[R], Any]
+    text: Callable[[R], str] | None = None
+    icon: Callable[[R], str | None] | None = None
+    colour: Callable[[R], str | None] | None = None
+    tip: Callable[[R], str] | None = None
+    help: str = ""
+    stretch: bool = False
+
+    def shown(self, record: R) -> str:
+        value = (self.text or self.value)(record)
+        if isinstance(value, float):
+            return f"{value:.6g}"
+        return "" if value is None else str(value)
+
+
+class _Model(QAbstractTableModel):
+    """Sorts and filters plain lists: a proxy model calls Python per comparison."""
+
+    def __init__(self, columns: Sequence[Column[Any]], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.columns = columns
+        self.records: list[Any] = []
+        self.visible: list[Any] = []
+        self.words: list[str] = []
+        self.order = (-1, Qt.SortOrder.AscendingOrder)
+        self.search_texts: list[str] = []
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.visible)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
+        if orientation == Qt.Orientation.Horizontal and section < len(self.columns):
+            if role == Role.DisplayRole:
+                return self.columns[section].title
+            if role == Role.ToolTipRole:
+                return self.columns[section].help or None
+        return None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        spec, record = self.columns[index.column()], self.visible[index.row()]
+        if role == Role.DisplayRole:
+            return spec.shown(record)[:_MAX_CELL].replace("\n", " ")
+        if role == Role.ToolTipRole:
+            return tooltip((spec.tip or spec.shown)(record))
+        if role == Role.DecorationRole and spec.icon and (name := spec.icon(record)):
+            return theme.icon(name)
+        if role == Role.ForegroundRole and spec.colour and (c := spec.colour(record)):
+            return theme.colours()[c]
+        return None
+
+    def texts(self) -> list[list[str]]:
+        return [[c.shown(record) for c in self.columns] for record in self.visible]
+
+    def arranged(self) -> list[Any]:
+        records = self._matching() if self.words else list(self.records)
+        index, order = self.order
+        if not 0 <= index < len(self.columns):
+            return records
+        pairs = [(self.columns[index].value(record), record) for record in records]
+        # None and NaN have no order; they go last either way.
+        ranked = [p for p in pairs if p[0] is not None and p[0] == p[0]]
+        ranked.sort(key=lambda p: p[0], reverse=order == Qt.SortOrder.DescendingOrder)
+        ranked += (p for p in pairs if p[0] is None or p[0] != p[0])
+        return [record for _, record in ranked]
+
+    def _matching(self) -> list[Any]:
+        self.search_texts += (
+            "\t".join([c.shown(record) for c in self.columns]).casefold()
+            for record in self.records[len(self.search_texts) :]
+        )
+        found = list(range(len(self.records)))
+        for word in self.words:
+            found = [i for i in found if word in self.search_texts[i]]
+        return [self.records[i] for i in found]
+
+
+class _View(QTableView):
+    def __init__(self) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        self.empty_text = ""
+        self.setFrameShape(QTableView.Shape.NoFrame)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(
+            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        )
+        header.setHighlightSections(False)
+        header.setStretchLastSection(True)
+        header.setSectionsClickable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Qt leaves Enter to the editor on macOS, and passes it on to a dialog.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self.currentIndex().isValid():
+                self.activated.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.model().rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(theme.colours()["muted"])
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                area = self.viewport().rect().adjusted(8, 0, -8, 0)
+                painter.drawText(area, flags, self.empty_text)
+
+
+class Table(QWidget, Generic[R]):
+    """Signals: `selected(record)` as the current row moves, `clicked(record)`, and
+    `activated(record)` on Enter or a double click."""
+
+    selected = Signal(object)
+    clicked = Signal(object)
+    activated = Signal(object)
+
+    def __init__(
+        self, columns: Sequence[Column[R]], filterable: bool = True, empty: str = ""
+    ) -> None:
+        super().__init__()
+        self._empty = empty
+        self._rearranging = False
+        self._model = _Model(columns, self)
+        self.view = _View()
+        self.view.empty_text = empty
+        self.view.setModel(self._model)
+        self.view.setAccessibleName(", ".join(c.title for c in columns))
+        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Filter")
+        self.setLayout(column(self.filter, self.view, spacing=2))
+        self.filter.setVisible(filterable)
+        self.setFocusProxy(self.view)
+        add_table_actions(self.view)
+        self._fit_columns()
+        self.filter.textChanged.connect(Debounce(self, 120, self._rearrange).poke)
+        self.view.horizontalHeader().sortIndicatorChanged.connect(self._on_sort)
+        self.view.selectionModel().currentRowChanged.connect(self._on_current)
+        self.view.clicked.connect(self._on_clicked)
+        self.view.activated.connect(self._on_activated)
+
+    def rows(self) -> list[R]:
+        """The records that pass the filter, in the order shown."""
+        return list(self._model.visible)
+
+    def set_rows(self, records: Iterable[R]) -> None:
+        self._model.records, self._model.search_texts = list(records), []
+        self._rearrange()
+        self._fit_columns()
+
+    def set_columns(self, columns: Sequence[Column[R]]) -> None:
+        """Also empties the table."""
+        self._model.beginResetModel()
+        self._model.columns = columns
+        self._model.records, self._model.visible = [], []
+        self._model.endResetModel()
+        self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.set_rows([])
+
+    def add_rows(self, records: Iterable[R]) -> None:
+        model, new = self._model, list(records)
+        count = len(model.records)
+        model.records += new
+        if model.words or model.order[0] >= 0:
+            self._rearrange()
+        elif new:
+            model.beginInsertRows(_ROOT, count, count + len(new) - 1)
+            model.visible += new
+            model.endInsertRows()
+        if count < _MEASURED_ROWS:
+            self._fit_columns()
+
+    def refresh(self) -> None:
+        """Repaint after records have changed in place."""
+        self._model.search_texts = []
+        self.view.viewport().update()
+
+    def current(self) -> R | None:
+        index = self.view.currentIndex()
+        return self._model.visible[index.row()] if index.isValid() else None
+
+    def select(self, record: R) -> None:
+        """Make `record` current, clearing a filter that hides it."""
+        if self._model.words and record not in self._model.visible:
+            self.filter.clear()
+            self._rearrange()
+        if record in self._model.visible:
+            index = self._model.index(self._model.visible.index(record), 0)
+            self.view.setCurrentIndex(index)
+            self.view.scrollTo(index)
+
+    def _on_sort(self, index: int, order: Qt.SortOrder) -> None:
+        self._model.order = (index, order)
+        self._rearrange()
+
+    def _rearrange(self) -> None:
+        model, current = self._model, self.current()
+        scrolled = self.view.verticalScrollBar().value()
+        model.words = self.filter.text().casefold().split()
+        model.beginResetModel()
+        model.visible = model.arranged()
+        model.endResetModel()
+        self.view.empty_text = "Nothing matches." if model.records else self._empty
+        if current is not None:
+            self._rearranging = True
+            for row, record in enumerate(model.visible):
+                if record is current:
+                    self.view.setCurrentIndex(model.index(row, 0))
+            self._rearranging = False
+        self.view.verticalScrollBar().setValue(scrolled)
+
+    def _fit_columns(self) -> None:
+        header, metrics = self.view.horizontalHeader(), self.fontMetrics()
+        records = self._model.records
+        sample = records[:_MEASURED_ROWS] + records[-5:]
+        header.setStretchLastSection(not any(c.stretch for c in self._model.columns))
+        for index, spec in enumerate(self._model.columns):
+            widths = [metrics.horizontalAdvance(spec.shown(r)[:99]) for r in sample]
+            content = max(widths, default=0) + (40 if spec.icon else 18)
+            title = metrics.horizontalAdvance(spec.title) + 30
+            mode = header.ResizeMode
+            header.setSectionResizeMode(
+                index, mode.Stretch if spec.stretch else mode.Interactive
+            )
+            if not spec.stretch:
+                header.resizeSection(index, min(_MAX_WIDTH, max(content, title)))
+
+    def _on_current(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._rearranging:
+            self.selected.emit(self._model.visible[index.row()])
+
+    def _on_clicked(self, index: QModelIndex) -> None:
+        self.clicked.emit(self._model.visible[index.row()])
+
+    def _on_activated(self, index: QModelIndex) -> None:
+        self.activated.emit(self._model.visible[index.row()])
