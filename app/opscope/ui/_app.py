@@ -1,0 +1,49 @@
+"""Starts the application: one workbench with every panel installed."""
+
+import gc
+import importlib
+import pkgutil
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+import opscope.ui
+from opscope.ui.shell import Workbench
+from opscope.ui.theme import icon
+
+
+def make_workbench() -> Workbench:
+    workbench = Workbench()
+    for package in pkgutil.iter_modules(opscope.ui.__path__, "opscope.ui."):
+        if package.ispkg:
+            module = importlib.import_module(package.name)
+            if install := getattr(module, "install", None):
+                install(workbench)
+    workbench.actions_.build_menus()
+    return workbench
+
+
+def run(paths: Sequence[Path]) -> int:
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Opscope")
+    app.setDesktopFileName("opscope")
+    app.setWindowIcon(icon("opscope"))
+    workbench = make_workbench()
+    sys.excepthook = lambda _kind, error, _trace: workbench.report_exception(error)
+    workbench.start(paths)
+    gc.freeze()  # what exists now lives for good; collections need not visit it
+
+    # Ctrl+C or a logout ends the jobs too. Unsaved edits are recovered next time.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: app.exit(1))
+    heartbeat = QTimer(interval=250)  # Python handles signals only while it runs
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    try:
+        return app.exec()
+    finally:
+        workbench.shut_down()

@@ -1,0 +1,92 @@
+"""The docks around the tabs, and where they start."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
+
+from opscope.ui.jobs import JobList, LogView
+from opscope.ui.shell._file_tree import FileTree
+from opscope.ui.shell._gallery import ExampleList
+from opscope.ui.shell._side_panels import Inspector, Outline
+
+if TYPE_CHECKING:
+    from opscope.ui.shell._workbench import Workbench
+
+_Area = Qt.DockWidgetArea
+
+
+class Docks:
+    def __init__(self, workbench: "Workbench") -> None:
+        self._workbench = workbench
+        self._before_hiding = QByteArray()
+        self.files = FileTree(workbench)
+        self.inspector = Inspector(workbench.tabs)
+        self.outline = Outline(workbench.tabs)
+        self.jobs = JobList(workbench.jobs)
+        self.log = LogView("What the tools print appears here.")
+        self.log.follow(workbench.jobs)
+        contents: dict[str, QWidget] = {
+            "Files": self.files,
+            "Examples": ExampleList(workbench),
+            "Outline": self.outline,
+            "Inspector": self.inspector,
+            "Problems": workbench.problems,
+            "Jobs": self.jobs,
+            "Log": self.log,
+        }
+        self.by_name: dict[str, QDockWidget] = {}
+        for name, content in contents.items():
+            dock = QDockWidget(name, workbench)
+            dock.setObjectName(name)
+            dock.setWidget(content)
+            self.by_name[name] = dock
+        workbench.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        self.reset()
+
+    def reset(self) -> None:
+        window, docks = self._workbench, self.by_name
+        for area, groups in {
+            _Area.LeftDockWidgetArea: [["Examples", "Files"], ["Outline"]],
+            _Area.RightDockWidgetArea: [["Inspector"]],
+            _Area.BottomDockWidgetArea: [["Problems", "Jobs", "Log"]],
+        }.items():
+            for first, *others in groups:
+                for name in (first, *others):
+                    window.removeDockWidget(docks[name])
+                    docks[name].setFloating(False)
+                    window.addDockWidget(area, docks[name])
+                    if name != first:
+                        window.tabifyDockWidget(docks[first], docks[name])
+                    docks[name].show()
+                docks[first].raise_()
+        sides = [docks["Examples"], docks["Inspector"]]
+        window.resizeDocks(sides, [190, 220], Qt.Orientation.Horizontal)
+        stacked = [docks["Examples"], docks["Outline"], docks["Problems"]]
+        window.resizeDocks(stacked, [440, 110, 105], Qt.Orientation.Vertical)
+
+    def reveal(self, name: str, focus: bool = False) -> None:
+        dock = self.by_name[name]
+        dock.show()
+        dock.raise_()
+        if focus and (content := dock.widget()):
+            content.setFocus()
+
+    def toggle(self, name: str) -> None:
+        """Go to the dock; from inside it, hide it."""
+        dock = self.by_name[name]
+        focused = self._workbench.focusWidget()
+        if dock.isVisible() and focused and dock.isAncestorOf(focused):
+            dock.hide()
+        else:
+            self.reveal(name, focus=True)
+
+    def toggle_all(self) -> None:
+        """Give the current tab the whole window, or bring the docks back."""
+        shown = [dock for dock in self.by_name.values() if dock.isVisible()]
+        if shown:
+            self._before_hiding = self._workbench.saveState()
+            for dock in shown:
+                dock.hide()
+        elif not self._workbench.restoreState(self._before_hiding):
+            self.reset()

@@ -1,0 +1,49 @@
+"""The bundled examples: folders with an example.toml."""
+
+import functools
+import shutil
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from opscope.base import read_text, resource_path
+
+GROUPS = ("Kernels", "Compiler failures", "Operators", "Accuracy triage", "Matmul")
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    title: str
+    summary: str
+    group: str
+    order: int
+    open: list[str]
+    action: str = ""
+
+    @property
+    def folder(self) -> Path:
+        return resource_path("examples", self.name)
+
+    def copy_to(self, parent: Path) -> Path:
+        """Files that are there already may hold the user's edits, and are kept."""
+        for file in self.folder.rglob("*"):
+            copy = parent / self.name / file.relative_to(self.folder)
+            skipped = file.name == "example.toml" or "__pycache__" in file.parts
+            if file.is_file() and not skipped and not copy.exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+        return parent / self.name
+
+
+@functools.cache
+def examples() -> tuple[Example, ...]:
+    found = (
+        Example(file.parent.name, **tomllib.loads(read_text(file)))
+        for file in resource_path("examples").glob("*/example.toml")
+    )
+    return tuple(sorted(found, key=lambda e: (GROUPS.index(e.group), e.order, e.name)))
+
+
+def example_named(name: str) -> Example:
+    return {example.name: example for example in examples()}[name]

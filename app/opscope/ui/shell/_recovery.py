@@ -1,0 +1,98 @@
+"""Copies of unsaved text, which outlive a crash.
+
+Each window has a locked folder. A folder whose lock is stale was left by a crash.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import threading
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject
+
+from opscope.base import OpscopeError, Task, user_dir, write_atomically
+from opscope.ui.jobs import JobManager
+
+_FORMAT_VERSION = 1
+
+
+def _lock(folder: Path) -> QLockFile | None:
+    lock = QLockFile(str(folder / "lock"))
+    lock.setStaleLockTime(0)  # stale only once its process is gone
+    return lock if lock.tryLock(0) else None
+
+
+class Recovery(QObject):
+    def __init__(self, jobs: JobManager, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self._root = user_dir("state") / "recovery"
+        self._folder = self._root / uuid.uuid4().hex
+        self._lock: QLockFile | None = None
+        self._kept: set[Path] = set()
+        self._pending: dict[Path, str | None] = {}  # None: remove the copy
+        self._writing = threading.Lock()
+
+    def keep(self, path: Path, text: str) -> None:
+        if self._lock is None:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock = _lock(self._folder)
+        self._kept.add(path)
+        self._request(path, text)
+
+    def forget(self, path: Path) -> None:
+        if path in self._kept:
+            self._kept.remove(path)
+            self._request(path, None)
+
+    def flush(self, task: Task | None = None) -> None:
+        with self._writing:
+            while self._pending:
+                path, text = self._pending.popitem()
+                name = hashlib.sha256(os.fsencode(path)).hexdigest()[:24]
+                copy = self._folder / f"{name}.json"
+                if text is None:
+                    copy.unlink(missing_ok=True)
+                else:
+                    record = {
+                        "version": _FORMAT_VERSION,
+                        "path": str(path),
+                        "text": text,
+                    }
+                    write_atomically(copy, json.dumps(record).encode())
+
+    def close(self) -> None:
+        with contextlib.suppress(OpscopeError):
+            self.flush()
+        if self._lock:
+            self._lock.unlock()
+            self._lock = None
+        if not self._kept:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def orphans(self) -> Iterator[tuple[Path, str]]:
+        """(path, text) left by crashed windows. The caller must `keep` each one."""
+        for folder in sorted(self._root.glob("*")):
+            if folder == self._folder or (lock := _lock(folder)) is None:
+                continue
+            for copy in folder.glob("*.json"):
+                try:
+                    record = json.loads(copy.read_bytes())
+                    path, text = Path(record["path"]), record["text"]
+                except (OSError, ValueError, KeyError):
+                    continue
+                yield path, text
+                self.flush()
+                copy.unlink()
+            lock.unlock()
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+    def _request(self, path: Path, text: str | None) -> None:
+        self._pending[path] = text
+        self._jobs.start("Keep a recovery copy", self.flush, owner=self, quiet=True)

@@ -1,0 +1,206 @@
+"""A file in an editor: saving, recovery and changes on disk."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QFileSystemWatcher, Signal
+from PySide6.QtWidgets import QMenu, QWidget
+
+from opscope.base import InputError, OpscopeError, read_text, write_atomically
+from opscope.ui.editor import CodeEditor, EditorPane, Language, SavedText, language_for
+from opscope.ui.shell._view import View
+from opscope.ui.widgets import Banner, Debounce, ask, column
+
+if TYPE_CHECKING:
+    from opscope.ui.shell._workbench import Workbench
+
+MAX_LINES = 2_000_000
+_PAUSE_MS = 350
+
+
+def _read(path: Path) -> SavedText:
+    saved = SavedText(read_text(path, verbatim=True))
+    if "\0" in saved.text[:4096]:
+        raise InputError("not a text file, or not UTF-8 (it holds NUL bytes)", path)
+    if saved.text.count("\n") > MAX_LINES:
+        raise InputError(f"more than the editor's limit of {MAX_LINES:,} lines", path)
+    return saved
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+class TextView(View):
+    """`edited` fires at each pause in typing, and once after opening."""
+
+    edited = Signal()
+
+    def __init__(
+        self,
+        workbench: "Workbench",
+        path: Path,
+        language: Language | None = None,
+        read_only: bool = False,
+    ) -> None:
+        stamp, saved = _stamp(path), _read(path)
+        super().__init__(workbench, path.name)
+        self.path = self.source_path = path
+        self._stamp, self._saved = stamp, saved
+        self.banner = Banner()
+        self._disk_banner = Banner()
+        self.editor = CodeEditor(language or language_for(path), read_only)
+        self.pane = EditorPane(self.editor)
+        self._body: QWidget = self.pane
+        self._layout = column(self._disk_banner, self.banner, self.pane, spacing=0)
+        self.setLayout(self._layout)
+        self.setFocusProxy(self.editor)
+
+        self._pause = Debounce(self, _PAUSE_MS, self._on_pause)
+        self.editor.set_text(saved.text)
+        self.editor.content_changed.connect(self._pause.poke)
+        self.editor.modificationChanged.connect(self._on_modification_changed)
+        self.editor.line_changed.connect(self._on_line_changed)
+        self.editor.menu_requested.connect(self._on_menu_requested)
+        self._pause.poke()
+
+        # The folder too: editors save by renaming, which ends a watch on the file.
+        self._watcher = QFileSystemWatcher([str(path), str(path.parent)], self)
+        on_disk = Debounce(self, 150, self._check_disk)
+        self._watcher.fileChanged.connect(on_disk.poke)
+        self._watcher.directoryChanged.connect(on_disk.poke)
+
+    def set_body(self, widget: QWidget) -> None:
+        """Show `widget`, which should hold `pane`, in place of the bare editor."""
+        self._layout.removeWidget(self._body)
+        self._body = widget
+        self._layout.addWidget(widget, 1)
+
+    def text(self) -> str:
+        return self.editor.text()
+
+    def file_text(self) -> str:
+        """The text as it would be saved, with the file's BOM and line ends."""
+        return self._saved.with_text(self.text()).verbatim
+
+    def go_to(self, line: int, column: int | None = None) -> None:
+        self.editor.go_to(line, column)
+        self.editor.setFocus()
+
+    def is_modified(self) -> bool:
+        return not self.editor.loading and self.editor.document().isModified()
+
+    def save(self) -> bool:
+        if not self.is_modified() and _stamp(self.path):
+            return True
+        if self._differs_on_disk() and not ask(
+            self,
+            f"{self.path.name} has changed on disk.",
+            "Saving replaces that version with yours.",
+            "Replace",
+        ):
+            return False
+        saved = self._saved.with_text(self.text())
+        try:
+            write_atomically(self.path, saved.verbatim.encode())
+        except OpscopeError as error:
+            self._disk_banner.show_message(f"Not saved: {error}", "error")
+            return False
+        self._adopt(saved, _stamp(self.path))
+        return True
+
+    def keep_recoverable(self) -> None:
+        recovery = self.workbench.recovery
+        if self.is_modified():
+            recovery.keep(self.path, self.text())
+        else:
+            recovery.forget(self.path)
+
+    def reload(self) -> None:
+        """Take the text on disk. Undo brings the present text back."""
+        stamp, saved = _stamp(self.path), _read(self.path)
+        line, scrolled = self.editor.line(), self.editor.verticalScrollBar().value()
+        self.editor.replace_text(saved.text)
+        self.editor.go_to(line)
+        self.editor.verticalScrollBar().setValue(scrolled)
+        self._adopt(saved, stamp)
+
+    def offer_original(self, original: str) -> None:
+        """For the user's copy of an example."""
+
+        def restore() -> None:
+            self.editor.replace_text(original)
+            self.banner.hide()
+
+        if self.text() != original and not self.editor.isReadOnly():
+            message = "This is your edited copy of the example."
+            self.banner.show_message(
+                message, "note", [("Restore the original", restore)]
+            )
+
+    def closed(self) -> None:
+        self.workbench.recovery.forget(self.path)
+
+    def _adopt(self, saved: SavedText, stamp: tuple[int, int, int] | None) -> None:
+        self._saved, self._stamp = saved, stamp
+        self.editor.document().setModified(False)
+        self._disk_banner.hide()
+        self._pause.poke()
+        self.workbench.recovery.forget(self.path)
+
+    def _differs_on_disk(self) -> bool:
+        if _stamp(self.path) in (None, self._stamp):
+            return False
+        try:
+            return _read(self.path) != self._saved
+        except OpscopeError:
+            return True
+
+    def _check_disk(self) -> None:
+        name = self.path.name
+        if _stamp(self.path) is None:
+            self.editor.finish_loading()
+            self._hold_on(f"{name} is gone from disk. Save to put it back.")
+            return
+        self._watcher.addPath(str(self.path))
+        if not self._differs_on_disk():
+            self._disk_banner.hide()
+            if self.text() == self._saved.text:
+                self.editor.document().setModified(False)
+        elif self.is_modified() and self.text() != self._saved.text:
+            self._disk_banner.show_message(
+                f"{name} has changed on disk, and you have unsaved edits.",
+                "warning",
+                [("Reload", self.reload), ("Keep mine", self._disk_banner.hide)],
+            )
+        else:
+            try:
+                self.reload()
+                self.workbench.notify(f"{name} changed on disk and was reloaded")
+            except OpscopeError as error:
+                self._hold_on(f"Changed on disk, and not reloaded: {error}")
+
+    def _hold_on(self, message: str) -> None:
+        """This tab now has the only copy of its text."""
+        self._disk_banner.show_message(message, "warning")
+        if not self.editor.isReadOnly():
+            self.editor.document().setModified(True)
+            self.keep_recoverable()
+
+    def _on_pause(self) -> None:
+        self.keep_recoverable()
+        self.edited.emit()
+        self.workbench.text_edited.emit(self)
+
+    def _on_modification_changed(self) -> None:
+        self.title_changed.emit()
+
+    def _on_line_changed(self, line: int) -> None:
+        self.workbench.cursor_line_changed.emit(self, line)
+
+    def _on_menu_requested(self, menu: QMenu, line: int) -> None:
+        self.workbench.editor_menu_requested.emit(self, menu, line)
