@@ -1,6 +1,7 @@
 """Runs MLIR on NumPy. The golden and the simulator are this one engine."""
 
 import opscope.interpret.dialects  # noqa: F401 (fills the table of ops)
+from opscope.interpret import torch
 from opscope.interpret._evaluate import (
     evaluate,
     register,
@@ -10,6 +11,8 @@ from opscope.interpret._evaluate import (
 from opscope.interpret._machine import Machine, is_undefined
 from opscope.interpret._memory import Buffer, Fault, FaultKind, Memory
 from opscope.interpret._program import Program, require_memory
+
+register(torch.OPS)
 
 __all__ = [
     "Buffer",

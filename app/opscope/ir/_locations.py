@@ -61,7 +61,8 @@ def without_locations(text: str) -> str:
     """Blank the ops' annotations, so that a tool reports places in `text` itself."""
     if not _ANY_ANNOTATION.search(text):
         return text
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in _annotations(text):
         parts += text[done:start], re.sub(r"[^\n]", " ", text[start:end])
         done = end

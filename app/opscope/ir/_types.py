@@ -54,6 +54,12 @@ class ShapedType(Type):
     layout: StridedLayout | AffineMap | None = None
     space: Any = None  # a memref's memory space, or a tensor's encoding
 
+    def admits(self, shape: tuple[int, ...]) -> bool:
+        return self.shape is None or (
+            len(shape) == len(self.shape)
+            and all(d in (None, n) for d, n in zip(self.shape, shape, strict=True))
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class FunctionType(Type):

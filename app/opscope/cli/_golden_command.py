@@ -1,0 +1,96 @@
+"""``opscope golden``"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opscope import ir
+from opscope.base import load_settings, write_atomically
+from opscope.cli._golden_options import GoldenCommand, golden_options
+from opscope.cli._output import finish, json_option, terminal_task
+from opscope.golden import Golden, GoldenOptions, compute_golden, export_script
+from opscope.tensors import Array, dtype_of, format_shape
+
+
+@click.command(cls=GoldenCommand)
+@click.argument("kernel", type=click.Path(path_type=Path))
+@golden_options
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write input_N.npy and output_N.npy here.",
+)
+@click.option(
+    "--script",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.py",
+    help="Write a standalone NumPy reference; evaluate only if --out is given too.",
+)
+@json_option
+def command(
+    kernel: Path,
+    golden_options: GoldenOptions,
+    out: Path | None,
+    script: Path | None,
+    as_json: bool,
+) -> None:
+    """Evaluate a kernel's source IR on NumPy."""
+    settings = load_settings()
+    result: dict[str, Any] = {}
+    lines = []
+    with terminal_task() as task:
+        module = ir.read_module(kernel, settings=settings, task=task)
+        if script:
+            if script.exists() and script.samefile(kernel):
+                raise click.UsageError("--script would overwrite the kernel")
+            text = export_script(
+                module, golden_options.entry, float64=golden_options.float64
+            )
+            write_atomically(script, text.encode())
+            result = _signature(module.entry(golden_options.entry)) | {"script": script}
+            lines.append(f"Wrote {script}; run it with INPUT.npy... --out DIR")
+        if out or not script:
+            golden = compute_golden(
+                module, golden_options, settings=settings, task=task
+            )
+            result |= golden.to_json() | {"seed": golden_options.seed}
+            lines += _report(golden, golden_options.seed)
+            if out:
+                golden.save(out)
+            lines.append(
+                f"Wrote them to {out}" if out else "Add --out DIR to save them."
+            )
+    finish(result, "\n".join(lines), as_json=as_json)
+
+
+def _signature(entry: ir.Operation) -> dict[str, Any]:
+    """The declared inputs and outputs, with null for a dynamic size."""
+
+    def describe(of: ir.Type) -> dict[str, Any]:
+        if isinstance(of, ir.ShapedType) and isinstance(of.element, ir.ScalarType):
+            return {"shape": of.shape, "dtype": dtype_of(of.dtype).name}
+        return {"shape": [], "dtype": str(of)}
+
+    declared = entry.attributes["function_type"]
+    return {
+        "inputs": [describe(of) for of in declared.inputs],
+        "outputs": [describe(of) for of in declared.results],
+    }
+
+
+def _report(golden: Golden, seed: int) -> list[str]:
+    def describe(array: Array) -> str:
+        return f"{format_shape(array.shape)} {dtype_of(array)}"
+
+    inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
+    return [
+        f"@{golden.entry}: {golden.label}, seed {seed}",
+        *(
+            f"  input_{i}   {describe(x)}  {name}: {source}"
+            for i, (name, x, source) in enumerate(inputs)
+        ),
+        *(f"  output_{i}  {describe(y)}" for i, y in enumerate(golden.outputs)),
+        *golden.notes,
+    ]

@@ -1,0 +1,19 @@
+"""The expected outputs of a kernel, derived from its IR, and inputs that suit it."""
+
+from opscope.golden._compute import compute_golden, exact_outputs
+from opscope.golden._distributions import DISTRIBUTIONS, random_array
+from opscope.golden._intermediates import Intermediate, values_at
+from opscope.golden._records import Golden, GoldenOptions
+from opscope.golden._script import export_script
+
+__all__ = [
+    "DISTRIBUTIONS",
+    "Golden",
+    "GoldenOptions",
+    "Intermediate",
+    "compute_golden",
+    "exact_outputs",
+    "export_script",
+    "random_array",
+    "values_at",
+]

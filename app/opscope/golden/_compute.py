@@ -1,0 +1,94 @@
+"""From a kernel and options to its golden."""
+
+from opscope import ir
+from opscope.base import InputError, Settings, Task, UnsupportedError
+from opscope.golden._graph import reachable_ops
+from opscope.golden._inputs import InputMaker, as_operands, read_files
+from opscope.golden._records import Golden, GoldenOptions
+from opscope.golden._trials import Trial, run_with_valid_inputs
+from opscope.golden._user_script import run_user_script
+from opscope.interpret import evaluate, require_supported
+from opscope.tensors import Array
+
+# Unaligned and unequal sizes show the most faults. Kernels that reject them, as a
+# reshape into heads does, get equal sizes and then aligned ones.
+_DEFAULT_SIZES = ((37, 19, 23, 29, 11), (37,), (48,), (64,))
+
+
+def compute_golden(
+    module: ir.Module,
+    options: GoldenOptions = GoldenOptions(),  # noqa: B008 (it is frozen)
+    *,
+    settings: Settings,
+    task: Task,
+) -> Golden:
+    entry = module.entry(options.entry)
+    name = entry.attributes["sym_name"]
+    trial, notes = _settle_inputs(module, entry, options, task)
+    inputs = tuple(given.array for given in trial.inputs)
+    outputs, label = trial.outputs, "NumPy golden"
+    if options.script:
+        outputs = run_user_script(options.script, entry, inputs, settings, task)
+        label = options.script.name
+    elif trial.error:
+        raise trial.error
+    elif options.float64:
+        operands = as_operands(inputs, entry)
+        outputs = evaluate(module, name, operands, task=task, float64=True)
+        label += " in float64"
+    else:
+        notes += trial.notes()
+    others = [
+        n for n, f in module.functions.items() if f is not entry and _is_public(f)
+    ]
+    if others and options.entry is None:
+        notes.append(f"The entry is @{name}; the file also has @{', @'.join(others)}.")
+    return Golden(
+        name,
+        inputs,
+        outputs,
+        tuple(argument.name for argument in entry.body.arguments),
+        tuple(given.source for given in trial.inputs),
+        label,
+        tuple(notes),
+    )
+
+
+def exact_outputs(
+    module: ir.Module, golden: Golden, *, task: Task
+) -> tuple[Array, ...]:
+    """The outputs for the same inputs, with float64 in place of every float type."""
+    operands = as_operands(golden.inputs, module.entry(golden.entry))
+    return evaluate(module, golden.entry, operands, task=task, float64=True)
+
+
+def _is_public(function: ir.Operation) -> bool:
+    return function.attributes.get("sym_visibility", "public") == "public"
+
+
+def _settle_inputs(
+    module: ir.Module, entry: ir.Operation, options: GoldenOptions, task: Task
+) -> tuple[Trial, list[str]]:
+    files = read_files(entry, options)
+    # Only torch ops can be relied on to refuse sizes that do not go together.
+    dialects = {op.dialect for op in reachable_ops(module, entry)}
+    choices = _DEFAULT_SIZES if dialects <= {"torch", "func"} else _DEFAULT_SIZES[1:]
+    attempts = []
+    for sizes in choices:
+        maker = InputMaker(module, entry, options, files, sizes)
+        try:
+            require_supported(module, entry.attributes["sym_name"])
+        except UnsupportedError:
+            if not options.script:
+                raise
+            return Trial(maker.make_all(), (), None, None), maker.size_notes()
+        trial = run_with_valid_inputs(module, entry, maker, task)
+        if not trial.error or not maker.uses_defaults:
+            return trial, maker.size_notes()
+        attempts.append((trial, maker.size_notes()))
+    trial, notes = attempts[0]
+    assert trial.error
+    error = trial.error
+    message = f"{error.message}. {notes[0]} Give sizes that suit the kernel"
+    failure = InputError(message, error.path, error.line, error.column)
+    return Trial(trial.inputs, (), None, failure), notes

@@ -1,0 +1,202 @@
+"""A kernel's inputs: read from the user's files, or generated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opscope import ir
+from opscope.base import InputError, OpscopeError, UnsupportedError
+from opscope.golden._distributions import (
+    AUTO,
+    IndexRange,
+    distribution_named,
+    random_array,
+    random_indices,
+)
+from opscope.golden._needs import find_needs
+from opscope.golden._records import GoldenOptions
+from opscope.golden._sizes import Sizes
+from opscope.interpret import require_memory
+from opscope.tensors import (
+    Array,
+    dtype_of,
+    format_shape,
+    load_array,
+    round_to,
+    split_spec,
+)
+
+_TORCH_SCALARS = {
+    "torch.int": np.int64,
+    "torch.float": np.float64,
+    "torch.number": np.float64,
+    "torch.bool": np.bool_,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """`free` is whether Opscope may draw it again from another distribution."""
+
+    array: Array
+    source: str
+    free: bool = False
+
+
+def is_torch_scalar(of: ir.Type) -> bool:
+    return isinstance(of, ir.DialectType) and of.name in _TORCH_SCALARS
+
+
+def dtype_for(argument: ir.Value, entry: ir.Operation) -> np.dtype[Any]:
+    of = argument.type
+    if isinstance(of, ir.DialectType) and is_torch_scalar(of):
+        return np.dtype(_TORCH_SCALARS[of.name])
+    try:
+        if isinstance(of, ir.ShapedType) and of.kind == "memref":
+            raise UnsupportedError(
+                "a kernel on buffers has no golden of its own; Check simulates it"
+            )
+        return of.dtype
+    except UnsupportedError as error:
+        raise UnsupportedError(
+            f"the input {argument.name} is a {of}: {error.message}", *entry.location
+        ) from None
+
+
+def as_operands(inputs: Sequence[Array], entry: ir.Operation) -> list[Any]:
+    """In the form that the interpreter takes, which leaves `inputs` unchanged."""
+    operands = []
+    for array, argument in zip(inputs, entry.body.arguments, strict=True):
+        if is_torch_scalar(argument.type):
+            operands.append(array.item())
+        else:
+            mutable = getattr(argument.type, "kind", "") == "torch.tensor"
+            operands.append(array.copy() if mutable else array)
+    return operands
+
+
+def read_files(entry: ir.Operation, options: GoldenOptions) -> dict[int, Input]:
+    """The inputs that come from files, by position."""
+    arguments = entry.body.arguments
+    for what, given in (
+        ("files", options.files),
+        ("distributions", options.distributions),
+    ):
+        if any(given[len(arguments) :]):
+            raise InputError(
+                f"{len(given)} {what} are given, but @{entry.attributes['sym_name']} "
+                f"has {len(arguments)} inputs",
+                *entry.location,
+            )
+    return {
+        argument.index: _read(spec, argument, dtype_for(argument, entry))
+        for spec, argument in zip(options.files, arguments, strict=False)
+        if spec
+    }
+
+
+def _read(spec: str, argument: ir.Value, dtype: np.dtype[Any]) -> Input:
+    of, wanted = argument.type, dtype_of(dtype)
+    declared = of.shape if isinstance(of, ir.ShapedType) else ()
+    static = (
+        None if declared is None or None in declared else [n or 0 for n in declared]
+    )
+    array = np.array(load_array(spec, dtype=wanted, shape=static))
+    if declared == () and array.size == 1:
+        array = array.reshape(())
+    found, path = dtype_of(array), split_spec(spec)[0]
+    if not (
+        of.admits(array.shape) if isinstance(of, ir.ShapedType) else not array.ndim
+    ):
+        raise InputError(
+            f"has shape {list(array.shape)}, but {argument.name} is a {of}", path
+        )
+    if found == wanted:
+        return Input(array.astype(dtype, copy=False), spec)
+    converted = round_to(array.real if wanted.kind != "complex" else array, wanted)
+    rounds = found.kind == "float" and wanted.is_float
+    if rounds:
+        fits = np.array_equal(np.isfinite(converted), np.isfinite(array))
+    else:
+        fits = np.array_equal(converted.astype(complex), array.astype(complex))
+    if not fits:
+        raise InputError(
+            f"holds {found} values that do not fit {argument.name}, a {of}", path
+        )
+    return Input(converted, f"{spec}, converted from {found}")
+
+
+class InputMaker:
+    """Settles shapes and index ranges once, for any number of draws."""
+
+    def __init__(
+        self,
+        module: ir.Module,
+        entry: ir.Operation,
+        options: GoldenOptions,
+        files: Mapping[int, Input],
+        default_sizes: Sequence[int],
+    ) -> None:
+        self._entry, self._options, self._files = entry, options, files
+        self._sizes = Sizes(module, entry)
+        shapes = {position: given.array.shape for position, given in files.items()}
+        try:
+            self.uses_defaults = self._sizes.choose(shapes, options.dims, default_sizes)
+            for argument in entry.body.arguments:
+                self._check(argument)
+        except OpscopeError as error:
+            raise type(error)(error.message, *entry.location) from None
+        self._needs = find_needs(module, entry, self._sizes)
+
+    def _check(self, argument: ir.Value) -> None:
+        dtype = dtype_for(argument, self._entry)
+        if argument.index in self._files:
+            return
+        if isinstance(argument.type, ir.ShapedType) and argument.type.shape is None:
+            raise InputError(f"{argument.name} has no known rank; give it as a file")
+        shape = self._sizes.shape(argument)
+        if min(shape, default=0) < 0:
+            raise InputError(f"{argument.name} cannot have the shape {list(shape)}")
+        require_memory(shape, dtype)
+
+    def size_notes(self) -> list[str]:
+        shapes = [
+            f"{argument.name} is {format_shape(self._sizes.shape(argument))}"
+            for argument in self._entry.body.arguments
+            if None in (getattr(argument.type, "shape", None) or ())
+            and argument.index not in self._files
+        ]
+        if self.uses_defaults:
+            return [f"Dynamic dimensions have default sizes: {', '.join(shapes)}."]
+        if self._options.dims and not shapes:
+            return ["The sizes are not used: no generated input is dynamic."]
+        return []
+
+    def make_all(self) -> list[Input]:
+        return [self.make(value.index) for value in self._entry.body.arguments]
+
+    def make(self, position: int, narrowed_to: str = "") -> Input:
+        if position in self._files:
+            return self._files[position]
+        argument, seed = self._entry.body.arguments[position], self._options.seed
+        shape, dtype = self._sizes.shape(argument), dtype_for(argument, self._entry)
+        chosen = "".join(self._options.distributions[position : position + 1]) or AUTO
+        distribution_named(chosen)
+        name, need = narrowed_to or chosen, self._needs.get(position)
+        kind = dtype_of(dtype).kind
+        if isinstance(need, IndexRange) and kind in ("int", "uint") and not narrowed_to:
+            array = random_indices(
+                shape, dtype, need, seed=seed, position=position, distribution=name
+            )
+            source = str(need) if name == AUTO else f"{name}, {need}"
+            return Input(array, source, chosen == AUTO)
+        if name == AUTO:
+            name = need if isinstance(need, str) else "normal"
+            if dtype.kind == "i" and not isinstance(argument.type, ir.ShapedType):
+                name = "positive"  # mostly a size or a count
+        array = random_array(
+            shape, dtype, seed=seed, position=position, distribution=name
+        )
+        return Input(array, name, chosen == AUTO)

@@ -1,0 +1,115 @@
+"""From an op in the IR to the function or constant that it stands for."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from opscope import ir
+from opscope.base import OpscopeError, UnsupportedError
+from opscope.interpret.torch._numbers import fitted
+from opscope.interpret.torch._table import TABLE
+
+CONSTANTS = (
+    *(f"torch.constant.{kind}" for kind in ("bool", "int", "float", "number")),
+    *(f"torch.constant.{kind}" for kind in ("none", "str", "device")),
+    "torch.vtensor.literal",
+)
+# The importer's spelling of an op that the dialect lacks; its name is an attribute.
+OPERATOR = "torch.operator"
+
+_signature = functools.cache(inspect.signature)
+
+
+@dataclass(frozen=True)
+class Call:
+    """``function(*operands, **keywords)``, and the type of each tensor result."""
+
+    function: Callable[..., Any]
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    dtypes: tuple[np.dtype[Any] | None, ...] = ()
+
+
+def name_of(op: ir.Operation) -> str:
+    name: str = op.attributes["name"] if op.name == OPERATOR else op.name
+    return name
+
+
+def constant_value(op: ir.Operation) -> Any:
+    value = op.attributes.get("value")
+    if not isinstance(value, ir.DenseElements):
+        return value
+    try:
+        return value.array
+    except OpscopeError as error:
+        raise type(error)(error.message, *op.location) from None
+
+
+def resolve(op: ir.Operation) -> Call:
+    """For any torch op but a constant."""
+    name = name_of(op)
+    if name not in TABLE:
+        hint = ""
+        if name.replace("_.", ".").removesuffix("_") in TABLE:
+            hint = ", as it works in place; export with run_decompositions()"
+        raise UnsupportedError(f"{name} is not supported{hint}", *op.location)
+    function = TABLE[name].function
+    signature = _signature(function)
+    try:
+        dtypes = tuple(_declared_dtype(result.type) for result in op.results)
+        keywords: dict[str, Any] = {}
+        if "source" in signature.parameters:
+            keywords["source"] = op.operands[0].type.dtype
+        if "result" in signature.parameters:
+            keywords["result"] = dtypes[0]
+        if "message" in op.attributes and "message" in signature.parameters:
+            keywords["message"] = op.attributes["message"]
+        signature.bind(*op.operands, **keywords)
+    except UnsupportedError as error:
+        raise UnsupportedError(f"{name}: {error.message}", *op.location) from None
+    except (TypeError, IndexError):
+        raise UnsupportedError(
+            f"{name} with {len(op.operands)} operands is not supported", *op.location
+        ) from None
+    return Call(function, keywords, dtypes)
+
+
+def _declared_dtype(of: ir.Type) -> np.dtype[Any] | None:
+    if not isinstance(of, ir.ShapedType) or isinstance(of.element, ir.DialectType):
+        return None  # not a tensor, or a quantised one
+    if of.element is None:
+        raise UnsupportedError(f"the result type {of} does not name its dtype")
+    return of.dtype
+
+
+def bind(op: ir.Operation) -> Callable[..., Any]:
+    """What the interpreter calls with the operands' values."""
+    if op.name in CONSTANTS:
+        value = constant_value(op)
+        return lambda: value
+    call = resolve(op)
+
+    def run(*operands: Any) -> Any:
+        returned = call.function(*operands, **call.keywords)
+        if not op.results:
+            return ()
+        values = returned if isinstance(returned, tuple) else (returned,)
+        results = tuple(
+            value if dtype is None else fitted(value, dtype)
+            for value, dtype in zip(values, call.dtypes, strict=True)
+        )
+        if call.dtypes[0] is not None:
+            _check_shape(results[0].shape, op.results[0].type)
+        return results if len(results) > 1 else results[0]
+
+    return run
+
+
+def _check_shape(shape: tuple[int, ...], declared: ir.Type) -> None:
+    """The dialect's verifier checks few shapes, so hand-written IR can be wrong."""
+    assert isinstance(declared, ir.ShapedType)
+    if not declared.admits(shape):
+        raise ValueError(f"the result has shape {list(shape)}, but is a {declared}")
