@@ -1,10 +1,11 @@
 """Comparing tensors: metrics, standards and the causes of mismatches."""
 
 from opscope.accuracy._causes import Cause
-from opscope.accuracy._compare import compare, compare_files
+from opscope.accuracy._compare import compare, compare_files, judge_all
 from opscope.accuracy._comparison import Comparison
 from opscope.accuracy._context import Context, Tiling
-from opscope.accuracy._pair import Pair, ReadOptions, ShapeMismatchError, load_pair
+from opscope.accuracy._pair import Pair, ReadOptions, ShapeMismatchError, load_like, load_pair
+from opscope.accuracy._rules import Verdict
 from opscope.accuracy._standards import STANDARDS, Criteria
 
 __all__ = [
@@ -17,7 +18,10 @@ __all__ = [
     "ReadOptions",
     "ShapeMismatchError",
     "Tiling",
+    "Verdict",
     "compare",
     "compare_files",
+    "judge_all",
+    "load_like",
     "load_pair",
 ]

@@ -82,6 +82,16 @@ def load_pair(
     )
 
 
+def load_like(spec: str | Path, like: Array, layout: str | None = None) -> Array:
+    """A further output, such as a second run; if raw, it is taken to be like `like`."""
+    side = _Side("further", spec, layout)
+    if side.dtype is None:
+        side.describe(dtype_of(like).name)
+    array = side.read(like.shape, True, like)
+    require_same_shape(like, array, "it", spec)
+    return array
+
+
 def require_same_shape(
     golden: Array,
     other: Array,

@@ -21,10 +21,9 @@ from opscope.accuracy._causes import (
 )
 from opscope.accuracy._causes._case import Case, Cause, Test
 from opscope.accuracy._causes._lines import lines_of
-from opscope.accuracy._causes._readings import Reading
 from opscope.accuracy._rules import percent
 
-__all__ = ["Case", "Cause", "Reading", "find_causes"]
+__all__ = ["Case", "Cause", "find_causes"]
 
 _MAX_CAUSES = 3
 _WORTH_NAMING = 0.4

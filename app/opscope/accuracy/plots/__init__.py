@@ -1,0 +1,18 @@
+"""What the plots of a comparison show, reduced from tensors of any size."""
+
+from opscope.accuracy.plots._distributions import Distributions, distributions
+from opscope.accuracy.plots._plane import Plane, Projection, Raster, Window
+from opscope.accuracy.plots._survey import MEASURES, Element, Survey, Values
+
+__all__ = [
+    "MEASURES",
+    "Distributions",
+    "Element",
+    "Plane",
+    "Projection",
+    "Raster",
+    "Survey",
+    "Values",
+    "Window",
+    "distributions",
+]
