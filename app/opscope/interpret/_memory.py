@@ -20,11 +20,13 @@ FaultKind = Literal["out-of-bounds", "uninitialized", "race", "deadlock"]
 class Fault(InputError):
     """The program did something after which it has no meaning."""
 
-    def __init__(self, message: str, kind: FaultKind = "out-of-bounds") -> None:
+    def __init__(
+        self, message: str, kind: FaultKind = "out-of-bounds", addresses: str = ""
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.op: Operation | None = None
-        self.addresses = ""
+        self.addresses = addresses
 
 
 class Memory:
@@ -135,9 +137,9 @@ class Buffer:
             limit = f"{self.memory.name} has {self.memory.data.size} bytes"
         else:
             return
-        fault = Fault(f"{verb} {self.addresses()}, but {limit}")
-        fault.addresses = self.addresses()
-        raise fault
+        raise Fault(
+            f"{verb} {self.addresses()}, but {limit}", addresses=self.addresses()
+        )
 
     def view(self) -> Array:
         """The elements in place; for a mask, the bytes that hold it."""

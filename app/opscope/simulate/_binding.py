@@ -192,11 +192,11 @@ class Call:
         helper = self._helper(function, "tiling_function")
         if helper is None:
             raise UnsupportedError("the entry takes tiling data that nothing computes")
+        if roles.count("tiling_key") > 1:  # each kernel gets its own when it is called
+            for index in tiling:
+                arguments[index] = None
+            return 0
         values = self._call_helper(helper, function, arguments)
-        if values and len(values) != len(tiling):
-            raise UnsupportedError(
-                "the entry takes the data of several tiling functions"
-            )
         for index, value in zip(tiling, values, strict=False):
             arguments[index] = value
         if "tiling_key" not in roles:
@@ -233,12 +233,15 @@ class Call:
         count = sum(output.parameter is None for output in expected)
         returned = iter(self._returned)
         spare = [value for value in self.given if self._was_written(value)]
+        passed = dict(enumerate(self._signature.passed_through))
         found = []
         for index, output in enumerate(expected):
             if output.parameter is not None:
                 found.append(self.given[output.parameter])
             elif index in self._by_index and len(self._returned) < count:
                 found.append(self._by_index[index])
+            elif len(self._returned) < count and passed.get(index) is not None:
+                found.append(self.given[passed[index] or 0])
             elif (value := next(returned, None)) is not None:
                 found.append(value)
             else:  # a result that was dropped for being one of the arguments

@@ -136,7 +136,8 @@ class Core(Machine):
             if is_undefined(source) and source.size:
                 return self._read_unwritten(source, np.True_, op, "an empty tensor")
             return np.asarray(source)
-        values = super().read(source, op)
+        self._check_bounds(source, op, "reads")
+        values = source.load()
         if not values.size:
             return values
         shadow = self.chip.shadow(source)
@@ -158,6 +159,22 @@ class Core(Machine):
         missing = cells == UNWRITTEN
         where = "" if op in self.chip.suspects else addresses_where(source, missing)
         return self._read_unwritten(values, missing.any(-1), op, where)
+
+    def _check_bounds(self, buffer: Buffer, op: Operation, verb: str) -> None:
+        """Running into a neighbour on the chip is a hazard, but the run can go on."""
+        try:
+            buffer.check(verb)
+        except Fault as fault:
+            start, end = buffer.span()
+            if (
+                start < 0
+                or end > buffer.memory.data.size
+                or min(buffer.shape, default=0) < 0
+            ):
+                raise
+            site = self.chip.site(op, self.current, self.loops)
+            message = f"{op.name} {fault.message}"
+            self.chip.report(op, fault.kind, message, site, fault.addresses)
 
     def _read_unwritten(
         self, values: Array, missing: Any, op: Operation, where: str
@@ -181,7 +198,7 @@ class Core(Machine):
         *,
         atomic: bool = False,
     ) -> None:
-        target.check("writes")
+        self._check_bounds(target, op, "writes")
         if not target.size:
             return
         shadow = self.chip.shadow(target)
@@ -310,9 +327,8 @@ class Core(Machine):
         ):
             if self.name.kind == "core":
                 return  # in unsplit code, a wait may be written before its set
-            fault = Fault(f"waits for ever: no other core sets flag {flag}", "deadlock")
-            fault.addresses = f"flag {flag}"
-            raise fault
+            message = f"waits for ever: no other core sets flag {flag}"
+            raise Fault(message, "deadlock", f"flag {flag}")
         for queue in next(g for g in inbox.values() if all(g.values())).values():
             self._pipes.learn("S", queue.popleft())
 

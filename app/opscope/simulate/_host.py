@@ -54,7 +54,19 @@ class Host(Core):
             self.program.prepare(part)
         if not parts or self._stays_on_host(parts):
             return super().call(function, arguments)
-        return self.launch(parts, [arguments])
+        if helper := word(function, "hacc.tiling_function").strip('@"'):
+            data = [value for value in arguments if value is not None]
+            if len(data) < len(arguments):
+                arguments = data + self.call(
+                    self.program.module.functions[helper], data
+                )
+        returned = self.launch(parts, [arguments])
+        if len(returned) < len(function.attributes["function_type"].results):
+            # A split kernel's declaration keeps results that became its arguments.
+            return [
+                v for i, v in enumerate(arguments) if role_of(parts[0], i) == "output"
+            ]
+        return returned
 
     def _stays_on_host(self, parts: Sequence[Operation]) -> bool:
         """Host functions do, and device functions that only sequence other kernels."""

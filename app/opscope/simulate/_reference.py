@@ -63,6 +63,7 @@ def make_reference(
     notes: list[str] = []
     sizes = _sizes(dims, notes)
     inputs, probed = [], []
+    is_cast = any(op.name == "memref.reinterpret_cast" for op in module.walk())
     for index, parameter in enumerate(parameters):
         supplied = given[index] if index < len(given) else None
         if supplied is not None:
@@ -73,7 +74,7 @@ def make_reference(
             inputs.append(
                 _data(parameter, [launch.buffer_sizes[parameter.position]], seed)
             )
-        elif parameter.shape == (None,) and signature.triton:
+        elif parameter.shape == (None,) and (signature.triton or is_cast):
             pattern = _data(parameter, [_PROBE_PATTERN], seed)
             inputs.append(np.tile(pattern, _PROBE_ELEMENTS // _PROBE_PATTERN))
             probed.append(index)

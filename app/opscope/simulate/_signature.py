@@ -80,6 +80,8 @@ class Signature:
     entry: str
     parameters: tuple[Parameter, ...]
     triton: bool
+    # For each result, the parameter that the function merely returns, if any.
+    passed_through: tuple[int | None, ...] = ()
     # Unknown until the first stage has run.
     outputs: tuple[Output, ...] | None = None
 
@@ -94,12 +96,10 @@ class Signature:
             _parameter(function, index)
             for index in range(len(arguments) - grid)
             if role_of(function, index) not in RUNTIME_ROLES
-            # Scheduling appends one for each result.
-            and (
-                role_of(function, index) != "output" or is_memref(arguments[index].type)
-            )
         ]
-        return cls(name, tuple(parameters), triton=grid > 0)
+        numbers = {arguments[p.position]: n for n, p in enumerate(parameters)}
+        returned = function.regions[0].blocks[-1].operations[-1].operands
+        return cls(name, tuple(parameters), grid > 0, tuple(map(numbers.get, returned)))
 
     @property
     def takes_buffers(self) -> bool:

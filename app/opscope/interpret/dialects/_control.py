@@ -29,7 +29,10 @@ ignore(
 
 @runs("func.call", "util.call")
 def _call(m: Machine, op: Operation, *arguments: Any) -> Any:
-    callee = m.program.module.functions[op.attributes["callee"].name]
+    name = op.attributes["callee"].name
+    callee = m.program.module.functions[name]
+    if name.startswith(("triton_print", "triton_assert")) and not op.results:
+        return ()
     return results(m.call(callee, arguments))
 
 

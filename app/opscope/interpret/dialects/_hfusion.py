@@ -1,5 +1,6 @@
 """The hfusion dialect: the Ascend compiler's named ops on tensors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,6 @@ ignore("hfusion.print", "hfusion.assert", "hfusion.barrier")
 runs(
     "hfusion.arange",
     "hfusion.bitcast",
-    "hfusion.elemwise_binary",
-    "hfusion.elemwise_unary",
     "hfusion.load",
     "hfusion.select",
 )(apply_body)
@@ -53,6 +52,27 @@ elementwise(
         "interleave": lambda *parts: interleave(list(parts)),
     },
 )
+
+
+# The bodies of these say something else than the instructions that they become.
+_MEANT: dict[str, Callable[..., Any]] = {
+    "vnot": np.invert,
+    "maxf": np.maximum,
+    "minf": np.minimum,
+}
+
+
+@builds("hfusion.elemwise_binary", "hfusion.elemwise_unary")
+def _elemwise(op: Operation) -> Step:
+    function = _MEANT.get(keyword(op, "fun"))
+    if function is None:
+        return apply_body
+
+    def step(m: Machine, op: Operation, *operands: Any) -> Any:
+        values = function(*[widened(m.read(source, op)) for source in operands[:-1]])
+        return m.deliver(operands[-1], values, op, op.operands[-1].type)
+
+    return step
 
 
 @runs("hfusion.compare")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opscope.interpret._machine import Machine, is_undefined
+from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import convert, matmul
 from opscope.interpret._registry import groups, keyword, runs, unsupported
@@ -92,6 +92,10 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
     a, b, clear, *sizes, c = operands[:7]
     events, _, bias = groups(op, operands)[7:]
     rows, depth, columns = map(int, sizes)
+    if not (rows or depth or columns or _is_fractal(c)):
+        # Until matmuls are normalised, the sizes are zero and the shapes count.
+        rows, columns = c.shape[-2:]
+        depth = a.shape[-2 if "a_transpose" in op.attributes else -1]
     if "enable_I4" in op.attributes:
         raise unsupported(op, "on 4-bit integers")
     factors = []
@@ -112,8 +116,7 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
     m.order("MTE1", "M")
     if "unit_flag_mode" in op.attributes:
         m.order("FIX", "M")
-    # Until matmuls are normalised, an empty tensor stands for an init of zeros.
-    if not clear and not is_undefined(c):
+    if not clear:
         product = product + _read(m, op, c, rows, columns, "M")
     product = m.round(product, op.operands[6].type)
     if not op.results:

@@ -12,6 +12,7 @@ from opscope.interpret._numbers import unsigned, widened
 from opscope.interpret._registry import groups, keyword, runs, unsupported
 from opscope.interpret.dialects._arith import bitcast
 from opscope.interpret.dialects._memref import (
+    copy_pipe,
     current_copy,
     dense_size,
     extent,
@@ -32,7 +33,6 @@ _ATOMICS: dict[str, Callable[[Array, Array], Any]] = {
     "umin": lambda old, new: np.minimum(unsigned(old), unsigned(new)),
     "xchg": lambda old, new: new,
 }
-_COPY_PIPES = {("cc", "gm"): "FIX", ("gm", "cbuf"): "MTE2", ("ub", "cbuf"): "MTE3"}
 
 
 @runs("hivm.hir.pointer_cast")
@@ -193,7 +193,7 @@ def _pad_rows(m: Machine, op: Operation, rows: Buffer, filler: Any, left: int) -
 
 @runs("hivm.hir.copy")
 def _copy(m: Machine, op: Operation, source: Any, target: Any, *padding: Any) -> Any:
-    pipe = _COPY_PIPES.get((space_of(op.operands[0]), space_of(op.operands[1])), "V")
+    pipe = copy_pipe(op)
     values = m.read(source, op, pipe)
     if "collapse_reassociation" in op.attributes:
         values = values.reshape(target.shape)

@@ -35,6 +35,14 @@ def space_of(value: Value) -> str:
     return str(getattr(getattr(value.type, "space", None), "body", ""))
 
 
+def copy_pipe(op: Operation) -> str:
+    """The pipe that copies an op's first operand to its second."""
+    source, target = map(space_of, op.operands[:2])
+    if source == target == "ub":
+        return "V"
+    return {"gm": "MTE2", "ub": "MTE3", "cc": "FIX"}.get(source, "S")
+
+
 def dense_size(op: Operation, sizes: list[Any]) -> tuple[tuple[int, ...], list[int]]:
     """The shape of an allocation, and its strides if its type spells them out."""
     shape = mixed(declared_shape(op.result), sizes)
@@ -56,7 +64,7 @@ def extent(shape: tuple[int, ...], strides: list[int]) -> int:
 def _alloc(m: Machine, op: Operation, *operands: Any) -> Any:
     shape, strides = dense_size(op, groups(op, operands)[0])
     space = space_of(op.result)
-    name = f"{space.upper()} buffer {op.result.name}".strip()
+    name = f"a {space.upper()} buffer" if space else "a local buffer"
     size = [extent(shape, strides)]
     flat = m.allocate(name, size, op.result.type.dtype, shared=space == "gm")
     return flat.shaped(shape, strides)
@@ -150,7 +158,9 @@ def _metadata(m: Machine, op: Operation, source: Buffer) -> Any:
 
 @runs("memref.copy")
 def _copy(m: Machine, op: Operation, source: Buffer, target: Buffer) -> None:
-    m.write(target.shaped(source.shape, target.strides), m.read(source, op), op)
+    pipe = copy_pipe(op)
+    values = m.read(source, op, pipe)
+    m.write(target.shaped(source.shape, target.strides), values, op, pipe)
 
 
 runs("memref.load")(extract)

@@ -97,9 +97,7 @@ def check_indices(shape: Sequence[int], indices: Sequence[Any]) -> None:
         outside = np.asarray((index < 0) | (index >= size))
         if outside.any():
             where = f"index {np.asarray(index)[outside][0]} of axis {axis}"
-            fault = Fault(f"takes {where}, which has {size}")
-            fault.addresses = where
-            raise fault
+            raise Fault(f"takes {where}, which has {size}", addresses=where)
 
 
 @runs("tensor.extract")

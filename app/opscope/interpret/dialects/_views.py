@@ -30,9 +30,7 @@ class Window(NamedTuple):
             last = start + (size - 1) * stride
             if size < 0 or min(start, last) < 0 or max(start, last) >= shape[axis]:
                 where = f"indices {start}..{last} of axis {axis}"
-                fault = Fault(f"takes {where}, which has {shape[axis]}")
-                fault.addresses = where
-                raise fault
+                raise Fault(f"takes {where}, which has {shape[axis]}", addresses=where)
 
     def slices(self) -> tuple[slice, ...]:
         return tuple(
