@@ -1,16 +1,19 @@
 """``opscope compare``."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
 from opscope.accuracy import Context, Criteria, ReadOptions, Tiling, compare, load_pair
 from opscope.cli._compare_options import criteria_options, read_options, shape_callback
 from opscope.cli._output import finish, json_option, terminal_task
+from opscope.cli._report_option import RememberingCommand, report_option, typed_words
 from opscope.tensors import Array, Shape, dtype_of, load_array
 
 
-@click.command("compare")
+@click.command("compare", cls=RememberingCommand)
 @click.argument("golden")
 @click.argument("actual")
 @read_options
@@ -24,6 +27,8 @@ from opscope.tensors import Array, Shape, dtype_of, load_array
 )
 @click.option("--tile", metavar="D[,D]", callback=shape_callback, help="The tile size.")
 @click.option("--cores", type=click.IntRange(1, 1 << 16), help="The number of cores.")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster, for two folders.")
+@report_option
 @json_option
 def command(
     golden: str,
@@ -37,13 +42,22 @@ def command(
     inputs: tuple[str, ...],
     tile: Shape | None,
     cores: int | None,
+    scheduler: str | None,
+    report: Path | None,
     as_json: bool,
 ) -> None:
     """Say where ACTUAL differs from GOLDEN, and why.
 
     A tensor is a .npy, .npz, .pt, .safetensors, raw or ATB .bin file, a CANN dump or
-    a DumpTensor log. FILE:NAME picks one of several.
+    a DumpTensor log. FILE:NAME picks one of several. Given two dump folders, it pairs
+    their tensors and names the first op whose inputs agree and whose output does not.
     """
+    if scheduler or os.path.isdir(golden) or os.path.isdir(actual):  # noqa: PTH112
+        from opscope.cli._compare_folders import compare_folders
+
+        if any((all_standards, third, second_run, previous, inputs, tile, cores)):
+            raise click.UsageError("one of these options is for two tensors only")
+        compare_folders(golden, actual, criteria, options, scheduler, report, as_json)
     pair = load_pair(golden, actual, options)
 
     def like_actual(spec: str | None) -> Array | None:
@@ -67,6 +81,12 @@ def command(
             all_standards=all_standards,
             task=task,
         )
+        if report:
+            from opscope.reports import command_line, compare_section, write_report
+
+            typed = command_line(*typed_words())
+            section = compare_section((golden, actual), pair, result, typed, task=task)
+            write_report(report, [section])
     finish(
         result.to_json(), result.report(), as_json=as_json, finding=not result.passed
     )

@@ -1,5 +1,6 @@
 """The one shape that every device has: a kernel and calls in, a result per call out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,10 @@ class TensorSpec:
     @classmethod
     def of(cls, array: NDArray[Any]) -> Self:
         return cls(array.shape, array.dtype)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
 
 
 @dataclass(frozen=True)

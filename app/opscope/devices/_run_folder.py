@@ -37,6 +37,7 @@ def write_run_folder(
         "function": call.function,
         "soc": kernel.options.soc,
         "block_dim": kernel.options.block_dim,
+        "grid": kernel.launch.grid,
         "inputs": [
             _entry(f"input/{name}", TensorSpec.of(array))
             for name, array in zip(names, call.inputs, strict=True)

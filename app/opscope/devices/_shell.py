@@ -86,8 +86,8 @@ def run_in_folder(
     argv = _argv(device, len(script), settings)
     with request.open("rb") as source, reply.open("wb") as target:
         in_time = _converse(argv, source, target, log, mark, settings.time_limit, task)
-    with reply.open("rb") as file:
-        said = _read_marks(file, mark)
+    with reply.open("rb") as source:
+        said = _read_marks(source, mark)
         place = place_of(device)
         if "started" not in said:
             raise SetupError(_setup_failure(device, said, log, in_time))
@@ -99,7 +99,7 @@ def run_in_folder(
         if not _has_ended(reply, mark):
             cut = f"the connection to {place} was lost" if device.host else "killed"
             raise ToolError(f"{cut} before the run had ended{log.last()}")
-        files = _unpack(file, scratch / "output") if "archive" in said else {}
+        files = _unpack(source, scratch / "output") if "archive" in said else {}
     before, after = _checksums(said["before"]), _checksums(said["after"])
     return ShellOutcome(
         int(said["status"]),

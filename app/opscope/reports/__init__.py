@@ -1,5 +1,19 @@
-"""Results as files for other people and programs: HTML and JUnit XML."""
+"""Results as files for other people and programs: HTML, CSV and JUnit XML."""
 
+from opscope.reports._commands import command_line, compare_command
+from opscope.reports._document import write_report
 from opscope.reports._junit import JUnitCase, write_junit
+from opscope.reports._sections import check_section, compare_section, triage_section
+from opscope.reports._workspace import WorkspaceReport
 
-__all__ = ["JUnitCase", "write_junit"]
+__all__ = [
+    "JUnitCase",
+    "WorkspaceReport",
+    "check_section",
+    "command_line",
+    "compare_command",
+    "compare_section",
+    "triage_section",
+    "write_junit",
+    "write_report",
+]

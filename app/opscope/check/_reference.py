@@ -1,0 +1,84 @@
+"""The inputs and the golden that a check starts from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from opscope.base import OpscopeError, Settings, Task, UnsupportedError
+from opscope.devices import Kernel
+from opscope.golden import Golden, GoldenOptions, compute_golden, exact_outputs
+from opscope.ir import Module, parse
+from opscope.simulate import reference_run, takes_buffers
+from opscope.tensors import Array, load_array
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    golden: Golden
+    module: Module | None
+    task: Task
+
+    @cached_property
+    def exact(self) -> tuple[Array, ...]:
+        """The outputs in float64, if they can be had. It costs a second golden."""
+        try:
+            return (
+                exact_outputs(self.module, self.golden, task=self.task)
+                if self.module
+                else ()
+            )
+        except OpscopeError:
+            return ()
+
+
+def compute_reference(
+    kernel: Kernel, options: GoldenOptions, settings: Settings, task: Task
+) -> Reference:
+    try:
+        if takes_buffers(kernel.text):
+            return Reference(_simulated(kernel, options, settings, task), None, task)
+        module = parse(kernel.text, path=kernel.path, settings=settings, task=task)
+        golden = compute_golden(module, options, settings=settings, task=task)
+    except OpscopeError as error:
+        if kernel.compiled and error.path == kernel.path and error.line:
+            # The line is that of the stage, not of the log.
+            message = f"its first stage, line {error.line}: {error.message}"
+            raise type(error)(message, kernel.path) from None
+        raise
+    return Reference(
+        golden, None if options.script or options.float64 else module, task
+    )
+
+
+def _simulated(
+    kernel: Kernel, options: GoldenOptions, settings: Settings, task: Task
+) -> Golden:
+    """For a kernel that writes to its arguments, as Triton's and HIVM's do."""
+    if options.script or options.float64 or any(options.distributions):
+        raise UnsupportedError(
+            "a kernel on raw buffers is its own golden, so it takes no golden script, "
+            "float64 or distributions",
+            kernel.path,
+        )
+    found = reference_run(
+        kernel.text,
+        inputs=[load_array(spec) if spec else None for spec in options.files],
+        seed=options.seed,
+        dims=options.dims,
+        launch=kernel.launch,
+        entry=options.entry,
+        path=kernel.path,
+        settings=settings,
+        task=task,
+    )
+    files = dict(enumerate(options.files))
+    sources = tuple(files.get(i) or "generated" for i in range(len(found.inputs)))
+    label = "source run on NumPy"
+    return Golden(
+        found.entry,
+        found.inputs,
+        found.outputs,
+        found.input_names,
+        sources,
+        label,
+        found.notes,
+    )

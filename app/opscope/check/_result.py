@@ -1,0 +1,151 @@
+"""What to check, and what a check found."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opscope.accuracy import Comparison, Context, Criteria
+from opscope.base import OpscopeError
+from opscope.check._repeats import Repeats
+from opscope.golden import Golden, GoldenOptions
+from opscope.pipeline import CompileOptions, PipelineRun
+from opscope.simulate import Hazard, Launch, Simulation, StageCheck, locate_device_fault
+from opscope.tensors import Array
+
+_MAX_HAZARD_LINES = 5
+
+
+@dataclass(frozen=True)
+class CheckRequest:
+    """`path` is a kernel or a dump log. `text` stands in for a kernel's unsaved edits.
+
+    Without a `device`, Ascend kernels go to the simulator and others to IREE.
+    """
+
+    path: Path
+    text: str | None = None
+    device: str = ""
+    compile_options: CompileOptions = field(default_factory=CompileOptions)
+    golden_options: GoldenOptions = field(default_factory=GoldenOptions)
+    launch: Launch = field(default_factory=Launch)
+    criteria: Criteria = field(default_factory=Criteria)
+    all_stages: bool = False
+    repeat: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedOutput:
+    golden: Array
+    actual: Array
+    context: Context
+    comparison: Comparison
+
+
+@dataclass(frozen=True, eq=False)
+class CheckResult:
+    """`failure` is a finding that left no outputs to judge, such as a failed compile.
+
+    `simulation` is there if the outputs are the simulator's.
+    """
+
+    request: CheckRequest
+    device: str
+    device_label: str
+    golden: Golden
+    outputs: tuple[CheckedOutput, ...] = ()
+    failure: OpscopeError | None = None
+    run: PipelineRun | None = None
+    stages: StageCheck | None = None
+    simulation: Simulation | None = None
+    repeats: Repeats | None = None
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        source = self.stages or self.simulation
+        return source.hazards if source else ()
+
+    @property
+    def outputs_passed(self) -> bool:
+        repeated = self.repeats is None or self.repeats.passed
+        return repeated and all(output.comparison.passed for output in self.outputs)
+
+    @property
+    def passed(self) -> bool:
+        if self.failure or self.hazards or (self.stages and not self.stages.passed):
+            return False
+        return self.outputs_passed or self._drifted
+
+    @property
+    def _drifted(self) -> bool:
+        """The stage check knows harmless drift, which a plain comparison does not."""
+        swept = self.stages and self.simulation and self.stages.passed
+        return bool(swept) and not self.outputs_passed
+
+    @property
+    def headline(self) -> str:
+        """The one thing to know first."""
+        if self.stages and not self.stages.passed:
+            return self.stages.headline
+        if self.failure:
+            return str(self.failure)
+        if self.hazards:
+            return f"{self.hazards[0].kind}: {self.hazards[0].summary}"
+        if self.stages and self.simulation:
+            return self.stages.headline
+        if self.repeats and not (self.repeats.passed or self.repeats.identical):
+            return self.repeats.summary
+        for index, output in enumerate(self.outputs):
+            found = output.comparison
+            if not found.passed:
+                cause = f"; {found.causes[0].summary}" if found.causes else ""
+                return f"Output {index}: {found.headline.partition(': ')[2]}{cause}"
+        return f"{self.device_label} matches the {self.golden.label}"
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """What there is to say besides the comparisons, a sentence each."""
+        lines = [str(self.failure)] if self.failure else []
+        if self.repeats:
+            lines.append(self.repeats.summary)
+        if self.stages:
+            lines += self.stages.report()
+            if self._drifted:
+                lines.append(
+                    "The output is beyond the standard, but no further than rounding "
+                    "inside this kernel can take it."
+                )
+            if self.outputs and not self.simulation:
+                lines.append(locate_device_fault(self.stages, self.outputs_passed))
+        else:
+            lines += (
+                f"{h.kind}: {h.summary}" for h in self.hazards[:_MAX_HAZARD_LINES]
+            )
+        return tuple(lines)
+
+    def report(self) -> str:
+        verdict = "PASS" if self.passed else "FAIL"
+        lines = [
+            f"{verdict} {self.request.path}: {self.device_label} against the "
+            f"{self.golden.label}",
+            *(f"note: {note}" for note in self.golden.notes),
+        ]
+        for index, output in enumerate(self.outputs):
+            lines.append(f"output {index} {output.comparison.report()}")
+        return "\n".join([*lines, *self.findings])
+
+    def to_json(self) -> dict[str, Any]:
+        result = {
+            "passed": self.passed,
+            "device": self.device,
+            "device_label": self.device_label,
+            "message": self.headline,
+            "outputs": [output.comparison.to_json() for output in self.outputs],
+            "stages": [],
+            "first_wrong_pass": None,
+            "hazards": [hazard.to_json() for hazard in self.hazards],
+            "failed_pass": self.run.failed_pass if self.run else None,
+            "repeats": self.repeats.to_json() if self.repeats else None,
+            "findings": list(self.findings),
+            "notes": list(self.golden.notes),
+        }
+        return result | (self.stages.to_json() if self.stages else {})

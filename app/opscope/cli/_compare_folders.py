@@ -1,0 +1,33 @@
+"""``opscope compare`` for two dump folders."""
+
+from pathlib import Path
+from typing import NoReturn
+
+from opscope.accuracy import Criteria, ReadOptions
+from opscope.cli._output import finish, terminal_task
+from opscope.reports import triage_section, write_report
+from opscope.triage import TriageRequest, triage
+
+
+def compare_folders(
+    golden: str,
+    actual: str,
+    criteria: Criteria,
+    options: ReadOptions,
+    scheduler: str | None,
+    report: Path | None,
+    as_json: bool,
+) -> NoReturn:
+    request = TriageRequest(
+        Path(golden), Path(actual), criteria, options, scheduler or ""
+    )
+    with terminal_task() as task:
+        result = triage(request, task=task)
+        if report:
+            write_report(report, [triage_section(result, task=task)])
+    finish(
+        result.to_json() if as_json else {},
+        result.report(),
+        as_json=as_json,
+        finding=not result.passed,
+    )

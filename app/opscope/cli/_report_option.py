@@ -1,0 +1,25 @@
+"""The option of every command that can write a report."""
+
+from pathlib import Path
+
+import click
+
+report_option = click.option(
+    "--report",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a self-contained HTML report, or the main table if FILE is a .csv.",
+)
+
+
+class RememberingCommand(click.Command):
+    """Keeps its arguments as they were typed, for the report to quote."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[__name__] = (self.name, *args)
+        return super().parse_args(ctx, args)
+
+
+def typed_words() -> tuple[str, ...]:
+    words: tuple[str, ...] = click.get_current_context().meta[__name__]
+    return words

@@ -1,0 +1,176 @@
+"""Each kind of result as a section of a report."""
+
+import contextlib
+import math
+from collections.abc import Iterable
+
+from opscope.accuracy import Comparison, Pair, load_pair
+from opscope.base import OpscopeError, Task
+from opscope.check import CheckResult
+from opscope.reports._commands import check_command, compare_command
+from opscope.reports._document import Section, Table, TensorDetail
+from opscope.reports._plots import Sample, error_chart, heatmaps
+from opscope.simulate import StageCheck
+from opscope.tensors import Array, dtype_of, format_shape
+from opscope.triage import Triage
+
+_METRICS = ("Elements", "Mismatches", "Max abs error", "Cosine")
+
+
+def _metrics(found: Comparison | None) -> tuple[object, ...]:
+    if found is None:
+        return (None,) * len(_METRICS)
+    return (found.elements, found.mismatches, found.max_abs_error, found.cosine)
+
+
+def _detail(
+    name: str, golden: Array, actual: Array, found: Comparison, task: Task
+) -> TensorDetail:
+    return TensorDetail(name, found, heatmaps(golden, actual, task=task))
+
+
+def _summary(details: Iterable[TensorDetail]) -> Table:
+    """Only for CSV, so it has no title: the page shows each tensor in full."""
+    rows = (
+        (
+            detail.name,
+            "passed" if detail.comparison.passed else "failed",
+            *_metrics(detail.comparison),
+            "; ".join(f"{c.kind}: {c.summary}" for c in detail.comparison.causes),
+        )
+        for detail in details
+    )
+    return Table("", ("Tensor", "Verdict", *_METRICS, "Causes"), tuple(rows))
+
+
+def compare_section(
+    names: tuple[str, str], pair: Pair, found: Comparison, command: str, *, task: Task
+) -> Section:
+    """`names` say where the golden and the actual came from."""
+    golden, actual = names
+    name = actual.rpartition("/")[2]
+    details = (_detail(name, pair.golden, pair.actual, found, task),)
+    causes = found.causes
+    return Section(
+        f"Comparison of {name}",
+        found.passed,
+        causes[0].summary if causes else found.headline.partition(": ")[2],
+        command,
+        (("Golden", golden), ("Actual", actual)),
+        tensors=details,
+        tables=(_summary(details),),
+    )
+
+
+def check_section(result: CheckResult, *, task: Task) -> Section:
+    request, golden, stages = result.request, result.golden, result.stages
+    details = tuple(
+        _detail(f"Output {index}", out.golden, out.actual, out.comparison, task)
+        for index, out in enumerate(result.outputs)
+    )
+    inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
+    described = (
+        f"{name}: {format_shape(array.shape)} {dtype_of(array)}, {source}"
+        for name, array, source in inputs
+    )
+    wrong = stages.first_wrong if stages else None
+    notes = list(golden.notes)
+    if result.simulation or stages:
+        notes.append(
+            "Simulated results model what the IR means, not timing or the last bit of "
+            "the hardware's functions."
+        )
+    if request.text is not None:
+        notes.append("The kernel had unsaved edits; the command below reads its file.")
+    commands = result.run.commands if result.run else ()
+    return Section(
+        f"Check of {request.path.name}",
+        result.passed,
+        result.headline,
+        check_command(result),
+        (
+            ("Kernel", f"@{golden.entry} in {request.path}"),
+            ("Device", result.device_label),
+            ("Golden", golden.label),
+            ("Inputs", "\n".join(described)),
+            ("Compilers", "\n".join(str(command.tool) for command in commands)),
+            ("First wrong pass", wrong.label if wrong else ""),
+        ),
+        tuple(text.strip() for text in result.findings if text != result.headline),
+        tuple(notes),
+        error_chart(
+            "Largest error by stage",
+            _stage_samples(stages),
+            len(stages.verdicts),
+            stages.verdicts.index(wrong) if wrong else None,
+        )
+        if stages
+        else None,
+        details,
+        (*([_stage_table(stages)] if stages else []), _summary(details)),
+    )
+
+
+def _stage_samples(stages: StageCheck) -> list[Sample]:
+    return [
+        Sample(at, math.inf if s.error is None else s.error, not s.is_wrong, s.label)
+        for at, s in enumerate(stages.verdicts)
+        if s.verdict != "unsupported"
+    ]
+
+
+def _stage_table(stages: StageCheck) -> Table:
+    header = ("Stage", "Pass", "Verdict", "Max abs error", "Detail")
+    rows = ((s.index, s.label, s.verdict, s.error, s.message) for s in stages.verdicts)
+    return Table("Changed stages", header, tuple(rows))
+
+
+def triage_section(triage: Triage, *, task: Task) -> Section:
+    request = triage.request
+    shown = triage.first_divergence or triage.first_mismatch
+    details = []
+    if shown and shown.comparison:
+        with contextlib.suppress(OpscopeError):  # the files may have gone since
+            pair = load_pair(shown.pair.golden, shown.pair.actual, request.options)
+            name, found = shown.pair.name, shown.comparison
+            details.append(_detail(name, pair.golden, pair.actual, found, task))
+    samples = (
+        Sample(row.index, row.error, row.status == "passed", row.pair.name)
+        for row in triage.rows
+        if row.error is not None
+    )
+    header = ("#", "Tensor", "Role", "Verdict", *_METRICS, "Finding")
+    rows = (
+        (
+            r.index + 1,
+            r.pair.name,
+            r.pair.role,
+            r.status,
+            *_metrics(r.comparison),
+            r.finding,
+        )
+        for r in triage.rows
+    )
+    return Section(
+        f"Triage of {request.actual.absolute().name}",
+        triage.passed,
+        triage.headline,
+        compare_command(
+            request.golden, request.actual, request.criteria, request.options
+        ),
+        (
+            ("Golden", str(request.golden)),
+            ("Actual", str(request.actual)),
+            ("Standard", request.criteria.name),
+            ("Tensors", triage.tally),
+        ),
+        notes=triage.notes,
+        chart=error_chart(
+            "Largest error along the model",
+            samples,
+            len(triage.rows),
+            shown.index if shown else None,
+        ),
+        tensors=tuple(details),
+        tables=(Table("Tensors", header, tuple(rows)),),
+    )

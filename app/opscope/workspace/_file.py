@@ -1,0 +1,152 @@
+"""Reading and editing ``opscope.toml``.
+
+Every edit starts from the file as it is now and changes only its own keys, so comments
+and a colleague's changes survive. A file that cannot be read is never written.
+"""
+
+import contextlib
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from opscope.base import InputError, read_text, write_atomically
+from opscope.workspace._case import Case, case_from_table, case_to_table
+
+FILE_NAME = "opscope.toml"
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 20
+
+_HEADER = re.compile(r"[ \t]*\[\[[ \t]*case[ \t]*\]\]")
+_NEW = f"""\
+# An Opscope workspace. Paths are relative to this file.
+version = {FORMAT_VERSION}
+"""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+    cases: tuple[Case, ...]
+
+
+def load_workspace(path: Path) -> Workspace:
+    """`path` is the file or its folder. Nothing is run, and no other file is read."""
+    path = (path / FILE_NAME if path.is_dir() else path).absolute()
+    return _parse(read_text(path, max_bytes=MAX_BYTES), path)
+
+
+def _parse(text: str, path: Path) -> Workspace:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        at = re.search(r"at line (\d+)", str(error))
+        line = int(at[1]) if at else None
+        raise InputError(f"not valid TOML: {error}", path, line) from None
+    version = document.pop("version", None)
+    if type(version) is not int or version < 1:
+        raise InputError(f"a workspace starts with version = {FORMAT_VERSION}", path)
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"has format version {version}, but this Opscope reads up to "
+            f"{FORMAT_VERSION}; update Opscope. The file was left as it is",
+            path,
+        )
+    tables = document.pop("case", [])
+    for key in document:
+        raise InputError(f"unknown key {key}; each case starts with [[case]]", path)
+    if not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
+        raise InputError("each case starts with [[case]]", path)
+    lines = [n for n, line in enumerate(text.split("\n"), 1) if _HEADER.match(line)]
+    folder = path.parent.resolve()
+    cases: dict[str, Case] = {}
+    for index, table in enumerate(tables):
+        try:
+            case = case_from_table(table, folder)
+            if case.name in cases:
+                raise ValueError("an earlier case has the same name")
+        except ValueError as error:
+            name = table.get("name", index + 1)
+            line = lines[index] if len(lines) == len(tables) else None
+            raise InputError(f"case {name!r}: {error}", path, line) from None
+        cases[case.name] = case
+    return Workspace(path, tuple(cases.values()))
+
+
+def create_workspace(path: Path) -> Workspace:
+    """An existing workspace is opened instead."""
+    if not path.exists():
+        write_atomically(path, _NEW.encode())
+    return load_workspace(path)
+
+
+def add_case(path: Path, case: Case) -> Workspace:
+    """Append it, with a number after its name if that is taken."""
+    with _editing(path) as (tables, names):
+        table = case_to_table(case, path.parent.resolve())
+        numbered = (f"{case.name} {number}" for number in range(2, len(names) + 2))
+        table["name"] = next(n for n in (case.name, *numbered) if n not in names)
+        tables.append({key: _item(value) for key, value in table.items()})
+    return load_workspace(path)
+
+
+def annotate_case(path: Path, name: str, /, **texts: str) -> Workspace:
+    """Set its `name`, `status` or `notes`."""
+    with _editing(path) as (tables, names):
+        table = tables[_position(names, name, path)]
+        for key, text in texts.items():
+            if text:
+                table[key] = _item(text)
+            else:
+                table.pop(key, None)
+    return load_workspace(path)
+
+
+def remove_case(path: Path, name: str) -> Workspace:
+    with _editing(path) as (tables, names):
+        del tables[_position(names, name, path)]
+    return load_workspace(path)
+
+
+def _position(names: list[str], name: str, path: Path) -> int:
+    if name not in names:
+        raise InputError(f"no longer has the case {name!r}", path)
+    return names.index(name)
+
+
+def _item(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+    # A newline right after the opening quotes is not part of a TOML string.
+    if (
+        isinstance(value, str)
+        and "\n" in value[1:]
+        and value[0] != "\n"
+        and "\r" not in value
+    ):
+        return tomlkit.string(value, multiline=True)
+    return value
+
+
+@contextlib.contextmanager
+def _editing(path: Path) -> Iterator[tuple[Any, list[str]]]:
+    """The case tables and their names. The file keeps its BOM and line ends."""
+    stored = read_text(path, max_bytes=MAX_BYTES, verbatim=True)
+    text = stored.removeprefix("\ufeff").replace("\r\n", "\n")
+    names = [case.name for case in _parse(text, path).cases]
+    document = tomlkit.parse(text)
+    yield document.setdefault("case", tomlkit.aot()), names
+    text = tomlkit.dumps(document)
+    _parse(text, path)
+    if "\r\n" in stored:
+        text = text.replace("\n", "\r\n")
+    data = ("\ufeff" * stored.startswith("\ufeff") + text).encode()
+    if len(data) > MAX_BYTES:
+        raise InputError(f"would pass the limit of {MAX_BYTES:,} bytes", path)
+    write_atomically(path, data)
