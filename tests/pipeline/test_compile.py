@@ -149,7 +149,7 @@ def test_a_crash_is_pinned_on_its_pass(tmp_path):
 
 
 def test_overflowing_memory_plan(compiled):
-    (plan,) = memory_plans(compiled("select_clip"))
+    (plan,) = memory_plans(compiled("select_clip"), task=Task())
     assert (plan.scope, plan.required, plan.capacity) == ("ub", 258_080, 196_608)
     assert (plan.overflows, plan.basis) == (True, "report")
     assert max(buffer.end for buffer in plan.buffers) == plan.required
@@ -162,8 +162,8 @@ def test_overflowing_memory_plan(compiled):
 def test_plans_read_from_a_log_agree_with_the_compilers_report(compiled, name):
     run = compiled(name)
     log = run.commands[-1].input.with_name("dumps.log")
-    reported = memory_plans(run)
-    read = memory_plans(load_run(log, settings=Settings(), task=Task()))
+    reported = memory_plans(run, task=Task())
+    read = memory_plans(load_run(log, settings=Settings(), task=Task()), task=Task())
     assert {plan.basis for plan in reported} == {"report"}
     assert {plan.basis for plan in read} == {"estimate" if run.failed_pass else "ir"}
     assert {(p.function, p.scope, p.required, p.capacity) for p in read} == {
@@ -217,14 +217,14 @@ def test_ascend950_is_compiled_once(compiled):
     run = compiled("column_sum", soc="Ascend950PR_9589")
     assert (run.status, run.reader) == ("stopped", "bishengir-opt-a5")
     assert 300 < len(run.stages) < 1200
-    assert memory_plans(run)[0].capacity == 253_952
+    assert memory_plans(run, task=Task())[0].capacity == 253_952
 
 
 def test_hivm_input(ascend):
     run = compile_text(HIVM)
     assert run.status == "stopped"
     assert "--enable-hfusion-compile" not in run.commands[-1].arguments
-    assert memory_plans(run)[0].required == 64
+    assert memory_plans(run, task=Task())[0].required == 64
 
 
 def test_named_op_input_with_locations_of_its_own(ascend):
@@ -323,5 +323,6 @@ def test_dumps_are_removed_when_no_longer_needed(opscope_home):
     task = Task(on_progress=lambda *_: task.cancel())
     with pytest.raises(Cancelled):
         compile_text("module {}", task=task, pipeline="iree")
+    gc.collect()
     assert folders() == {copy.folder.path}
     assert "module" in copy.text(0)

@@ -66,7 +66,7 @@ def command(
     settings = load_settings()
     with terminal_task() as task:
         run = load_run(source, compile_options, settings=settings, task=task)
-        plans, kernels = memory_plans(run), tiling_facts(run, task=task)
+        plans, kernels = memory_plans(run, task=task), tiling_facts(run, task=task)
         result = _json(run, plans, kernels)
         report = list(_report(run, plans, kernels))
         failed = run.status in ("failed", "timeout")

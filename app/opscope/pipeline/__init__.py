@@ -1,9 +1,9 @@
 """Compiler pipelines: capturing their stages, reading their logs, comparing both."""
 
-from opscope.pipeline._alignment import Alignment, align_runs
+from opscope.pipeline._alignment import Alignment, StagePair, align_runs
 from opscope.pipeline._buffers import Buffer
 from opscope.pipeline._compile import compile_source, load_run
-from opscope.pipeline._diff import NO_LINE, Diff, diff_listings
+from opscope.pipeline._diff import NO_LINE, Diff, compare_texts, diff_listings
 from opscope.pipeline._listing import Listing, make_listing
 from opscope.pipeline._logs import is_dump
 from opscope.pipeline._memory import MemoryPlan, memory_plans
@@ -19,6 +19,7 @@ from opscope.pipeline._run import CompileOptions, PipelineRun, Stage
 from opscope.pipeline._tiling import KernelFacts, tiling_facts
 from opscope.pipeline._toolchains import (
     ascend_targets,
+    describe_pipeline,
     pipeline_names,
     split_flags,
     why_unavailable,
@@ -37,10 +38,13 @@ __all__ = [
     "Reproducer",
     "SearchResult",
     "Stage",
+    "StagePair",
     "align_runs",
     "ascend_targets",
+    "compare_texts",
     "compile_source",
     "count_ops",
+    "describe_pipeline",
     "diff_listings",
     "is_dump",
     "load_run",

@@ -41,6 +41,7 @@ _DUMP_FLAGS = (
     "--mlir-print-debuginfo",
 )
 _MEMORY_REPORTS = ("memory_info.json", "memory_info_aic.json", "memory_info_aiv.json")
+_LOG_SUFFIXES = (".log", ".err", ".stderr")
 _DEFAULT_OPTIONS = CompileOptions()
 
 
@@ -56,7 +57,7 @@ def load_run(
     task: Task,
 ) -> PipelineRun:
     """Compile an MLIR file, or index a dump log or folder."""
-    if path.is_dir() or is_dump(path):
+    if path.is_dir() or path.suffix.lower() in _LOG_SUFFIXES or is_dump(path):
         return open_dump(path, task=task)
     return compile_source(read_text(path), path, options, settings=settings, task=task)
 
@@ -88,10 +89,9 @@ def compile_source(
     )
     try:
         return _run_steps(blank, chosen, tools, task)
-    except BaseException as error:
+    except OpscopeError as error:  # after Cancel, the published stages stay readable
         folder.remove()
-        if isinstance(error, OpscopeError):
-            error.path = error.path or path
+        error.path = error.path or path
         raise
 
 

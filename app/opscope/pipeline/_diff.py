@@ -13,8 +13,8 @@ from itertools import zip_longest
 
 from rapidfuzz.distance import Indel
 
-from opscope.base import InputError
-from opscope.pipeline._listing import Listing
+from opscope.base import InputError, Task
+from opscope.pipeline._listing import Listing, make_listing
 from opscope.pipeline._syntax import op_name
 from opscope.pipeline._values import HOLE, Values
 
@@ -127,6 +127,18 @@ def match(
         a, b = block.a + block.size, block.b + block.size
         if block.size:
             yield True, range(block.a, a), range(block.b, b)
+
+
+def compare_texts(
+    before: str | None, after: str, function: str = "", *, task: Task
+) -> Diff | Listing:
+    """The diff, or just the listing of `after` if there is no change to show."""
+    right = make_listing(after, function)
+    if before is None or before == after:
+        return right
+    task.check()
+    diff = diff_listings(make_listing(before, function), right)
+    return diff if any(diff.changed) else right
 
 
 def diff_listings(left: Listing, right: Listing) -> Diff:

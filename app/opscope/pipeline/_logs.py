@@ -24,7 +24,6 @@ from opscope.pipeline._units import places
 
 MAX_FOLDER_FILES = 200_000
 _SNIFF_BYTES = 16 << 20
-_LOG_SUFFIXES = (".log", ".err", ".stderr")
 # `0_2_cse.mlir` from --mlir-print-ir-tree-dir; `kernel.3.flow.mlir` from IREE's phases.
 _TREE_FILE = re.compile(r"((?:\d{1,10}_)+)(.*)\.mlir")
 _NUMBERED_FILE = re.compile(r"(?:.*\.)?\d+[._-](.+)\.mlir")
@@ -44,7 +43,7 @@ def is_dump(path: Path) -> bool:
         return False
     first = find_header(head, 0)
     if path.suffix.lower() != ".mlir":
-        return first is not None or path.suffix.lower() in _LOG_SUFFIXES
+        return first is not None
     # One stage, saved with its header, is a file to compile.
     return first is not None and find_header(head, first[2]) is not None
 

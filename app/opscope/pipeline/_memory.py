@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from opscope.base import Task
 from opscope.pipeline._buffers import Buffer, buffers_in, first_fit
 from opscope.pipeline._listing import make_listing
 from opscope.pipeline._locations import LocationReader
@@ -54,12 +55,13 @@ class MemoryPlan:
         return f"{needs} of {self.capacity:,} bytes ({verdict})"
 
 
-def memory_plans(run: PipelineRun) -> tuple[MemoryPlan, ...]:
+def memory_plans(run: PipelineRun, *, task: Task) -> tuple[MemoryPlan, ...]:
     """Fullest first; empty if the run never planned memory."""
     planning = [s for s in run.stages if (s.pass_name or "").startswith(PLANNING_PASS)]
     effective = [stage for stage in planning if stage.changed or stage.failed]
     if not effective:
         return ()
+    task.check()
     stage = effective[-1]
     text = run.text(stage.index)
     sizes = {name: int(bits) // 8 for name, bits in _SIZE.findall(text)}

@@ -45,6 +45,10 @@ class Stage(NamedTuple):
     def label(self) -> str:
         return self.pass_name or "input"
 
+    @property
+    def has_input(self) -> bool:
+        return self.before != NOTHING
+
 
 @dataclass(frozen=True)
 class Command:
@@ -97,6 +101,11 @@ class PipelineRun:
     @functools.cached_property
     def source_map(self) -> SourceMap:
         return SourceMap(self.source, self.source_text)
+
+    @functools.cached_property
+    def largest_dump(self) -> int:
+        """In bytes."""
+        return max((s.span.end - s.span.start for s in self.snapshots), default=0)
 
     def summary(self) -> str:
         passes = [stage for stage in self.stages if stage.pass_name is not None]

@@ -140,15 +140,25 @@ def split_flags(text: str, what: str = "the compiler flags") -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class _BuiltIn:
+    summary: str
     needs: str
     plan: Callable[[str, Path, CompileOptions, Settings], Plan]
 
 
 _BUILT_IN = {
-    "ascend": _BuiltIn("bishengir-compile", _ascend),
-    "iree": _BuiltIn("iree-compile", _iree),
-    "linalg": _BuiltIn("iree-opt", _linalg),
+    "ascend": _BuiltIn(
+        "The Ascend compiler, down to NPU instructions", "bishengir-compile", _ascend
+    ),
+    "iree": _BuiltIn("IREE, for this CPU", "iree-compile", _iree),
+    "linalg": _BuiltIn(
+        "Torch input to linalg, or linalg input to loops", "iree-opt", _linalg
+    ),
 }
+
+
+def describe_pipeline(name: str, settings: Settings) -> str:
+    custom = settings.pipelines.get(name)
+    return f"{custom.tool} {custom.passes}" if custom else _BUILT_IN[name].summary
 
 
 def why_unavailable(name: str, settings: Settings) -> str:

@@ -1,0 +1,111 @@
+"""Two runs aligned pass by pass, with the first difference marked."""
+
+import functools
+
+from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
+
+from opscope.pipeline import Alignment, PipelineRun, Stage, StagePair, align_runs
+from opscope.ui.pipeline._ir_page import IrPage, Side
+from opscope.ui.pipeline._page import over_runs
+from opscope.ui.shell import View, Workbench
+from opscope.ui.widgets import Column, Details, Table, column, label
+
+
+class ComparisonView(View):
+    def __init__(
+        self,
+        workbench: Workbench,
+        runs: tuple[PipelineRun, PipelineRun],
+        names: tuple[str, str],
+    ) -> None:
+        super().__init__(workbench, "Compare runs")
+        self._runs, self._names = runs, names
+        self._pairs: tuple[StagePair, ...] = ()
+        self._first: StagePair | None = None
+        self.source_path = runs[1].source if runs[1].options else None
+        self.verdict = label("Aligning the two runs…", wrap=True)
+        self.verdict.setContentsMargins(8, 6, 8, 6)
+        self.changed_only = QCheckBox(
+            "Only passes that changed something", checked=True
+        )
+        self.table: Table[StagePair] = Table(
+            [
+                Column(
+                    "Pass",
+                    lambda p: self._stage(p).label,
+                    icon=self._icon,
+                    stretch=True,
+                ),
+                Column("IR", self._state, colour=lambda p: "muted" if p.same else None),
+            ]
+        )
+        self.table.filter.setPlaceholderText("Filter passes")
+        self.page = IrPage(workbench, "Differences between the runs")
+        self.page.add_shortcuts(self)
+        stages = QWidget()
+        stages.setLayout(column(self.changed_only, self.table, spacing=2))
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(stages)
+        splitter.addWidget(self.page)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([300, 700])
+        layout = column(self.verdict, splitter, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.table)
+        self.changed_only.toggled.connect(self._fill)
+        self.table.selected.connect(self._on_selected)
+        workbench.jobs.start(
+            "Aligning two runs",
+            over_runs(align_runs, *runs),
+            owner=self,
+            on_done=self._on_aligned,
+        )
+
+    def _on_aligned(self, alignment: Alignment) -> None:
+        self._pairs, first = alignment.pairs, alignment.first_difference
+        self._first = None if first is None else self._pairs[first]
+        self._fill()
+        if self._first:
+            stage = self._stage(self._first)
+            place = f"after {stage.label}" if stage.pass_name else "in their input"
+            self.verdict.setText(f"The runs first differ {place}.")
+            self.table.select(self._first)
+        else:
+            self.verdict.setText("The runs have the same IR after every pass.")
+
+    def _fill(self) -> None:
+        left, right = (run.stages for run in self._runs)
+        self.table.set_rows(
+            pair
+            for pair in self._pairs
+            if not self.changed_only.isChecked()
+            or pair is self._first
+            or (pair.in_left and left[pair.left].changed)
+            or (pair.in_right and right[pair.right].changed)
+        )
+
+    def _stage(self, pair: StagePair) -> Stage:
+        left, right = self._runs
+        return right.stages[pair.right] if pair.in_right else left.stages[pair.left]
+
+    def _state(self, pair: StagePair) -> str:
+        if not (pair.in_left and pair.in_right):
+            return "left only" if pair.in_left else "right only"
+        return "same" if pair.same else "differs"
+
+    def _icon(self, pair: StagePair) -> str | None:
+        return "warning" if pair is self._first else None
+
+    def _on_selected(self, pair: StagePair) -> None:
+        indexes = pair.left, pair.right
+        sides = zip(self._names, self._runs, indexes, strict=True)
+        left, right = (Side(n, functools.partial(run.text, at)) for n, run, at in sides)
+        self.page.show_sides(left, right)
+        rows = [
+            ("Left", f"{left.caption}, stage {pair.left}"),
+            ("Right", f"{right.caption}, stage {pair.right}"),
+            ("IR", self._state(pair)),
+        ]
+        note = "This is the first difference." if pair is self._first else ""
+        self.inspect(Details(self._stage(pair).label, rows, note))

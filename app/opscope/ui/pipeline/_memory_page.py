@@ -1,0 +1,155 @@
+"""The memory plan: each on-chip memory's buffers, as a plot and as a table."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QSplitter, QStackedLayout, QWidget
+
+from opscope.base import Task
+from opscope.pipeline import Buffer, MemoryPlan, PipelineRun, memory_plans
+from opscope.ui.pipeline._op_counts_page import import_plotting
+from opscope.ui.pipeline._page import RunPage, over_runs
+from opscope.ui.shell import Workbench
+from opscope.ui.widgets import (
+    Column,
+    ElidedLabel,
+    EmptyState,
+    Table,
+    column,
+    explain,
+    label,
+    row,
+    set_role,
+)
+
+if TYPE_CHECKING:
+    from opscope.ui.pipeline._plots import MemoryPlot
+
+_BASES = {
+    "report": "",
+    "ir": "Addresses are the compiler's; lifetimes are estimated from the IR.",
+    "estimate": "The peak is the compiler's; addresses and lifetimes are estimates.",
+}
+
+
+class MemoryPage(RunPage):
+    """Signals: `line_selected(path, line)` and `line_activated(path, line)`."""
+
+    line_selected = Signal(object, int)
+    line_activated = Signal(object, int)
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.plans: tuple[MemoryPlan, ...] = ()
+        self.plot: MemoryPlot | None = None
+        self.chooser = QComboBox()
+        self.chooser.setAccessibleName("Memory")
+        self.chooser.setToolTip(explain("UB", "L1", "L0C"))
+        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setMaximumWidth(240)
+        self.summary = ElidedLabel()
+        self.basis = label(role="muted", wrap=True)
+        self.table: Table[Buffer] = Table(
+            [
+                Column("Source", self._source, tip=self._tip),
+                Column("Bytes", lambda b: b.size, text=lambda b: f"{b.size:,}"),
+                Column("Address", lambda b: b.offsets, text=_addresses),
+                Column(
+                    "Lifetime", lambda b: b.first, text=lambda b: f"{b.first}–{b.last}"
+                ),
+                Column("Buffer", lambda b: b.name + " (temporary)" * b.temporary),
+            ],
+            filterable=False,
+        )
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(self.table)
+        bar = row(self.chooser, self.summary, margin=4)
+        bar.setStretch(1, 1)
+        content = QWidget()
+        layout = column(bar, self._splitter, self.basis, spacing=0)
+        layout.setStretch(1, 1)
+        content.setLayout(layout)
+        self._empty = EmptyState("")
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self._empty)
+        self._stack.addWidget(content)
+        self.chooser.currentIndexChanged.connect(self._show_plan)
+        self.table.selected.connect(self._on_selected)
+        self.table.activated.connect(self._on_activated)
+        self.clear()
+
+    def clear(self) -> None:
+        self.plans = ()
+        self.chooser.clear()
+        self.table.set_rows([])
+        self._empty.set_text(
+            "No memory plan",
+            "It appears once the Ascend pipeline has reached hivm-plan-memory.",
+        )
+        self._stack.setCurrentIndex(0)
+
+    def load(self, run: PipelineRun) -> None:
+        def work(task: Task) -> tuple[MemoryPlan, ...]:
+            plans = over_runs(memory_plans, run)(task)
+            if plans:
+                import_plotting()
+            return plans
+
+        self._empty.set_text("Reading the memory plan…")
+        self.workbench.jobs.start(
+            "Reading the memory plan",
+            work,
+            owner=self,
+            on_done=self._on_plans,
+            quiet=True,
+        )
+
+    def _on_plans(self, plans: tuple[MemoryPlan, ...]) -> None:
+        self.clear()
+        if not plans:
+            return
+        if self.plot is None:
+            from opscope.ui.pipeline._plots import MemoryPlot
+
+            self.plot = MemoryPlot()
+            self.plot.buffer_clicked.connect(self.table.select)
+            self._splitter.insertWidget(0, self.plot)
+            self._splitter.setSizes([self.width() * 5 // 8, self.width() * 3 // 8])
+        self.plans = plans
+        self.chooser.addItems([f"{plan.name} in @{plan.function}" for plan in plans])
+        self._stack.setCurrentIndex(1)
+
+    def _show_plan(self, index: int) -> None:
+        if index < 0 or self.plot is None:
+            return
+        plan = self.plans[index]
+        self.summary.setText(plan.describe())
+        set_role(self.summary, "error" if plan.overflows else None)
+        self.basis.setText(_BASES[plan.basis])
+        self.basis.setVisible(bool(_BASES[plan.basis]))
+        self.table.set_rows(plan.buffers)
+        self.plot.set_plan(plan, [self._source(buffer) for buffer in plan.buffers])
+
+    def _source(self, buffer: Buffer) -> str:
+        if not (self.run and buffer.location):
+            return "no line"
+        return f"line {self.run.locate(*buffer.location[:2])[1]}"
+
+    def _tip(self, buffer: Buffer) -> str:
+        if not (self.run and buffer.location):
+            return "The compiler gave this buffer no source location."
+        return "{}:{}".format(*self.run.locate(*buffer.location[:2]))
+
+    def _on_selected(self, buffer: Buffer) -> None:
+        if self.plot:
+            self.plot.select(buffer)
+        if self.run and buffer.location:
+            self.line_selected.emit(*self.run.locate(*buffer.location[:2]))
+
+    def _on_activated(self, buffer: Buffer) -> None:
+        if self.run and buffer.location:
+            self.line_activated.emit(*self.run.locate(*buffer.location[:2]))
+
+
+def _addresses(buffer: Buffer) -> str:
+    return " and ".join(f"{offset:,}" for offset in buffer.offsets)

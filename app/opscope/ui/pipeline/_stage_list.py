@@ -1,0 +1,182 @@
+"""The list of a run's stages, with its filters."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QWidget
+
+from opscope.pipeline import Stage
+from opscope.ui.pipeline._marks import StageMark
+from opscope.ui.widgets import Column, Table, column, row, tooltip
+
+_MAX_FUNCTIONS = 2000
+
+
+class StageList(QWidget):
+    """Signals: `selected(Stage)`, and `function_changed()` from its function filter."""
+
+    selected = Signal(object)
+    function_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stages: Sequence[Stage] = ()
+        self._marks: dict[int, StageMark] = {}
+        self._changing: set[int] | None = None  # the stages that change the function
+        self._extra: set[int] = set()  # asked for from elsewhere, though filtered out
+        self._names: set[str] = set()
+        self.table: Table[Stage] = Table(self._columns(), empty="No stages yet.")
+        self.table.filter.setPlaceholderText("Filter passes")
+        self.table.view.setSelectionMode(
+            QAbstractItemView.SelectionMode.SingleSelection
+        )
+        self.table.view.setAccessibleName("Stages")
+        self.changed_only = QCheckBox("Changed only", checked=True)
+        self.changed_only.setToolTip(
+            tooltip("Hide the passes that left the IR as it was")
+        )
+        self.functions = QComboBox()
+        self.functions.setAccessibleName("Function")
+        self.functions.setToolTip(tooltip("Show only one function, and its passes"))
+        self.functions.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.functions.addItem("All functions", "")
+        filters = row(self.changed_only, self.functions)
+        filters.setContentsMargins(4, 2, 0, 0)
+        filters.setStretch(1, 1)
+        self.setLayout(column(filters, self.table, spacing=2))
+        self.setFocusProxy(self.table)
+        self.changed_only.toggled.connect(self._on_filter)
+        self.functions.activated.connect(self._on_function)
+        self.table.selected.connect(self.selected)
+
+    @property
+    def function(self) -> str:
+        return str(self.functions.currentData())
+
+    def mark(self, stage: Stage) -> StageMark | None:
+        return self._marks.get(stage.index)
+
+    def clear(self) -> None:
+        self._stages, self._marks, self._changing = (), {}, None
+        self._extra, self._names = set(), set()
+        self.functions.clear()
+        self.functions.addItem("All functions", "")
+        self.table.set_columns(self._columns())
+
+    def set_stages(self, stages: Sequence[Stage]) -> None:
+        """While a run grows, only its new stages are added."""
+        old, self._stages = self._stages, stages
+        count = len(old)
+        if count <= len(stages) and (not old or stages[count - 1] is old[-1]):
+            self.table.add_rows(self._filtered(stages[count:]))
+            self.add_functions({stage.function for stage in stages[count:]})
+        else:
+            self._refill()
+            self.add_functions({stage.function for stage in stages})
+        digits = len(str(len(stages)))
+        self.table.view.setColumnWidth(
+            0, self.fontMetrics().horizontalAdvance("0" * digits) + 16
+        )
+
+    def add_functions(self, names: Iterable[str]) -> None:
+        for name in sorted(set(names) - self._names - {""}):
+            if len(self._names) < _MAX_FUNCTIONS:
+                self._names.add(name)
+                self.functions.addItem(f"@{name}", name)
+        width = self.functions.view().sizeHintForColumn(0) + 30
+        self.functions.view().setMinimumWidth(min(width, 600))
+
+    def set_changing(self, stages: set[int] | None) -> None:
+        self._changing = stages
+        self._on_filter()
+
+    def set_marks(self, marks: Mapping[int, StageMark]) -> None:
+        had_column, current = bool(self._marks), self.table.current()
+        self._marks = dict(marks)
+        if had_column != bool(marks):
+            self.table.set_columns(self._columns())
+            self._refill()
+            if current:
+                self.table.blockSignals(True)
+                self.table.select(current)
+                self.table.blockSignals(False)
+        self.table.refresh()
+
+    def select(self, stage: Stage) -> None:
+        if not self._filtered([stage]):
+            self._extra.add(stage.index)
+            self._refill()
+        self.table.select(stage)
+
+    def _on_function(self) -> None:
+        self.function_changed.emit()
+
+    def _on_filter(self) -> None:
+        current = self.table.current()
+        self._extra = {current.index} if current else set()
+        self._refill()
+        self.table.view.scrollTo(self.table.view.currentIndex())
+
+    def _refill(self) -> None:
+        self.table.set_rows(self._filtered(self._stages))
+        self.set_stages(self._stages)
+
+    def _filtered(self, stages: Sequence[Stage]) -> list[Stage]:
+        changed_only, function = self.changed_only.isChecked(), self.function
+        changing, extra = self._changing, self._extra
+        if changing is not None:
+            return [
+                s
+                for s in stages
+                if s.index in changing
+                or s.index in extra
+                or s.failed
+                or (not changed_only and s.function in ("", function))
+            ]
+        if changed_only:
+            return [s for s in stages if s.changed or s.failed or s.index in extra]
+        return list(stages)
+
+    def _columns(self) -> list[Column[Stage]]:
+        columns: list[Column[Stage]] = [
+            Column("#", lambda stage: stage.index, colour=lambda _: "muted"),
+            Column(
+                "Pass",
+                lambda stage: stage.label,
+                icon=self._icon,
+                colour=_colour,
+                tip=describe,
+                stretch=True,
+            ),
+        ]
+        if self._marks:
+            columns.append(
+                Column(
+                    "Verdict",
+                    lambda stage: mark.text if (mark := self.mark(stage)) else None,
+                    tip=lambda stage: (
+                        (m.tooltip or m.text) if (m := self.mark(stage)) else ""
+                    ),
+                )
+            )
+        return columns
+
+    def _icon(self, stage: Stage) -> str | None:
+        if stage.failed:
+            return "error"
+        mark = self.mark(stage)
+        return mark.level if mark else None
+
+
+def _colour(stage: Stage) -> str | None:
+    return "error" if stage.failed else None if stage.changed else "muted"
+
+
+def describe(stage: Stage) -> str:
+    where = f" on @{stage.function}" if stage.function else ""
+    state = (
+        "failed" if stage.failed else "changed the IR" if stage.changed else "no change"
+    )
+    return f"{stage.label}{where}: {state}" if stage.pass_name else "The input"
