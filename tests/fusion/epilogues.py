@@ -47,9 +47,8 @@ class TorchKernel:
 
     def _line(self, result, op, values):
         types = ", ".join(self.types[value] for value in values)
-        self.lines.append(
-            f'{result} = "{op}"({", ".join(values)}) : ({types}) -> {self.types[result]}'
-        )
+        signature = f"({types}) -> {self.types[result]}"
+        self.lines.append(f'{result} = "{op}"({", ".join(values)}) : {signature}')
 
     def _value(self, operand):
         if isinstance(operand, str):
@@ -79,7 +78,11 @@ def random_torch_kernel(random, name):
         sizes = [random.choice([size, size, 1]) for size in shape]
         sizes = sizes[random.randint(0, len(shape)) :]
         label = f"in{len(kernel.arguments)}"
-        how = random.choice(["plain", "plain", "expand", "permute", "unsqueeze"])
+        how = random.choice(
+            ["plain", "plain", "expand", "permute", "unsqueeze", "fill"]
+        )
+        if how == "fill":
+            return kernel.op("full", shape, 0.75, *[None] * 4, shape=shape)
         if how == "permute" and sizes:
             order = random.sample(range(len(sizes)), len(sizes))
             stored = kernel.input(label, [sizes[order.index(d)] for d in sorted(order)])

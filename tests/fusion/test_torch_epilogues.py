@@ -1,10 +1,10 @@
 """Known verdicts, traces and offsets for the torch dialect. `mm` is [2,3,4]."""
 
 import pytest
+from tests.fusion.epilogues import TorchKernel
 
 from opscope.base import Settings, Task
 from opscope.fusion import RULES, explain_fusion
-from tests.fusion.epilogues import TorchKernel
 
 FULL = "b*M*N + row*N + col"
 

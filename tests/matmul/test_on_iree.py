@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from opscope.base import Settings, Task, find_tool, run_process
-from opscope.devices import open_device
-from opscope.matmul import Suite, case_kernel, run_cases, write_suite_junit
+from opscope.devices import Kernel, open_device
+from opscope.matmul import Suite, run_cases, write_suite_junit
 from opscope.matmul._run import _batches, _run_module
+from opscope.matmul._source import module_source
 from opscope.tensors import load_array
 
 
@@ -32,7 +33,8 @@ class Tampered:
 def failures_in_one_module(*suites):
     """One compile, where `run_cases` would take one per type pair."""
     cases = [case for suite in suites for case in suite.cases()]
-    results = _run_module(cases, open_device("iree", Settings()), Task())
+    kernel = Kernel(module_source(cases))
+    results = _run_module(cases, kernel, open_device("iree", Settings()), Task())
     assert len(results) == len(cases)
     return [
         (result.case.name, result.message) for result in results if not result.passed
@@ -65,7 +67,7 @@ def test_the_compiler_takes_the_tile_sizes(types, reduction):
             "--iree-hal-local-target-device-backends=llvm-cpu",
             "--compile-to=executable-configurations",
         ],
-        stdin=case_kernel(*cases).text.encode(),
+        stdin=module_source(cases).encode(),
         task=Task(),
         timeout=200,
     )

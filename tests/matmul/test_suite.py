@@ -93,7 +93,7 @@ def test_types_go_by_any_of_their_names(text, canonical):
         ({"shapes": ("60000x1x60000",)}, "past the limit"),
         ({"dynamic": ("mq",)}, "letters of mkn"),
         ({"tilings": ("0x8/1x1x1",)}, "above 0"),
-        ({"seed": -1}, "negative"),
+        ({"seed": -1}, "from 0 to"),
         (
             {"types": ("all",), "shapes": [f"around:9x9x{3 * n}" for n in range(200)]},
             "cases, past the limit",

@@ -24,6 +24,7 @@ from opscope.matmul import (
     tally,
     write_suite_junit,
 )
+from opscope.pipeline import CompileOptions
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -71,7 +72,18 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--suite", "suite_file", type=_FILE, help="Take the options not given from a file."
 )
-@click.option("--device", default="iree", show_default=True, metavar="NAME")
+@click.option(
+    "--device",
+    default="iree",
+    metavar="NAME",
+    help="iree (the default), simulator, or one from Settings.",
+)
+@click.option(
+    "--soc",
+    default=CompileOptions().soc,
+    metavar="SOC",
+    help="The target of a device that compiles for Ascend.",
+)
 @click.option(
     "--emit",
     type=click.Path(file_okay=False, path_type=Path),
@@ -85,6 +97,7 @@ def command(
     transpose_rhs: bool,
     suite_file: Path | None,
     device: str,
+    soc: str,
     emit: Path | None,
     no_run: bool,
     junit: Path | None,
@@ -108,10 +121,11 @@ def command(
     suite = load_suite(suite_file) if suite_file else Suite()
     cases = dataclasses.replace(suite, **given).cases()
     target = open_device(device, load_settings())
+    options = CompileOptions(soc=soc)
     with terminal_task() as task:
         if emit:
             emit_cases(cases, emit, task=task)
-        results = () if no_run else run_cases(cases, target, task=task)
+        results = () if no_run else run_cases(cases, target, options, task=task)
     written = [f"Wrote {len(cases):,} cases to {emit}"] if emit else []
     if no_run:
         listed = [{**describe_case(case), "passed": None} for case in cases]

@@ -5,12 +5,13 @@ from typing import Any
 
 from opscope.fusion._explain import CAVEAT, Explanation
 from opscope.fusion._index import coordinate_names, shape_text
+from opscope.fusion._rewrite import Node
 from opscope.fusion._scalar import Statement
 
 _PLACES = {
     "load": "loaded",
     "register": "in a register",
-    "result": "stays in a register for the matmul's own store",
+    "result": "result, in a register",
     "store": "stored",
 }
 
@@ -32,6 +33,20 @@ def notes(explanation: Explanation) -> Iterator[str]:
         yield f"Assumed: {assumption}."
     for matmul in explanation.next_matmuls:
         yield f"The epilogue ends at the next matmul, {matmul}."
+
+
+def node_caption(node: Node) -> tuple[str, str]:
+    """What a node is, and what it stands for in the source."""
+    if node.index is not None:
+        index = ", ".join(node.index).replace("{", "d").replace("}", "")
+        return node.op, f"{node.name} ({index})".lstrip()
+    if node.op in ("elementwise", "other"):
+        return node.detail, node.name
+    if node.op == "input":
+        return node.name, node.detail
+    if node.op in ("unary", "binary"):
+        return node.op, f"{node.name} {node.detail}"
+    return node.op, node.name
 
 
 def code_lines(explanation: Explanation) -> list[tuple[str, int | None]]:

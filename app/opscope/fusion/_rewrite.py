@@ -102,8 +102,12 @@ class Rule:
     beside: Op | None = None
     where: Callable[[Match], bool] | None = None
 
+    @property
+    def roots(self) -> tuple[Op, ...]:
+        return self.source.choices if isinstance(self.source, AnyOf) else (self.source,)
+
     def __str__(self) -> str:
-        source = f"{self.source}, {self.beside}" if self.beside else self.source
+        source = f"{self.roots[0]}, {self.beside}" if self.beside else self.roots[0]
         kept = [part for part in (self.result, self.beside, *self.also) if part]
         return f"{source} → {', '.join(map(str, kept)) or 'nothing'}"
 
@@ -187,8 +191,7 @@ class _State:
         self, rules: Iterable[Rule]
     ) -> Iterator[tuple[Rule, Match, tuple[int, ...]]]:
         for rule in rules:
-            source = rule.source
-            for choice in source.choices if isinstance(source, AnyOf) else (source,):
+            for choice in rule.roots:
                 for root in map(self.nodes.__getitem__, self._by_op[choice.op]):
                     found = self._match(choice, root, ({ROOT: root}, ()))
                     if found and rule.beside:
@@ -224,9 +227,7 @@ class _State:
         root = match[ROOT]
         made = [self._build(effect, match, effect=True) for effect in rule.also]
         if rule.result:
-            source = rule.source
-            listed = len(source.operands) if isinstance(source, Op) else 0
-            more = root.operands[listed:]
+            more = root.operands[len(rule.roots[0].operands) :]
             result = self._build(rule.result, match, effect=root.effect, more=more)
             made.append(result)
             for user in [self.nodes[user] for user in self._users.pop(root.id, ())]:

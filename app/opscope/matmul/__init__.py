@@ -4,12 +4,12 @@ from opscope.matmul._cases import Case
 from opscope.matmul._data import case_data
 from opscope.matmul._emit import describe_case, emit_cases
 from opscope.matmul._results import STATUS_WORDS, CaseResult, tally, write_suite_junit
-from opscope.matmul._run import case_kernel, run_cases
-from opscope.matmul._shapes import SHAPE_SETS
+from opscope.matmul._run import run_cases
+from opscope.matmul._source import case_source
 from opscope.matmul._suite import (
     ACCUMULATE,
+    MAX_SEED,
     RHS_LAYOUTS,
-    SUITE_SUFFIX,
     Suite,
     load_suite,
     save_suite,
@@ -20,16 +20,15 @@ from opscope.matmul._types import KNOWN_TYPES
 __all__ = [
     "ACCUMULATE",
     "KNOWN_TYPES",
+    "MAX_SEED",
     "RHS_LAYOUTS",
-    "SHAPE_SETS",
     "STATUS_WORDS",
-    "SUITE_SUFFIX",
     "TILINGS",
     "Case",
     "CaseResult",
     "Suite",
     "case_data",
-    "case_kernel",
+    "case_source",
     "describe_case",
     "emit_cases",
     "load_suite",

@@ -113,4 +113,4 @@ def _tolerance(lhs: _Exact, rhs: _Exact, exact: _Exact, accumulator: DType) -> A
     variance = np.square(lhs) @ np.square(rhs).T
     half = np.abs(exact) / 2
     peak = half + np.sqrt(np.square(half) + _SURPRISE * variance)
-    return np.maximum(peak - _exact_range(accumulator), 0).astype(np.float32)
+    return np.asarray(np.maximum(peak - _exact_range(accumulator), 0), np.float32)

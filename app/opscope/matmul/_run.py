@@ -9,29 +9,33 @@ from opscope.matmul._cases import Case
 from opscope.matmul._data import case_data
 from opscope.matmul._results import CaseResult, Status, judge
 from opscope.matmul._source import module_source
+from opscope.pipeline import CompileOptions
 
 # Larger batches save little more compile time, and hold their results back longer.
 _BATCH_FUNCTIONS = 16
 _BATCH_ELEMENTS = 1 << 24
+_DEFAULT_OPTIONS = CompileOptions()
 
 
 def run_cases(
-    cases: Sequence[Case], device: Device, *, task: Task
+    cases: Sequence[Case],
+    device: Device,
+    options: CompileOptions = _DEFAULT_OPTIONS,
+    *,
+    task: Task,
 ) -> tuple[CaseResult, ...]:
-    """One result per case, in order. Each is also published as soon as it is known."""
+    """One result per case, in order. Each is also published as soon as it is known.
+
+    `options` are for the devices that compile for Ascend.
+    """
     results: dict[Case, CaseResult] = {}
     for batch in _batches(cases):
         task.progress(len(results), len(cases), str(batch[0].types))
-        for result in _run_batch(batch, device, task.subtask()):
+        for result in _run_batch(batch, device, options, task.subtask()):
             results[result.case] = result
             task.publish(result)
             task.progress(len(results), len(cases), str(result.case.types))
     return tuple(results[case] for case in cases)
-
-
-def case_kernel(*cases: Case) -> Kernel:
-    """The module for cases that have one tiling."""
-    return Kernel(module_source(cases), iree_flags=cases[0].tiling.iree_flags)
 
 
 def _batches(cases: Iterable[Case]) -> Iterator[list[Case]]:
@@ -62,26 +66,30 @@ def _by_function(cases: Iterable[Case]) -> list[list[Case]]:
     return list(groups.values())
 
 
-def _run_batch(batch: list[Case], device: Device, task: Task) -> Iterator[CaseResult]:
+def _run_batch(
+    batch: list[Case], device: Device, options: CompileOptions, task: Task
+) -> Iterator[CaseResult]:
     """One bad function fails its whole module, so each is then tried on its own."""
+    flags = batch[0].tiling.iree_flags
+    kernel = Kernel(module_source(batch), iree_flags=flags, options=options)
     try:
-        results = _run_module(batch, device, task)
+        results = _run_module(batch, kernel, device, task)
     except MissingToolError:
         raise
     except OpscopeError as error:
         parts = _by_function(batch)
         if len(parts) > 1:
             for part in parts:
-                yield from _run_batch(part, device, task)
+                yield from _run_batch(part, device, options, task)
             return
-        label = device.label(case_kernel(*batch))
-        status = _failure(error)
+        label, status = device.label(kernel), _failure(error)
         results = [CaseResult(case, label, status, error.message) for case in batch]
     yield from results
 
 
-def _run_module(batch: list[Case], device: Device, task: Task) -> list[CaseResult]:
-    kernel = case_kernel(*batch)
+def _run_module(
+    batch: list[Case], kernel: Kernel, device: Device, task: Task
+) -> list[CaseResult]:
     data = [case_data(case) for case in batch]
     calls = [
         Call(values.inputs, case.function, (TensorSpec.of(values.expected),))

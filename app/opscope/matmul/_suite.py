@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 FORMAT_VERSION = 1
 MAX_CASES = 50_000
-SUITE_SUFFIX = ".matmul.toml"
+MAX_SEED = 2**31 - 1
 
 ACCUMULATE = {"listed": (), "no": (False,), "yes": (True,), "both": (False, True)}
 RHS_LAYOUTS = {"plain": (False,), "transposed": (True,), "both": (False, True)}
@@ -44,8 +44,8 @@ class Suite:
         for name in ("types", "shapes", "dynamic", "tilings"):
             if not getattr(self, name):
                 raise InputError(f"{name}: choose at least one")
-        if self.seed < 0:
-            raise InputError(f"seed {self.seed}: must not be negative")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise InputError(f"seed {self.seed}: must be from 0 to {MAX_SEED}")
         forced = _choice("accumulate", self.accumulate, ACCUMULATE)
         axes = (
             _unique(pair for text in self.types for pair in parse_types(text)),
@@ -122,5 +122,12 @@ def _field(key: str, value: Any) -> Any:
 
 
 def save_suite(path: Path, suite: Suite) -> None:
-    table = {"version": FORMAT_VERSION, **dataclasses.asdict(suite)}
-    write_atomically(path, tomlkit.dumps(table).encode())
+    """Keeps the comments of an existing file, and refuses one that it cannot read."""
+    exists = path.exists()
+    old = dataclasses.asdict(load_suite(path)) if exists else {}
+    document = tomlkit.parse(read_text(path) if exists else "")
+    document.setdefault("version", FORMAT_VERSION)
+    for key, value in dataclasses.asdict(suite).items():
+        if old.get(key) != value:
+            document[key] = value
+    write_atomically(path, tomlkit.dumps(document).encode())
