@@ -12,7 +12,9 @@ from opscope.base import InputError
 _FIRST, _LAST = 0xF0000, 0x10FFFD
 CHIP = re.compile(f"[{chr(_FIRST)}-{chr(_LAST)}]")
 
-_ALTERED = re.compile(f"[\0\r\u2028\u2029\ufdd0\ufdd1{chr(_FIRST)}-{chr(_LAST)}]")
+_ALTERED = re.compile(
+    f"[\0\r\u2028\u2029\ufdd0\ufdd1\ufeff\ufffe{chr(_FIRST)}-{chr(_LAST)}]"
+)
 _LITERAL = re.compile(r"[0-9A-Fa-fx.,+\-\[\] ]{1000,}")
 _LONG_LINE = 3000
 _MAX_LINE = 10_000

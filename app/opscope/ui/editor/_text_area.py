@@ -82,6 +82,20 @@ class TextArea(QPlainTextEdit):
         self.finish_loading(line)
         return self._real(self.document().findBlockByNumber(line - 1).text())
 
+    def text_before_cursor(self, limit: int) -> str:
+        """Up to `limit` shown characters; quicker than `text` after an edit."""
+        end = self.textCursor().position()
+        shown = self.cursor_over(max(0, end - limit), end).selectedText()
+        return shown.replace(_PARAGRAPH, "\n")
+
+    def offset_of(self, line: int) -> int:
+        """Where a line starts in `text`."""
+        self.finish_loading(line)
+        text = self.text()
+        if not self.chips and text.isascii():
+            return self.document().findBlockByNumber(line - 1).position()
+        return len(text) - len(text.split("\n", line - 1)[-1])
+
     def place_of(self, cursor: QTextCursor) -> tuple[int, int]:
         return cursor.blockNumber() + 1, len(self._real(before_cursor(cursor))) + 1
 
@@ -166,7 +180,7 @@ class TextArea(QPlainTextEdit):
     def createMimeDataFromSelection(self) -> QMimeData:
         data = super().createMimeDataFromSelection()
         text = self._real(self.textCursor().selectedText())
-        data.formats()  # Qt fills its data in lazily, which would overwrite ours
+        data.text()  # Qt fills its data in lazily, which would overwrite ours
         data.clear()
         data.setText(text)
         return data

@@ -30,9 +30,16 @@ class Commands(QObject):
         self._add_view_menu()
         add = workbench.actions_.add
         self._cancel = add(
-            "cancel", "Cancel", workbench.jobs.cancel_all, "Run", "Shift+F5", "cancel", 90,
-            "Stop all running jobs", section=9,
-        )  # fmt: skip
+            "cancel",
+            "Cancel",
+            workbench.jobs.cancel_all,
+            "Run",
+            "Shift+F5",
+            "cancel",
+            90,
+            "Stop all running jobs",
+            section=9,
+        )
         workbench.jobs.started.connect(self._update_cancel)
         workbench.jobs.changed.connect(self._update_cancel)
         self._update_cancel()

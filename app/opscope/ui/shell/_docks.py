@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from opscope.ui.jobs import JobList, LogView
 from opscope.ui.shell._file_tree import FileTree
 from opscope.ui.shell._gallery import ExampleList
 from opscope.ui.shell._side_panels import Inspector, Outline
+from opscope.ui.widgets import Debounce
 
 if TYPE_CHECKING:
     from opscope.ui.shell._workbench import Workbench
@@ -36,12 +37,18 @@ class Docks:
             "Log": self.log,
         }
         self.by_name: dict[str, QDockWidget] = {}
+        moved = Debounce(workbench, 0, self._fit_title_bars)
         for name, content in contents.items():
             dock = QDockWidget(name, workbench)
             dock.setObjectName(name)
             dock.setWidget(content)
             self.by_name[name] = dock
-        workbench.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+            dock.visibilityChanged.connect(moved.poke)
+            dock.topLevelChanged.connect(moved.poke)
+        workbench.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        workbench.setDockOptions(
+            workbench.dockOptions() | QMainWindow.DockOption.GroupedDragging
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -63,7 +70,7 @@ class Docks:
         sides = [docks["Examples"], docks["Inspector"]]
         window.resizeDocks(sides, [190, 220], Qt.Orientation.Horizontal)
         stacked = [docks["Examples"], docks["Outline"], docks["Problems"]]
-        window.resizeDocks(stacked, [440, 110, 105], Qt.Orientation.Vertical)
+        window.resizeDocks(stacked, [440, 110, 100], Qt.Orientation.Vertical)
 
     def reveal(self, name: str, focus: bool = False) -> None:
         dock = self.by_name[name]
@@ -90,3 +97,15 @@ class Docks:
                 dock.hide()
         elif not self._workbench.restoreState(self._before_hiding):
             self.reset()
+
+    def _fit_title_bars(self) -> None:
+        """A dock with a tab needs no title bar too; it is dragged by the tab."""
+        for dock in self.by_name.values():
+            others = self._workbench.tabifiedDockWidgets(dock)
+            tabbed = not dock.isFloating() and any(o.isVisible() for o in others)
+            blank = dock.titleBarWidget()
+            if tabbed and blank is None:
+                dock.setTitleBarWidget(QWidget())
+            elif not tabbed and blank is not None:
+                dock.setTitleBarWidget(None)  # type: ignore[arg-type]
+                blank.deleteLater()

@@ -115,6 +115,7 @@ class ExampleList(QTreeWidget):
         super().__init__()
         self._workbench = workbench
         self.setAccessibleName("Examples")
+        self.setObjectName("side-list")
         self.setHeaderHidden(True)
         self.setIndentation(12)
         self.setFrameShape(QFrame.Shape.NoFrame)

@@ -46,10 +46,12 @@ V = TypeVar("V", bound=View)
 
 
 class Workbench(QMainWindow):
-    """Signals: `settings_changed()`, and from any file's editor `text_edited(view)`,
-    `cursor_line_changed(view, line)` and `editor_menu_requested(view, menu, line)`."""
+    """Signals: `settings_changed()`, `view_opened(view)`, and from any file's editor
+    `text_edited(view)`, `cursor_line_changed(view, line)` and
+    `editor_menu_requested(view, menu, line)`."""
 
     settings_changed = Signal()
+    view_opened = Signal(object)
     text_edited = Signal(object)
     cursor_line_changed = Signal(object, int)
     editor_menu_requested = Signal(object, object, int)
@@ -120,6 +122,7 @@ class Workbench(QMainWindow):
             self.tabs.add(key, view)
             if isinstance(view, TextView):
                 view.editor.set_problems(self.problems.in_file(view.path))
+            self.view_opened.emit(view)
         if activate:
             self.activate(view)
         return cast(V, view)

@@ -1,0 +1,19 @@
+"""MLIR in the editor: verification, outline, definitions, uses and completion."""
+
+from pathlib import Path
+
+from opscope.ui.editor import MLIR, language_for
+from opscope.ui.mlir._services import MlirServices
+from opscope.ui.shell import TextView, View, Workbench
+
+
+def install(workbench: Workbench) -> None:
+    def attach(view: View) -> None:
+        if isinstance(view, TextView) and view.editor.language is MLIR:
+            MlirServices(view)
+
+    def accepts(path: Path) -> bool:
+        return path.is_file() and language_for(path) is MLIR
+
+    workbench.view_opened.connect(attach)
+    workbench.add_opener("MLIR editor", accepts, workbench.open_source)

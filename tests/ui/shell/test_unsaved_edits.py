@@ -1,0 +1,129 @@
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from opscope.base import user_dir, write_atomically
+
+SAVED = "\ufeffone\r\n二\u00a0two\r\n".encode()
+
+TYPE_THEN_CRASH = """
+import os, signal, sys
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from opscope.base import user_dir
+from opscope.ui.shell import Workbench
+
+app = QApplication([])
+window = Workbench()
+for name in sys.argv[1:]:
+    window.open_path(Path(name)).editor.insertPlainText("unsaved ")
+while len(list(user_dir("state").glob("recovery/*/*.json"))) < len(sys.argv) - 1:
+    app.processEvents()
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    path = tmp_path / "笔记 1.txt"
+    path.write_bytes(SAVED)
+    return path
+
+
+@pytest.fixture
+def view(workbench, path, qtbot):
+    view = workbench.open_path(path)
+    qtbot.keyClicks(view.editor, "1 ")
+    return view
+
+
+def test_save_keeps_bom_line_ends_and_spaces(view, path, click_action, workbench):
+    assert workbench.tabs.tabText(1).endswith("•")
+    click_action("file.save")
+    assert path.read_bytes() == SAVED.replace(b"one", b"1 one")
+    assert workbench.tabs.tabText(1) == path.name
+
+
+@pytest.mark.parametrize(
+    ("choice", "closes", "saves"),
+    [("Cancel", False, False), ("Discard", True, False), ("Save", True, True)],
+)
+def test_closing_asks(view, path, workbench, settle, answer, choice, closes, saves):
+    settle()
+    answer(choice)
+    assert workbench.close() == closes
+    assert (path.read_bytes() != SAVED) == saves
+    assert bool(list(user_dir("state").glob("recovery/*/*.json"))) != closes
+
+
+def test_a_clean_tab_follows_the_disk(workbench, path, qtbot):
+    view = workbench.open_path(path)
+    for text in ("first\n", "second\n"):
+        write_atomically(path, text.encode())
+        qtbot.waitUntil(lambda text=text: view.text() == text, timeout=30_000)
+    assert not view.is_modified()
+
+
+def test_neither_side_of_a_conflict_is_lost_unasked(view, path, qtbot, answer):
+    path.write_text("theirs")
+    qtbot.waitUntil(
+        lambda: "changed on disk" in view._disk_banner.text(), timeout=30_000
+    )
+    answer("Cancel")
+    assert not view.save()
+    assert path.read_text() == "theirs"
+    view.reload()
+    assert view.text() == "theirs"
+    view.editor.undo()
+    assert view.text().startswith("1 one")
+    assert view.is_modified()
+
+
+def test_a_deleted_file_can_be_put_back(workbench, path, qtbot):
+    view = workbench.open_path(path)
+    path.unlink()
+    qtbot.waitUntil(view.is_modified, timeout=30_000)
+    assert view.save()
+    assert path.read_bytes() == SAVED
+
+
+def test_save_as_leaves_the_original(view, path, workbench, click_action, monkeypatch):
+    copy = path.with_name("copy.txt")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(copy), ""))
+    click_action("file.save_as")
+    assert (path.read_bytes(), copy.read_bytes()) == (
+        SAVED,
+        SAVED.replace(b"one", b"1 one"),
+    )
+    assert workbench.tabs.current().path == copy
+
+
+def test_edits_outlive_a_crash(path, open_window):
+    gone = path.with_name("gone.txt")
+    gone.write_text("text")
+    subprocess.run([sys.executable, "-c", TYPE_THEN_CRASH, path, gone], timeout=200)
+    gone.unlink()
+
+    window = open_window()
+    texts = {view.path.name: view.text() for view in window.tabs.views()[1:]}
+    assert texts == {
+        path.name: "unsaved one\n二\u00a0two\n",
+        "gone.txt": "unsaved text",
+    }
+    assert window.text_view(path).is_modified()
+    assert path.read_bytes() == SAVED
+    # The first window is alive, so a second one leaves its copies alone.
+    assert len(open_window().tabs.views()) == 1
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [("a\n加".encode("gbk"), ":2: not UTF-8"), (b"\x7fELF\0\0", "not a text file")],
+)
+def test_other_files_are_refused_untouched(workbench, path, data, cause):
+    path.write_bytes(data)
+    assert workbench.open_source(path) is None
+    assert cause in workbench.banner.text()
+    assert path.read_bytes() == data
