@@ -31,6 +31,7 @@ def _number(value: float) -> str:
 
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     found = sorted(Path(__file__).parent.glob("bench_*.py"))
     areas = sys.argv[1:] or [file.stem.removeprefix("bench_") for file in found]

@@ -21,6 +21,10 @@ _MAX_LINE = 10_000
 _KEPT = 24  # characters of a literal that stay visible at each end
 
 
+def _is_plain(text: str) -> bool:
+    return text.isascii() and "\0" not in text and "\r" not in text
+
+
 class Chips:
     def __init__(self) -> None:
         self._hidden: list[str] = []
@@ -31,6 +35,9 @@ class Chips:
 
     def hide(self, lines: list[str]) -> str:
         """The text to show for `lines`."""
+        text = "\n".join(lines)
+        if _is_plain(text) and max(map(len, lines)) <= _LONG_LINE:
+            return text
         return "\n".join(map(self._shortened, lines))
 
     def restore(self, shown: str) -> str:
@@ -48,7 +55,7 @@ class Chips:
         return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} KB"
 
     def _shortened(self, line: str) -> str:
-        if not line.isascii() or "\0" in line or "\r" in line:
+        if not _is_plain(line):
             line = _ALTERED.sub(lambda m: self._chip(m[0]), line)
         if len(line) > _LONG_LINE:
             line = _LITERAL.sub(lambda m: self._fold(m[0], _KEPT), line)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pygments.token import Comment, Keyword, Name, Number, String
+from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
 MAX_LEXED = 2000  # characters per line; lexing is too slow for more
 
@@ -91,6 +91,11 @@ def language_for(path: Path) -> Language:
     return next((each for each in _LANGUAGES if suffix in each.suffixes), PLAIN)
 
 
+@functools.cache
+def _role(token: _TokenType) -> str | None:
+    return next((role for kind, role in _ROLES if token in kind), None)
+
+
 @functools.lru_cache(maxsize=4096)
 def _spans(lexer: str, line: str) -> tuple[Span, ...]:
     module, _, name = lexer.partition(":")
@@ -98,7 +103,7 @@ def _spans(lexer: str, line: str) -> tuple[Span, ...]:
     return tuple(
         (start, min(len(text), len(line) - start), role)
         for start, token, text in tokens(line + "\n")
-        if (role := next((r for kind, r in _ROLES if token in kind), None))
+        if (role := _role(token))
     )
 
 

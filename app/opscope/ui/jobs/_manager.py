@@ -1,6 +1,7 @@
 """Starts jobs, and delivers what they produce on the GUI thread."""
 
 import gc
+import sys
 import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -28,6 +29,9 @@ class JobManager(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        # One repaint enters Python hundreds of times, and would wait the default
+        # 5 ms for a busy worker's GIL each time.
+        sys.setswitchinterval(0.0001)
         self._running: list[Job] = []
         self._delivering: set[Job] = set()
         self._timer = QTimer(self, interval=_TICK_MS)

@@ -51,6 +51,7 @@ class TextView(View):
         super().__init__(workbench, path.name)
         self.path = self.source_path = path
         self._stamp, self._saved = stamp, saved
+        self._without_bom = False
         self.banner = Banner()
         self._disk_banner = Banner()
         self.editor = CodeEditor(language or language_for(path), read_only)
@@ -85,7 +86,15 @@ class TextView(View):
 
     def file_text(self) -> str:
         """The text as it would be saved, with the file's BOM and line ends."""
-        return self._saved.with_text(self.text()).verbatim
+        verbatim = self._saved.with_text(self.text()).verbatim
+        return verbatim.removeprefix("\ufeff") if self._without_bom else verbatim
+
+    def drop_bom(self) -> None:
+        """Leave the byte-order mark out of the next save."""
+        self.editor.finish_loading()
+        self._without_bom = True
+        self.editor.document().setModified(True)
+        self._pause.poke()
 
     def go_to(self, line: int, column: int | None = None) -> None:
         self.editor.go_to(line, column)
@@ -104,7 +113,7 @@ class TextView(View):
             "Replace",
         ):
             return False
-        saved = self._saved.with_text(self.text())
+        saved = SavedText(self.file_text())
         try:
             write_atomically(self.path, saved.verbatim.encode())
         except OpscopeError as error:
@@ -146,7 +155,7 @@ class TextView(View):
         self.workbench.recovery.forget(self.path)
 
     def _adopt(self, saved: SavedText, stamp: tuple[int, int, int] | None) -> None:
-        self._saved, self._stamp = saved, stamp
+        self._saved, self._stamp, self._without_bom = saved, stamp, False
         self.editor.document().setModified(False)
         self._disk_banner.hide()
         self._pause.poke()
@@ -169,7 +178,7 @@ class TextView(View):
         self._watcher.addPath(str(self.path))
         if not self._differs_on_disk():
             self._disk_banner.hide()
-            if self.text() == self._saved.text:
+            if self.is_modified() and self.file_text() == self._saved.verbatim:
                 self.editor.document().setModified(False)
         elif self.is_modified() and self.text() != self._saved.text:
             self._disk_banner.show_message(
