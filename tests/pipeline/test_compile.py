@@ -133,10 +133,10 @@ def test_a_hang_is_pinned_on_its_pass(compiled, tmp_path, monkeypatch):
 def test_a_crash_is_pinned_on_its_pass(tmp_path):
     tool = tmp_path / "crashing-opt"
     tool.write_text(
-        f"#!{sys.executable}\nimport os, sys\n"
+        f"#!{sys.executable}\nimport os, sys\nsys.stdout = sys.stderr\n"
         "for name in 'cse', 'boom':\n"
-        "    print(f'// -----// IR Dump Before P ({name}) //----- //', file=sys.stderr)\n"
-        "    print('module {\\n}\\n', file=sys.stderr, flush=True)\n"
+        "    print(f'// -----// IR Dump Before P ({name}) //----- //')\n"
+        "    print('module {\\n}\\n', flush=True)\n"
         "os.kill(os.getpid(), 9)\n"
     )
     tool.chmod(0o755)
@@ -153,7 +153,8 @@ def test_overflowing_memory_plan(compiled):
     assert (plan.scope, plan.required, plan.capacity) == ("ub", 258_080, 196_608)
     assert (plan.overflows, plan.basis) == (True, "report")
     assert max(buffer.end for buffer in plan.buffers) == plan.required
-    assert {buffer.location.line for buffer in plan.buffers} == {2, 6}
+    writers = {(buffer.writer, buffer.location.line) for buffer in plan.buffers}
+    assert writers >= {("hivm.hir.vexp", 4), ("hivm.hir.vmul", 5), ("hivm.hir.vsel", 6)}
 
 
 @pytest.mark.parametrize(

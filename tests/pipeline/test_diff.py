@@ -81,7 +81,7 @@ def test_a_swap_shows_even_if_both_definitions_changed():
 
 
 def test_swapped_branch_targets():
-    old = "func.func @f(%c: i1) {\n  cf.cond_br %c, ^bb1, ^bb2\n^bb1:\n  a.a\n^bb2:\n  b.b\n}"
+    old = "func @f(%c) {\n  cf.cond_br %c, ^bb1, ^bb2\n^bb1:\n  a.a\n^bb2:\n  b.b\n}"
     new = old.replace("^bb1, ^bb2", "^bb2, ^bb1")
     assert marked(diff(old, new)) == [(["^bb1", "^bb2"], ["^bb2", "^bb1"])]
 

@@ -30,6 +30,7 @@ class Buffer:
     last: int
     location: Location | None
     temporary: bool = False
+    writer: str = ""  # the first op to use it; `location` is that op's, if it has one
 
     @property
     def end(self) -> int:
@@ -90,6 +91,13 @@ def buffers_in(listing: Listing) -> dict[tuple[str, str], list[Buffer]]:
     for value, (function, scope, buffer) in made.items():
         lines = uses.get(value, [buffer.first])
         placed = replace(buffer, first=lines[0], last=lines[-1])
+        if value in uses:
+            # Allocations are shared and hoisted, so their own locations say little.
+            placed = replace(
+                placed,
+                writer=op_name(listing.lines[lines[0]]) or "",
+                location=next(iter(listing.locations[lines[0]]), buffer.location),
+            )
         found.setdefault((function, scope), []).append(placed)
     return found
 

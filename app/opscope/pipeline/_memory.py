@@ -65,7 +65,9 @@ def memory_plans(run: PipelineRun, *, task: Task) -> tuple[MemoryPlan, ...]:
     stage = effective[-1]
     text = run.text(stage.index)
     sizes = {name: int(bits) // 8 for name, bits in _SIZE.findall(text)}
-    found = _reported(run.memory_reports) or _read_from_ir(text, stage)
+    reported = _reported(run.memory_reports)
+    found = [_with_writers(plan, run, effective) for plan in reported]
+    found = found or _read_from_ir(text, stage)
     plans = [replace(plan, capacity=sizes.get(plan.name)) for plan in found]
     if stage.failed:
         plans = _with_overflows(plans, run, stage)
@@ -112,6 +114,23 @@ def _buffer(entry: dict[str, Any]) -> Buffer:
         location=locations[0] if locations else None,
         temporary=entry["is_tmpbuf"],
     )
+
+
+def _with_writers(
+    plan: MemoryPlan, run: PipelineRun, stages: list[Stage]
+) -> MemoryPlan:
+    """The report names buffers as they were in the planning pass's input."""
+    own = [stage for stage in stages if stage.function in ("", plan.function)]
+    text = run.text_before(own[-1].index) if own else ""
+    allocated = buffers_in(make_listing(text, plan.function))
+    known = {b.name: b for b in allocated.get((plan.function, plan.scope), ())}
+    buffers = (
+        replace(buffer, writer=seen.writer, location=seen.location)
+        if (seen := known.get(buffer.name)) and seen.size <= buffer.size
+        else buffer
+        for buffer in plan.buffers
+    )
+    return replace(plan, buffers=tuple(buffers))
 
 
 def _read_from_ir(text: str, stage: Stage) -> list[MemoryPlan]:

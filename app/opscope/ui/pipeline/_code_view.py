@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 
 from opscope.pipeline import NO_LINE
 from opscope.ui import theme
-from opscope.ui.pipeline._document import Document
+from opscope.ui.pipeline._document import Document, HalfRow, Item, first_row, fold
 from opscope.ui.pipeline._row_painter import Metrics, RowPainter
 
 Key = Qt.Key
@@ -40,17 +40,22 @@ class CodeView(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.document = Document.of_plain_text("")
-        self.items: list[int | range] = []
+        self.items: list[Item] = []
         self.lit: Sequence[Collection[int]] = ()
         self.empty_text = ""
         self._pattern: re.Pattern[str] | None = None
         self._current = self._anchor = -1  # indexes into `items`
         self._pane = 0
+        self._across = 1  # how many panes are side by side
         self._measure()
         theme.on_theme_change(self._measure)
 
-    def set_document(self, document: Document, folded: bool = False) -> None:
-        self.document, self.items, self.lit = document, document.layout(folded), ()
+    def set_document(
+        self, document: Document, folded: bool = False, stacked: bool = False
+    ) -> None:
+        self.document, self.lit = document, ()
+        self.items = document.layout(folded, stacked)
+        self._across = 1 if stacked else len(document.listings)
         self._current = self._anchor = -1
         self._pane = len(document.listings) - 1
         self._measure()
@@ -62,22 +67,43 @@ class CodeView(QAbstractScrollArea):
         self.lit = lines
         self.viewport().update()
 
+    def unfold_lit(self) -> None:
+        lit = list(zip(self.document.rows, self.lit, strict=False))
+        items: list[Item] = []
+        for item in self.items:
+            if not isinstance(item, range):
+                items.append(item)
+                continue
+            at = item.start
+            for row in item:
+                if any(rows[row] in lines for rows, lines in lit):
+                    items += [*fold(range(at, row)), row]
+                    at = row + 1
+            items += fold(range(at, item.stop))
+        if len(items) != len(self.items):
+            current, self.items = self.current_row, items
+            self._measure()
+            if current is not None:
+                self.go_to_row(current, self.horizontalScrollBar().value())
+
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
         self._pattern = pattern
         self.viewport().update()
 
     @property
     def current_row(self) -> int | None:
-        return _first_row(self.items[self._current]) if self._current >= 0 else None
+        return first_row(self.items[self._current]) if self._current >= 0 else None
 
     def go_to_row(self, row: int, column: int = 0) -> None:
         """Make a row current and bring it into view, unfolding it if need be."""
-        index = bisect.bisect_right(self.items, row, key=_first_row) - 1
+        index = bisect.bisect_right(self.items, row, key=first_row) - 1
         if index < 0:
             return
         if isinstance(hidden := self.items[index], range):
             self._unfold(index)
             index += row - hidden.start
+        elif index and first_row(self.items[index - 1]) == row:
+            index -= 1  # the old line of a stacked pair
         self._current = self._anchor = index
         bar = self.verticalScrollBar()
         if not bar.value() <= index < bar.value() + bar.pageStep() - 2:
@@ -93,9 +119,11 @@ class CodeView(QAbstractScrollArea):
             self.go_to_row(rows.index(line), column)
 
     def selected_text(self) -> str:
+        """The selected lines of the current side."""
         first, last = sorted((self._anchor, self._current))
         items = self.items[max(first, 0) : last + 1]
-        rows = (r for i in items for r in (i if isinstance(i, range) else (i,)))
+        spans = (i if isinstance(i, range) else [first_row(i)] for i in items)
+        rows = dict.fromkeys(row for span in spans for row in span)
         numbers = (self.document.rows[self._pane][row] for row in rows)
         lines = self.document.listings[self._pane].lines
         return "\n".join(lines[number] for number in numbers if number != NO_LINE)
@@ -112,7 +140,8 @@ class CodeView(QAbstractScrollArea):
             round(measures.height()) + 2,
             measures.ascent() + 1,
             (max(len(str(lines)), 2) + 3) * character,
-            self.viewport().width() / len(self.document.listings),
+            self.viewport().width() / self._across,
+            self._across,
         )
         rows = max(self.viewport().height() // self.metrics.row, 1)
         columns = max(int((self.metrics.pane - self.metrics.gutter) / character), 1)
@@ -149,6 +178,8 @@ class CodeView(QAbstractScrollArea):
         if self._current < 0 or isinstance(row := self.items[self._current], range):
             return None
         rows = self.document.rows
+        if isinstance(row, HalfRow):
+            self._pane, row = row.pane, row.row
         pane = self._pane if rows[self._pane][row] != NO_LINE else 1 - self._pane
         return pane, rows[pane][row]
 
@@ -173,8 +204,8 @@ class CodeView(QAbstractScrollArea):
         if isinstance(self.items[index], range):
             self._unfold(index)
             return
-        pane = int(event.position().x() // self.metrics.pane)
-        self._pane = min(pane, len(self.document.listings) - 1)
+        on_left = self._across == 2 and event.position().x() < self.metrics.pane
+        self._pane = 0 if on_left else len(self.document.listings) - 1
         self._move(index, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -227,7 +258,3 @@ class CodeView(QAbstractScrollArea):
             for index, item in enumerate(self.items[top:bottom], top):
                 selected = self._pane if first <= index <= last else None
                 rows.paint(item, (index - top) * self.metrics.row, selected)
-
-
-def _first_row(item: int | range) -> int:
-    return item.start if isinstance(item, range) else item

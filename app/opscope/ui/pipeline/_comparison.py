@@ -25,9 +25,8 @@ class ComparisonView(View):
         self.source_path = runs[1].source if runs[1].options else None
         self.verdict = label("Aligning the two runs…", wrap=True)
         self.verdict.setContentsMargins(8, 6, 8, 6)
-        self.changed_only = QCheckBox(
-            "Only passes that changed something", checked=True
-        )
+        self.changed_only = QCheckBox("Changed only")
+        self.changed_only.setChecked(True)
         self.table: Table[StagePair] = Table(
             [
                 Column(
@@ -69,10 +68,15 @@ class ComparisonView(View):
         if self._first:
             stage = self._stage(self._first)
             place = f"after {stage.label}" if stage.pass_name else "in their input"
-            self.verdict.setText(f"The runs first differ {place}.")
+            self._say(f"The runs first differ {place}.")
             self.table.select(self._first)
         else:
-            self.verdict.setText("The runs have the same IR after every pass.")
+            self._say("The runs have the same IR after every pass.")
+
+    def _say(self, verdict: str) -> None:
+        self.verdict.setText(
+            f"{verdict} Left: run {self._names[0]}. Right: run {self._names[1]}."
+        )
 
     def _fill(self) -> None:
         left, right = (run.stages for run in self._runs)
@@ -100,7 +104,9 @@ class ComparisonView(View):
     def _on_selected(self, pair: StagePair) -> None:
         indexes = pair.left, pair.right
         sides = zip(self._names, self._runs, indexes, strict=True)
-        left, right = (Side(n, functools.partial(run.text, at)) for n, run, at in sides)
+        left, right = (
+            Side(f"Run {n}", functools.partial(run.text, at)) for n, run, at in sides
+        )
         self.page.show_sides(left, right)
         rows = [
             ("Left", f"{left.caption}, stage {pair.left}"),

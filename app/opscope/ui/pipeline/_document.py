@@ -1,14 +1,24 @@
 """What a code view shows: one listing, or two side by side, and how it is made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from opscope.base import Task, call_in_child
-from opscope.pipeline import Diff, Listing, compare_texts
+from opscope.pipeline import NO_LINE, Diff, Listing, compare_texts
 
 # Past this many characters, single regex calls would hold the GIL for too long.
 LARGE_TEXT = 1 << 20
 CONTEXT_ROWS = 3
+
+
+class HalfRow(NamedTuple):
+    row: int
+    pane: int
+
+
+# A line on the screen: a row, rows that are folded away, or one side of a row.
+Item = int | range | HalfRow
 
 
 @dataclass(frozen=True)
@@ -33,19 +43,34 @@ class Document:
         lines = text.expandtabs(4).rstrip("\n").split("\n") if text else []
         return cls.of_listing(Listing(lines, [()] * len(lines)))
 
-    def layout(self, folded: bool) -> list[int | range]:
-        """The rows from top to bottom; a range stands for rows that are folded away."""
+    def layout(self, folded: bool, stacked: bool) -> list[Item]:
         count = len(self.rows[0])
-        if not (folded and self.diff):
+        if not self.diff:
             return list(range(count))
-        items: list[int | range] = []
+        items: list[Item] = []
         at = 0
-        for hunk in (*self.diff.hunks(CONTEXT_ROWS), range(count, count)):
-            hidden = range(at, hunk.start)
-            items += [hidden] if len(hidden) > 1 else hidden
-            items += hunk
+        for hunk in self.diff.hunks(CONTEXT_ROWS) if folded else [range(count)]:
+            items += fold(range(at, hunk.start))
+            items += self._stack(hunk, self.diff) if stacked else hunk
             at = hunk.stop
-        return items
+        return items + fold(range(at, count))
+
+    def _stack(self, rows: range, diff: Diff) -> Iterator[Item]:
+        """A changed line goes right under its old self, so that their words line up."""
+        for row in rows:
+            if diff.changed[row]:
+                panes = (pane for pane in (0, 1) if self.rows[pane][row] != NO_LINE)
+                yield from (HalfRow(row, pane) for pane in panes)
+            else:
+                yield row
+
+
+def fold(rows: range) -> list[Item]:
+    return [rows] if len(rows) > 1 else list(rows)
+
+
+def first_row(item: Item) -> int:
+    return item if isinstance(item, int) else item[0]
 
 
 def _widest(listing: Listing) -> int:

@@ -39,15 +39,20 @@ class IrPage(QWidget):
         self.summary = label(role="muted")
         self.previous = button("", self._previous, "up", "Previous change (Alt+Up)")
         self.next = button("", self._next, "down", "Next change (Alt+Down)")
-        self.fold = QCheckBox("Fold", checked=True)
+        self.stacked = QCheckBox("Stack")
+        self.stacked.setToolTip(tooltip("Put new lines under old ones, at full width"))
+        self.stacked.toggled.connect(self._on_layout)
+        self.fold = QCheckBox("Fold")
+        self.fold.setChecked(True)
         self.fold.setToolTip(tooltip("Fold away the unchanged lines"))
-        self.fold.toggled.connect(self._on_fold)
+        self.fold.toggled.connect(self._on_layout)
         for each in (self.previous, self.next):
             each.setFlat(True)
             each.setFixedWidth(26)
         right = row(
             self.right_caption,
             self.summary,
+            self.stacked,
             self.fold,
             self.previous,
             self.next,
@@ -119,7 +124,9 @@ class IrPage(QWidget):
             if function
             else "The log does not show the IR of this stage."
         )
-        self.view.set_document(document, self.fold.isChecked())
+        self.view.set_document(
+            document, self.fold.isChecked(), self.stacked.isChecked()
+        )
         self.left_caption.setText(left.caption if left else "")
         self.right_caption.setText(right.caption)
         if diff:
@@ -142,13 +149,21 @@ class IrPage(QWidget):
         self._show_controls()
 
     def _show_controls(self) -> None:
-        for widget in (self.left_caption, self.previous, self.next, self.fold):
+        for widget in (
+            self.left_caption,
+            self.previous,
+            self.next,
+            self.fold,
+            self.stacked,
+        ):
             widget.setVisible(bool(self._changes))
 
-    def _on_fold(self, folded: bool) -> None:
+    def _on_layout(self) -> None:
         view = self.view
         current, lit = view.current_row, view.lit
-        view.set_document(view.document, folded)
+        view.set_document(
+            view.document, self.fold.isChecked(), self.stacked.isChecked()
+        )
         view.light(lit)
         if current is not None:
             view.go_to_row(current)

@@ -77,6 +77,7 @@ class SourcePage(QWidget):
         listings = page.view.document.listings
         found = [listing.lines_from(run.source_map, path, line) for listing in listings]
         page.view.light([set(lines) for lines in found])
+        page.view.unfold_lit()
         if scroll and found[-1]:
             page.view.go_to_line(len(found) - 1, found[-1][0])
         if page.isVisible():

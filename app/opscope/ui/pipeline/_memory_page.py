@@ -51,7 +51,7 @@ class MemoryPage(RunPage):
         self.basis = label(role="muted", wrap=True)
         self.table: Table[Buffer] = Table(
             [
-                Column("Source", self._source, tip=self._tip),
+                Column("Written by", self._source, tip=self._tip),
                 Column("Bytes", lambda b: b.size, text=lambda b: f"{b.size:,}"),
                 Column("Address", lambda b: b.offsets, text=_addresses),
                 Column(
@@ -131,9 +131,10 @@ class MemoryPage(RunPage):
         self.plot.set_plan(plan, [self._source(buffer) for buffer in plan.buffers])
 
     def _source(self, buffer: Buffer) -> str:
-        if not (self.run and buffer.location):
-            return "no line"
-        return f"line {self.run.locate(*buffer.location[:2])[1]}"
+        line = "no line"
+        if self.run and buffer.location:
+            line = f"line {self.run.locate(*buffer.location[:2])[1]}"
+        return f"{line}, {buffer.writer.rpartition('.')[2]}" if buffer.writer else line
 
     def _tip(self, buffer: Buffer) -> str:
         if not (self.run and buffer.location):

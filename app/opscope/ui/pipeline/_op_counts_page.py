@@ -47,7 +47,7 @@ class OpCountsPage(RunPage):
             self.plot.hide()
 
     def load(self, run: PipelineRun) -> None:
-        most = len(theme.colours().series)
+        most = len(theme.colours().series) - 1  # the last colour, grey, is for the rest
 
         def work(task: Task) -> dict[str, list[int]]:
             import_plotting()

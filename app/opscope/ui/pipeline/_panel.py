@@ -27,7 +27,7 @@ from opscope.ui.widgets import Banner, EmptyState, column
 
 
 class PipelinePanel(View):
-    """Signals: `run_changed(run)` for each finished run, and `stage_selected(index)`."""
+    """Signals: `run_changed(run)` once a run has ended, and `stage_selected(index)`."""
 
     run_changed = Signal(object)
     stage_selected = Signal(int)

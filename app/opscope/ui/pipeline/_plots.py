@@ -104,8 +104,8 @@ class OpCountPlot(_Plot):
 
 
 def series_colour(number: int) -> QColor:
-    colours = theme.colours()
-    return QColor((*colours.series, colours.muted)[min(number, len(colours.series))])
+    series = theme.colours().series
+    return QColor(series[number % len(series)])
 
 
 class MemoryPlot(_Plot):
@@ -125,7 +125,7 @@ class MemoryPlot(_Plot):
         self._boxes: list[tuple[Buffer, QGraphicsRectItem]] = []
 
     def set_plan(self, plan: MemoryPlan, captions: Sequence[str]) -> None:
-        """`captions` has the source line of each buffer."""
+        """`captions` says what writes each buffer, and from which source line."""
         self._plan, self._captions, self._selected = plan, captions, None
         self.redraw()
 
@@ -150,7 +150,7 @@ class MemoryPlot(_Plot):
         for buffer, caption in zip(
             plan.buffers[:_MAX_BUFFERS], self._captions, strict=False
         ):
-            fill = series_colour(groups.index(caption) % len(colours.series))
+            fill = series_colour(groups.index(caption))
             fill.setAlpha(120)
             for offset in buffer.offsets:
                 span = buffer.last + 1 - buffer.first
@@ -162,7 +162,7 @@ class MemoryPlot(_Plot):
                 )
                 self.canvas.addItem(box)
                 self._boxes.append((buffer, box))
-                roomy = span > (right - left) / 7 and buffer.size > top / 14
+                roomy = span > (right - left) / 4 and buffer.size > top / 14
                 if roomy and not any(
                     other.contains(area.center()) for other in labelled
                 ):
@@ -172,10 +172,10 @@ class MemoryPlot(_Plot):
                     text.setZValue(2)
                     self.canvas.addItem(text)
         peak_colour = colours.error if plan.overflows else colours.muted
-        self._add_level("peak", plan.required, peak_colour, Qt.PenStyle.DashLine, 0.85)
+        self._add_level("peak", plan.required, peak_colour, Qt.PenStyle.DashLine, 0.98)
         if plan.capacity:
             self._add_level(
-                "capacity", plan.capacity, colours.text, Qt.PenStyle.SolidLine, 0.15
+                "capacity", plan.capacity, colours.text, Qt.PenStyle.SolidLine, 0.02
             )
         self.canvas.setRange(
             xRange=(left, right), yRange=(0, 1.1 * top / _KIB), padding=0.02
@@ -185,7 +185,7 @@ class MemoryPlot(_Plot):
     def _add_level(
         self, name: str, size: int, colour: str, style: Qt.PenStyle, position: float
     ) -> None:
-        above = [(0.5, 1), (0.5, 1)]
+        above = [(round(position), 1)] * 2
         line = pg.InfiniteLine(
             size / _KIB,
             angle=0,

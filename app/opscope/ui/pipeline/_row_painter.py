@@ -10,7 +10,7 @@ from PySide6.QtGui import QFont, QPainter
 from opscope.pipeline import NO_LINE
 from opscope.ui import theme
 from opscope.ui.editor import MLIR, syntax_spans
-from opscope.ui.pipeline._document import Document
+from opscope.ui.pipeline._document import Document, HalfRow, Item
 
 # Signs and a bar go with the colours, which not everyone can tell apart.
 _SIDES = (("−", "removed"), ("+", "added"))
@@ -25,6 +25,7 @@ class Metrics:
     baseline: float
     gutter: float
     pane: float
+    panes: int
 
 
 class RowPainter:
@@ -47,11 +48,10 @@ class RowPainter:
         self._colours = theme.colours()
         painter.setFont(metrics.font)
 
-    def paint(self, item: int | range, top: int, selected_pane: int | None) -> None:
+    def paint(self, item: Item, top: int, selected_pane: int | None) -> None:
         metrics, painter = self._metrics, self._painter
-        panes = len(self._document.listings)
         if isinstance(item, range):
-            area = QRectF(0, top, metrics.pane * panes, metrics.row)
+            area = QRectF(0, top, metrics.pane * metrics.panes, metrics.row)
             painter.setClipRect(area)
             role = "window" if selected_pane is None else "selection"
             painter.fillRect(area, self._colours[role])
@@ -60,12 +60,19 @@ class RowPainter:
             painter.drawText(QPointF(metrics.gutter, top + metrics.baseline), text)
             return
         diff = self._document.diff
-        marks = diff.marks(item) if diff else ([],)
-        for pane in range(panes):
-            area = QRectF(pane * metrics.pane, top, metrics.pane, metrics.row)
+        if isinstance(item, HalfRow):
+            row, panes = item.row, [item.pane]
+        else:
+            row, panes = item, [*range(len(self._document.listings))][-metrics.panes :]
+        marks = diff.marks(row) if diff else ([],)
+        for place, pane in enumerate(panes):
+            area = QRectF(place * metrics.pane, top, metrics.pane, metrics.row)
             painter.setClipRect(area)
-            self._paint_line(pane, item, area, marks[pane], pane == selected_pane)
-            if pane:
+            selected = selected_pane == pane or (
+                selected_pane is not None and len(panes) == 1
+            )
+            self._paint_line(pane, row, area, marks[pane], selected)
+            if place:
                 border = QRectF(area.left(), top, 1, metrics.row)
                 painter.setClipRect(area)
                 painter.fillRect(border, self._colours["border"])

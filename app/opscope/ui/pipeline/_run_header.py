@@ -25,10 +25,8 @@ class RunHeader(QWidget):
         self._count = 0
         self.chooser = QComboBox(placeholderText="No run yet")
         self.chooser.setAccessibleName("Run")
-        self.chooser.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.chooser.setMinimumContentsLength(22)
+        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setMaximumWidth(340)
         self._icon = QLabel()
         self.status = ElidedLabel()
         self.compare = QPushButton("Compare with")

@@ -54,7 +54,7 @@ class StageActions(QObject):
         problem = run.problems[0]
         buttons = self._go_to(problem)
         if run.failed_pass == "hivm-plan-memory":
-            buttons.append(("Memory plan", self._show_memory))
+            self._panel.tabs.setCurrentWidget(self._panel.tabs.memory)
         buttons.append(("Save reproducer…", self._save_reproducer))
         # The Problems dock and the Inspector have the whole message.
         message = run.message.partition(" (possible reason")[0]
@@ -126,9 +126,6 @@ class StageActions(QObject):
     def _pin(self) -> None:
         self._panel.tabs.pin.setChecked(False)
         self._panel.tabs.pin.setChecked(True)
-
-    def _show_memory(self) -> None:
-        self._panel.tabs.setCurrentWidget(self._panel.tabs.memory)
 
     def _save_reproducer(self) -> None:
         run, workbench = self._panel.run, self._panel.workbench

@@ -25,13 +25,15 @@ class StageList(QWidget):
         self._changing: set[int] | None = None  # the stages that change the function
         self._extra: set[int] = set()  # asked for from elsewhere, though filtered out
         self._names: set[str] = set()
+        self._main_function = ""
         self.table: Table[Stage] = Table(self._columns(), empty="No stages yet.")
         self.table.filter.setPlaceholderText("Filter passes")
         self.table.view.setSelectionMode(
             QAbstractItemView.SelectionMode.SingleSelection
         )
         self.table.view.setAccessibleName("Stages")
-        self.changed_only = QCheckBox("Changed only", checked=True)
+        self.changed_only = QCheckBox("Changed only")
+        self.changed_only.setChecked(True)
         self.changed_only.setToolTip(
             tooltip("Hide the passes that left the IR as it was")
         )
@@ -69,6 +71,7 @@ class StageList(QWidget):
         """While a run grows, only its new stages are added."""
         old, self._stages = self._stages, stages
         count = len(old)
+        self._main_function = next((s.function for s in stages[:500] if s.function), "")
         if count <= len(stages) and (not old or stages[count - 1] is old[-1]):
             self.table.add_rows(self._filtered(stages[count:]))
             self.add_functions({stage.function for stage in stages[count:]})
@@ -144,7 +147,7 @@ class StageList(QWidget):
             Column("#", lambda stage: stage.index, colour=lambda _: "muted"),
             Column(
                 "Pass",
-                lambda stage: stage.label,
+                self._name,
                 icon=self._icon,
                 colour=_colour,
                 tip=describe,
@@ -162,6 +165,11 @@ class StageList(QWidget):
                 )
             )
         return columns
+
+    def _name(self, stage: Stage) -> str:
+        """Most passes run on the kernel itself; only other functions are named."""
+        other = stage.function not in ("", self._main_function)
+        return f"{stage.label}  @{stage.function}" if other else stage.label
 
     def _icon(self, stage: Stage) -> str | None:
         if stage.failed:

@@ -92,8 +92,16 @@ class StageTabs(QTabWidget):
                 right = Side(f"Input of {stage.label}", before)
         elif page is self.diff and stage.pass_name:
             left = Side("Before", before)
+            right = (
+                Side("After (failed)" if stage.failed else "After", right.read)
+                if stage.changed
+                else right
+            )
         if page is self.diff and self._pinned:
-            left = _after(run, self._pinned)
+            left, right = (
+                Side(f"Stage {each.index}", functools.partial(run.text, each.index))
+                for each in (self._pinned, stage)
+            )
         page.show_sides(left, right, function)
 
     def _on_loaded(self) -> None:

@@ -54,6 +54,6 @@ class StepBrowser(QSplitter):
     def _on_selected(self, step: _Step) -> None:
         before = self._steps[step.number - 1].text
         left = Side("Before", lambda: before) if step.number else None
-        caption = f"After {step.title}" if left else step.title
+        caption = "After" if left else step.title
         self.page.show_sides(left, Side(caption, lambda: step.text))
         self.step_selected.emit(step.number)

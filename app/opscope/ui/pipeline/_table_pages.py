@@ -118,7 +118,7 @@ class TimesPage(RunPage):
         self.note.setText(
             "bishengir-compile reports no times, so its passes are missing here."
             if untimed
-            else "Wall times. A pass that runs other passes includes printing their dumps."
+            else "Wall times. For a pass that runs others, they include printing dumps."
         )
 
     def _on_activated(self, time: _Time) -> None:
