@@ -24,7 +24,7 @@ def compute_golden(
 ) -> Golden:
     entry = module.entry(options.entry)
     name = entry.attributes["sym_name"]
-    trial, notes = _settle_inputs(module, entry, options, task)
+    trial, notes = settle_inputs(module, entry, options, task)
     inputs = tuple(given.array for given in trial.inputs)
     outputs, label = trial.outputs, "NumPy golden"
     if options.script:
@@ -66,7 +66,7 @@ def _is_public(function: ir.Operation) -> bool:
     return function.attributes.get("sym_visibility", "public") == "public"
 
 
-def _settle_inputs(
+def settle_inputs(
     module: ir.Module, entry: ir.Operation, options: GoldenOptions, task: Task
 ) -> tuple[Trial, list[str]]:
     files = read_files(entry, options)

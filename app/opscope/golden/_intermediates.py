@@ -8,9 +8,10 @@ import numpy as np
 
 from opscope import ir
 from opscope.base import InputError, Task
+from opscope.golden._compute import settle_inputs
 from opscope.golden._graph import reachable_functions
 from opscope.golden._inputs import as_operands
-from opscope.golden._records import Golden
+from opscope.golden._records import GoldenOptions
 from opscope.interpret import evaluate
 from opscope.tensors import Array
 
@@ -29,20 +30,23 @@ class _Reached(BaseException):
 
 
 def values_at(
-    module: ir.Module, golden: Golden, line: int, *, task: Task
+    module: ir.Module, options: GoldenOptions, line: int, *, task: Task
 ) -> tuple[Intermediate, ...]:
     """The results of the op at `line`; in a function called twice, the first time.
 
     A line inside an op, as in the body of a ``linalg.generic``, stands for that op,
     and a function's first line for its arguments.
     """
-    entry = module.entry(golden.entry)
+    entry = module.entry(options.entry)
     op = _op_at(module, entry, line)
+    # A failure further down is no obstacle; it may be the reason for looking.
+    trial, _ = settle_inputs(module, entry, options, task)
+    inputs = [given.array for given in trial.inputs]
     if op is entry:
-        pairs = zip(golden.input_names, golden.inputs, strict=True)
-        return tuple(Intermediate(name, x, x) for name, x in pairs)
+        pairs = zip(entry.body.arguments, inputs, strict=True)
+        return tuple(Intermediate(value.name, x, x) for value, x in pairs)
     rounded, exact = (
-        _results(module, golden, op, mode, task) for mode in (False, True)
+        _results(module, entry, inputs, op, mode, task) for mode in (False, True)
     )
     names = [value.name for value in op.results or op.operands]
     found = tuple(
@@ -69,12 +73,16 @@ def _op_at(module: ir.Module, entry: ir.Operation, line: int) -> ir.Operation:
 
 
 def _results(
-    module: ir.Module, golden: Golden, target: ir.Operation, float64: bool, task: Task
+    module: ir.Module,
+    entry: ir.Operation,
+    inputs: list[Array],
+    target: ir.Operation,
+    float64: bool,
+    task: Task,
 ) -> tuple[Any, ...]:
     """For an op without results, such as a return, its operands."""
     wanted = target.results or target.operands
-    entry = module.entry(golden.entry)
-    operands = as_operands(golden.inputs, entry)
+    name, operands = entry.attributes["sym_name"], as_operands(inputs, entry)
     found = dict(zip(entry.body.arguments, operands, strict=True))
 
     def observe(op: ir.Operation, results: tuple[Any, ...]) -> None:
@@ -84,7 +92,5 @@ def _results(
             raise _Reached
 
     with contextlib.suppress(_Reached):
-        evaluate(
-            module, golden.entry, operands, task=task, float64=float64, observe=observe
-        )
+        evaluate(module, name, operands, task=task, float64=float64, observe=observe)
     return tuple(found.get(value) for value in wanted)

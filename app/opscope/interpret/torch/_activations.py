@@ -29,7 +29,7 @@ def prelu(x: Tensor, weight: Tensor) -> Tensor:
     return leaky_relu(x, per_channel(weight, x) if weight.size > 1 else weight.item())
 
 
-@op(Family.ACTIVATION, "sigmoid")
+@op(Family.ACTIVATION, "sigmoid special_expit")
 def sigmoid(x: Tensor) -> Tensor:
     return 1 / (1 + np.exp(-real(x)))
 
@@ -149,3 +149,8 @@ def dropout(x: Tensor, probability: float, train: bool | None) -> Tensor:
 @op(Family.ACTIVATION, "native_dropout")
 def native_dropout(x: Tensor, probability: float, train: bool | None) -> Tensor:
     return dropout(x, probability, train), np.ones(x.shape, bool)
+
+
+@op(Family.ACTIVATION, "log_sigmoid_forward")
+def log_sigmoid_forward(x: Tensor) -> Tensor:
+    return log_sigmoid(x), np.exp(-np.abs(real(x)))

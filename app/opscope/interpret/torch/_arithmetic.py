@@ -108,7 +108,7 @@ def neg(x: Tensor) -> Tensor:
     return -native(x)
 
 
-@op(Family.ARITHMETIC, "abs")
+@op(Family.ARITHMETIC, "abs absolute")
 def absolute(x: Tensor) -> Tensor:
     return np.abs(native(x))
 
@@ -235,6 +235,6 @@ def imaginary_part(x: Tensor) -> Tensor:
     return x.imag
 
 
-@op(Family.ARITHMETIC, "_conj conj_physical")
+@op(Family.ARITHMETIC, "_conj conj_physical _conj_physical")
 def conjugate(x: Tensor) -> Tensor:
     return np.conj(x) if np.iscomplexobj(x) else x

@@ -18,8 +18,9 @@ from opscope.interpret.torch._table import Family, op
 @op(
     Family.CAST,
     "to.dtype to.dtype_layout to.device to.other type_as _to_copy "
-    "prims.convert_element_type clone contiguous alias detach lift_fresh_copy "
-    "prims.view_of resolve_conj torch.tensor_static_info_cast torch.copy.to_vtensor",
+    "prims.convert_element_type clone contiguous alias "
+    "alias_copy detach detach_ lift_fresh_copy "
+    "prims.view_of resolve_conj torch.tensor_static_info_cast",
 )
 def same(x: Tensor, *_: Any) -> Tensor:
     """The rounding to the result type is all that these ops do."""
@@ -31,8 +32,8 @@ def copy(x: Tensor, values: Tensor, *_: Any) -> Tensor:
     return np.broadcast_to(values, x.shape)
 
 
-@op(Family.CAST, "torch.copy.to_tensor")
-def mutable_copy(x: Tensor) -> Tensor:
+@op(Family.CAST, "torch.copy.to_tensor torch.copy.to_vtensor")
+def snapshot(x: Tensor) -> Tensor:
     return x.copy()
 
 
@@ -208,3 +209,10 @@ def int_repr(quantized: list[Tensor]) -> Tensor:
 @op(Family.QUANTISATION, "dequantize.self dequantize.tensor")
 def from_quantized(quantized: list[Tensor]) -> Tensor:
     return dequantize(*quantized)
+
+
+@op(Family.QUANTISATION, "quantized_decomposed.choose_qparams.tensor")
+def choose_qparams(x: Tensor, low: int, high: int, eps: float, *_: Any) -> Tensor:
+    least, most = np.minimum(native(x).min(), 0), np.maximum(native(x).max(), 0)
+    scale = np.maximum((most - least) / (high - low), eps)
+    return scale[None], np.clip(low - np.rint(least / scale), low, high)[None]

@@ -19,7 +19,7 @@ def exp2(x: Tensor) -> Tensor:
     return np.exp2(real(x))
 
 
-@op(Family.FUNCTION, "expm1")
+@op(Family.FUNCTION, "expm1 special_expm1")
 def expm1(x: Tensor) -> Tensor:
     return np.expm1(real(x))
 
@@ -130,7 +130,7 @@ def each(function: Callable[[float], float], x: Tensor) -> Tensor:
     return np.fromiter(map(function, x.flat), float, x.size).reshape(x.shape)
 
 
-@op(Family.FUNCTION, "erf")
+@op(Family.FUNCTION, "erf special_erf")
 def erf(x: Tensor) -> Tensor:
     return each(math.erf, x)
 
@@ -190,3 +190,18 @@ def logaddexp(a: Tensor, b: Tensor) -> Tensor:
 @op(Family.FUNCTION, "logaddexp2")
 def logaddexp2(a: Tensor, b: Tensor) -> Tensor:
     return np.logaddexp2(real(a), real(b))
+
+
+@op(Family.FUNCTION, "sinc")
+def sinc(x: Tensor) -> Tensor:
+    return np.sinc(real(x))
+
+
+@op(Family.FUNCTION, "frexp.Tensor")
+def frexp(x: Tensor) -> Tensor:
+    return np.frexp(real(x))
+
+
+@op(Family.FUNCTION, "angle")
+def angle(x: Tensor) -> Tensor:
+    return np.angle(real(x))

@@ -142,7 +142,7 @@ def put(
 
 @op(
     Family.INDEXING,
-    "index_put index_put.hacked_twin _index_put_impl _unsafe_index_put",
+    "index_put index_put.hacked_twin _index_put_impl _unsafe_index_put.hacked_twin",
 )
 def index_put(
     x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool = False, *_: Any
@@ -198,7 +198,7 @@ def index_add(
     return index_copy(x, dim, index, wide(values) * alpha, "sum")
 
 
-@op(Family.INDEXING, "index_fill.int_Scalar")
+@op(Family.INDEXING, "index_fill.int_Scalar index_fill.int_Tensor")
 def index_fill(x: Tensor, dim: int, index: Tensor, value: float) -> Tensor:
     rows = np.atleast_1d(x)
     return put(rows, along(rows, dim, index), value).reshape(x.shape)
@@ -265,3 +265,14 @@ def diag_embed(x: Tensor, offset: int = 0, first: int = -2, second: int = -1) ->
 @op(Family.INDEXING, "diag")
 def diag(x: Tensor, offset: int = 0) -> Tensor:
     return np.diag(x, offset)
+
+
+@op(Family.INDEXING, "_unsafe_masked_index")
+def masked_subscript(
+    x: Tensor, mask: Tensor, indices: list[Tensor], filler: float
+) -> Tensor:
+    clamped = [
+        i if i is None else i.clip(-x.shape[d], x.shape[d] - 1)
+        for d, i in enumerate(indices)
+    ]
+    return np.where(mask, subscript(x, clamped), cast(filler, x.dtype))

@@ -32,7 +32,7 @@ def vstack(tensors: list[Tensor]) -> Tensor:
 
 @op(
     Family.JOIN,
-    "split_with_sizes split.Tensor split.sizes split_with_sizes_copy "
+    "split_with_sizes split.Tensor split_copy.Tensor split.sizes split_with_sizes_copy "
     "unsafe_split.Tensor",
 )
 def split(x: Tensor, sizes: int | list[int], dim: int = 0) -> list[Tensor]:
@@ -53,7 +53,7 @@ def tensor_split(x: Tensor, sections: int | list[int], dim: int = 0) -> list[Ten
     return np.array_split(x, sections, dim)
 
 
-@op(Family.JOIN, "unbind.int")
+@op(Family.JOIN, "unbind.int unbind_copy.int")
 def unbind(x: Tensor, dim: int = 0) -> list[Tensor]:
     return [np.asarray(part) for part in np.moveaxis(x, dim, 0)]
 

@@ -211,3 +211,30 @@ def cosine_similarity(a: Tensor, b: Tensor, dim: int, eps: float) -> Tensor:
         for v in np.broadcast_arrays(real(a), real(b))
     )
     return (a * b).sum(axes_of(a, dim))
+
+
+@op(Family.NORM, "_weight_norm_interface")
+def weight_norm_with_norm(direction: Tensor, length: Tensor, dim: int) -> Tensor:
+    others = [axis for axis in range(direction.ndim) if axis != dim]
+    return weight_norm(direction, length, dim), vector_norm(direction, 2, others, True)
+
+
+@op(Family.NORM, "_native_batch_norm_legit_functional")
+def batch_norm_with_update(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    centre: Tensor,
+    variance: Tensor,
+    training: bool,
+    momentum: float,
+    eps: float,
+) -> Tensor:
+    results = native_batch_norm(
+        x, weight, bias, centre, variance, training, momentum, eps
+    )
+    if training:
+        new_variance, new_centre = var_mean(x, [0, *range(2, x.ndim)])
+        centre = real(centre) + momentum * (new_centre - real(centre))
+        variance = real(variance) + momentum * (new_variance - real(variance))
+    return *results, centre, variance

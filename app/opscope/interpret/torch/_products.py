@@ -179,3 +179,16 @@ def rfft(x: Tensor, size: int | None, dim: int, norm: Any) -> Tensor:
 @op(Family.PRODUCT, "fft_irfft")
 def irfft(x: Tensor, size: int | None, dim: int, norm: Any) -> Tensor:
     return np.fft.irfft(real(x), size, dim, norm)
+
+
+@op(Family.PRODUCT, "_grouped_mm")
+def grouped_mm(a: Tensor, b: Tensor, ends: Tensor = None, *_: Any) -> Tensor:
+    """The rows of `a` up to each of `ends` meet the next matrix of `b`, as in MoE."""
+    if ends is None:
+        return matmul(a, b)
+    if (a.ndim, b.ndim) != (2, 3):
+        raise ValueError("only groups of rows of a matrix are supported")
+    y = np.zeros((len(a), b.shape[-1]))
+    for start, end, matrix in zip([0, *ends], ends, b, strict=False):
+        y[start:end] = matmul(a[start:end], matrix)
+    return y

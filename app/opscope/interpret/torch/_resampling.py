@@ -49,6 +49,7 @@ def upsample_nearest(x: Tensor, sizes: list[int] | None, *scales: Any) -> Tensor
 @op(
     Family.RESAMPLING,
     "_upsample_nearest_exact1d.vec _upsample_nearest_exact2d.vec "
+    "_upsample_nearest_exact3d.vec "
     "_upsample_nearest_exact2d",
 )
 def upsample_nearest_exact(x: Tensor, sizes: list[int] | None, *scales: Any) -> Tensor:
@@ -106,7 +107,24 @@ def upsample_cubic(
     return interpolate(x, sizes, align_corners, scales, cubic_weights)
 
 
-@op(Family.RESAMPLING, "grid_sampler grid_sampler_2d")
+@op(Family.RESAMPLING, "__interpolate.size_list_scale_list")
+def resize(
+    x: Tensor,
+    sizes: list[int] | None,
+    scales: list[float] | None,
+    mode: str,
+    align_corners: bool | None,
+    recompute: bool | None,
+    antialias: bool,
+) -> Tensor:
+    if antialias or recompute or not (mode == "nearest" or mode.endswith("linear")):
+        raise ValueError("only plain nearest and linear interpolation are supported")
+    if mode == "nearest":
+        return upsample_nearest(x, sizes, scales)
+    return upsample_linear(x, sizes, bool(align_corners), scales)
+
+
+@op(Family.RESAMPLING, "grid_sampler grid_sampler_2d grid_sampler_3d")
 def grid_sample(
     x: Tensor, grid: Tensor, mode: int, padding: int, align_corners: bool
 ) -> Tensor:
@@ -162,3 +180,11 @@ def pixel_unshuffle(x: Tensor, factor: int) -> Tensor:
 @op(Family.RESAMPLING, "channel_shuffle")
 def channel_shuffle(x: Tensor, groups: int) -> Tensor:
     return x[:, np.arange(x.shape[1]).reshape(groups, -1).T.ravel()]
+
+
+@op(Family.RESAMPLING, "affine_grid_generator")
+def affine_grid(theta: Tensor, shape: list[int], align_corners: bool) -> Tensor:
+    axes = [(2 * np.arange(n) + 1 - n) / max(n - align_corners, 1) for n in shape[2:]]
+    points = np.meshgrid(*axes, indexing="ij")[::-1]
+    grid = np.stack([*points, np.ones(shape[2:])], -1)
+    return np.einsum("...k,nok->n...o", grid, real(theta))

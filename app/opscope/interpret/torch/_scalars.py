@@ -14,7 +14,7 @@ def size_of(x: Tensor, dim: int | None = None) -> Any:
     return list(x.shape) if dim is None else x.shape[dim]
 
 
-@op(Family.SCALAR, "numel")
+@op(Family.SCALAR, "numel sym_numel")
 def numel(x: Tensor) -> int:
     return int(x.size)
 

@@ -123,3 +123,24 @@ def unique(x: Tensor, _sorted: bool, inverse: bool, counts: bool) -> Tensor:
     values, places, tallies = np.unique(native(x), False, True, True)
     places = places.reshape(x.shape) if inverse else np.zeros(0, int)
     return values, places, tallies if counts else np.zeros(0, int)
+
+
+@op(Family.SORTING, "nonzero_numpy where")
+def nonzero_by_axis(x: Tensor) -> list[Tensor]:
+    return list(np.nonzero(np.atleast_1d(native(x))))
+
+
+@op(Family.SORTING, "unique_consecutive")
+def unique_consecutive(
+    x: Tensor, inverse: bool, counts: bool, dim: int | None
+) -> Tensor:
+    rows = native(x.ravel() if dim is None else np.moveaxis(x, dim, 0))
+    new = np.ones(len(rows), bool)
+    new[1:] = (rows[1:] != rows[:-1]).any(tuple(range(1, rows.ndim)))
+    runs, none = np.cumsum(new) - 1, np.zeros(0, int)
+    places = runs.reshape(x.shape) if dim is None else runs
+    return (
+        np.moveaxis(rows[new], 0, dim or 0),
+        places if inverse or dim is not None else none,
+        np.bincount(runs) if counts or dim is not None else none,
+    )

@@ -40,12 +40,12 @@ def split_dim(x: Tensor, dim: int, outer: int) -> Tensor:
     return unflatten(x, dim, [outer, -1])
 
 
-@op(Family.VIEW, "unsqueeze")
+@op(Family.VIEW, "unsqueeze unsqueeze_copy")
 def unsqueeze(x: Tensor, dim: int) -> Tensor:
     return np.expand_dims(x, dim)
 
 
-@op(Family.VIEW, "squeeze squeeze.dim squeeze.dims prims.squeeze")
+@op(Family.VIEW, "squeeze squeeze.dim squeeze_copy.dim squeeze.dims prims.squeeze")
 def squeeze(x: Tensor, dims: int | list[int] | None = None) -> Tensor:
     axes = () if dims == [] else axes_of(x, dims)
     return x.squeeze(tuple(axis for axis in axes if x.shape[axis] == 1))
@@ -56,12 +56,12 @@ def permute(x: Tensor, dims: list[int]) -> Tensor:
     return x.transpose(dims)
 
 
-@op(Family.VIEW, "transpose.int swapaxes")
+@op(Family.VIEW, "transpose.int transpose_copy.int swapaxes")
 def transpose(x: Tensor, first: int, second: int) -> Tensor:
     return x.swapaxes(first, second) if x.ndim else x
 
 
-@op(Family.VIEW, "t numpy_T")
+@op(Family.VIEW, "t t_copy numpy_T")
 def reverse_dims(x: Tensor) -> Tensor:
     return x.T
 
@@ -135,12 +135,12 @@ def select(x: Tensor, dim: int, index: int) -> Tensor:
     return x[along(x, dim, index)]
 
 
-@op(Family.VIEW, "diagonal")
+@op(Family.VIEW, "diagonal diagonal_copy")
 def diagonal(x: Tensor, offset: int = 0, first: int = 0, second: int = 1) -> Tensor:
     return x.diagonal(offset, first, second)
 
 
-@op(Family.VIEW, "unfold")
+@op(Family.VIEW, "unfold unfold_copy")
 def unfold(x: Tensor, dim: int, size: int, step: int) -> Tensor:
     if x.ndim == 0:
         return x[None][:size]

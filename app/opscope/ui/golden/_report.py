@@ -1,0 +1,100 @@
+"""Everything that the Golden tab shows, computed away from the GUI thread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from opscope import ir
+from opscope.base import OpscopeError, Settings, Task
+from opscope.golden import Golden, GoldenOptions, compute_golden, export_script
+from opscope.tensors import Array, dtype_of, format_shape, to_float64
+from opscope.ui.shell import Source
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Of the finite elements; of their magnitudes, if they are complex."""
+
+    least: float | None = None
+    most: float | None = None
+    mean: float | None = None
+    not_finite: int | None = None
+
+
+@dataclass(frozen=True)
+class TensorRow:
+    is_input: bool
+    position: int
+    name: str
+    type: str
+    source: str = ""
+    statistics: Statistics = Statistics()
+
+    @property
+    def label(self) -> str:
+        return f"{'input' if self.is_input else 'output'} {self.position}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """Without a golden, the rows are the declared inputs, so that they can be mended."""
+
+    module: ir.Module
+    functions: tuple[str, ...]
+    entry: str
+    is_dynamic: bool
+    rows: tuple[TensorRow, ...]
+    golden: Golden | OpscopeError
+    script: str | OpscopeError
+
+
+def make_report(
+    source: Source, options: GoldenOptions, settings: Settings, task: Task
+) -> Report:
+    module = ir.parse(source.text, path=source.path, settings=settings, task=task)
+    functions = tuple(n for n, f in module.functions.items() if f.regions[0].blocks)
+    entry = module.entry(options.entry if options.entry in functions else None)
+    name, arguments = entry.attributes["sym_name"], entry.body.arguments
+    golden: Golden | OpscopeError
+    script: str | OpscopeError
+    try:
+        golden = compute_golden(module, options, settings=settings, task=task)
+        rows = _rows(golden, entry)
+    except OpscopeError as error:
+        golden = error
+        rows = [TensorRow(True, a.index, a.name, str(a.type)) for a in arguments]
+    try:
+        script = export_script(module, name, float64=options.float64)
+    except OpscopeError as error:
+        script = error
+    dynamic = any(None in (getattr(a.type, "shape", None) or ()) for a in arguments)
+    return Report(module, functions, name, dynamic, tuple(rows), golden, script)
+
+
+def _rows(golden: Golden, entry: ir.Operation) -> list[TensorRow]:
+    def row(
+        is_input: bool, position: int, name: str, x: Array, source: str
+    ) -> TensorRow:
+        described = f"{format_shape(x.shape)} {dtype_of(x)}"
+        return TensorRow(is_input, position, name, described, source, _statistics(x))
+
+    inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
+    returned = entry.regions[0].blocks[-1].operations[-1].operands
+    names = {position: value.name for position, value in enumerate(returned)}
+    return [
+        *(row(True, i, *facts) for i, facts in enumerate(inputs)),
+        *(
+            row(False, i, names.get(i, ""), y, golden.label)
+            for i, y in enumerate(golden.outputs)
+        ),
+    ]
+
+
+def _statistics(array: Array) -> Statistics:
+    values = to_float64(np.abs(array) if array.dtype.kind == "c" else array)
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return Statistics(not_finite=values.size)
+    with np.errstate(all="ignore"):
+        numbers = float(finite.min()), float(finite.max()), float(finite.mean())
+    return Statistics(*numbers, values.size - finite.size)

@@ -1,0 +1,44 @@
+"""Opens a tensor of the golden in the accuracy panel, beside its float64 value."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from opscope import ir
+from opscope.base import Task
+from opscope.golden import GoldenOptions, Intermediate, values_at
+from opscope.ui.shell import TextView, Workbench
+
+
+def open_line(view: TextView, line: int, options: GoldenOptions) -> None:
+    workbench, path, text = view.workbench, view.path, view.text()
+    settings = workbench.settings
+
+    def work(task: Task) -> Sequence[Intermediate]:
+        module = ir.parse(text, path=path, settings=settings, task=task)
+        return values_at(module, options, line, task=task)
+
+    workbench.jobs.start(
+        f"Value of line {line} of {path.name}",
+        work,
+        owner=view,
+        key="value",
+        on_done=lambda values: show_values(workbench, path, values),
+    )
+
+
+def show_values(
+    workbench: Workbench, path: Path, values: Sequence[Intermediate]
+) -> None:
+    """The first result of an op is its main one, so its tab is opened last."""
+    from opscope.ui.accuracy import show_arrays  # pyqtgraph is slow to import
+
+    for value in reversed(values):
+        show_arrays(
+            workbench,
+            value.exact,
+            value.rounded,
+            golden_label=f"{value.name} with float64 throughout",
+            actual_label=f"{value.name} in the NumPy golden",
+            key=f"value:{path}:{value.name}",
+            title=f"Value of {value.name}",
+        )

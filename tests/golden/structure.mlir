@@ -1,0 +1,29 @@
+!t = !torch.vtensor<[2],si32>
+!any = !torch.vtensor<[?],si32>
+!mutable = !torch.tensor<[2],si32>
+!pair = !torch.tuple<vtensor<[2],si32>, vtensor<[2],si32>>
+
+func.func private @bits(%a: !t, %b: !t) -> (!t, !t) {
+  %and = torch.operator "torch.aten.bitwise_and"(%a, %b) : (!t, !t) -> !t
+  %or = torch.operator "torch.aten.bitwise_or"(%a, %b) : (!t, !t) -> !t
+  %pair = torch.prim.TupleConstruct %and, %or : !t, !t -> !pair
+  %first, %second = torch.prim.TupleUnpack %pair : !pair -> !t, !t
+  %one = torch.constant.int 1
+  %last = torch.prim.TupleIndex %pair, %one : !pair, !torch.int -> !t
+  return %first, %last : !t, !t
+}
+
+func.func @main(%x: !t, %n: !torch.int) -> (!t, !t, !t, !any) {
+  %alpha = torch.constant.number 1
+  %maybe = torch.derefine %n : !torch.int to !torch.optional<int>
+  %surely = torch.prim.unchecked_cast %maybe : !torch.optional<int> -> !torch.int
+  %sum = torch.aten.add.Scalar %x, %surely, %alpha : !t, !torch.int, !torch.number -> !t
+  %literal = torch.vtensor.literal(dense<[18, 28]> : tensor<2xsi32>) : !t
+  %and, %or = call @bits(%x, %literal) : (!t, !t) -> (!t, !t)
+  %buffer = torch.copy.to_tensor %x : !mutable
+  %before = torch.copy.to_vtensor %buffer : !t
+  torch.overwrite.tensor.contents %sum overwrites %buffer : !t, !mutable
+  %after = torch.copy.to_vtensor %buffer : !t
+  %loose = torch.tensor_static_info_cast %after : !t to !any
+  return %and, %or, %before, %loose : !t, !t, !t, !any
+}
