@@ -23,7 +23,8 @@ from opscope.base._task import Task
 T = TypeVar("T")
 
 # -P keeps the working directory, which may be an untrusted folder, off sys.path.
-_COMMAND = ("-P", "-c", "from opscope.base._child import serve; serve()")
+_ISOLATION = "-I" if sys.flags.isolated else "-P"
+_COMMAND = (_ISOLATION, "-c", "from opscope.base._child import serve; serve()")
 _GRACE_SECONDS = 0.5
 
 

@@ -16,6 +16,7 @@ class ToolSpec:
     how_to_get: str
     bundled_in: str = ""  # import package, then the folder inside it
     required: bool = False
+    version_flag: str = "--version"
 
 
 _ASCEND = (
@@ -37,7 +38,7 @@ TOOLS = {
     ),
     "hivmc": ToolSpec("last step of the Ascend pipeline", _CANN),
     "bisheng": ToolSpec("Ascend C preprocessing", _CANN),
-    "ssh": ToolSpec("remote devices", "install the OpenSSH client"),
+    "ssh": ToolSpec("remote devices", "install the OpenSSH client", version_flag="-V"),
 }
 
 _CANN_FOLDERS = (

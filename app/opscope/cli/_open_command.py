@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from opscope.base import InputError
-from opscope.cli._display import check_display
+from opscope.base._display import check_display
 
 
 @click.command("open")

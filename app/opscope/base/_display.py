@@ -4,7 +4,8 @@ import ctypes
 import os
 import sys
 
-from opscope.base import MissingToolError, read_text, resource_path
+from opscope.base._errors import MissingToolError
+from opscope.base._files import read_text, resource_path
 
 
 def _loads(library: str) -> bool:
