@@ -1,8 +1,16 @@
 """Ascend C kernels: tiling keys, kernel types, structs, build plans and products."""
 
-from opscope.ascendc._build import run_build
+from opscope.ascendc._build import BuildOutcome, run_build
 from opscope.ascendc._cross_check import CheckedProduct, check_products
-from opscope.ascendc._explain import Explanation, encode_key, explain_key, parse_key
+from opscope.ascendc._explain import (
+    Explanation,
+    FieldValue,
+    decode_fields,
+    encode_key,
+    explain_key,
+    parse_key,
+)
+from opscope.ascendc._filter import filter_keys
 from opscope.ascendc._inspect import KernelReport, inspect_kernel, keys_by_soc
 from opscope.ascendc._kernel_types import TYPE_BY_NAME, KernelType, refusal
 from opscope.ascendc._layout import StructLayout
@@ -10,7 +18,10 @@ from opscope.ascendc._model import KernelRequest, KeySet, TilingKey, parse_defin
 from opscope.ascendc._operator import project_above
 from opscope.ascendc._plan import PLAN_CAVEAT, BuildOptions, BuildPlan
 from opscope.ascendc._plan_outputs import expected_json, write_compile_commands
+from opscope.ascendc._source import Place
 from opscope.ascendc._super_kernel import SuperKernelCheck, check_super_kernel
+from opscope.ascendc._survey import Survey, survey_kernel
+from opscope.ascendc._template import TemplateField
 from opscope.ascendc._tiling import TilingStructs, tiling_structs
 from opscope.ascendc._tiling_data import (
     TilingData,
@@ -23,24 +34,31 @@ __all__ = [
     "PLAN_CAVEAT",
     "TYPE_BY_NAME",
     "BuildOptions",
+    "BuildOutcome",
     "BuildPlan",
     "CheckedProduct",
     "Explanation",
+    "FieldValue",
     "KernelReport",
     "KernelRequest",
     "KernelType",
     "KeySet",
+    "Place",
     "StructLayout",
     "SuperKernelCheck",
+    "Survey",
+    "TemplateField",
     "TilingData",
     "TilingKey",
     "TilingStructs",
     "check_products",
     "check_super_kernel",
+    "decode_fields",
     "decode_tiling",
     "encode_key",
     "expected_json",
     "explain_key",
+    "filter_keys",
     "inspect_kernel",
     "keys_by_soc",
     "parse_defines",
@@ -50,6 +68,7 @@ __all__ = [
     "read_tiling_data",
     "refusal",
     "run_build",
+    "survey_kernel",
     "tiling_structs",
     "write_compile_commands",
 ]

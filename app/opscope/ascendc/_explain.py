@@ -95,15 +95,18 @@ def encode_key(keyset: KeySet, chosen: Mapping[str, str]) -> int:
     return template.encode(values)
 
 
+def decode_fields(keyset: KeySet, value: int) -> tuple[FieldValue, ...]:
+    fields = keyset.template.fields if keyset.template else ()
+    if (key := keyset.find(value)) and key.values:
+        pairs = zip(fields, key.values, strict=True)
+        return tuple(FieldValue(field, field.codes[v], v) for field, v in pairs)
+    return tuple(FieldValue(f, f.code_in(value), f.value_in(value)) for f in fields)
+
+
 def explain_key(keyset: KeySet, value: int) -> Explanation:
     key, template = keyset.find(value), keyset.template
-    fields = tuple(
-        FieldValue(field, field.code_in(value), field.value_in(value))
-        for field in (template.fields if template else ())
-    )
+    fields = decode_fields(keyset, value)
     if key:
-        exact = zip(fields, key.values, strict=False)
-        fields = tuple(FieldValue(f.field, f.field.codes[v], v) for f, v in exact)
         return Explanation(value, key, fields, place=key.place)
     reason, place = "no TILING_KEY_IS names it for this SoC and variant", None
     if template:

@@ -40,7 +40,9 @@ def _test_for(keyset: KeySet, word: str) -> Callable[[TilingKey], bool]:
     ]
     named = [(index, values) for index, values in named if values]
     typings = {id(key.typing): key.typing for key in keyset.keys}
-    typed = {i for i, t in typings.items() if word in f"{t.label} {t.origin}".casefold()}
+    typed = {
+        i for i, t in typings.items() if word in f"{t.label} {t.origin}".casefold()
+    }
 
     @functools.cache
     def holds(thing: object) -> bool:

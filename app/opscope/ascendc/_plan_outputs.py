@@ -13,7 +13,9 @@ from opscope.base import Task, write_atomically
 _MAGIC = "RT_DEV_BINARY_MAGIC_ELF"
 
 
-def expected_json(plan: BuildPlan, structs: TilingStructs | None) -> dict[str, Any]:
+def expected_json(
+    plan: BuildPlan, structs: TilingStructs | None, most_keys: int | None = None
+) -> dict[str, Any]:
     """The fields of ``kernel_meta/K.json`` that the source settles."""
     keys, soc = plan.keyset.keys, plan.kernel.soc
     declared = any(key.typing.declared for key in keys)
@@ -44,7 +46,9 @@ def expected_json(plan: BuildPlan, structs: TilingStructs | None) -> dict[str, A
         fields["deterministic"] = str(plan.kernel.deterministic).lower()
     if not plan.options.static_shape:
         fields["blockDim"] = -1
-        fields["kernelList"] = [_list_entry(plan.name, key, per_key) for key in keys]
+        fields["kernelList"] = [
+            _list_entry(plan.name, key, per_key) for key in keys[:most_keys]
+        ]
     return fields
 
 

@@ -125,5 +125,7 @@ class SourceCache:
 
     def parts(self, path: Path) -> tuple[Directive | Block, ...]:
         if path not in self._parts:
-            self._parts[path] = split_source(self._unsaved.get(path) or read_source(path), path)
+            self._parts[path] = split_source(
+                self._unsaved.get(path) or read_source(path), path
+            )
         return self._parts[path]

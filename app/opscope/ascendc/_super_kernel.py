@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from opscope.base import Problem, Severity
+from opscope.base import Problem, Severity, Task
 from opscope.socs import Soc
 
 Backend = Literal["ge", "aclgraph"]
@@ -71,7 +71,13 @@ class SuperKernelCheck:
 
 
 def check_super_kernel(
-    text: str, backend: Backend, soc: Soc, op_type: str, kernel_names: Sequence[str]
+    text: str,
+    backend: Backend,
+    soc: Soc,
+    op_type: str,
+    kernel_names: Sequence[str],
+    *,
+    task: Task,
 ) -> SuperKernelCheck:
     """GE lists operator types; aclgraph lists patterns for whole kernel names."""
     options: dict[str, str] = {}
@@ -81,6 +87,7 @@ def check_super_kernel(
     dcci = []
     for option in _DCCI:
         for pattern in filter(None, map(str.strip, options.get(option, "").split(","))):
+            task.check()
             matches = [op_type] if pattern == op_type else []
             if backend == "aclgraph":
                 matches = list(_matching(pattern, kernel_names[:_MAX_NAMES], findings))

@@ -61,9 +61,8 @@ class TypeRules:
             message = f"CANN ignores {macro.name}: write the type's bare name"
             self.problems.append(place.problem("warning", "type-ignored", message))
         elif not takes_type_macros(soc):
-            self._reject(
-                place, f"{soc.name} takes no kernel type, not even {macro.name}"
-            )
+            message = f"{soc.name} takes no kernel type, not even {macro.name}"
+            self.problems.append(place.problem("error", "type-refused", message))
         elif not kind or kind.internal:
             message = f"{macro.name} is not a kernel type that a source may name"
             severity: Severity = "error" if soc.split else "warning"

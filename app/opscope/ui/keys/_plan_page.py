@@ -1,0 +1,138 @@
+"""How CANN would build the chosen key: commands, symbols, wrapper and JSON."""
+
+import itertools
+import json
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from opscope.ui.widgets import button, column, label, row, tooltip
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QSplitter
+
+from opscope.ascendc import (
+    PLAN_CAVEAT,
+    BuildOptions,
+    BuildPlan,
+    TilingKey,
+    expected_json,
+    write_compile_commands,
+)
+from opscope.base import OpscopeError
+from opscope.ui import theme
+from opscope.ui.keys._key_table import KEY, KeyTable
+from opscope.ui.keys._session import Page, Session, sentence
+
+_MAX_LISTED = 24
+_OPTIONS = {
+    "oom": ("oom", "op_debug_config=oom: check accesses to global memory"),
+    "sanitizer": ("sanitizer", "op_debug_config=sanitizer: build for mssanitizer"),
+    "ccache": ("ccache", "ASCENDC_CCACHE_EXECUTABLE is set"),
+    "debug_info": ("-g", "op_debug_config=ccec_g: keep debug information"),
+    "static_shape": ("static shape", "No dimension is negative, so one key is built"),
+}
+
+
+class PlanPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._plan: BuildPlan | None = None
+        self._expected = ""
+        self.options = {name: QCheckBox(title) for name, (title, _) in _OPTIONS.items()}
+        for name, box in self.options.items():
+            box.setToolTip(tooltip(_OPTIONS[name][1]))
+            box.toggled.connect(self.show_survey)
+        self.table = KeyTable(session, [KEY])
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("Build plan")
+        self.text.setFont(theme.mono_font())
+        self._export = button(
+            "compile_commands.json…",
+            self._choose_file,
+            "export",
+            "Export the compile commands of all keys",
+        )
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(self.table)
+        splitter.addWidget(self.text)
+        splitter.setSizes([170, 830])
+        layout = column(
+            label(PLAN_CAVEAT, "warning", wrap=True),
+            row(*self.options.values(), None, self._export),
+            splitter,
+            margin=6,
+        )
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+    def show_report(self) -> None:
+        self.table.set_rows(self.session.keyset.keys)
+
+    def show_survey(self) -> None:
+        report, survey = self.session.report, self.session.survey
+        self._plan = None
+        self.text.setPlainText(
+            "A build plan needs a kernel's source with at least one key."
+        )
+        if report and report.kernel and report.keyset.keys:
+            flags = {name: box.isChecked() for name, box in self.options.items()}
+            home = self.session.workbench.settings.cann_home
+            try:
+                self._plan = BuildPlan(
+                    report.kernel, report.keyset, BuildOptions(**flags, cann_home=home)
+                )
+            except OpscopeError as error:
+                self.text.setPlainText(sentence(error.message))
+            else:
+                fields = expected_json(
+                    self._plan, survey.structs if survey else None, _MAX_LISTED
+                )
+                self._expected = json.dumps(fields, indent=2)
+        self._export.setEnabled(self._plan is not None)
+        self.show_key()
+
+    def show_key(self) -> None:
+        self.table.follow()
+        if self._plan and self.session.key:
+            self.text.setPlainText("\n".join(self._lines(self._plan, self.session.key)))
+
+    def _lines(self, plan: BuildPlan, key: TilingKey) -> Iterator[str]:
+        if key.leader is not None:
+            yield f"# Key {key.value} is compiled together with key {key.leader}\n"
+        for step in plan.steps_of(key):
+            yield f"# Compile for {step.core}, as {key.typing.label}"
+            yield f"# Symbols: {', '.join(step.symbols)}"
+            yield f"{shlex.join(step.arguments)}\n"
+        yield "# Entry wrapper"
+        parameters = ", ".join(f"GM_ADDR {name}" for name in plan.wrapper_parameters())
+        yield f"void auto_gen_{plan.function}_kernel({parameters})\n"
+        if custom := plan.kernel.custom_options:
+            yield "# Custom compile options"
+            yield from (f"{o.text}  # {o.path.name}:{o.line}" for o in custom)
+            yield ""
+        steps = plan.steps_of(key) if plan.options.static_shape else plan.steps()
+        objects = [step.output for step in itertools.islice(steps, _MAX_LISTED + 1)]
+        more = len(plan.keyset.keys) > _MAX_LISTED or len(objects) > _MAX_LISTED
+        yield "# Link" + f" (the first {_MAX_LISTED} objects)" * more
+        yield from map(shlex.join, plan.link_commands(objects[:_MAX_LISTED]))
+        yield f"\n# Expected in {plan.name}.json" + " (the first keys)" * more
+        yield self._expected
+
+    def _choose_file(self) -> None:
+        if self._plan:
+            start = self._plan.kernel.folder / "compile_commands.json"
+            name, _ = QFileDialog.getSaveFileName(
+                self, "Export compile commands", str(start)
+            )
+            if name:
+                self.export(Path(name))
+
+    def export(self, path: Path) -> None:
+        self.session.start(
+            "Export compile commands",
+            write_compile_commands,
+            self._plan,
+            path,
+            on_done=lambda count: self.session.workbench.notify(
+                f"Wrote {count:,} commands to {path}"
+            ),
+        )
