@@ -1,6 +1,7 @@
 """Ascend C kernels: tiling keys, kernel types, structs, build plans and products."""
 
 from opscope.ascendc._build import BuildOutcome, run_build
+from opscope.ascendc._by_soc import SocTable, keys_by_soc
 from opscope.ascendc._cross_check import CheckedProduct, check_products
 from opscope.ascendc._explain import (
     Explanation,
@@ -11,8 +12,13 @@ from opscope.ascendc._explain import (
     parse_key,
 )
 from opscope.ascendc._filter import filter_keys
-from opscope.ascendc._inspect import KernelReport, inspect_kernel, keys_by_soc
-from opscope.ascendc._kernel_types import TYPE_BY_NAME, KernelType, refusal
+from opscope.ascendc._inspect import KernelReport, inspect_kernel
+from opscope.ascendc._kernel_types import (
+    TYPE_BY_NAME,
+    KernelType,
+    effective_type,
+    refusal,
+)
 from opscope.ascendc._layout import StructLayout
 from opscope.ascendc._model import KernelRequest, KeySet, TilingKey, parse_defines
 from opscope.ascendc._operator import project_above
@@ -44,6 +50,7 @@ __all__ = [
     "KernelType",
     "KeySet",
     "Place",
+    "SocTable",
     "StructLayout",
     "SuperKernelCheck",
     "Survey",
@@ -55,6 +62,7 @@ __all__ = [
     "check_super_kernel",
     "decode_fields",
     "decode_tiling",
+    "effective_type",
     "encode_key",
     "expected_json",
     "explain_key",

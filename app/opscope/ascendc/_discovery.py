@@ -42,7 +42,9 @@ class _Discovery:
     ) -> None:
         self._markers, self._target, self._task = markers, target, task
         self._types = TypeRules(markers, target.soc, code)
-        self._structs = StructRules(markers.structs)
+        self._structs = StructRules(
+            markers.structs, bool(markers.declaration and markers.selection)
+        )
         self._problems: list[Problem] = []
         self._absent: dict[int, Absence] = {}
         self._template: Template | None = None

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,9 +27,8 @@ from opscope.base import (
     has_tool,
     run_process,
 )
-from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc
+from opscope.socs import DEFAULT_SOC, Soc
 
-_COMMON_SOCS = ("ascend910b", "ascend950", "ascend310p", "ascend310b", "ascend910")
 _DISCOVERY_FLAGS = ("-E", "-D__CHECK_FEATURE_AT_PRECOMPILE", "-DASCENDC_TPL_PRE")
 
 
@@ -162,22 +161,3 @@ def _discovery_command(plan: BuildPlan, arch: str, output: Path) -> list[str]:
     )
     safe = BuildPlan(kernel, plan.keyset, plan.options)
     return [*safe.command(str(kernel.entry), arch, str(output))[1:], *_DISCOVERY_FLAGS]
-
-
-def keys_by_soc(
-    kernel: Kernel, *, settings: Settings, task: Task
-) -> Mapping[str, KeySet]:
-    """For the operator's SoCs, or else the common ones; by the name of the chip."""
-    declared = kernel.operator.socs if kernel.operator else ()
-    names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
-    socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
-    socs[kernel.soc.short_name] = kernel.soc
-    cache, table = SourceCache(kernel.request.unsaved), {}
-    for done, soc in enumerate(socs.values()):
-        task.progress(done, len(socs), soc.name)
-        try:
-            table[soc.name] = read_keys(kernel.for_soc(soc), cache, settings, task)[1]
-        except InputError as error:
-            problem = Problem("error", error.message, error.path, error.line)
-            table[soc.name] = KeySet(problems=(problem,))
-    return table

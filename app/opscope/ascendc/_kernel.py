@@ -92,8 +92,10 @@ def resolve(request: KernelRequest) -> Kernel:
 
 def _variant(request: KernelRequest, operator: Operator | None) -> Variant | None:
     variants = operator.variants if operator else ()
+    if request.first_variant and request.variant not in range(len(variants)):
+        return variants[0] if variants else None
     if request.variant is None:
-        return variants[0] if variants and request.first_variant else None
+        return None
     if not operator:
         message = "a variant needs the operator's .ini, OpDef or *_binary.json"
         raise InputError(f"{message}, and none was found", request.path)
@@ -127,7 +129,7 @@ def preprocess_file(
     task: Task,
     markers: frozenset[str] = MARKER_WORDS,
 ) -> Unit:
-    custom = [text for text in kernel.option_values("-D") if text[:1].isidentifier()]
+    custom = [d for d in kernel.option_values("-D") if d.split("=")[0].isidentifier()]
     defines = {**predefined, **parse_defines(custom), **kernel.defines}
     folders = [*kernel.request.include_dirs, *map(Path, kernel.option_values("-I"))]
     definitions = [*_prelude(), *(f"{name} {text}" for name, text in defines.items())]

@@ -81,6 +81,11 @@ def takes_type_macros(soc: Soc) -> bool:
     return soc.split or soc.family == "v200"
 
 
+def effective_type(kind: KernelType | None, soc: Soc) -> KernelType:
+    """What runs: on a SoC with one kind of core, a selector does nothing."""
+    return kind if kind and takes_type_macros(soc) else AICORE
+
+
 def refusal(kind: KernelType, soc: Soc) -> str:
     """Why a key of this type cannot be built for `soc`; empty if it can."""
     if not takes_type_macros(soc):

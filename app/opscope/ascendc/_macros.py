@@ -2,8 +2,8 @@
 
 import bisect
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pcpp
@@ -12,8 +12,8 @@ from opscope.ascendc._source import IDENTIFIER, LITERAL, SPLICE, Block, Place
 from opscope.base import InputError
 
 # Tokens that expansion may handle: a fixed allowance, and more for each one read.
-_FREE_WORK = 400_000
-_WORK_PER_TOKEN = 400
+_FREE_WORK = 500_000
+_WORK_PER_TOKEN = 200
 _LONG_LIST = 400
 
 _TOKEN = re.compile(
@@ -29,6 +29,7 @@ class Line:
     text: str
     offsets: Sequence[int]
     places: Sequence[Place]
+    spellings: Mapping[int, str] = field(default_factory=dict)  # macro behind a number
 
     def place_of(self, offset: int = 0) -> Place:
         return self.places[max(bisect.bisect_right(self.offsets, offset) - 1, 0)]
@@ -100,7 +101,8 @@ class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
     ) -> list[_Token]:
         for name in {token.value for token in tokens}:
             if name in self._table and name not in self.macros:
-                self.define(_tokenize(*self._table.definitions[name]))
+                self.define(body := _tokenize(*self._table.definitions[name]))
+                self.allowance += _WORK_PER_TOKEN * len(body)
         expanded: list[_Token] = []
         for part in _split_at_commas(tokens) if len(tokens) > _LONG_LIST else [tokens]:
             expanded += super().expand_macros(part, list(expanding_from))
@@ -166,7 +168,7 @@ class Macros:
         """The lines that `blocks` become, and the misuses of macros in them."""
         expander, place = self._expander, blocks[0].place
         tokens = [t for block in blocks for t in _tokenize(block.text, block.place)]
-        expander.allowance = _FREE_WORK + _WORK_PER_TOKEN * len(tokens)
+        expander.allowance += _WORK_PER_TOKEN * len(tokens)
         expander.errors = []
         try:
             expanded = expander.expand_macros(list(tokens))
@@ -187,11 +189,12 @@ class Macros:
 
 def _lines(tokens: list[_Token], place: Place) -> list[Line]:
     lines, parts, length = [], [""], 0
-    offsets, places = [0], [place]
+    offsets, places, spellings = [0], [place], {}
     for token in tokens:
         value = token.value
         if value == "\n" and not token.expanded_from:
-            lines.append(Line("".join(parts), offsets, places))
+            lines.append(Line("".join(parts), offsets, places, spellings))
+            spellings = {}
             parts, length, offsets, places = [""], 0, [0], [token.place or place]
             continue
         if value.isspace():
@@ -201,6 +204,10 @@ def _lines(tokens: list[_Token], place: Place) -> list[Line]:
         elif token.place and token.place != places[-1]:
             offsets.append(length)
             places.append(token.place)
+        if token.expanded_from and value[:1].isdigit():
+            spellings[length] = token.expanded_from[0]
         parts.append(value)
         length += len(value)
-    return [*lines, Line("".join(parts), offsets, places)] if length else lines
+    return (
+        [*lines, Line("".join(parts), offsets, places, spellings)] if length else lines
+    )

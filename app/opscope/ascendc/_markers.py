@@ -31,7 +31,9 @@ _WORTH_READING = re.compile(
     r"g_tilingKey|__enable_|@@|KfcServer|__opscope|SyncAll|__global__|cce_kernel"
 )
 _KEY = re.compile(r"g_tilingKey\s+(==)\s+\(")
-_TYPE = re.compile(r"__enable_feature_for_compile_([^=;]{1,200}?)\s*=\s*([^;]{0,200})")
+_TYPE = re.compile(
+    r"__enable_feature_for_compile_([^=;]{1,200}?)\s*=\s*([\w:]*)\s*(;?)"
+)
 _STRUCT = re.compile(
     r'__enable_custom_tiling\s+([^=;]{1,400}?)\s*=\s*(default\b|"[^;]*"|[^;]*)'
 )
@@ -54,7 +56,7 @@ class TypeMacro(NamedTuple):
     key: str  # as written, or "default"
     name: str
     place: Place
-    read: bool  # CANN takes only one from each line
+    ignored: str  # why CANN does not read it, if it does not
     entry: str  # the entry function that was seen last
 
 
@@ -146,13 +148,29 @@ def _read_features(line: Line, markers: Markers, entry: str) -> None:
     types = []
     for match in _TYPE.finditer(line.text):
         if match[1] == "deterministic":
-            markers.deterministic |= match[2].strip() == "1"
+            markers.deterministic |= match[2] + match[3] == "1;"
         else:
-            types.append((match[1], match[2].strip(), line.place_of(match.start())))
-    readable = [t for t in types if t[0] == "default"] or [
-        t for t in types if re.fullmatch(r"-?\d+[a-zA-Z]*", t[0])
-    ]
-    markers.types += (TypeMacro(*t, readable[:1] == [t], entry) for t in types)
+            place = line.place_of(match.start())
+            types.append(TypeMacro(match[1], match[2], place, _flaw(match), entry))
+    readable = [macro for macro in types if not macro.ignored]
+    readable.sort(key=lambda macro: macro.key != "default")
+    crowded = "it reads one type from each line, and a macro's expansion is one line"
+    markers.types += (macro for macro in types if macro.ignored)
+    markers.types += readable[:1]
+    markers.types += (
+        macro._replace(ignored=crowded)
+        for macro in readable
+        if macro[:2] != readable[0][:2]
+    )
+
+
+def _flaw(type_macro: re.Match[str]) -> str:
+    key, name, semicolon = type_macro.groups()
+    if not re.fullmatch("default|[0-9]{1,40}[a-zA-Z]*", key):
+        return f"{key} is not a decimal number"
+    if not name.isidentifier():
+        return "only a type's bare name is read"
+    return "" if semicolon else "the macro needs a semicolon on the same line"
 
 
 def preprocessed_lines(text: str, path: Path) -> Iterator[Line]:
@@ -187,7 +205,8 @@ def _is_cut_short(text: str) -> bool:
     head = ("__global__" in text or "cce_kernel" in text) and not re.search(
         "[{;]", text
     )
-    return head or text.rstrip().endswith(("g_tilingKey", "==", "== (", "="))
+    unended = "__enable_" in text and not text.rstrip().endswith((";", "}"))
+    return head or unended or text.rstrip().endswith(("g_tilingKey", "==", "== (", "="))
 
 
 def _is_file(path: Path) -> bool:

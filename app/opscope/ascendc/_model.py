@@ -23,7 +23,8 @@ class KernelRequest:
     """`path` is a source, a ``.i``, a built JSON or object, or an operator's folder.
 
     Without `soc`, one that the operator declares is taken. Without `variant`, no dtype
-    is defined, unless `first_variant` allows the first.
+    is defined, unless `first_variant` lets the first stand in, as it also
+    does for a number that is out of range.
     """
 
     path: Path
@@ -104,8 +105,12 @@ class KeySet:
     files: tuple[Path, ...] = ()
 
     @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
     def rejected(self) -> bool:
-        return any(problem.severity == "error" for problem in self.problems)
+        return bool(self.errors)
 
     def position(self, value: int) -> int:
         """The index of the key, or of the first one above it."""

@@ -8,11 +8,11 @@ from pathlib import Path
 from opscope.ascendc._kernel import Kernel
 from opscope.ascendc._kernel_types import (
     AIC_ONLY,
-    AICORE,
     MIX_AIC_1_1,
     MIX_AIC_1_2,
     MIX_VECTOR_CORE,
     KernelType,
+    effective_type,
 )
 from opscope.ascendc._model import KeySet, TilingKey
 from opscope.base import UnsupportedError
@@ -88,11 +88,15 @@ class BuildPlan:
         self.function = self.function or kernel.entry.stem
         listed = kernel.variant.binary_name if kernel.variant else ""
         self.name = listed or (operator.name if operator else self.function)
-        self.kinds = {key.typing.kind or AICORE for key in keyset.keys}
+        self.kinds = {
+            effective_type(key.typing.kind, kernel.soc) for key in keyset.keys
+        }
         self._followers: dict[int, list[int]] = {}
         for key in keyset.keys:
             if key.leader is not None:
                 self._followers.setdefault(key.leader, []).append(key.value)
+        home = Path(options.cann_home or DEFAULT_CANN_HOME).expanduser()
+        self.headers = home / f"{platform.machine()}-linux" / "asc"
         self._common = self._common_options()
 
     @property
@@ -140,7 +144,8 @@ class BuildPlan:
         """One per kind of core. A follower has the steps of its leader."""
         if key.leader is not None:
             key = self.keyset.find(key.leader) or key
-        soc, kind = self.kernel.soc, key.typing.kind or AICORE
+        soc = self.kernel.soc
+        kind = effective_type(key.typing.kind, soc)
         two_archs = len(soc.archs) > 1
         cores = [("aic", soc.archs[0])] if kind.cube or not two_archs else []
         cores += [("aiv", soc.archs[1])] if kind.vector and two_archs else []
@@ -206,9 +211,6 @@ class BuildPlan:
         custom = [
             word for option in kernel.custom_options for word in option.text.split()
         ]
-        asc = Path(
-            options.cann_home or DEFAULT_CANN_HOME, f"{platform.machine()}-linux/asc"
-        )
         folders = [kernel.entry.parent, *kernel.request.include_dirs]
         words = ["--cce-aicore-lang"] if options.ccache else ["-x", "cce"]
         words += (f"-D{name}={value}" for name, value in kernel.defines.items())
@@ -216,7 +218,7 @@ class BuildPlan:
         words += custom
         if not any(word.startswith("--cce-auto-sync") for word in custom):
             words += ["--cce-auto-sync", "-mllvm", "-api-deps-filter"]
-        words += (f"-I{asc / folder}" for folder in _INCLUDE_FOLDERS.split())
+        words += (f"-I{self.headers / folder}" for folder in _INCLUDE_FOLDERS.split())
         words += ["-DASCENDC_TPL_KERNEL", "--cce-disable-kernel-global-attr-check"]
         words += ["-g"] * options.debug_info
         words += ["-DCONST_TILING"] * options.static_shape

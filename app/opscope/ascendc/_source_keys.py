@@ -171,7 +171,7 @@ def _entry_problems(
         ):
             found = next(iter(markers.entries.values()))
             # A description that was merely found nearby may be another kernel's.
-            certain = entry.stem == op.kernel_file
+            certain = kernel.request.op_file and entry.stem == op.kernel_file
             yield found.place.problem(
                 "error" if certain else "warning",
                 "entry-name",

@@ -13,14 +13,16 @@ _ONE_KEY = re.compile(rf"[\s(]*{_KEY}\s*==\s*([1-9][0-9]{{0,19}}|0)[uUlL]*[\s)]*
 
 
 class StructRules:
-    def __init__(self, macros: Sequence[StructMacro]) -> None:
+    def __init__(self, macros: Sequence[StructMacro], templated: bool) -> None:
+        """Template keys ignore the conditions, even malformed ones."""
         self.default: str | None = None
         self.problems: list[Problem] = []
         # Most conditions name one key, and a kernel can have thousands of them.
         self._by_key: dict[int, list[StructMacro]] = {}
         self._conditions: list[tuple[Evaluate, StructMacro]] = []
         for macro in dict.fromkeys(macros):
-            self._read(macro)
+            if not templated or macro.condition is None:
+                self._read(macro)
         if macros and not self.default:
             self.need_default(macros[0].name, macros[0].place)
 

@@ -1,8 +1,9 @@
 """Template keys: the declared fields, and the groups that select values for them."""
 
+import dataclasses
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -48,6 +49,7 @@ class TemplateField:
     values: tuple[int, ...]
     place: Place
     binding: int | None = None  # ASCENDC_TPL_INPUT(i) or ASCENDC_TPL_OUTPUT(i)
+    macros: Mapping[int, str] = dataclasses.field(default_factory=dict)  # by value
 
     @cached_property
     def codes(self) -> dict[int, int]:
@@ -70,7 +72,8 @@ class TemplateField:
         return code if code in self.codes else None
 
     def label(self, value: int) -> str:
-        return _VALUE_NAMES.get(self.kind, {}).get(value) or str(value)
+        """CANN's name for the value, or the macro that it was declared by."""
+        return _VALUE_NAMES.get(self.kind, self.macros).get(value) or str(value)
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,8 @@ class _Item(NamedTuple):
     name: str
     text: str
     place: Place
+    line: Line
+    start: int  # of `text` in `line`
 
 
 def read_template(declaration: Line, selection: Line, notes: list[Problem]) -> Template:
@@ -140,7 +145,14 @@ def read_template(declaration: Line, selection: Line, notes: list[Problem]) -> T
 def _items(line: Line) -> Iterator[_Item]:
     for match in _ITEM.finditer(line.text):
         kind, name, text = match.groups("")
-        yield _Item(kind, name.replace(" ", ""), text, line.place_of(match.start()))
+        yield _Item(
+            kind,
+            name.replace(" ", ""),
+            text,
+            line.place_of(match.start()),
+            line,
+            match.start(3),
+        )
 
 
 def _declared_field(item: _Item, offset: int, notes: list[Problem]) -> TemplateField:
@@ -167,7 +179,26 @@ def _declared_field(item: _Item, offset: int, notes: list[Problem]) -> TemplateF
             f"{item.name} ends at bit {offset + bits}, but a key has {KEY_BITS}",
         )
     binding = bindings[0] if bindings else None
-    return TemplateField(item.name, kind, offset, bits, values, item.place, binding)
+    return TemplateField(
+        item.name, kind, offset, bits, values, item.place, binding, _macro_names(item)
+    )
+
+
+def _macro_names(item: _Item) -> dict[int, str]:
+    """The macros that each stand for one of the values, such as ``MODE_FAST``."""
+    numbers = list(re.finditer(r"\b[0-9]{1,40}", item.text))
+    named = [
+        (int(number.group()), item.line.spellings.get(item.start + number.start(), ""))
+        for number in (numbers[2:] if item.kind == "UINT" else numbers)
+    ]
+    uses = Counter(name for _, name in named)
+    return {
+        value: name
+        for value, name in named
+        if uses[name] == 1
+        and item.kind != "BOOL"
+        and not name.startswith("ASCENDC_TPL")
+    }
 
 
 def _selection(

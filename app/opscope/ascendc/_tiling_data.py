@@ -113,7 +113,7 @@ def decode_tiling(layout: StructLayout, data: bytes) -> TilingData:
     elif len(data) < layout.data_size:
         note = f"only {len(data)} of the {layout.size} bytes of {layout.name} are given"
     elif len(data) > layout.size:
-        note = f"{len(data) - layout.size} more bytes follow the {layout.size} of the struct"
+        note = f"{len(data)} bytes are given, but {layout.name} has only {layout.size}"
     else:
         note = ""
     return TilingData(values, note)

@@ -47,18 +47,9 @@ class TypeRules:
 
     def _read(self, macro: TypeMacro) -> None:
         soc, place, kind = self._soc, macro.place, TYPE_BY_NAME.get(macro.name)
-        number = re.fullmatch(r"([0-9]{1,40})[a-zA-Z]*", macro.key)
-        if not number and macro.key != "default":
-            message = f"CANN ignores this type, as {macro.key} is not a decimal number"
-            self.problems.append(place.problem("warning", "type-ignored", message))
-        elif not macro.read:
-            message = (
-                f"CANN ignores {macro.name} for key {macro.key}: it reads one type "
-                "from each line, and a macro's whole expansion is one line"
-            )
-            self.problems.append(place.problem("warning", "type-ignored", message))
-        elif not macro.name.isidentifier():
-            message = f"CANN ignores {macro.name}: write the type's bare name"
+        number = re.match("[0-9]+", macro.key)
+        if macro.ignored:
+            message = f"CANN ignores {macro.name} here: {macro.ignored}"
             self.problems.append(place.problem("warning", "type-ignored", message))
         elif not takes_type_macros(soc):
             message = f"{soc.name} takes no kernel type, not even {macro.name}"
@@ -69,7 +60,7 @@ class TypeRules:
             self.problems.append(place.problem(severity, "kernel-type", message))
         elif number:
             if kind.split == soc.split or soc.split:
-                self.per_key[int(number[1])] = Typing(kind, "per-key macro", place)
+                self.per_key[int(number[0])] = Typing(kind, "per-key macro", place)
         elif kind.split == soc.split:  # one file may carry a default for each family
             self.default = Typing(kind, "default", place)
 

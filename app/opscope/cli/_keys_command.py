@@ -94,7 +94,7 @@ def command(
         ops,
         op,
         variant,
-        first_variant=bool(ops) or kernel.is_dir(),
+        first_variant=variant is None and (bool(ops) or kernel.is_dir()),
         deterministic=deterministic,
     )
     asked = None if decode is None else ascendc.parse_key(decode)

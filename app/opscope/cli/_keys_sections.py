@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from opscope import ascendc
@@ -180,25 +180,21 @@ def tiling_data(layout: ascendc.StructLayout, data: ascendc.TilingData) -> Secti
     )
 
 
-def socs(table: Mapping[str, KeySet]) -> Section:
-    labels = {
-        soc: {key.value: key.typing.label for key in keyset.keys}
-        for soc, keyset in table.items()
-    }
-    values = sorted({value for column in labels.values() for value in column})
-    rows = [
-        (v, *(column.get(v, "-") for column in labels.values()))
-        for v in values[:_MAX_LINES]
-    ]
-    lines = _table([("Key", *table), *rows])
-    fields = {}
-    for soc, keyset in table.items():
-        errors = [p.message for p in keyset.problems if p.severity == "error"]
-        lines += (f"{soc} rejects it: {message}" for message in errors[:1])
-        fields[soc] = {
-            "keys": [_key_json(keyset, k) for k in keyset.keys],
-            "errors": errors,
+def socs(table: ascendc.SocTable) -> Section:
+    rows = [(key, *types) for key, types in table.rows[:_MAX_LINES]]
+    lines = _table([("Key", *table.socs), *rows])
+    lines += (f"{soc} rejects it: {why}" for soc, why in table.errors.items())
+    fields = {
+        soc: {
+            "keys": {
+                str(key): types[index]
+                for key, types in table.rows
+                if types[index] != table.NOT_BUILT
+            },
+            "error": table.errors.get(soc),
         }
+        for index, soc in enumerate(table.socs)
+    }
     return Section({"socs": fields}, lines)
 
 

@@ -1,14 +1,14 @@
 """The tiling-key and kernel-type inspectors for Ascend C kernels."""
 
 import contextlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opscope.ui.shell import Workbench
-
 from opscope.base import InputError
+from opscope.ui.shell import Workbench
 
 if TYPE_CHECKING:
     from opscope.ui.keys._view import KeysView
@@ -66,8 +66,8 @@ def show_variant(
     raise_tab: bool = True,
 ) -> None:
     """Show a variant's keys. Without `raise_tab`, only open inspectors follow."""
-    if not raise_tab and not any(hasattr(v, "build") for v in workbench.tabs.views()):
-        return
+    if not raise_tab and f"{__name__}._view" not in sys.modules:
+        return  # no inspector was ever opened, so there is no need to load one
     from opscope.ascendc import project_above
     from opscope.ui.keys._view import KeysView
 

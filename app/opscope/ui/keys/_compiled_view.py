@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from opscope.ui.shell import View, Workbench
-from opscope.ui.widgets import Column, Table, column, explain, label, row
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from opscope.ascendc import TYPE_BY_NAME
 from opscope.socs import DEFAULT_SOC, find_soc
 from opscope.ui.keys._core_map import CoreMap
+from opscope.ui.shell import View, Workbench
+from opscope.ui.widgets import Column, Table, column, explain, label, row
 
 if TYPE_CHECKING:
     from opscope.ui.keys import CompiledEntry

@@ -2,7 +2,6 @@
 
 import math
 
-from opscope.ui.widgets import explain
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from opscope.ascendc import KernelType
 from opscope.socs import Soc
 from opscope.ui import theme
+from opscope.ui.widgets import explain
 
 _LARGEST_CELL = 34
 _GAP = 5

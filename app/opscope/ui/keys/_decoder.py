@@ -2,7 +2,6 @@
 
 import functools
 
-from opscope.ui.widgets import Debounce, button, column, explain, label, row, set_role
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QScrollArea, QWidget
 
@@ -16,6 +15,7 @@ from opscope.ascendc import (
 from opscope.base import InputError
 from opscope.ui.keys._bit_strip import BitStrip
 from opscope.ui.keys._session import Session
+from opscope.ui.widgets import Debounce, button, column, explain, label, row, set_role
 
 _MAX_CHOICES = 1024
 
@@ -40,7 +40,9 @@ class Decoder(QWidget):
         self._picker_row = row(spacing=0)
         self._links = row()
         fields = QWidget()
-        fields.setLayout(column(row(self._strip, None), self._picker_row, spacing=0))
+        fields.setLayout(
+            column(row(self._strip, None), self._picker_row, None, spacing=0)
+        )
         self._fields = QScrollArea(widgetResizable=True)
         self._fields.setFrameShape(QScrollArea.Shape.NoFrame)
         self._fields.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

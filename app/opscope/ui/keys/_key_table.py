@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from opscope.ui.widgets import Column, Table, explain
-
 from opscope.ascendc import TilingKey
 from opscope.ui.keys._session import Session
+from opscope.ui.widgets import Column, Table, explain
 
 KEY: Column[TilingKey] = Column(
     "Key",

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from opscope.ui.widgets import Column, Debounce, column, label, row, tooltip
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from opscope.ascendc import TemplateField, TilingKey, filter_keys
 from opscope.ui.keys._decoder import Decoder
 from opscope.ui.keys._key_table import KERNEL_TYPE, KEY, KeyTable
 from opscope.ui.keys._session import Page, Session, yes_or_no
+from opscope.ui.widgets import Column, Debounce, column, label, row, tooltip
 
 
 class KeysPage(Page):
@@ -21,6 +21,9 @@ class KeysPage(Page):
         self.count = label(role="muted")
         self.setLayout(
             column(self.decoder, row(self.filter, self.count), self.table, margin=6)
+        )
+        self.decoder.setSizePolicy(
+            QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum
         )
         self.filter.textChanged.connect(Debounce(self, 150, self._apply_filter).poke)
 

@@ -3,10 +3,9 @@
 import itertools
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from opscope.ui.widgets import button, column, label, row, tooltip
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QSplitter
 
 from opscope.ascendc import (
@@ -21,8 +20,10 @@ from opscope.base import OpscopeError
 from opscope.ui import theme
 from opscope.ui.keys._key_table import KEY, KeyTable
 from opscope.ui.keys._session import Page, Session, sentence
+from opscope.ui.widgets import button, column, label, row, tooltip
 
 _MAX_LISTED = 24
+_LINE_LENGTH = 84
 _OPTIONS = {
     "oom": ("oom", "op_debug_config=oom: check accesses to global memory"),
     "sanitizer": ("sanitizer", "op_debug_config=sanitizer: build for mssanitizer"),
@@ -98,22 +99,23 @@ class PlanPage(Page):
     def _lines(self, plan: BuildPlan, key: TilingKey) -> Iterator[str]:
         if key.leader is not None:
             yield f"# Key {key.value} is compiled together with key {key.leader}\n"
-        for step in plan.steps_of(key):
-            yield f"# Compile for {step.core}, as {key.typing.label}"
-            yield f"# Symbols: {', '.join(step.symbols)}"
-            yield f"{shlex.join(step.arguments)}\n"
-        yield "# Entry wrapper"
+        yield f"# Key {key.value}, as {key.typing.label}. The entry wrapper:"
         parameters = ", ".join(f"GM_ADDR {name}" for name in plan.wrapper_parameters())
-        yield f"void auto_gen_{plan.function}_kernel({parameters})\n"
+        yield f"#   auto_gen_{plan.function}_kernel({parameters})"
+        yield f"ASC={shlex.quote(str(plan.headers))}\n"
+        for step in plan.steps_of(key):
+            yield f"# Compile for {step.core}: {', '.join(step.symbols)}"
+            yield f"{_wrapped(step.arguments, plan.headers)}\n"
         if custom := plan.kernel.custom_options:
             yield "# Custom compile options"
-            yield from (f"{o.text}  # {o.path.name}:{o.line}" for o in custom)
+            yield from (f"#   {o.text}  ({o.path.name}:{o.line})" for o in custom)
             yield ""
         steps = plan.steps_of(key) if plan.options.static_shape else plan.steps()
         objects = [step.output for step in itertools.islice(steps, _MAX_LISTED + 1)]
         more = len(plan.keyset.keys) > _MAX_LISTED or len(objects) > _MAX_LISTED
         yield "# Link" + f" (the first {_MAX_LISTED} objects)" * more
-        yield from map(shlex.join, plan.link_commands(objects[:_MAX_LISTED]))
+        for command in plan.link_commands(objects[:_MAX_LISTED]):
+            yield _wrapped(command, plan.headers)
         yield f"\n# Expected in {plan.name}.json" + " (the first keys)" * more
         yield self._expected
 
@@ -136,3 +138,24 @@ class PlanPage(Page):
                 f"Wrote {count:,} commands to {path}"
             ),
         )
+
+
+def _wrapped(arguments: Sequence[str], headers: Path) -> str:
+    """A command for a shell, with a new line for each kind of option."""
+    lines: list[str] = []
+    last_kind = ""
+    prefix = f"-I{headers}"
+    for argument in arguments:
+        word = shlex.quote(argument)
+        if argument.startswith(prefix):
+            rest = argument.removeprefix(prefix)
+            word = '-I"$ASC"' + (rest and shlex.quote(rest))
+        kind = argument[:2] if argument[:2] in ("-D", "-I") else ""
+        is_value = bool(lines) and lines[-1].endswith((" -mllvm", " -o", " -include"))
+        room = _LINE_LENGTH - (36 if word in ("-mllvm", "-o", "-include") else 0)
+        if is_value or (lines and kind == last_kind and len(lines[-1] + word) < room):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(f"  {word}" if lines else word)
+        last_kind = kind
+    return " \\\n".join(lines)

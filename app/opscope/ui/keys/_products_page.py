@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opscope.ui.widgets import Column, Table, column
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from opscope.ascendc import CheckedProduct
 from opscope.ui.keys._session import Page, Session
+from opscope.ui.widgets import Column, Table, column
 
 
 class _Fact(NamedTuple):

@@ -4,18 +4,18 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from opscope.ui.shell import View
-from opscope.ui.widgets import Details
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from opscope.ascendc import KernelReport, KeySet, Place, Survey, TilingKey
 from opscope.base import OpscopeError, call_in_child
+from opscope.ui.shell import View
+from opscope.ui.widgets import Details
 
 
 class Session(QObject):
-    """Signals: `report_changed`, then `survey_changed` a little later; `key_changed`."""
+    """Signals: `report_changed`, later `survey_changed`; and `key_changed`."""
 
     report_changed = Signal()
     survey_changed = Signal()
@@ -97,7 +97,9 @@ class Session(QObject):
             ("Built with", key.leader),
         ]
         fields = zip(template.fields if template else (), key.values, strict=False)
-        rows += ((field.name, field.label(value)) for field, value in fields)
+        for field, value in fields:
+            name = field.label(value)
+            rows.append((field.name, name if name.isdigit() else f"{name} ({value})"))
         places = {key.place: "Key"}
         places.setdefault(typing.place, "Type")
         links = [

@@ -1,14 +1,14 @@
 """Keys against SoCs, to show where the chips differ."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from opscope.ui.widgets import Column, Table, column, explain, label, row, tooltip
 from PySide6.QtWidgets import QCheckBox
 
-from opscope.ascendc import KeySet, keys_by_soc
+from opscope.ascendc import SocTable, keys_by_soc
 from opscope.ui.keys._session import Page, Session
+from opscope.ui.widgets import Column, Table, column, explain, label, row, tooltip
 
-_NOT_BUILT = "not built"
+_COLOURS = {SocTable.REJECTED: "error", SocTable.NOT_BUILT: "muted"}
 
 Row = tuple[int, tuple[str, ...]]
 
@@ -16,7 +16,7 @@ Row = tuple[int, tuple[str, ...]]
 class SocsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._rows: list[Row] = []
+        self._rows: Sequence[Row] = ()
         self.table: Table[Row] = Table(
             [], filterable=False, empty="No keys to compare."
         )
@@ -44,54 +44,38 @@ class SocsPage(Page):
             on_done=self._on_compared,
         )
 
-    def _on_compared(self, table: Mapping[str, KeySet]) -> None:
-        labels = [
-            {key.value: key.typing.label for key in s.keys} for s in table.values()
+    def _on_compared(self, table: SocTable) -> None:
+        self._rows = table.rows
+        key: Column[Row] = Column("Key", lambda r: r[0], help=explain("tiling key"))
+        self.table.set_columns([key, *(_soc_column(table, soc) for soc in table.socs)])
+        differing = sum(map(_differs, table.rows))
+        lines = [
+            f"{differing:,} of {len(table.rows):,} keys differ between these SoCs."
         ]
-        values = sorted(set[int]().union(*labels))
-        cells = zip(
-            *([known.get(v, _NOT_BUILT) for v in values] for known in labels),
-            strict=True,
-        )
-        self._rows = list(zip(values, cells, strict=True))
-        errors = {
-            soc: next((p.message for p in keyset.problems if p.severity == "error"), "")
-            for soc, keyset in table.items()
-        }
-        columns = [
-            _soc_column(index, *pair) for index, pair in enumerate(errors.items())
-        ]
-        self.table.set_columns(
-            [Column("Key", lambda r: r[0], help=explain("tiling key")), *columns]
-        )
-        differing = sum(len(set(types)) > 1 for _, types in self._rows)
-        lines = [f"{differing:,} of {len(values):,} keys differ between these SoCs."]
-        lines += (
-            f"{soc} rejects the kernel: {error}."
-            for soc, error in errors.items()
-            if error
-        )
+        lines += (f"{soc}: {why}." for soc, why in table.errors.items())
         self.status.setText("\n".join(lines[:4]))
         self._show_rows()
 
     def _show_rows(self) -> None:
-        every = not self.differences.isChecked()
-        self.table.set_rows(r for r in self._rows if every or len(set(r[1])) > 1)
+        only = self.differences.isChecked()
+        self.table.set_rows(filter(_differs, self._rows) if only else self._rows)
 
     def _on_selected(self, chosen: Row) -> None:
         if key := self.session.keyset.find(chosen[0]):
             self.session.choose_key(key)
 
 
-def _soc_column(index: int, soc: str, error: str) -> Column[Row]:
-    def cell(record: Row) -> str:
-        return (
-            "rejected" if error and record[1][index] != _NOT_BUILT else record[1][index]
-        )
+def _differs(record: Row) -> bool:
+    """SoCs that reject the whole kernel are left out, or every key would differ."""
+    types = set(record[1])
+    return len(types - {SocTable.REJECTED}) > 1
 
+
+def _soc_column(table: SocTable, soc: str) -> Column[Row]:
+    index = table.socs.index(soc)
     return Column(
         soc,
-        cell,
-        colour=lambda r: {"rejected": "error", _NOT_BUILT: "muted"}.get(cell(r)),
-        help=tooltip(error),
+        lambda record: record[1][index],
+        colour=lambda record: _COLOURS.get(record[1][index]),
+        help=tooltip(table.errors.get(soc, "")),
     )

@@ -1,12 +1,11 @@
-"""What preprocessing went by: entry functions, defines, and what it had to do without."""
+"""What preprocessing went by: entry functions, defines, and what was missing."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opscope.ui.widgets import Column, Table, column
-
 from opscope.ascendc import KernelReport, Place
 from opscope.ui.keys._session import Page, Session
+from opscope.ui.widgets import Column, Table, column
 
 
 class _Row(NamedTuple):

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 from typing import NamedTuple
 
-from opscope.ui.widgets import Column, Debounce, Table, column, label, row
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from opscope.ascendc import (
@@ -15,6 +14,7 @@ from opscope.ascendc import (
 )
 from opscope.base import OpscopeError
 from opscope.ui.keys._session import Page, Session
+from opscope.ui.widgets import Column, Debounce, Table, column, label, row
 
 _MAX_STEPS = 1000
 
@@ -51,13 +51,12 @@ class SuperKernelPage(Page):
     def show_report(self) -> None:
         report, backend = self.session.report, self.backend.currentText().lower()
         op_type, names = self._names()
+        lists = f"operator types; this one is {op_type or 'not known'}"
+        if backend != "ge":
+            lists = f"patterns for whole kernel names, such as {next(iter(names), '?')}"
         self.names.setText(
-            "Checked by the rules in CANN's source, not by a real build. The dcci lists "
-            + (
-                f"hold operator types; this one is {op_type or 'not known'}."
-                if backend == "ge"
-                else f"hold patterns for whole kernel names, such as {next(iter(names), '?')}."
-            )
+            "Checked by the rules in CANN's source, not by a real build. "
+            f"The dcci lists hold {lists}."
         )
         if report and (self.options.text().strip() or self.table.rows()):
             # In a child process, since a pattern can take any time to match.

@@ -4,13 +4,13 @@ import dataclasses
 import shlex
 from pathlib import Path
 
-from opscope.ui.widgets import column, explain, label, row, tooltip
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from opscope.ascendc import KernelReport, KernelRequest, parse_defines
 from opscope.base import InputError
 from opscope.socs import SOCS, find_soc
+from opscope.ui.widgets import column, explain, label, row, tooltip
 
 _NO_VARIANT = "none: no dtype is defined"
 
@@ -50,11 +50,9 @@ class TargetBar(QWidget):
 
     def applied_to(self, request: KernelRequest) -> KernelRequest:
         soc, index = self.soc.currentText(), self.variant.currentIndex()
-        if soc and soc != self._shown_soc:  # another chip has its own list of variants
-            request = dataclasses.replace(
-                request, soc=find_soc(soc, full_only=True), variant=None
-            )
-        elif self.variant.count() > 1:
+        if soc and soc != self._shown_soc:  # else the operator's own choice stands
+            request = dataclasses.replace(request, soc=find_soc(soc, full_only=True))
+        if self.variant.count() > 1:
             chosen = index if index < self.variant.count() - 1 else None
             request = dataclasses.replace(
                 request, variant=chosen, first_variant=chosen is not None

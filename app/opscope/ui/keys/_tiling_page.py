@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from opscope.ui.widgets import Banner, Column, Table, button, column, label, row
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog
 
 from opscope.ascendc import (
@@ -16,6 +15,7 @@ from opscope.ascendc import (
 )
 from opscope.base import InputError
 from opscope.ui.keys._session import Page, Session, sentence
+from opscope.ui.widgets import Banner, Column, Table, button, column, label, row
 
 _MAX_ROWS = 20_000
 _PADDING = "(padding)"

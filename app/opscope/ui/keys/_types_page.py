@@ -2,13 +2,13 @@
 
 import dataclasses
 
-from opscope.ui.widgets import Column, column, label, set_role, tooltip
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from opscope.ascendc import TilingKey, refusal
+from opscope.ascendc import TilingKey, effective_type, refusal
 from opscope.ui.keys._core_map import CoreMap
 from opscope.ui.keys._key_table import KERNEL_TYPE, KEY, KeyTable
 from opscope.ui.keys._session import Page, Session, sentence
+from opscope.ui.widgets import Column, column, label, set_role, tooltip
 
 
 class TypesPage(Page):
@@ -65,8 +65,8 @@ class TypesPage(Page):
             "per-key macro": f"Set by KERNEL_TASK_TYPE{place}.",
             "default": f"Set by KERNEL_TASK_TYPE_DEFAULT{place}.",
             "binary": "Recorded for this key by the build.",
-            "estimate": "An estimate. Nothing here declares a type, so CANN goes by the "
-            "compiled opcodes.",
+            "estimate": "An estimate. Nothing here declares a type, so CANN goes by "
+            "the compiled opcodes.",
         }
         evidence = (f"• {sentence(fact)}" for fact in typing.evidence)
         self.origin.setText("\n".join([origins[typing.origin], *evidence]))
@@ -75,10 +75,15 @@ class TypesPage(Page):
         verdict = (
             f"Not allowed: {reason}." if reason else f"Allowed on {report.soc.name}."
         )
+        runs_as = kind if report.product else effective_type(kind, report.soc)
+        if runs_as and runs_as != kind:
+            verdict = (
+                f"No effect on {report.soc.name}, where it runs on {runs_as.summary}."
+            )
         self.allowed.setText(verdict)
         self.allowed.setVisible(bool(known_soc))
         set_role(self.allowed, "error" if reason else "ok")
-        self.cores.show_cores(report.soc, None if reason else kind)
+        self.cores.show_cores(report.soc, None if reason else runs_as)
 
     def _refusal(self, key: TilingKey) -> str:
         report, kind = self.session.report, key.typing.kind

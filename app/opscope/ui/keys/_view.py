@@ -4,8 +4,6 @@ import dataclasses
 from collections.abc import Hashable
 from pathlib import Path
 
-from opscope.ui.shell import TextView, View, Workbench
-from opscope.ui.widgets import Banner, Debounce, button, column
 from PySide6.QtCore import QFileSystemWatcher
 from PySide6.QtWidgets import QTabWidget
 
@@ -28,6 +26,8 @@ from opscope.ui.keys._super_kernel_page import SuperKernelPage
 from opscope.ui.keys._target_bar import TargetBar
 from opscope.ui.keys._tiling_page import TilingPage
 from opscope.ui.keys._types_page import TypesPage
+from opscope.ui.shell import TextView, View, Workbench
+from opscope.ui.widgets import Banner, Debounce, button, column
 
 _MAX_WATCHED = 200
 
@@ -39,6 +39,7 @@ class KeysView(View):
         self.session = session = Session(self)
         self._request = KernelRequest(path, first_variant=True)
         self._build_problems: tuple[Problem, ...] = ()
+        self._reported = False
         self.bar = TargetBar(
             button("Source", self._open_source, tip="Open the kernel's entry file"),
             button("Build", self.build, "run", "Run the build command from Settings"),
@@ -88,11 +89,16 @@ class KeysView(View):
 
     def choose_variant(self, op_file: Path, op_type: str, variant: int) -> None:
         self._request = dataclasses.replace(
-            self._request, op_file=op_file, op_type=op_type, variant=variant
+            self._request,
+            op_file=op_file,
+            op_type=op_type,
+            variant=variant,
+            first_variant=False,
         )
         self.reload()
 
     def reload(self) -> None:
+        self._reported = False
         self._request = dataclasses.replace(self._request, unsaved=self._unsaved())
         self.session.start(
             f"Keys of {self.path.name}",
@@ -111,7 +117,7 @@ class KeysView(View):
             self.banner.show_message(
                 "Build runs your own command, such as bash build.sh, and none is set.",
                 "note",
-                [("Settings…", self.workbench.open_settings)],
+                [("Settings…", lambda: self.workbench.open_settings("Tools"))],
             )
         elif not report or not (kernel := report.kernel):
             self.banner.show_message("Build needs the operator's source.", "note")
@@ -160,6 +166,7 @@ class KeysView(View):
             self.reload()
 
     def _on_report(self, report: KernelReport) -> None:
+        self._reported = True
         self.set_title(f"Keys: {report.path.name}")
         self.bar.show_report(report)
         self.session.set_report(report)
@@ -169,14 +176,14 @@ class KeysView(View):
         self._watch(
             report.path, *([operator.description] if operator else []), *keyset.files
         )
-        errors = [problem for problem in keyset.problems if problem.severity == "error"]
-        if errors:
+        if errors := keyset.errors:
             self.banner.show_message(
                 f"CANN would reject this kernel: {errors[0].message}.", "error"
             )
         elif keyset.direct_launch and not keyset.keys:
             self.banner.show_message(
-                "This is a direct-launch (<<<>>>) source: it has entry functions, not tiling keys."
+                "This is a direct-launch (<<<>>>) source: "
+                "it has entry functions, not tiling keys."
             )
             self.pages.setCurrentWidget(self.source_page)
         else:
@@ -188,9 +195,11 @@ class KeysView(View):
         self._show_problems(*self.session.keyset.problems, *found)
 
     def _on_error(self, error: OpscopeError) -> None:
-        self.session.set_report(None)
+        if not self._reported:  # else the keys are right, and only the rest failed
+            self.session.set_report(None)
         self.banner.show_message(str(error), "error", [("Try Again", self.reload)])
-        self._show_problems(Problem("error", error.message, error.path, error.line))
+        problem = Problem("error", error.message, error.path, error.line)
+        self._show_problems(problem, *self.session.keyset.problems)
         self._watch(*filter(None, [self.path, error.path]))
 
     def _on_built(self, outcome: BuildOutcome) -> None:

@@ -1,0 +1,63 @@
+"""One kernel and variant on several SoCs."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from opscope.ascendc._inspect import read_keys
+from opscope.ascendc._kernel import Kernel
+from opscope.ascendc._kernel_types import effective_type
+from opscope.ascendc._model import KeySet
+from opscope.ascendc._source import SourceCache
+from opscope.base import InputError, Settings, Task, UnsupportedError
+from opscope.socs import SHORT_SOCS, Soc
+
+_COMMON_SOCS = ("ascend910b", "ascend950", "ascend310p", "ascend310b", "ascend910")
+
+
+@dataclass(frozen=True)
+class SocTable:
+    """Each row is a key, and its kernel type on each of `socs`."""
+
+    NOT_BUILT: ClassVar = "not built"
+    REJECTED: ClassVar = "rejected"
+
+    socs: tuple[str, ...]
+    rows: tuple[tuple[int, tuple[str, ...]], ...]
+    errors: dict[str, str]  # why a SoC rejects the kernel
+
+
+def keys_by_soc(kernel: Kernel, *, settings: Settings, task: Task) -> SocTable:
+    """On the SoCs that the operator declares, or else on the common ones."""
+    if kernel.entry.suffix == ".i":
+        raise UnsupportedError("a .i file is for one SoC; give the .cpp", kernel.entry)
+    declared = kernel.operator.socs if kernel.operator else ()
+    names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
+    socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
+    socs[kernel.soc.short_name] = kernel.soc
+    cache, columns, errors = SourceCache(kernel.request.unsaved), [], {}
+    for done, soc in enumerate(socs.values()):
+        task.progress(done, len(socs), soc.name)
+        try:
+            keyset = read_keys(kernel.for_soc(soc), cache, settings, task)[1]
+        except InputError as error:
+            keyset, errors[soc.name] = KeySet(), error.message
+        if keyset.rejected:
+            errors[soc.name] = keyset.errors[0].message
+        columns.append(_column(keyset, soc))
+    rows = tuple(
+        (value, tuple(column.get(value, SocTable.NOT_BUILT) for column in columns))
+        for value in sorted(set[int]().union(*columns))
+    )
+    return SocTable(tuple(soc.name for soc in socs.values()), rows, errors)
+
+
+def _column(keyset: KeySet, soc: Soc) -> dict[int, str]:
+    if keyset.rejected:
+        return {key.value: SocTable.REJECTED for key in keyset.keys}
+    labels = {}
+    for key in keyset.keys:
+        kind = effective_type(key.typing.kind, soc)
+        labels[key.value] = (
+            key.typing.label if kind == key.typing.kind else kind.short_name
+        )
+    return labels
