@@ -5,10 +5,16 @@ functions.
 """
 
 from opscope.simulate._hazards import Hazard, Site
-from opscope.simulate._jobs import check_stages, reference_run, simulate_stage
+from opscope.simulate._jobs import (
+    check_stages,
+    read_signature,
+    reference_run,
+    simulate_stage,
+)
 from opscope.simulate._launch import Launch
 from opscope.simulate._provenance import Provenance
 from opscope.simulate._reference import Reference, takes_buffers
+from opscope.simulate._signature import Signature
 from opscope.simulate._simulation import Simulation
 from opscope.simulate._verdicts import StageCheck, StageVerdict, locate_device_fault
 
@@ -17,12 +23,14 @@ __all__ = [
     "Launch",
     "Provenance",
     "Reference",
+    "Signature",
     "Simulation",
     "Site",
     "StageCheck",
     "StageVerdict",
     "check_stages",
     "locate_device_fault",
+    "read_signature",
     "reference_run",
     "simulate_stage",
     "takes_buffers",

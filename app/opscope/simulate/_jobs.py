@@ -1,4 +1,4 @@
-"""The simulator's entry points. Each works in a child, since it holds the GIL."""
+"""The simulator's entry points. Simulating holds the GIL, so a child does it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from opscope.ir import parse
 from opscope.pipeline import PipelineRun
 from opscope.simulate._launch import Launch
 from opscope.simulate._reference import Reference, make_reference
+from opscope.simulate._signature import Signature
 from opscope.simulate._simulation import Simulation
 from opscope.simulate._sweep import Trial, run_all, run_one
 from opscope.simulate._verdicts import StageCheck
@@ -46,6 +47,13 @@ def _reference(
 ) -> Reference:
     module = parse(text, path=path, settings=settings, task=task)
     return make_reference(module, *arguments, task=task)
+
+
+def read_signature(
+    text: str, *, path: Path | None = None, settings: Settings, task: Task
+) -> Signature:
+    """The arguments for which a `Launch` may give values."""
+    return Signature.of(parse(text, path=path, settings=settings, task=task))
 
 
 def simulate_stage(

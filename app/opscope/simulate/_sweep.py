@@ -127,26 +127,27 @@ class _Judge:
         return verdict
 
     def _compare(self, outputs: Sequence[Array]) -> StageVerdict:
-        error, mismatches, messages = 0.0, 0, []
+        error, mismatches, messages = 0.0, 0, {}
         for index, (golden, actual) in enumerate(
             zip(self._golden, outputs, strict=True)
         ):
             name = f"output {index}: " if len(outputs) > 1 else ""
             if golden.shape != actual.shape:
-                messages.append(f"{name}shape {actual.shape}, not {golden.shape}")
+                messages[index] = f"{name}shape {actual.shape}, not {golden.shape}"
                 continue
             found = self._measure(golden, actual)
             error = max(error, found.max_abs_error or 0.0)
             if not found.passed and not self._is_drift(index, actual):
                 mismatches += found.mismatches
-                messages.append(f"{name}{found.headline}")
+                messages[index] = name + found.headline.removeprefix("FAIL: ")
         return StageVerdict(
             0,
             None,
             "mismatch" if messages else "match",
-            "; ".join(messages),
+            "; ".join(messages.values()),
             error if math.isfinite(error) and (error or not messages) else None,
             mismatches,
+            output=min(messages, default=0),
         )
 
     def _measure(self, golden: Array, actual: Array) -> Comparison:

@@ -22,6 +22,7 @@ class StageVerdict:
     error: float | None = None
     mismatches: int = 0
     hazards: tuple[Hazard, ...] = ()
+    output: int = 0  # the first that is wrong
 
     @property
     def label(self) -> str:

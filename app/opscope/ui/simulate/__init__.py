@@ -1,0 +1,78 @@
+"""The simulator in the window: stage verdicts, hazards, provenance and launches."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from opscope.ui.shell import Workbench
+from opscope.ui.simulate._provenance import provenance_details
+
+if TYPE_CHECKING:
+    from opscope.check import CheckResult
+    from opscope.simulate import Launch
+
+__all__ = [
+    "follow_check",
+    "install",
+    "launch_for",
+    "provenance_details",
+    "set_launch",
+    "show_stages",
+    "stop_following",
+]
+
+_launches: "WeakKeyDictionary[Workbench, dict[Path, Launch]]" = WeakKeyDictionary()
+
+
+def install(workbench: Workbench) -> None:
+    workbench.actions_.add(
+        "simulate.launch",
+        "Launch settings…",
+        functools.partial(_edit_launch, workbench),
+        tip="Set the grid, scalars and buffer sizes of a Triton or HIVM kernel",
+    )
+
+
+def launch_for(workbench: Workbench, path: Path) -> "Launch":
+    from opscope.simulate import Launch
+
+    return _launches.get(workbench, {}).get(path.resolve(), Launch())
+
+
+def set_launch(workbench: Workbench, path: Path, launch: "Launch") -> None:
+    _launches.setdefault(workbench, {})[path.resolve()] = launch
+
+
+def follow_check(workbench: Workbench, partial: object) -> None:
+    """Show the run and the verdicts that a check publishes, as they arrive."""
+    from opscope.pipeline import PipelineRun
+    from opscope.simulate import StageVerdict
+    from opscope.ui.simulate._verdicts_page import find_page, verdicts_page
+
+    if isinstance(partial, PipelineRun):
+        verdicts_page(workbench).begin(partial)
+    elif isinstance(partial, StageVerdict) and (page := find_page(workbench)):
+        page.add(partial)
+
+
+def show_stages(workbench: Workbench, result: "CheckResult", activate: bool) -> None:
+    from opscope.ui.simulate._verdicts_page import verdicts_page
+
+    page = verdicts_page(workbench)
+    page.show_result(result)
+    if activate:
+        workbench.activate(page.panel)
+
+
+def stop_following(workbench: Workbench) -> None:
+    from opscope.ui.simulate._verdicts_page import find_page
+
+    if page := find_page(workbench):
+        page.stop()
+
+
+def _edit_launch(workbench: Workbench) -> None:
+    from opscope.ui.simulate._launch_dialog import edit_launch
+
+    edit_launch(workbench)

@@ -1,0 +1,62 @@
+"""The hazards of all stages, each under the pass where it first appears."""
+
+import functools
+
+from opscope.base import Problem
+from opscope.simulate import Hazard
+from opscope.ui.pipeline import PipelinePanel
+from opscope.ui.simulate._provenance import site_rows, source_links
+from opscope.ui.widgets import Column, Details, Table
+
+
+class HazardsPage(Table[Hazard]):
+    def __init__(self, panel: PipelinePanel) -> None:
+        columns: list[Column[Hazard]] = [
+            Column("Hazard", lambda h: h.kind, icon=lambda _: "error", tip=_summary),
+            Column("Stage", lambda h: h.stage, tip=lambda h: h.pass_name or "input"),
+            Column("Op", lambda h: h.site.op),
+            Column("Core", lambda h: h.site.core),
+            Column("Addresses", lambda h: h.addresses),
+            Column("Source", lambda h: h.site.place),
+        ]
+        super().__init__(columns, filterable=False, empty="No hazard was found.")
+        self._panel = panel
+        self.selected.connect(self._on_selected)
+        self.clicked.connect(self._on_selected)
+        self.activated.connect(self._on_activated)
+
+    def show_hazards(self, hazards: tuple[Hazard, ...]) -> None:
+        self.set_rows(hazards)
+        self._panel.workbench.problems.set(self, map(_problem, hazards))
+
+    def _on_selected(self, hazard: Hazard) -> None:
+        panel, site = self._panel, hazard.site
+        assert hazard.stage is not None
+        panel.select_stage(hazard.stage)
+        links = source_links(panel.workbench, site)
+        if site.path and site.line:
+            lineage = functools.partial(panel.show_lineage, site.path, site.line)
+            links.append(("Light up the ops of that line", lineage))
+        rows = [
+            ("Pass", hazard.pass_name or "the input"),
+            ("Op", site.op),
+            *site_rows(site),
+            ("Addresses", hazard.addresses or "none"),
+        ]
+        panel.inspect(Details(f"Hazard: {hazard.kind}", rows, hazard.message, links))
+
+    def _on_activated(self, hazard: Hazard) -> None:
+        for _, jump in source_links(self._panel.workbench, hazard.site):
+            jump()
+
+
+def _summary(hazard: Hazard) -> str:
+    return hazard.summary
+
+
+def _problem(hazard: Hazard) -> Problem:
+    site = hazard.site
+    where = f"after {hazard.pass_name}" if hazard.pass_name else "in the input"
+    message = f"Simulated, {where}: {hazard.summary}"
+    line = site.line if site.path else None
+    return Problem("error", message, site.path, line, rule=hazard.kind)
