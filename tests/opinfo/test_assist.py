@@ -6,7 +6,8 @@ from opscope.opinfo._syntax import Document
 
 def offered(before, text=CLEAN):
     document = Document(text + before)
-    return complete(document, len(document.lines), before)
+    typed, names = complete(document, len(document.lines), before)
+    return typed, [name for name in names if name.startswith(typed)]
 
 
 def test_only_absent_keys_of_the_right_side_are_offered():
@@ -21,10 +22,8 @@ def test_only_absent_keys_of_the_right_side_are_offered():
 
 def test_values_complete_after_the_last_comma():
     assert offered("input2.dtype=int8, bf") == ("bf", ["bfloat16"])
-    assert complete_option("Add,Ascend310P1;ascend310b2", []) == (
-        "ascend310b2",
-        ["Ascend310B2"],
-    )
+    typed, names = complete_option("Add,Ascend310P1;310b2", [])
+    assert (typed, "Ascend310B2" in names) == ("310b2", True)
 
 
 def test_hover_explains_keys_and_variants():

@@ -8,7 +8,7 @@ from opscope.opinfo._schema import ATTR_PREFIX, SCOPES, find_key, scope_of
 from opscope.opinfo._syntax import COMMENT_MARKS, Document, Section, bare, split_list
 from opscope.socs import SOCS
 
-Offer = tuple[str, list[str]]  # the text typed so far, and what may replace it
+Offer = tuple[str, list[str]]  # the text typed so far, and all that may stand there
 
 _OPTION_FIELDS = (
     "The op type, spelt exactly, or ALL for every op.",
@@ -24,11 +24,10 @@ def complete(document: Document, line: int, before: str) -> Offer:
         return "", []
     key, equals, value = before.partition("=")
     if not equals:
-        typed = key.lstrip()
-        return typed, _matching(typed, list(_absent_keys(section, line)))
+        return key.lstrip(), list(_absent_keys(section, line))
     spec = find_key(key.strip(), section.is_aicpu)
     typed = (value.rpartition(",")[2] if spec and spec.list else value).lstrip()
-    return typed, _matching(typed, spec.values if spec else ())
+    return typed, list(spec.values if spec else ())
 
 
 def _absent_keys(section: Section, line: int) -> Iterator[str]:
@@ -77,12 +76,8 @@ def complete_option(before: str, op_types: Collection[str]) -> Offer:
     typed = re.split(r"[,;]", before)[-1]
     fields = (["ALL", *op_types], [soc.name for soc in SOCS])
     index = before.count(",")
-    return typed, _matching(typed, fields[index]) if index < 2 else []
+    return typed, fields[index] if index < 2 else []
 
 
 def explain_option(before: str) -> str:
     return _OPTION_FIELDS[min(before.count(","), 2)]
-
-
-def _matching(typed: str, names: Collection[str]) -> list[str]:
-    return [n for n in names if n.lower().startswith(typed.lower()) and n != typed]

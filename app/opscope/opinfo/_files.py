@@ -4,19 +4,16 @@ import contextlib
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from opscope.base import InputError, Problem, Task, read_text
 from opscope.opinfo._export import ops_info_json
+from opscope.opinfo._generated import Generated
 from opscope.opinfo._lint import lint
 from opscope.opinfo._model import Op, read_op
 from opscope.opinfo._options import OPTIONS_FILE, lint_options
 from opscope.opinfo._project import socs_of
 from opscope.opinfo._syntax import Document, Section
 from opscope.socs import Soc, find_soc
-
-if TYPE_CHECKING:
-    from opscope.opinfo._opdef import Generated
 
 MAX_INI_BYTES = 16 << 20
 MAX_SOURCE_BYTES = 4 << 20
@@ -82,10 +79,11 @@ def lint_text(text: str, path: Path, *, task: Task) -> tuple[Problem, ...]:
     """The problems of an op .ini or an options file as it stands in an editor."""
     if is_options_file(path):
         return lint_options(text, path, op_types_beside(path))
-    return lint(Document(text), path, task)
+    document = Document(text)
+    return () if document.is_foreign else lint(document, path, task)
 
 
-def generate_ini(text: str, path: Path, *, task: Task) -> "Generated":
+def generate_ini(text: str, path: Path, *, task: Task) -> Generated:
     from opscope.opinfo._opdef import generate  # the C++ tools are slow to import
 
     return generate(text, path, task=task)
@@ -112,7 +110,7 @@ def _op_document(text: str, path: Path) -> Document:
     return document
 
 
-def _from_opdef(generated: "Generated", path: Path, soc: Soc | None) -> OpFile:
+def _from_opdef(generated: Generated, path: Path, soc: Soc | None) -> OpFile:
     configs: dict[str, dict[str, Section]] = {}
     for target, ini in generated.files.items():
         for section in Document(ini.text).sections:

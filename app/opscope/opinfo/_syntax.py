@@ -97,6 +97,10 @@ class Section:
         inside = self.header.partition("[")[2].partition("]")[0]
         self.name = _COMMENT.split(inside)[0].strip()
 
+    @property
+    def own_lines(self) -> Sequence[str]:
+        return self.lines[self.line - 1 : self.last_line]
+
     def body(self) -> Iterator[tuple[int, str]]:
         return enumerate(self.lines[self.line : self.last_line], self.line + 1)
 
@@ -171,3 +175,10 @@ class Document:
         """Whether any key is one of an op .ini's."""
         sections = (self.preamble, *self.sections)
         return any(entry.spec for section in sections for entry in section.entries)
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        """Whether it is some other kind of file, rather than one just begun."""
+        marks = ("[", *COMMENT_MARKS)
+        content = (text for text in map(bare, self.lines) if not text.startswith(marks))
+        return not self.describes_ops and any(content)

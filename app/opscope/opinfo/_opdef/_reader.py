@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
 from opscope.base import InputError, Problem, Task
+from opscope.opinfo._generated import Generated, Ini
 from opscope.opinfo._lint import lint_op
 from opscope.opinfo._opdef._api import Config, OpDef
 from opscope.opinfo._opdef._expressions import base_name, child
@@ -30,22 +31,6 @@ _OPBUILD_RESULTS = {
     ),
     "missing-list": "opbuild generates no variants for it",
 }
-
-
-@dataclass(frozen=True)
-class Ini:
-    """Line i of `text`, from 0, comes from line ``source_lines[i]`` of the C++."""
-
-    text: str
-    source_lines: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Generated:
-    """`files` is by short SoC name, in the source's order."""
-
-    files: Mapping[str, Ini]
-    problems: tuple[Problem, ...]
 
 
 def generate(source_text: str, path: Path, *, task: Task) -> Generated:

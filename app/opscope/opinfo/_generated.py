@@ -1,0 +1,22 @@
+"""What an OpDef source generates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from opscope.base import Problem
+
+
+@dataclass(frozen=True)
+class Ini:
+    """Line i of `text`, from 0, comes from line ``source_lines[i]`` of the C++."""
+
+    text: str
+    source_lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Generated:
+    """`files` is by short SoC name, in the source's order."""
+
+    files: Mapping[str, Ini]
+    problems: tuple[Problem, ...]
