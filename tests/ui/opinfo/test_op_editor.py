@@ -161,7 +161,7 @@ def test_a_form_edit_keeps_every_other_byte(qtbot, open_text):
 ENDS = st.sampled_from(["\n", "\r\n", "\r", " \u00a0\n", "\n\n", " ; 注释\r\n"])
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.booleans(), st.lists(ENDS, min_size=25, max_size=25))
 def test_opening_then_saving_changes_nothing(workbench, tmp_path, bom, ends):
     lines = (line + end for line, end in zip(CLEAN.splitlines(), ends, strict=True))

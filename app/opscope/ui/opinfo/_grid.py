@@ -117,7 +117,7 @@ class _Delegate(QStyledItemDelegate):
         box.setCompleter(None)  # type: ignore[arg-type]
         box.addItems(choices)
         box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
-        box.activated.connect(self._on_picked)
+        box.highlighted.connect(self._on_list_opened)
         return box
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
@@ -136,6 +136,12 @@ class _Delegate(QStyledItemDelegate):
             model.setData(index, editor.currentText())
         else:
             super().setModelData(editor, model, index)
+
+    def _on_list_opened(self) -> None:
+        # Not before: Enter on typed text also activates, and Qt commits that itself.
+        if isinstance(box := self.sender(), QComboBox):
+            box.highlighted.disconnect(self._on_list_opened)
+            box.activated.connect(self._on_picked)
 
     def _on_picked(self) -> None:
         editor = self.sender()
