@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
+from opscope._default_device import default_device
 from opscope.accuracy import Context, Criteria, compare
 from opscope.base import (
     InputError,
@@ -30,51 +31,90 @@ from opscope.pipeline import (
     compile_source,
     is_dump,
     load_run,
-    pipeline_names,
 )
 from opscope.simulate import Simulation, check_stages
-from opscope.socs import find_soc
 from opscope.tensors import Array, format_shape
 
 _SIMULATOR = "simulator"
-_SIMULATED_SOCS = ("ascend910b", "ascend910_93")
 
 
 def check(request: CheckRequest, *, settings: Settings, task: Task) -> CheckResult:
-    """With `all_stages`, each stage's verdict is published as it arrives."""
+    """With `all_stages`, this publishes a real device's `CheckResult` as soon as it is
+    known, then the `PipelineRun`, then each `StageVerdict`.
+    """
     request.criteria.validate()
     if not 1 <= request.repeat <= MAX_REPEATS:
         raise InputError(f"a check can be repeated 1 to {MAX_REPEATS:,} times")
     quiet = task.subtask()
     kernel = _kernel(request, settings, quiet)
-    name = request.device or _default_device(request, kernel, settings)
+    name = request.device or (
+        _SIMULATOR
+        if request.all_stages or kernel.compiled
+        else default_device(kernel.options, settings)
+    )
     device = open_device(name, settings)
     simulated = name == _SIMULATOR and name not in settings.devices
     task.progress(0, None, "Computing the golden")
     reference = compute_reference(kernel, request.golden_options, settings, quiet)
     result = CheckResult(request, name, device.label(kernel), reference.golden)
 
-    if request.all_stages or simulated:
-        task.progress(0, None, "Compiling")
-        run = kernel.compiled or compile_source(
-            kernel.text, request.path, kernel.options, settings=settings, task=quiet
-        )
-        kernel = dataclasses.replace(kernel, compiled=run)
-        result = dataclasses.replace(result, run=run, failure=_compile_failure(run))
-    if request.all_stages:
-        result = _with_stages(result, settings, task)
-
-    if simulated and result.stages:
-        last = result.stages.last
-        runs = RepeatedRun(CallResult(last.outputs, details=last))
-    elif simulated and result.failure:
-        return result
-    else:
+    runs = None
+    if not simulated:
         try:
             runs = _run(device, kernel, result, task)
+            result = _judged(result, runs, reference, task)
         except CompileError as failure:
-            return dataclasses.replace(result, failure=failure)
-    return _judged(result, runs, reference, task)
+            result = dataclasses.replace(result, failure=failure)
+        if not request.all_stages:
+            return result
+        task.publish(result)
+
+    task.progress(0, None, "Compiling")
+    run = kernel.compiled or compile_source(
+        kernel.text, request.path, kernel.options, settings=settings, task=quiet
+    )
+    result = dataclasses.replace(
+        result, run=run, failure=result.failure or _compile_failure(run)
+    )
+    if request.all_stages:
+        task.publish(run)
+        result = _with_stages(result, settings, task)
+
+    if simulated and not result.failure and (request.repeat > 1 or not result.stages):
+        runs = _run(device, dataclasses.replace(kernel, compiled=run), result, task)
+    elif simulated and result.stages:
+        last = result.stages.last
+        runs = RepeatedRun(CallResult(last.outputs, details=last))
+    elif result.outputs_passed:
+        return result
+    # A real device's mismatches are explained again, now that the tiles are known.
+    return _judged(result, runs, reference, task) if runs else result
+
+
+def judge_again(result: CheckResult, criteria: Criteria, *, task: Task) -> CheckResult:
+    """The same outputs by another standard.
+
+    Stages and repeated runs are left out, since their outputs were not kept.
+    """
+    outputs = tuple(
+        dataclasses.replace(
+            output,
+            comparison=compare(
+                output.golden,
+                output.actual,
+                criteria,
+                context=output.context,
+                task=task,
+            ),
+        )
+        for output in result.outputs
+    )
+    request = dataclasses.replace(
+        result.request, criteria=criteria, all_stages=False, repeat=1
+    )
+    return dataclasses.replace(
+        result, request=request, outputs=outputs, stages=None, repeats=None
+    )
 
 
 def _kernel(request: CheckRequest, settings: Settings, task: Task) -> Kernel:
@@ -86,14 +126,6 @@ def _kernel(request: CheckRequest, settings: Settings, task: Task) -> Kernel:
     else:
         text = read_text(path) if request.text is None else request.text
     return Kernel(text, path, options=options, compiled=run, launch=request.launch)
-
-
-def _default_device(request: CheckRequest, kernel: Kernel, settings: Settings) -> str:
-    pipeline = kernel.options.pipeline or pipeline_names(settings)[0]
-    ascend = pipeline == "ascend" and (
-        find_soc(kernel.options.soc).short_name in _SIMULATED_SOCS
-    )
-    return _SIMULATOR if ascend or request.all_stages or kernel.compiled else "iree"
 
 
 def _compile_failure(run: PipelineRun) -> CompileError | None:
@@ -173,15 +205,13 @@ def _judged(
     if misfit := _misfit(golden.outputs, actual):
         failure = OpscopeError(f"{label} {misfit}", result.request.path)
         return dataclasses.replace(result, failure=failure)
-    # The simulated tiles and cores are the real device's too, as the compile is one.
-    traced = simulation or (result.stages.last if result.stages else None)
-    traces = dict(enumerate(traced.provenance if traced else ()))
+    traced = simulation or result.simulated_twin
     second = runs.other.outputs if runs.other else ()
     second_runs = {} if _misfit(golden.outputs, second) else dict(enumerate(second))
     outputs = []
     for index, (wanted, got) in enumerate(zip(golden.outputs, actual, strict=True)):
         task.progress(index, len(actual), "Comparing")
-        trace = traces.get(index)
+        trace = result.provenance(index)
         context = Context(
             tiling=trace.tiling(traced.label) if traced and trace else None,
             inputs=golden.inputs,

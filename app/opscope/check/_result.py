@@ -9,10 +9,21 @@ from opscope.base import OpscopeError
 from opscope.check._repeats import Repeats
 from opscope.golden import Golden, GoldenOptions
 from opscope.pipeline import CompileOptions, PipelineRun
-from opscope.simulate import Hazard, Launch, Simulation, StageCheck, locate_device_fault
+from opscope.simulate import (
+    Hazard,
+    Launch,
+    Provenance,
+    Simulation,
+    StageCheck,
+    locate_device_fault,
+)
 from opscope.tensors import Array
 
 _MAX_HAZARD_LINES = 5
+_DRIFT = (
+    "The output is beyond the standard, but no further than rounding inside this "
+    "kernel can take it."
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,20 @@ class CheckResult:
         return source.hazards if source else ()
 
     @property
+    def simulated_twin(self) -> Simulation | None:
+        """The last stage of the compile that the user's own device also runs.
+
+        Its tiles and cores are the device's too. IREE compiles the source its own way.
+        """
+        shared = self.stages and not self.simulation and self.device != "iree"
+        return self.stages.last if self.stages and shared else None
+
+    def provenance(self, output: int) -> Provenance | None:
+        """Which simulated store wrote each element of this output."""
+        traced = self.simulation or self.simulated_twin
+        return dict(enumerate(traced.provenance)).get(output) if traced else None
+
+    @property
     def outputs_passed(self) -> bool:
         repeated = self.repeats is None or self.repeats.passed
         return repeated and all(output.comparison.passed for output in self.outputs)
@@ -73,13 +98,14 @@ class CheckResult:
     def passed(self) -> bool:
         if self.failure or self.hazards or (self.stages and not self.stages.passed):
             return False
-        return self.outputs_passed or self._drifted
+        return self.outputs_passed or self.drifted
 
     @property
-    def _drifted(self) -> bool:
+    def drifted(self) -> bool:
         """The stage check knows harmless drift, which a plain comparison does not."""
         swept = self.stages and self.simulation and self.stages.passed
-        return bool(swept) and not self.outputs_passed
+        repeated = self.repeats is None or self.repeats.identical
+        return bool(swept) and repeated and not self.outputs_passed
 
     @property
     def headline(self) -> str:
@@ -90,7 +116,9 @@ class CheckResult:
             return str(self.failure)
         if self.hazards:
             return f"{self.hazards[0].kind}: {self.hazards[0].summary}"
-        if self.stages and self.simulation:
+        if self.drifted:
+            return _DRIFT
+        if self.stages and self.simulation and self.outputs_passed:
             return self.stages.headline
         if self.repeats and not (self.repeats.passed or self.repeats.identical):
             return self.repeats.summary
@@ -102,6 +130,13 @@ class CheckResult:
         return f"{self.device_label} matches the {self.golden.label}"
 
     @property
+    def device_side(self) -> str:
+        """Whether the user's device puts a fault before or after the last stage."""
+        if not (self.stages and self.outputs and self.simulated_twin):
+            return ""
+        return locate_device_fault(self.stages, self.outputs_passed)
+
+    @property
     def findings(self) -> tuple[str, ...]:
         """What there is to say besides the comparisons, a sentence each."""
         lines = [str(self.failure)] if self.failure else []
@@ -109,13 +144,8 @@ class CheckResult:
             lines.append(self.repeats.summary)
         if self.stages:
             lines += self.stages.report()
-            if self._drifted:
-                lines.append(
-                    "The output is beyond the standard, but no further than rounding "
-                    "inside this kernel can take it."
-                )
-            if self.outputs and not self.simulation:
-                lines.append(locate_device_fault(self.stages, self.outputs_passed))
+            lines += [_DRIFT] * self.drifted
+            lines += filter(None, [self.device_side])
         else:
             lines += (
                 f"{h.kind}: {h.summary}" for h in self.hazards[:_MAX_HAZARD_LINES]

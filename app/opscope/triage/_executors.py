@@ -26,7 +26,7 @@ Arrivals = Generator[list[tuple[int, R | OpscopeError]], None, None]
 
 _TICK_SECONDS = 0.1
 _MAX_PROCESSES = 8  # beyond this the disk is the limit
-_ITEMS_WORTH_A_PROCESS = 8
+_ITEMS_WORTH_A_PROCESS = 64  # starting one takes about a second
 _MAX_BATCH = 64
 _CONNECT_SECONDS = 15
 

@@ -1,0 +1,46 @@
+"""A check's result in the words of the header, the banner and the Problems dock."""
+
+from opscope.base import Problem, Severity
+from opscope.check import CheckResult
+
+
+def status_of(result: CheckResult) -> str:
+    """The plots below speak of one output; this speaks of the whole check."""
+    parts = [f"{'PASS' if result.passed else 'FAIL'} on {result.device_label}"]
+    if (count := len(result.outputs)) > 1:
+        right = sum(output.comparison.passed for output in result.outputs)
+        parts.append(f"{right} of {count} outputs match")
+    if result.stages and result.stages.passed:
+        parts.append(f"{len(result.stages.ran)} stages match")
+    if result.repeats and result.repeats.identical:
+        parts.append(f"{result.repeats.runs} identical runs")
+    return ", ".join(parts)
+
+
+def banner_of(result: CheckResult) -> tuple[str, Severity] | None:
+    """What the plots cannot show."""
+    lines = []
+    if result.hazards or result.drifted or (result.stages and not result.stages.passed):
+        lines.append(result.headline)
+    if result.repeats and not result.repeats.identical:
+        lines.append(result.repeats.summary)
+    if result.device_side and not result.passed:
+        lines.append(result.device_side)
+    if lines:
+        return "\n".join(lines), "note" if result.passed else "error"
+    return (" ".join(result.golden.notes), "note") if result.golden.notes else None
+
+
+def problems_of(result: CheckResult) -> list[Problem]:
+    """The Pipeline tab lists the problems of a run whose stages it shows."""
+    problems = [
+        Problem(
+            "error", h.summary, h.site.path, h.site.path and h.site.line, rule=h.kind
+        )
+        for h in (() if result.stages else result.hazards)
+    ]
+    if (error := result.failure) and not result.stages:
+        problems.append(
+            Problem("error", error.message, error.path, error.line, error.column)
+        )
+    return problems

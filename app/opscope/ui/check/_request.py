@@ -1,0 +1,55 @@
+"""Between the window's choices and a `CheckRequest`, both ways."""
+
+import shlex
+from pathlib import Path
+
+from opscope._default_device import default_device
+from opscope.base import InputError, Settings
+from opscope.check import CheckRequest
+from opscope.ui.editor import MLIR, PLAIN, language_for
+from opscope.ui.golden import options_for, set_options
+from opscope.ui.pipeline import compile_options, pipeline_panel
+from opscope.ui.shell import RunOptions, Workbench
+from opscope.ui.simulate import launch_for, set_launch
+
+
+def current_kernel(workbench: Workbench) -> Path:
+    """The kernel of the current tab, or the dump log that it shows."""
+    view = workbench.tabs.current()
+    path = view.source_path if view else None
+    if view and not path and view is workbench.tabs.find("pipeline"):
+        run = pipeline_panel(workbench).run
+        path = run.source if run else None
+    if path is None or language_for(path) not in (MLIR, PLAIN):
+        raise InputError("Open a kernel first: an MLIR file, or one of the examples.")
+    return path
+
+
+def window_request(workbench: Workbench, path: Path) -> CheckRequest:
+    editor = workbench.text_view(path)
+    return CheckRequest(
+        path,
+        editor.text() if editor and editor.is_modified() else None,
+        workbench.run_bar.options().device,
+        compile_options(workbench),
+        options_for(workbench, path),
+        launch_for(workbench, path),
+    )
+
+
+def suits_stages(request: CheckRequest, settings: Settings) -> bool:
+    """Whether the pipeline's stages are those that lead to this device's output."""
+    modelled = default_device(request.compile_options, settings) == "simulator"
+    return request.device == "simulator" or (modelled and request.device != "iree")
+
+
+def set_window_choices(
+    workbench: Workbench, request: CheckRequest, device: str
+) -> None:
+    options = request.compile_options
+    flags = shlex.join(options.flags)
+    workbench.run_bar.set_options(
+        RunOptions(options.pipeline, options.soc, options.block_dim, device, flags)
+    )
+    set_options(workbench, request.path, request.golden_options)
+    set_launch(workbench, request.path, request.launch)
