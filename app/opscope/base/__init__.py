@@ -21,7 +21,7 @@ from opscope.base._settings import (
     user_dir,
 )
 from opscope.base._task import Cancelled, Task
-from opscope.base._tools import TOOLS, find_tool, has_tool
+from opscope.base._tools import TOOLS, find_tool, has_tool, tool_environment
 
 __all__ = [
     "TOOLS",
@@ -49,6 +49,7 @@ __all__ = [
     "resource_path",
     "run_process",
     "save_settings",
+    "tool_environment",
     "user_dir",
     "write_atomically",
     "write_csv",

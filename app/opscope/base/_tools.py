@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,3 +85,16 @@ def has_tool(name: str, settings: Settings) -> bool:
     except MissingToolError:
         return False
     return True
+
+
+def tool_environment(tool: Path) -> dict[str, str]:
+    """What a compiler needs to start its siblings, run in a temporary folder."""
+    # For Ascend950, bishengir-compile starts its sibling, which it seeks on PATH.
+    path = os.pathsep.join([str(tool.parent), os.environ.get("PATH", os.defpath)])
+    environment = {"PATH": path}
+    if (linker := tool.resolve().with_name("iree-lld")).is_file():
+        # WORKAROUND: IREE 3.14 starts its linker through a shell and quotes nothing,
+        # so a space in its own or the temporary folder's path breaks the link.
+        environment["IREE_LLVM_EMBEDDED_LINKER_PATH"] = shlex.quote(str(linker))
+        environment["TMPDIR"] = "."
+    return environment

@@ -13,6 +13,7 @@ from opscope.base import (
     call_in_child,
     find_tool,
     run_process,
+    tool_environment,
 )
 from opscope.devices._interface import (
     Call,
@@ -51,6 +52,7 @@ class IreeDevice(Device):
                 task=task,
                 timeout=self.settings.time_limit,
                 cwd=module.parent,
+                env=tool_environment(compiler),
             )
             if not outcome.ok:
                 task.log(outcome.stderr[:20_000])

@@ -18,6 +18,7 @@ from opscope.base import (
     find_tool,
     read_text,
     run_process,
+    tool_environment,
 )
 from opscope.pipeline._diagnostics import read_problems
 from opscope.pipeline._dumps import DumpScanner
@@ -128,12 +129,6 @@ def _run_steps(
         commands=tuple(commands),
         memory_reports=bytes(reports),
     )
-
-
-def tool_environment(tool: Path) -> dict[str, str]:
-    """For Ascend950, bishengir-compile starts its sibling, which it seeks on PATH."""
-    path = os.pathsep.join([str(tool.parent), os.environ.get("PATH", os.defpath)])
-    return {"PATH": path}
 
 
 def _run_tool(

@@ -16,9 +16,9 @@ from opscope.base import (
     has_tool,
     read_text,
     run_process,
+    tool_environment,
     write_atomically,
 )
-from opscope.pipeline._compile import tool_environment
 from opscope.pipeline._diagnostics import plain, read_problems
 from opscope.pipeline._locations import SOURCE_NAME
 from opscope.pipeline._run import PipelineRun, Stage
