@@ -34,8 +34,8 @@ class SimulatorDevice(Device):
             task=task.subtask(),
         )
         if compiled.status in ("failed", "timeout"):
-            problem = next((p for p in compiled.problems if p.line), None)
-            raise CompileError(compiled.message, kernel.path, problem and problem.line)
+            line = next((p.line for p in compiled.problems if p.line), None)
+            raise CompileError(compiled.message, kernel.path, line)
         seconds = time.perf_counter() - started
         results = [self._call(compiled, kernel, call, task) for call in calls]
         return DeviceRun(tuple(results), seconds)

@@ -1,5 +1,6 @@
 """The Check action: a kernel's golden against the device that the toolbar names."""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,10 +8,10 @@ from opscope.ui.check._devices import DeviceChoice
 from opscope.ui.shell import Workbench
 
 if TYPE_CHECKING:
-    from opscope.check import CheckResult
+    from opscope.check import CheckRequest, CheckResult
     from opscope.ui.check._view import CheckView
 
-__all__ = ["check_view", "install", "show_check"]
+__all__ = ["current_request", "install", "open_check", "show_check"]
 
 
 def install(workbench: Workbench) -> None:
@@ -29,7 +30,7 @@ def install(workbench: Workbench) -> None:
         "check.run",
         "Check",
         run,
-        shortcut="F8",
+        shortcut="F5",
         icon="check",
         toolbar=20,
         tip="Run this kernel on the device, and compare its outputs with the golden",
@@ -38,7 +39,7 @@ def install(workbench: Workbench) -> None:
         "check.repeat",
         "Check &N Times…",
         run_repeatedly,
-        shortcut="Shift+F8",
+        shortcut="Ctrl+F5",
         tip="Run the device many times on the same inputs, to expose races",
     )
     add(
@@ -53,11 +54,26 @@ def install(workbench: Workbench) -> None:
 def check_view(workbench: Workbench, path: Path) -> "CheckView":
     from opscope.ui.check._view import CheckView
 
+    path = path.resolve()
     return workbench.show_view(("check", path), lambda: CheckView(workbench, path))
 
 
-def show_check(workbench: Workbench, result: "CheckResult") -> "CheckView":
+def current_request(workbench: Workbench) -> "CheckRequest":
+    """The current tab's kernel with the choices of the toolbar and the Golden tab."""
+    from opscope.ui.check._request import current_kernel, window_request
+
+    return window_request(workbench, current_kernel(workbench))
+
+
+def open_check(workbench: Workbench, request: "CheckRequest") -> None:
+    """Make the request's choices the window's, and check."""
+    view = check_view(workbench, request.path)
+    view.take_choices(request)
+    view.start(request)
+
+
+def show_check(workbench: Workbench, result: "CheckResult") -> None:
     """Show a result that was made elsewhere, so that Check goes on from it."""
     view = check_view(workbench, result.request.path)
-    view.adopt(result)
-    return view
+    view.take_choices(dataclasses.replace(result.request, device=result.device))
+    view.show_result(result)

@@ -33,12 +33,10 @@ def banner_of(result: CheckResult) -> tuple[str, Severity] | None:
 
 def problems_of(result: CheckResult) -> list[Problem]:
     """The Pipeline tab lists the problems of a run whose stages it shows."""
-    problems = [
-        Problem(
-            "error", h.summary, h.site.path, h.site.path and h.site.line, rule=h.kind
-        )
-        for h in (() if result.stages else result.hazards)
-    ]
+    problems = []
+    for hazard in () if result.stages else result.hazards:
+        path, line = hazard.site.path, hazard.site.line if hazard.site.path else None
+        problems.append(Problem("error", hazard.summary, path, line, rule=hazard.kind))
     if (error := result.failure) and not result.stages:
         problems.append(
             Problem("error", error.message, error.path, error.line, error.column)

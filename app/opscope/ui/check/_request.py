@@ -6,6 +6,7 @@ from pathlib import Path
 from opscope._default_device import default_device
 from opscope.base import InputError, Settings
 from opscope.check import CheckRequest
+from opscope.socs import find_soc
 from opscope.ui.editor import MLIR, PLAIN, language_for
 from opscope.ui.golden import options_for, set_options
 from opscope.ui.pipeline import compile_options, pipeline_panel
@@ -43,13 +44,18 @@ def suits_stages(request: CheckRequest, settings: Settings) -> bool:
     return request.device == "simulator" or (modelled and request.device != "iree")
 
 
-def set_window_choices(
-    workbench: Workbench, request: CheckRequest, device: str
-) -> None:
+def set_window_choices(workbench: Workbench, request: CheckRequest) -> None:
     options = request.compile_options
+    device = request.device or default_device(options, workbench.settings)
     flags = shlex.join(options.flags)
     workbench.run_bar.set_options(
-        RunOptions(options.pipeline, options.soc, options.block_dim, device, flags)
+        RunOptions(
+            options.pipeline,
+            find_soc(options.soc).name,
+            options.block_dim,
+            device,
+            flags,
+        )
     )
     set_options(workbench, request.path, request.golden_options)
     set_launch(workbench, request.path, request.launch)

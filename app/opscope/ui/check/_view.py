@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QInputDialog, QStackedLayout
 
 from opscope.accuracy import Criteria
 from opscope.base import OpscopeError, Problem
-from opscope.check import MAX_REPEATS, CheckResult, check, judge_again
+from opscope.check import MAX_REPEATS, CheckRequest, CheckResult, check, judge_again
 from opscope.ui.accuracy import make_panel
 from opscope.ui.check._findings import banner_of, problems_of, status_of
 from opscope.ui.check._header import CheckHeader
@@ -42,7 +42,7 @@ class CheckView(View):
         self.header = CheckHeader(workbench)
         self.edited = Banner()
         self.banner = Banner()
-        self.empty = EmptyState("Not checked yet", "Press Check, or F8.")
+        self.empty = EmptyState("Not checked yet", "Press Check, or F5.")
         self.panel = make_panel(self)
         self._pages = QStackedLayout()
         self._pages.addWidget(self.empty)
@@ -57,22 +57,13 @@ class CheckView(View):
         self.panel.criteria_changed.connect(self._on_criteria)
         workbench.text_edited.connect(self._on_text_edited)
 
-    def start(self) -> None:
+    def start(self, request: CheckRequest | None = None) -> None:
         """The plots of the last check stay, with their zoom, until new ones arrive."""
-        workbench, header = self.workbench, self.header
-        request = window_request(workbench, self.path)
-        if not self._stages_chosen:
-            header.all_stages.setChecked(suits_stages(request, workbench.settings))
-        request = dataclasses.replace(
-            request,
-            criteria=self._criteria,
-            all_stages=header.all_stages.isChecked(),
-            repeat=header.runs.value(),
-        )
-        settings = workbench.settings
+        workbench, settings = self.workbench, self.workbench.settings
+        request = request or self._request()
         self._begin()
-        header.set_status("Checking…")
-        self.empty.set_text(f"Checking {self.path.name} on {request.device}…")
+        self.header.set_status("Checking…")
+        self.empty.set_text(f"Checking {self.path.name}…")
         self._job = workbench.jobs.start(
             f"Checking {self.path.name}",
             lambda task: check(request, settings=settings, task=task),
@@ -94,17 +85,29 @@ class CheckView(View):
             self.header.runs.setValue(runs)
             self.start()
 
-    def adopt(self, result: CheckResult) -> None:
-        request = result.request
-        set_window_choices(self.workbench, request, result.device)
-        self._begin()
+    def take_choices(self, request: CheckRequest) -> None:
+        set_window_choices(self.workbench, request)
         self._criteria, self._stages_chosen = request.criteria, True
         self.header.runs.setValue(request.repeat)
         self.header.all_stages.setChecked(request.all_stages)
+
+    def show_result(self, result: CheckResult) -> None:
+        self._begin()
         self._on_done(result)
 
     def closed(self) -> None:
         self._abandon()
+
+    def _request(self) -> CheckRequest:
+        request, box = window_request(self.workbench, self.path), self.header.all_stages
+        if not self._stages_chosen:
+            box.setChecked(suits_stages(request, self.workbench.settings))
+        return dataclasses.replace(
+            request,
+            criteria=self._criteria,
+            all_stages=box.isChecked(),
+            repeat=self.header.runs.value(),
+        )
 
     def _abandon(self) -> None:
         if self._job and self._job.running:
@@ -160,7 +163,7 @@ class CheckView(View):
                 self._show(self.result)
                 self.banner.show_message("Cancelled before all stages were simulated.")
             else:
-                self._show_nothing("Cancelled", "Press Check, or F8, to start again.")
+                self._show_nothing("Cancelled", "Press Check, or F5, to start again.")
                 self.header.set_status("Cancelled")
 
     def _show_nothing(self, title: str, hint: str) -> None:
