@@ -74,7 +74,7 @@ def test_the_palette_runs_a_command(workbench, qtbot, click_action):
 
 
 def test_settings_are_applied_and_stored(workbench, qtbot, click_action):
-    click_action("settings")
+    click_action("file.settings")
     dialog = workbench.findChild(SettingsDialog)
     dialog.theme.setCurrentText("dark")
     page = dialog.pipelines

@@ -12,6 +12,7 @@ _CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 
 def install(workbench: Workbench) -> None:
     workbench.add_opener("Op editor", _accepts, functools.partial(_open, workbench), 20)
+    workbench.editors[".ini"] = functools.partial(_open, workbench)
     for name, text, tip in (
         ("new_op", "New Op…", "Add an op to this op .ini, or start a new file"),
         ("import_msopgen", "Import msopgen JSON…", "Add the ops of an msopgen file"),

@@ -38,6 +38,19 @@ class Actions(QObject):
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toolbar.toggleViewAction().setVisible(False)
         workbench.addToolBar(self.toolbar)
+        self.add(
+            "cancel",
+            "Cancel",
+            workbench.jobs.cancel_all,
+            shortcut="Shift+F5",
+            icon="cancel",
+            toolbar=90,
+            tip="Stop all running jobs",
+            section=9,
+        )
+        workbench.jobs.started.connect(self._update_cancel)
+        workbench.jobs.changed.connect(self._update_cancel)
+        self._update_cancel()
 
     def add(
         self,
@@ -94,6 +107,9 @@ class Actions(QObject):
             self.toolbar.addAction(entry.action)
         self.toolbar.addSeparator()
         self.toolbar.addWidget(self._workbench.run_bar)
+
+    def _update_cancel(self) -> None:
+        self["cancel"].setEnabled(bool(self._workbench.jobs.running()))
 
     def _on_triggered(self) -> None:
         self.trigger(self.sender().objectName())

@@ -27,9 +27,10 @@ from opscope.base import (
 )
 from opscope.ui.jobs import InternalError, JobManager, JobStatus
 from opscope.ui.shell._actions import Actions
-from opscope.ui.shell._commands import Commands
 from opscope.ui.shell._docks import Docks
+from opscope.ui.shell._edit_menu import add_edit_menu
 from opscope.ui.shell._examples import example_named
+from opscope.ui.shell._file_menu import FileMenu
 from opscope.ui.shell._gallery import Gallery
 from opscope.ui.shell._openers import Opener, Openers
 from opscope.ui.shell._problems import Problems
@@ -39,6 +40,7 @@ from opscope.ui.shell._session import Session
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.shell._text_view import TextView
 from opscope.ui.shell._view import Source, View
+from opscope.ui.shell._view_menu import add_view_menu
 from opscope.ui.theme import apply_theme
 from opscope.ui.widgets import Banner, Debounce, column
 
@@ -73,6 +75,7 @@ class Workbench(QMainWindow):
         self.recovery = Recovery(self.jobs, self)
         self.session = Session(self)
         self.openers = Openers()
+        self.editors: dict[str, Callable[[Path], View]] = {}  # by lower-case suffix
         self.banner = Banner()
         self.tabs = Tabs()
         self.run_bar = RunBar()
@@ -80,7 +83,9 @@ class Workbench(QMainWindow):
         self.actions_ = Actions(self)
         self.docks = Docks(self)
         self.device_test: Callable[[CustomDevice, Task], str] | None = None
-        Commands(self)
+        FileMenu(self)
+        add_edit_menu(self)
+        add_view_menu(self)
 
         centre = QWidget()
         centre.setLayout(column(self.banner, self.tabs, spacing=0))
@@ -200,10 +205,9 @@ class Workbench(QMainWindow):
     ) -> TextView | None:
         """Show a file's text, in its own panel's editor if it has one."""
         path = path.resolve()
-        view = self.text_view(path)
-        if view is None and path.suffix.lower() == ".ini":
-            self.open_path(path)
         try:
+            if not self.text_view(path) and path.suffix.lower() in self.editors:
+                self.editors[path.suffix.lower()](path)
             view = self._open_text(path)
         except OpscopeError as error:
             self.report(error)

@@ -1,0 +1,71 @@
+"""The Edit menu, which acts on whichever editor is in use."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QInputDialog
+
+from opscope.ui.editor import EditorPane
+from opscope.ui.shell._text_view import TextView
+
+if TYPE_CHECKING:
+    from opscope.ui.shell._workbench import Workbench
+
+Work = Callable[[EditorPane], object]
+
+
+def _go_to_line(pane: EditorPane) -> None:
+    editor = pane.editor
+    last = editor.text().count("\n") + 1
+    line, accepted = QInputDialog.getInt(
+        pane, "Go to line", f"Line (1 to {last:,}):", editor.line(), 1, last
+    )
+    if accepted:
+        editor.go_to(line)
+        editor.setFocus()
+
+
+def _go_to_definition(pane: EditorPane) -> None:
+    pane.editor.definition_requested.emit()
+
+
+def _find_previous(pane: EditorPane) -> None:
+    pane.find_bar.find_next(False)
+
+
+_COMMANDS: tuple[tuple[int, str, str, str, Work], ...] = (
+    (0, "undo", "&Undo", "Ctrl+Z", lambda p: p.editor.undo()),
+    (0, "redo", "&Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda p: p.editor.redo()),
+    (1, "find", "&Find…", "Ctrl+F", lambda p: p.find_bar.open()),
+    (1, "replace", "R&eplace…", "Ctrl+H", lambda p: p.find_bar.open(True)),
+    (1, "next", "Find &Next", "F3", lambda p: p.find_bar.find_next()),
+    (1, "previous", "Find &Previous", "Shift+F3", _find_previous),
+    (2, "line", "Go to &Line…", "Ctrl+G", _go_to_line),
+    (2, "definition", "Go to &Definition", "F12", _go_to_definition),
+    (3, "comment", "Toggle &Comment", "Ctrl+/", lambda p: p.editor.toggle_comment()),
+    (3, "fold", "Toggle F&old", "Ctrl+[", lambda p: p.editor.toggle_fold()),
+    (3, "complete", "Co&mplete", "Ctrl+Space", lambda p: p.editor.complete()),
+    (3, "fix", "&Quick Fix", "Ctrl+.", lambda p: p.editor.quick_fix()),
+)
+
+
+def add_edit_menu(workbench: "Workbench") -> None:
+    for section, name, text, keys, work in _COMMANDS:
+        slot = functools.partial(_in_editor, workbench, work)
+        workbench.actions_.add(
+            f"edit.{name}", text, slot, "Edit", keys, section=section
+        )
+
+
+def _in_editor(workbench: "Workbench", work: Work) -> None:
+    """Act on the editor with the focus, else on the current tab's."""
+    view = workbench.tabs.current()
+    panes = view.findChildren(EditorPane) if view else []
+    focused = workbench.focusWidget()
+    chosen = [p for p in panes if focused and p.isAncestorOf(focused)]
+    chosen += [p for p in panes if p.isVisible()]
+    if isinstance(view, TextView):
+        chosen.append(view.pane)
+    if chosen:
+        work(chosen[0])
