@@ -14,7 +14,7 @@ func.func private @bits(%a: !t, %b: !t) -> (!t, !t) {
 }
 
 func.func @main(%x: !t, %n: !torch.int) -> (!t, !t, !t, !any) {
-  %alpha = torch.constant.number 1
+  %alpha = "torch.constant.number"() {value = 1 : i64} : () -> !torch.number
   %maybe = torch.derefine %n : !torch.int to !torch.optional<int>
   %surely = torch.prim.unchecked_cast %maybe : !torch.optional<int> -> !torch.int
   %sum = torch.aten.add.Scalar %x, %surely, %alpha : !t, !torch.int, !torch.number -> !t

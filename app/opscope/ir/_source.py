@@ -10,7 +10,7 @@ from opscope.ir._scanner import IDENTIFIER, STRING, unquote
 # What the text is called while a tool reads it.
 FILE_NAME = "opscope-input.mlir"
 
-_METADATA = re.compile(r"^\s*\{-#.*?#-\}", re.MULTILINE | re.DOTALL)
+_METADATA = re.compile(r"^[ \t]*\{-#", re.MULTILINE)
 # A blob starts with its alignment, in four bytes.
 _RESOURCE = re.compile(rf'({IDENTIFIER}|{STRING})\s*:\s*"0x\w{{8}}([^"]*)"')
 _NAME = r"%[\w$.-]+"
@@ -41,16 +41,24 @@ class Source:
         self.resources: dict[str, str] = {}
         # Tools leave resources out when they print without aliases, so they are read
         # here, and the tool is spared what is often most of the file.
-        if "{-#" in text:
-            text = _METADATA.sub(self._take_resources, text)
+        text = self._take_resources(text)
         self.text = text if keep_locations else without_locations(text)
         self._located: dict[str, Location] = {}
         self._paths: dict[str, Path] = {}
 
-    def _take_resources(self, metadata: re.Match[str]) -> str:
-        for name, data in _RESOURCE.findall(metadata[0]):
-            self.resources[unquote(name) if name[0] == '"' else name] = f'"0x{data}"'
-        return "\n" * metadata[0].count("\n")
+    def _take_resources(self, text: str) -> str:
+        kept, done = [], 0
+        while (found := text.find("{-#", done)) >= 0:
+            opening = _METADATA.search(text, max(text.rfind("\n", done, found), done))
+            if not opening or (end := text.find("#-}", opening.end())) < 0:
+                break
+            start = opening.start()
+            for name, data in _RESOURCE.findall(text, start, end):
+                key = unquote(name) if name[0] == '"' else name
+                self.resources[key] = f'"0x{data}"'
+            kept += text[done:start], "\n" * text.count("\n", start, end)
+            done = end + len("#-}")
+        return "".join([*kept, text[done:]])
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -33,9 +33,7 @@ _PRINT = (
     "--mlir-print-debuginfo",
 )
 _SPLIT = "\n// opscope: next text\n"
-_ASCEND_DIALECTS = re.compile(
-    r'^[^/\n]*?[\s"#{](?:hivm|hfusion|hacc|annotation|memref_ext|mathExt)\.', re.M
-)
+_ASCEND_DIALECTS = ("hivm", "hfusion", "hacc", "annotation", "memref_ext", "mathExt")
 _DIAGNOSTIC = re.compile(
     rf"^(?:{re.escape(FILE_NAME)}:(\d+):(\d+)|\S.*?): (error|warning|note): (.*)", re.M
 )
@@ -104,11 +102,25 @@ def verify(
     return _first_to_accept(source, None, ("-o", os.devnull), settings, task)[2]
 
 
+def _uses_dialect(text: str, dialect: str) -> bool:
+    """Outside comments and paths. A regex here would hold the GIL and stall typing."""
+    position = 0
+    while (start := text.find(f"{dialect}.", position)) >= 0:
+        line_start = text.rfind("\n", position, start) + 1
+        if text.find("/", max(line_start, position), start) >= 0:
+            position = text.find("\n", start) + 1 or len(text)
+        elif text[start - 1 : start] in ' \t\n"#{':
+            return True
+        else:
+            position = start + 1
+    return False
+
+
 def _candidates(text: str, settings: Settings) -> list[str]:
     ascend = ["bishengir-opt", "bishengir-opt-a5"]
     if "Ascend950" in text or "Ascend910_95" in text:
         ascend.reverse()
-    if _ASCEND_DIALECTS.search(text):
+    if any(_uses_dialect(text, dialect) for dialect in _ASCEND_DIALECTS):
         names = ascend
     else:
         names = ["iree-opt", ascend[0], *(["torch-mlir-opt"] * ("torch." in text))]
