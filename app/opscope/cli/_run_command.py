@@ -11,7 +11,7 @@ from opscope.base import InputError, OpscopeError, load_settings
 from opscope.cli._output import finish, json_option, terminal_task
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
-from opscope.reports import WorkspaceReport
+from opscope.reports import CaseSummary, WorkspaceReport
 from opscope.workspace import (
     POLL_SECONDS,
     Case,
@@ -55,13 +55,14 @@ def command(
         if junit or report or as_json:
             raise click.UsageError("--watch never ends, so it writes no JSON or file")
         _watch(loaded, names, verbose)
-    summary = WorkspaceReport(loaded.path, plots=report is not None)
+    summaries = []
     objects: list[dict[str, Any]] = []
     for case in cases:
         result = _run(case, verbose, quiet=as_json)
         objects += [result.to_json()] if as_json else []
         with terminal_task() as task:
-            summary.add(result, task=task)
+            summaries.append(CaseSummary.of(result, plots=bool(report), task=task))
+    summary = WorkspaceReport(loaded.path, summaries)
     if junit:
         summary.write_junit(junit)
     if report:

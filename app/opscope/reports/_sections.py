@@ -3,8 +3,9 @@
 import contextlib
 import math
 from collections.abc import Iterable
+from typing import Protocol
 
-from opscope.accuracy import Comparison, Pair, load_pair
+from opscope.accuracy import Comparison, load_pair
 from opscope.base import OpscopeError, Task
 from opscope.check import CheckResult
 from opscope.reports._commands import check_command, compare_command
@@ -15,6 +16,14 @@ from opscope.tensors import Array, dtype_of, format_shape
 from opscope.triage import Triage
 
 _METRICS = ("Elements", "Mismatches", "Max abs error", "Cosine")
+
+
+class _Pair(Protocol):
+    @property
+    def golden(self) -> Array: ...
+
+    @property
+    def actual(self) -> Array: ...
 
 
 def _metrics(found: Comparison | None) -> tuple[object, ...]:
@@ -44,7 +53,7 @@ def _summary(details: Iterable[TensorDetail]) -> Table:
 
 
 def compare_section(
-    names: tuple[str, str], pair: Pair, found: Comparison, command: str, *, task: Task
+    names: tuple[str, str], pair: _Pair, found: Comparison, command: str, *, task: Task
 ) -> Section:
     """`names` say where the golden and the actual came from."""
     golden, actual = names

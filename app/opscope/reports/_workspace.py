@@ -1,7 +1,10 @@
-"""A workspace's results, gathered case by case for HTML and JUnit XML."""
+"""A workspace's results, as HTML, CSV or JUnit XML."""
 
 import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, Self
 
 from opscope.accuracy import Comparison, load_pair
 from opscope.base import OpscopeError, Task
@@ -11,65 +14,94 @@ from opscope.reports._document import Section, Table, write_report
 from opscope.reports._junit import JUnitCase, write_junit
 from opscope.reports._sections import check_section, compare_section, triage_section
 from opscope.triage import Triage
-from opscope.workspace import CaseResult, CompareRequest
+from opscope.workspace import Case, CaseResult, CompareRequest
 
 
+@dataclass(frozen=True)
+class CaseSummary:
+    """Holds no tensor, so that those of one case can go before the next runs."""
+
+    case: Case
+    verdict: Literal["passed", "failed", "error", "skipped"] = "skipped"
+    message: str = "not run"
+    seconds: float = 0.0
+    details: str = ""
+    section: Section | None = None
+
+    @classmethod
+    def of(cls, result: CaseResult, *, plots: bool, task: Task) -> Self:
+        return cls(
+            result.case,
+            result.verdict,
+            result.message,
+            result.seconds,
+            result.details,
+            _section(result, task) if plots else None,
+        )
+
+
+@dataclass(frozen=True)
 class WorkspaceReport:
-    """Keeps no result, so that the tensors of one case can go before the next runs."""
-
-    def __init__(self, workspace: Path, *, plots: bool = True) -> None:
-        self._workspace = workspace
-        self._plots = plots
-        self._cases: list[JUnitCase] = []
-        self._rows: list[tuple[object, ...]] = []
-        self._sections: list[Section] = []
+    workspace: Path
+    cases: Sequence[CaseSummary]
 
     @property
     def passed(self) -> bool:
-        return all(case.status == "passed" for case in self._cases)
+        return all(each.verdict == "passed" for each in self.cases)
 
     @property
     def headline(self) -> str:
-        passed = sum(case.status == "passed" for case in self._cases)
-        return f"{passed} of {len(self._cases)} cases passed"
-
-    def add(self, result: CaseResult, *, task: Task) -> None:
-        case, verdict, message = result.case, result.verdict, result.message
-        self._cases.append(
-            JUnitCase(case.name, verdict, message, result.seconds, result.details)
-        )
-        self._rows.append((case.name, verdict, message, case.status, case.notes))
-        if self._plots:
-            own = (("Status", case.status), ("Notes", case.notes))
-            self._sections.append(
-                self._section(result, task).with_facts(case.name, own)
-            )
+        verdicts = [each.verdict for each in self.cases]
+        text = f"{verdicts.count('passed')} of {len(verdicts)} cases passed"
+        skipped = verdicts.count("skipped")
+        return f"{text}, {skipped} not run" if skipped else text
 
     def write_junit(self, path: Path) -> None:
-        write_junit(path, self._workspace.parent.name, self._cases)
+        cases = (
+            JUnitCase(c.case.name, c.verdict, c.message, c.seconds, c.details)
+            for c in self.cases
+        )
+        write_junit(path, self.workspace.parent.name, cases)
 
     def write(self, path: Path) -> None:
         header = ("Case", "Verdict", "Finding", "Status", "Notes")
+        rows = (
+            (c.case.name, c.verdict, c.message, c.case.status, c.case.notes)
+            for c in self.cases
+        )
         overview = Section(
-            f"Workspace {self._workspace.parent.name}",
+            f"Workspace {self.workspace.parent.name}",
             self.passed,
             self.headline,
-            command_line("run", self._workspace),
-            tables=(Table("Cases", header, tuple(self._rows)),),
+            command_line("run", self.workspace),
+            tables=(Table("Cases", header, tuple(rows)),),
         )
-        write_report(path, [overview, *self._sections])
+        ran = (each for each in self.cases if each.verdict != "skipped")
+        write_report(path, [overview, *map(self._titled, ran)])
 
-    def _section(self, result: CaseResult, task: Task) -> Section:
-        outcome, request = result.outcome, result.case.request
-        if isinstance(outcome, CheckResult):
-            return check_section(outcome, task=task)
-        if isinstance(outcome, Triage):
-            return triage_section(outcome, task=task)
-        if isinstance(outcome, Comparison) and isinstance(request, CompareRequest):
-            with contextlib.suppress(OpscopeError):  # the files may have gone since
-                names = (request.golden, request.actual)
-                pair = load_pair(*names, request.options)
-                command = compare_command(*names, request.criteria, request.options)
-                return compare_section(names, pair, outcome, command, task=task)
-        command = command_line("run", self._workspace, f"--case={result.case.name}")
-        return Section("", result.verdict == "passed", result.message, command)
+    def _titled(self, summary: CaseSummary) -> Section:
+        case = summary.case
+        section = summary.section or Section(
+            "",
+            summary.verdict == "passed",
+            summary.message,
+            command_line("run", self.workspace, f"--case={case.name}"),
+        )
+        return section.with_facts(
+            case.name, (("Status", case.status), ("Notes", case.notes))
+        )
+
+
+def _section(result: CaseResult, task: Task) -> Section | None:
+    outcome, request = result.outcome, result.case.request
+    if isinstance(outcome, CheckResult):
+        return check_section(outcome, task=task)
+    if isinstance(outcome, Triage):
+        return triage_section(outcome, task=task)
+    if isinstance(outcome, Comparison) and isinstance(request, CompareRequest):
+        with contextlib.suppress(OpscopeError):  # the files may have gone since
+            names = (request.golden, request.actual)
+            pair = load_pair(*names, request.options)
+            command = compare_command(*names, request.criteria, request.options)
+            return compare_section(names, pair, outcome, command, task=task)
+    return None

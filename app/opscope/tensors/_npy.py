@@ -103,7 +103,8 @@ def save_npy(path: Path, array: Array) -> None:
     if dtype.numpy.isbuiltin != 1:
         descr, comment = f"<V{array.itemsize}", f" # dtype: {dtype.name}"
     fields = {"descr": descr, "fortran_order": False, "shape": array.shape}
-    header = f"{fields}{comment}"
+    # IREE's reader needs the last comma, which NumPy also writes.
+    header = f"{str(fields)[:-1]}, }}{comment}"
     header += " " * (-(len(header) + 11) % 64) + "\n"
     lead = MAGIC + b"\x01\x00" + len(header).to_bytes(2, "little") + header.encode()
     values = np.ascontiguousarray(array, dtype.numpy).reshape(-1).view(np.uint8)

@@ -1,6 +1,6 @@
 """Workspaces: the cases that a team keeps in ``opscope.toml``, and running them."""
 
-from opscope.workspace._case import Case, CompareRequest
+from opscope.workspace._case import Case, CompareRequest, case_to_table
 from opscope.workspace._file import (
     FILE_NAME,
     Workspace,
@@ -23,6 +23,7 @@ __all__ = [
     "Workspace",
     "add_case",
     "annotate_case",
+    "case_to_table",
     "create_workspace",
     "fingerprint",
     "load_workspace",

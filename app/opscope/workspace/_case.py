@@ -23,6 +23,10 @@ class CompareRequest:
     criteria: Criteria = dataclasses.field(default_factory=Criteria)
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
 
+    @property
+    def is_folders(self) -> bool:
+        return any(map(os.path.isdir, (self.golden, self.actual)))
+
 
 @dataclass(frozen=True)
 class Case:
@@ -32,6 +36,19 @@ class Case:
     request: CheckRequest | CompareRequest
     status: str = ""
     notes: str = ""
+
+    @property
+    def unsaved_parts(self) -> tuple[str, ...]:
+        """What a workspace cannot hold of this case."""
+        request = self.request
+        if isinstance(request, CompareRequest):
+            return ()
+        parts = {
+            "compiler flags": request.compile_options.flags,
+            "the golden script": request.golden_options.script,
+            "unsaved edits": request.text is not None,
+        }
+        return tuple(name for name, present in parts.items() if present)
 
     @property
     def paths(self) -> tuple[Path, ...]:

@@ -6,6 +6,7 @@ and a colleague's changes survive. A file that cannot be read is never written.
 
 import contextlib
 import re
+import threading
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.items import Table
 
 from opscope.base import InputError, read_text, write_atomically
 from opscope.workspace._case import Case, case_from_table, case_to_table
@@ -26,6 +28,7 @@ _NEW = f"""\
 # An Opscope workspace. Paths are relative to this file.
 version = {FORMAT_VERSION}
 """
+_EDITING = threading.Lock()  # jobs that edit at once must not undo each other
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def _parse(text: str, path: Path) -> Workspace:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
-        line = int(at[1]) if at else None
+        line = int(at[1]) if at else text.count("\n") + 1
         raise InputError(f"not valid TOML: {error}", path, line) from None
     version = document.pop("version", None)
     if type(version) is not int or version < 1:
@@ -69,7 +72,7 @@ def _parse(text: str, path: Path) -> Workspace:
             case = case_from_table(table, folder)
             if case.name in cases:
                 raise ValueError("an earlier case has the same name")
-        except ValueError as error:
+        except (ValueError, InputError) as error:
             name = table.get("name", index + 1)
             line = lines[index] if len(lines) == len(tables) else None
             raise InputError(f"case {name!r}: {error}", path, line) from None
@@ -86,30 +89,50 @@ def create_workspace(path: Path) -> Workspace:
 
 def add_case(path: Path, case: Case) -> Workspace:
     """Append it, with a number after its name if that is taken."""
-    with _editing(path) as (tables, names):
+    with _editing(path) as (document, names):
         table = case_to_table(case, path.parent.resolve())
         numbered = (f"{case.name} {number}" for number in range(2, len(names) + 2))
         table["name"] = next(n for n in (case.name, *numbered) if n not in names)
+        tables = document.setdefault("case", tomlkit.aot())
         tables.append({key: _item(value) for key, value in table.items()})
     return load_workspace(path)
 
 
 def annotate_case(path: Path, name: str, /, **texts: str) -> Workspace:
-    """Set its `name`, `status` or `notes`."""
-    with _editing(path) as (tables, names):
-        table = tables[_position(names, name, path)]
+    """Set its `status` or `notes`."""
+    with _editing(path) as (document, names):
+        position = _position(names, name, path)
+        table = document["case"][position]
+        below = _take_comments_below(table)
         for key, text in texts.items():
             if text:
                 table[key] = _item(text)
             else:
                 table.pop(key, None)
+        table.value.body.extend(below)
     return load_workspace(path)
 
 
 def remove_case(path: Path, name: str) -> Workspace:
-    with _editing(path) as (tables, names):
-        del tables[_position(names, name, path)]
+    with _editing(path) as (document, names):
+        position = _position(names, name, path)
+        tables = document["case"]
+        below = _take_comments_below(tables[position])
+        del tables[position]
+        if position < len(tables) and below:
+            text = "".join(item.as_string() for _, item in below).lstrip("\n")
+            tables[position].trivia.indent += text
+        else:
+            document.body.extend(below)
     return load_workspace(path)
+
+
+def _take_comments_below(table: Any) -> list[Any]:
+    """tomlkit counts the comment above a case as the end of the case before it."""
+    taken: list[Any] = []
+    while isinstance(table, Table) and table.value.body[-1][0] is None:
+        taken.insert(0, table.value.body.pop())
+    return taken
 
 
 def _position(names: list[str], name: str, path: Path) -> int:
@@ -136,17 +159,18 @@ def _item(value: Any) -> Any:
 
 @contextlib.contextmanager
 def _editing(path: Path) -> Iterator[tuple[Any, list[str]]]:
-    """The case tables and their names. The file keeps its BOM and line ends."""
-    stored = read_text(path, max_bytes=MAX_BYTES, verbatim=True)
-    text = stored.removeprefix("\ufeff").replace("\r\n", "\n")
-    names = [case.name for case in _parse(text, path).cases]
-    document = tomlkit.parse(text)
-    yield document.setdefault("case", tomlkit.aot()), names
-    text = tomlkit.dumps(document)
-    _parse(text, path)
-    if "\r\n" in stored:
-        text = text.replace("\n", "\r\n")
-    data = ("\ufeff" * stored.startswith("\ufeff") + text).encode()
-    if len(data) > MAX_BYTES:
-        raise InputError(f"would pass the limit of {MAX_BYTES:,} bytes", path)
-    write_atomically(path, data)
+    """The document and the names of its cases. The file keeps its BOM and line ends."""
+    with _EDITING:
+        stored = read_text(path, max_bytes=MAX_BYTES, verbatim=True)
+        text = stored.removeprefix("\ufeff").replace("\r\n", "\n")
+        names = [case.name for case in _parse(text, path).cases]
+        document = tomlkit.parse(text.removesuffix("\n") + "\n")
+        yield document, names
+        text = tomlkit.dumps(document)
+        _parse(text, path)
+        if "\r\n" in stored:
+            text = text.replace("\n", "\r\n")
+        data = ("\ufeff" * stored.startswith("\ufeff") + text).encode()
+        if len(data) > MAX_BYTES:
+            raise InputError(f"would pass the limit of {MAX_BYTES:,} bytes", path)
+        write_atomically(path, data)

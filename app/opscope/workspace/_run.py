@@ -77,7 +77,7 @@ def _outcome(case: Case, settings: Settings, task: Task) -> Outcome:
     if isinstance(request, CheckRequest):
         return check(request, settings=settings, task=task)
     golden, actual = Path(request.golden), Path(request.actual)
-    if golden.is_dir() or actual.is_dir():
+    if request.is_folders:
         return triage(
             TriageRequest(golden, actual, request.criteria, request.options), task=task
         )
