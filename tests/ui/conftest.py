@@ -6,15 +6,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from opscope.ui._app import make_workbench
-from opscope.ui.widgets import Debounce
 
 PATIENCE_MS = 180_000
-
-
-def is_settled(window):
-    return window.jobs.idle and not any(
-        timer.isActive() for timer in window.findChildren(Debounce)
-    )
 
 
 @pytest.fixture
@@ -34,7 +27,7 @@ def open_window(qtbot):
         window.resize(1366, 768)
         window.start(paths)
         window.activateWindow()
-        qtbot.waitUntil(lambda: is_settled(window), timeout=PATIENCE_MS)
+        qtbot.waitUntil(window.at_rest, timeout=PATIENCE_MS)
         return window
 
     yield open_
@@ -61,7 +54,7 @@ def settle(qtbot, workbench):
 
     def wait():
         QCoreApplication.processEvents()
-        qtbot.waitUntil(lambda: is_settled(workbench), timeout=PATIENCE_MS)
+        qtbot.waitUntil(workbench.at_rest, timeout=PATIENCE_MS)
 
     return wait
 

@@ -37,14 +37,13 @@ class Docks:
             "Log": self.log,
         }
         self.by_name: dict[str, QDockWidget] = {}
-        moved = Debounce(workbench, 0, self._fit_title_bars)
+        self._moved = Debounce(workbench, 0, self._fit_title_bars)
         for name, content in contents.items():
             dock = QDockWidget(name, workbench)
             dock.setObjectName(name)
             dock.setWidget(content)
             self.by_name[name] = dock
-            dock.visibilityChanged.connect(moved.poke)
-            dock.topLevelChanged.connect(moved.poke)
+            self._watch(dock)
         workbench.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         workbench.setDockOptions(
             workbench.dockOptions() | QMainWindow.DockOption.GroupedDragging
@@ -72,6 +71,13 @@ class Docks:
         stacked = [docks["Examples"], docks["Outline"], docks["Problems"]]
         window.resizeDocks(stacked, [440, 110, 100], Qt.Orientation.Vertical)
 
+    def add_beside(self, name: str, dock: QDockWidget) -> None:
+        """Make a panel's own dock a tab beside one of ours."""
+        self._workbench.addDockWidget(_Area.LeftDockWidgetArea, dock)
+        if self.by_name[name].isVisible() and not self.by_name[name].isFloating():
+            self._workbench.tabifyDockWidget(self.by_name[name], dock)
+        self._watch(dock)
+
     def reveal(self, name: str, focus: bool = False) -> None:
         dock = self.by_name[name]
         dock.show()
@@ -98,9 +104,13 @@ class Docks:
         elif not self._workbench.restoreState(self._before_hiding):
             self.reset()
 
+    def _watch(self, dock: QDockWidget) -> None:
+        dock.visibilityChanged.connect(self._moved.poke)
+        dock.topLevelChanged.connect(self._moved.poke)
+
     def _fit_title_bars(self) -> None:
         """A dock with a tab needs no title bar too; it is dragged by the tab."""
-        for dock in self.by_name.values():
+        for dock in self._workbench.findChildren(QDockWidget):
             others = self._workbench.tabifiedDockWidgets(dock)
             tabbed = not dock.isFloating() and any(o.isVisible() for o in others)
             blank = dock.titleBarWidget()

@@ -48,12 +48,13 @@ V = TypeVar("V", bound=View)
 
 
 class Workbench(QMainWindow):
-    """Signals: `settings_changed()`, `view_opened(view)`, and from any file's editor
-    `text_edited(view)`, `cursor_line_changed(view, line)` and
+    """Signals: `settings_changed()`, `view_opened(view)`, `closing()`, and from any
+    file's editor `text_edited(view)`, `cursor_line_changed(view, line)` and
     `editor_menu_requested(view, menu, line)`."""
 
     settings_changed = Signal()
     view_opened = Signal(object)
+    closing = Signal()
     text_edited = Signal(object)
     cursor_line_changed = Signal(object, int)
     editor_menu_requested = Signal(object, object, int)
@@ -105,6 +106,11 @@ class Workbench(QMainWindow):
         self.show_gallery()
         self.show()
         Debounce(self, 30, functools.partial(self._finish_starting, paths)).poke()
+
+    def at_rest(self) -> bool:
+        """Whether no job runs, and none waits for a pause in typing."""
+        timers = self.findChildren(Debounce)
+        return self.jobs.idle and not any(timer.isActive() for timer in timers)
 
     def shut_down(self) -> None:
         for view in self.tabs.views():
@@ -294,6 +300,7 @@ class Workbench(QMainWindow):
         if not all(self.tabs.confirm(view) for view in self.tabs.views()):
             event.ignore()
             return
+        self.closing.emit()
         self.session.save()
         for timer in self.findChildren(Debounce):
             timer.stop()

@@ -1,0 +1,55 @@
+"""What a tour is, and the moves that its steps share."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtWidgets import QWidget
+
+from opscope.base import OpscopeError, user_dir
+from opscope.ui.shell import Workbench
+
+T = TypeVar("T")
+
+# A move yields to wait until the window's jobs have ended.
+Move = Generator[None, None, T]
+
+
+@dataclass(frozen=True)
+class Step:
+    """`show` returns the widget to look at. It may not rely on earlier steps: the user
+    can go back, or close tabs. `terms` are keys of the glossary."""
+
+    title: str
+    text: str
+    terms: tuple[str, ...]
+    show: Callable[[Workbench], Move[QWidget]]
+
+
+@dataclass(frozen=True)
+class Tour:
+    title: str
+    summary: str
+    steps: tuple[Step, ...]
+
+
+def example_folder(name: str) -> Path:
+    """Apart from the gallery's copies, which the user may have edited."""
+    return (user_dir("cache") / "tours" / name).resolve()
+
+
+def open_example(workbench: Workbench, name: str) -> Move[Path]:
+    folder = example_folder(name)
+    workbench.open_example(name, folder.parent)
+    yield
+    return folder
+
+
+def expect(value: T | None, what: str) -> T:
+    if value is None:
+        raise OpscopeError(
+            f"This step needs {what}, which is not there. A job may have failed or "
+            "been cancelled, or the example was edited."
+        )
+    return value
