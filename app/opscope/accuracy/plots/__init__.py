@@ -1,6 +1,7 @@
 """What the plots of a comparison show, reduced from tensors of any size."""
 
 from opscope.accuracy.plots._distributions import Distributions, distributions
+from opscope.accuracy.plots._grids import grid_lines
 from opscope.accuracy.plots._plane import Plane, Projection, Raster, Window
 from opscope.accuracy.plots._survey import MEASURES, Element, Survey, Values
 
@@ -15,4 +16,5 @@ __all__ = [
     "Values",
     "Window",
     "distributions",
+    "grid_lines",
 ]

@@ -42,15 +42,21 @@ class Histogram(NamedTuple):
     non_finite: int
     powers: Array
     counts: Array
+    mismatches: Array
 
 
 class Density(NamedTuple):
-    """Counts by [actual, golden] in a sample, both from `low` to `high`."""
+    """Counts by [actual, golden] in a sample, both from `low` to `high`.
+
+    `wrong` has the golden's and the actual's row of values for the worst mismatches,
+    which the sample may have missed.
+    """
 
     low: float
     high: float
     counts: Array
     sampled: int
+    wrong: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +76,7 @@ class _Totals:
             step = -(-length // _PROFILE_BINS)
             bins = -(-length // step)
             self.profiles.append(Profile(step, np.zeros(bins, int), np.zeros(bins)))
-        self.histograms = np.zeros((2, _EXPONENTS), int)
+        self.histograms = np.zeros((2, 2, _EXPONENTS), int)  # measure, all or wrong
         self.worst = np.zeros(0, np.int64)
 
     def add_box(self, box: Box) -> None:
@@ -90,7 +96,9 @@ class _Totals:
         for counts, measure in zip(self.histograms, ("absolute", "ulp"), strict=True):
             # One less, so that an exact power of two falls in the bin that it ends.
             bits = np.ravel(survey.errors(chunk, measure)).view(np.int64) - 1
-            counts += np.bincount((bits >> 52) + 1, minlength=_EXPONENTS)[:_EXPONENTS]
+            exponents = (bits >> 52) + 1
+            counts[0] += np.bincount(exponents, minlength=_EXPONENTS)
+            counts[1] += np.bincount(exponents[wrong.ravel()], minlength=_EXPONENTS)
         self._keep_worst(keys[(keys > flat_of(keys))])
 
     def add(self, other: "_Totals") -> None:
@@ -121,29 +129,34 @@ def distributions(survey: Survey, *, task: Task) -> Distributions:
         totals.add(block)
     absolute, ulps = map(_histogram, totals.histograms)
     worst = tuple(map(survey.element, flat_of(totals.worst[::-1]).tolist()))
-    return Distributions(tuple(totals.profiles), absolute, ulps, _density(survey), worst)
+    density = _density(survey, flat_of(totals.worst[totals.worst >= WRONG]))
+    return Distributions(tuple(totals.profiles), absolute, ulps, density, worst)
 
 
 def _histogram(counts: Array) -> Histogram:
-    finite = counts[1:-2]  # infinity, less one, falls in the last but one
+    finite, wrong = counts[:, 1:-2]  # infinity, less one, falls in the last but one
     used = np.flatnonzero(finite)
     kept = np.arange(used[0], used[-1] + 1) if used.size else used
     powers = kept - _EXPONENT_OF_ONE + 1
-    return Histogram(int(counts[0]), int(counts[-2:].sum()), powers, finite[kept])
+    exact, non_finite = int(counts[0, 0]), int(counts[0, -2:].sum())
+    return Histogram(exact, non_finite, powers, finite[kept], wrong[kept])
 
 
-def _density(survey: Survey) -> Density:
-    values = survey.values(spread(survey.golden.size, _DENSITY_SAMPLE), "absolute")
-    finite = np.isfinite(values.golden) & np.isfinite(values.actual)
-    golden, actual = values.golden[finite], values.actual[finite]
+def _finite_pairs(survey: Survey, flat: Array) -> Array:
+    pairs = np.stack(survey.values(flat, "absolute")[:2])
+    return np.asarray(pairs[:, np.isfinite(pairs).all(0)])
+
+
+def _density(survey: Survey, worst: Array) -> Density:
+    pairs = _finite_pairs(survey, spread(survey.golden.size, _DENSITY_SAMPLE))
+    wrong = _finite_pairs(survey, worst)
     low, high = survey.value_range
-    # Follow the actual beyond the golden's range, but not as far as junk goes.
+    # Follow the values beyond the usual range, but not as far as junk goes.
     reach = 2 * (high - low)
-    both = np.clip(np.concatenate([golden, actual, [low, high]]), low - reach, high + reach)
-    low, high = float(both.min()), float(both.max())
-    row, column = (
-        np.clip((x - low) / (high - low) * _DENSITY_BINS, 0, _DENSITY_BINS - 1).astype(int)
-        for x in (actual, golden)
-    )
+    seen = np.concatenate([pairs.ravel(), wrong.ravel(), [low, high]])
+    low, high = max(float(seen.min()), low - reach), min(float(seen.max()), high + reach)
+    shares = (pairs.clip(low, high) - low) / (high - low)
+    column, row = np.minimum(shares * _DENSITY_BINS, _DENSITY_BINS - 1).astype(int)
     counts = np.bincount(row * _DENSITY_BINS + column, minlength=_DENSITY_BINS**2)
-    return Density(low, high, counts.reshape(_DENSITY_BINS, -1), golden.size)
+    counts = counts.reshape(_DENSITY_BINS, -1)
+    return Density(low, high, counts, row.size, wrong.clip(low, high))

@@ -1,14 +1,12 @@
 """A tensor seen in two dimensions. Each cell stands for the worst element in it."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from opscope.accuracy._chunk import Chunk
-from opscope.accuracy._context import Edges, Tiling
 from opscope.accuracy._elements import map_blocks
 from opscope.accuracy.plots._survey import (
     NO_ELEMENT,
@@ -16,6 +14,7 @@ from opscope.accuracy.plots._survey import (
     Box,
     Survey,
     boxes,
+    error_of,
     flat_indices,
     flat_of,
 )
@@ -71,6 +70,28 @@ class Raster:
     @property
     def wrong(self) -> Array:
         return self.keys >= WRONG
+
+    @property
+    def errors(self) -> Array:
+        """Of the cells that exist, to about five digits."""
+        return error_of(self.keys[self.exists])
+
+    def worst(self) -> int:
+        return int(flat_of(self.keys.max()))
+
+    def pick(self, place: tuple[float, float], reach: tuple[int, int]) -> int | None:
+        """The element that shows at `place`, or a mismatch within `reach` cells."""
+        at = [
+            int((each - start) // size)
+            for each, start, size in zip(place, self.origin, self.cell, strict=True)
+        ]
+        if not all(0 <= i < n for i, n in zip(at, self.keys.shape, strict=True)):
+            return None
+        key = self.keys[at[0], at[1]]
+        near = (slice(max(i - n, 0), i + n + 1) for i, n in zip(at, reach, strict=True))
+        if key < WRONG <= (worst := self.keys[tuple(near)].max()):
+            key = worst
+        return None if key == NO_ELEMENT else int(flat_of(key))
 
     def starts(self, axis: int) -> Array:
         """Each cell's first row (axis 0) or column."""
@@ -142,6 +163,23 @@ class Plane:
     def whole(self) -> Window:
         return Window(range(self.height), range(self.width))
 
+    @property
+    def depth(self) -> int:
+        """How many elements lie behind each position."""
+        projection = self.projection
+        return math.prod(
+            self.survey.shape[axis]
+            for axis, index in enumerate(projection.fixed)
+            if index is None and axis not in (projection.rows, projection.columns)
+        )
+
+    def elements_in(self, window: Window) -> int:
+        return len(window.rows) * len(window.columns) * self.depth
+
+    def shows(self, flat: int) -> bool:
+        index = np.unravel_index(flat, self.survey.shape)
+        return all(at in (None, index[a]) for a, at in enumerate(self.projection.fixed))
+
     def overview(self, *, task: Task) -> Raster:
         """Everything, in at most about a million cells."""
         most = _OVERVIEW_SIDE**2
@@ -206,42 +244,9 @@ class Plane:
 
     def worst_at(self, row: int, column: int) -> int | None:
         """The flat index of the worst element that shows at one position."""
+        if not (0 <= row < self.height and 0 <= column < self.width):
+            return None
         window = Window(range(row, row + 1), range(column, column + 1))
         raster = self.raster(window, (1, 1), task=Task())
         return int(raster.flat[0, 0]) if raster.exists[0, 0] else None
 
-    def pieces(self, raster: Raster, grid: str, tiling: Tiling) -> Array | None:
-        """A number for each cell's tile, core or 32-byte block; None if unknown."""
-        shape, projection = self.survey.shape, self.projection
-        rows, columns = raster.starts(0)[:, None], raster.starts(1)[None, :]
-        if projection.fold:
-            flat = np.minimum(rows * projection.fold + columns, math.prod(shape) - 1)
-        else:
-            index: list[Array | int] = [at or 0 for at in projection.fixed]
-            index[projection.rows], index[projection.columns] = rows, columns
-            flat = np.asarray(np.ravel_multi_index(index, shape, "clip"))
-        if grid == "bytes":
-            return np.asarray(flat * self.survey.element_bytes // 32)
-        numbers = list(_numbers(flat, shape, *_cuts(grid, tiling, shape)))
-        return np.asarray(sum(numbers)) if numbers else None
-
-
-def _cuts(
-    grid: str, tiling: Tiling, shape: Shape
-) -> tuple[Edges, dict[int | None, int]]:
-    """Known boundaries by axis, or else regular sizes by axis."""
-    if grid == "cores":
-        block = tiling.block or (tiling.cores and -(-math.prod(shape) // tiling.cores))
-        return tiling.core_edges, {None: block} if block else {}
-    if len(tiling.tile) == 1 and (not shape or tiling.tile[0] > shape[-1]):
-        return tiling.tile_edges, {None: tiling.tile[0]}
-    along = {axis: tiling.tile_along(axis, len(shape)) for axis in range(len(shape))}
-    return tiling.tile_edges, {axis: size for axis, size in along.items() if size}
-
-
-def _numbers(
-    flat: Array, shape: Shape, edges: Edges, sizes: dict[int | None, int]
-) -> Iterator[Array]:
-    for axis in edges or sizes:
-        index = flat if axis is None else np.unravel_index(flat, shape)[axis]
-        yield np.searchsorted(edges[axis], index, "right") if edges else index // sizes[axis]

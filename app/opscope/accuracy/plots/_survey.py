@@ -36,6 +36,11 @@ def flat_of(keys: Array) -> Array:
     return keys & ((1 << _INDEX_BITS) - 1)
 
 
+def error_of(keys: Array) -> Array:
+    bits = (keys & (WRONG - 1)) >> _INDEX_BITS << 5
+    return np.asarray(bits.astype(np.int32).view(np.float32), np.float64)
+
+
 class Values(NamedTuple):
     """Complex values are given by their magnitude."""
 
@@ -47,6 +52,7 @@ class Values(NamedTuple):
 
 @dataclass(frozen=True)
 class Element:
+    flat: int
     index: Shape
     golden: float | int | complex
     actual: float | int | complex
@@ -73,7 +79,7 @@ class Survey:
     def _value_range(self) -> tuple[float, float]:
         """That of nearly all of the golden: junk and masks must not set the colours."""
         values = self.values(spread(self.golden.size, 1 << 16), "absolute").golden
-        values = values[np.isfinite(values)]
+        values = values[np.isfinite(values)].clip(-1e300, 1e300)  # spans stay finite
         low, high = np.quantile(values, [0.001, 0.999]) if values.size else (0, 0)
         margin = 0.0 if low < high else max(abs(low), 1.0)
         return float(low - margin), float(high + margin)
@@ -105,7 +111,8 @@ class Survey:
     def element(self, flat: int) -> Element:
         at = np.array([flat])
         stored = take(self.golden, at), take(self.actual, at)
-        chunk = Chunk(*stored)
+        with np.errstate(all="ignore"):
+            chunk = Chunk(*stored)
         golden, actual = (
             (own if own.dtype.kind in "iu" else wide).item()
             for own, wide in zip(stored, (chunk.g, chunk.a), strict=True)
@@ -113,6 +120,7 @@ class Survey:
         found = [self.values(at, name) for name in ("absolute", "relative", "ulp")]
         absolute, relative, ulps = (float(values.error[0]) for values in found)
         return Element(
+            flat,
             tuple(map(int, np.unravel_index(flat, self.shape))),
             golden,
             actual,

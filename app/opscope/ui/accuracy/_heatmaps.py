@@ -1,0 +1,175 @@
+"""The golden, the actual and their error side by side, zoomed together."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, qGray
+
+from opscope.accuracy.plots import MEASURES, Plane, Raster, Values, grid_lines
+from opscope.tensors import Array, dtype_of
+from opscope.ui import theme
+from opscope.ui.accuracy import _colours
+from opscope.ui.accuracy._camera import Camera
+from opscope.ui.accuracy._items import Caption, IndexAxis, Legend, small_font
+from opscope.ui.accuracy._plane_canvas import GRID_COLOURS, Box, PlaneCanvas
+from opscope.ui.accuracy._words import briefly, fitted
+
+_MOST_RINGS = 24
+_RING_RADIUS = 7
+_FEWEST_CHARACTERS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A raster's numbers and colours, and what is drawn over them."""
+
+    raster: Raster
+    numbers: Array
+    pixels: Array
+    lines: dict[str, list[QLineF]]
+    rings: list[QPointF]
+
+
+class _Heatmap(Box):
+    def __init__(self, canvas: "Heatmaps") -> None:
+        super().__init__(canvas)
+        self.picture: Picture | None = None
+        self.invertY()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        if (picture := self.picture) is None:
+            return
+        raster, frame = picture.raster, QRectF(0, 0, self.width(), self.height())
+        size = np.multiply(raster.keys.shape, raster.cell)
+        painter.setClipRect(frame)
+        painter.drawImage(
+            self.area(*raster.origin, *size), _colours.to_image(picture.pixels)
+        )
+        for grid, lines in picture.lines.items():
+            painter.setPen(QPen(QColor(GRID_COLOURS[grid]), 2 if grid == "cores" else 1))
+            painter.drawLines(lines)
+        self._write_numbers(painter, picture)
+        painter.setPen(theme.colours()["border"])
+        painter.drawRect(frame.adjusted(0, 0, -1, -1))
+        if selected := self._canvas.selected:
+            cell = self.area(*selected, 1, 1)
+            wider, taller = (max(9 - n, 0) / 2 for n in (cell.width(), cell.height()))
+            for colour, width in ((Qt.GlobalColor.black, 4), (Qt.GlobalColor.white, 2)):
+                painter.setPen(QPen(colour, width))
+                painter.drawRect(cell.adjusted(-wider, -taller, wider, taller))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(_colours.mismatch_colour(), 2))
+        for centre in picture.rings:
+            painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
+
+    def cell_texts(self) -> dict[tuple[int, int], str]:
+        """By place in the raster; none until the cells are large enough."""
+        if self.picture is None or self.picture.raster.cell != (1, 1):
+            return {}
+        cell, metrics = self.area(0, 0, 1, 1), QFontMetrics(small_font())
+        characters = int((cell.width() - 2) / metrics.horizontalAdvance("0"))
+        if characters < _FEWEST_CHARACTERS or cell.height() < metrics.height() - 1:
+            return {}
+        numbers = self.picture.numbers.tolist()
+        return {
+            (row, column): fitted(numbers[row][column], characters)
+            for row, column in np.argwhere(self.picture.raster.exists).tolist()
+        }
+
+    def _write_numbers(self, painter: QPainter, picture: Picture) -> None:
+        top, left = picture.raster.origin
+        painter.setFont(small_font())
+        for (row, column), text in self.cell_texts().items():
+            is_light = qGray(int(picture.pixels[row, column])) > 135
+            painter.setPen(Qt.GlobalColor.black if is_light else Qt.GlobalColor.white)
+            cell = self.area(top + row, left + column, 1, 1)
+            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, text)
+
+
+class Heatmaps(PlaneCanvas):
+    def __init__(self, camera: Camera) -> None:
+        super().__init__("Heatmaps of the golden, the actual and the error", camera)
+        self.maps = [_Heatmap(self) for _ in range(3)]
+        self.captions = [Caption() for _ in self.maps]
+        self.legends = [Legend() for _ in self.maps]
+        self._rows_axis = IndexAxis("left")
+        self._rows_axis.linkToView(self.maps[0])
+        self.addItem(self._rows_axis, 1, 0)
+        for at, box in enumerate(self.maps):
+            axis = IndexAxis("bottom")
+            axis.linkToView(box)
+            self.addItem(self.captions[at], 0, at + 1)
+            self.add_box(box, 1, at + 1)
+            self.addItem(axis, 2, at + 1)
+            self.addItem(self.legends[at], 3, at + 1)
+            self.ci.layout.setColumnSpacing(at, 12 if at else 0)
+
+    def draw(self, raster: Raster) -> None:
+        plane = self.camera.plane
+        assert plane
+        survey, (rows, columns) = plane.survey, self.camera.spans
+        self._rows_axis.setWidth(14 + 7 * len(str(plane.height)))
+        values = survey.values(raster.flat, plane.measure)
+        pixels = [_colours.colour_values(v, *survey.value_range) for v in values[:2]]
+        if plane.measure == "mask":
+            pixels.append(_colours.colour_mask(raster.wrong))
+        else:
+            pixels.append(self.error_scale.colours(values.error, raster.wrong))
+        lines, rings = self._grid_lines(plane, raster), self._rings(raster)
+        for at, box in enumerate(self.maps):
+            pixels[at][~raster.exists] = _colours.rgb(theme.colours().window)
+            box.picture = Picture(raster, values[at], pixels[at], lines, rings * (at > 0))
+            box.setRange(
+                xRange=(columns.start, columns.stop), yRange=(rows.start, rows.stop)
+            )
+            box.update()
+        self._label(plane, values)
+
+    def _grid_lines(self, plane: Plane, raster: Raster) -> dict[str, list[QLineF]]:
+        cell = self.maps[0].area(*raster.origin, *raster.cell)
+        scale, offset = [cell.width(), cell.height()] * 2, [cell.x(), cell.y()] * 2
+        lines = {}
+        for grid in self.grids:
+            found = grid_lines(plane, raster, grid, self.tiling, (cell.height(), cell.width()))
+            if found is not None:
+                lines[grid] = [QLineF(*ends) for ends in (found * scale + offset).tolist()]
+        self.too_fine = [grid for grid in self.grids if grid not in lines]
+        return lines
+
+    def _rings(self, raster: Raster) -> list[QPointF]:
+        """Around the mismatches, if they are few and small enough to be missed."""
+        cell, wrong = self.maps[0].area(*raster.origin, *raster.cell), raster.wrong
+        if max(cell.width(), cell.height()) > 2 * _RING_RADIUS or wrong.sum() > _MOST_RINGS:
+            return []
+        rings: list[QPointF] = []
+        for row, column in np.argwhere(wrong).tolist():
+            centre = cell.center() + QPointF(column * cell.width(), row * cell.height())
+            if all((centre - ring).manhattanLength() > _RING_RADIUS for ring in rings):
+                rings.append(centre)
+        return rings
+
+    def _label(self, plane: Plane, values: Values) -> None:
+        survey = plane.survey
+        low, high = map(briefly, survey.value_range)
+        for at, array in enumerate((survey.golden, survey.actual)):
+            note = dtype_of(array).name + " magnitude" * (array.dtype.kind == "c")
+            self.captions[at].set_text(self.labels[at], note)
+            found = _colours.specials_in(values[at])
+            swatches = {name: QColor(_colours.SPECIALS[name]) for name in found}
+            self.legends[at].set_key([_colours.value_ramp()], (low, high), swatches)
+        self.captions[2].set_text(MEASURES[plane.measure])
+        within, beyond = _colours.error_ramps()
+        is_mask = plane.measure == "mask"
+        swatches = {
+            "mismatch": _colours.mismatch_colour(),
+            "tolerated": QColor(int(within[0 if is_mask else -60])),
+        }
+        if is_mask:
+            self.legends[2].set_key(swatches=swatches)
+            return
+        if np.isinf(values.error).any():
+            swatches["NaN, Inf"] = QColor(_colours.SPECIALS["NaN"])
+        ends = briefly(self.error_scale.low), briefly(self.error_scale.high)
+        self.legends[2].set_key([beyond, within], ends, swatches)

@@ -1,0 +1,64 @@
+"""Numbers and the core's messages, as the panel words them."""
+
+import math
+import re
+
+from opscope.accuracy import Tiling
+from opscope.base import OpscopeError
+from opscope.tensors import DType
+
+# The core advises in terms of the command line.
+_FLAGS = (
+    (r"give (one|it) with --dtype", r"choose \1 as its type"),
+    (r"give --(\w+)-layout (\w+)", r"choose \2 as the layout"),
+    (r"give --shape", "give the shape"),
+    (r"choose a tensor with FILE:NAME", "choose one of its tensors"),
+    (r" \(--third\)", ""),
+    (r"--dtype", "the type"),
+)
+
+
+def sentence(text: str) -> str:
+    for pattern, plain in _FLAGS:
+        text = re.sub(pattern, plain, text)
+    is_name = re.match(r"\w*[\d_]", text)  # such as float16
+    return text if is_name else text[:1].upper() + text[1:]
+
+
+def trouble(error: OpscopeError) -> str:
+    place = f"{error.path.name}: " if error.path else ""
+    return place + sentence(error.message)
+
+
+def exactly(value: float | complex, dtype: DType) -> str:
+    """With enough digits to tell it from its neighbours in `dtype`."""
+    if isinstance(value, int) or not dtype.is_float:
+        return str(int(value.real))
+    digits = math.ceil(1 + (dtype.mantissa_bits + 1) * math.log10(2))
+    return briefly(value, max(digits, 4))
+
+
+def briefly(value: float | complex, digits: int = 3) -> str:
+    return f"{value:.{digits}g}".replace("nan", "NaN").replace("inf", "Inf")
+
+
+def fitted(value: float, characters: int) -> str:
+    """As many digits as there is room for; nothing if not even one fits."""
+    texts = (briefly(value, digits) for digits in range(min(characters, 9), 0, -1))
+    short = (re.sub(r"e\+?(-?)0*", r"e\1", text) for text in texts)
+    return next((text for text in short if len(text) <= characters), "")
+
+
+def tiling_text(tiling: Tiling) -> str:
+    parts = []
+    if tiling.tile:
+        parts.append(f"tiles of {' × '.join(map(str, tiling.tile))}")
+    elif tiling.tile_edges:
+        parts.append("tile boundaries")
+    if tiling.cores:
+        parts.append(f"{tiling.cores} core{'s' * (tiling.cores != 1)}")
+    elif tiling.core_edges:
+        parts.append("core boundaries")
+    if tiling.block:
+        parts.append(f"{tiling.block:,} elements per core")
+    return ", ".join(parts) + (f" ({tiling.source})" if tiling.source else "")
