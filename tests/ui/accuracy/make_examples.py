@@ -1,6 +1,5 @@
 """Writes the tensors of the four triage examples, each with one made-up fault."""
 
-
 import ml_dtypes
 import numpy as np
 

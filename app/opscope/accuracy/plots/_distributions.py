@@ -154,7 +154,10 @@ def _density(survey: Survey, worst: Array) -> Density:
     # Follow the values beyond the usual range, but not as far as junk goes.
     reach = 2 * (high - low)
     seen = np.concatenate([pairs.ravel(), wrong.ravel(), [low, high]])
-    low, high = max(float(seen.min()), low - reach), min(float(seen.max()), high + reach)
+    low, high = (
+        max(float(seen.min()), low - reach),
+        min(float(seen.max()), high + reach),
+    )
     shares = (pairs.clip(low, high) - low) / (high - low)
     column, row = np.minimum(shares * _DENSITY_BINS, _DENSITY_BINS - 1).astype(int)
     counts = np.bincount(row * _DENSITY_BINS + column, minlength=_DENSITY_BINS**2)

@@ -150,8 +150,12 @@ class Plane:
             whole = size // width * width
             golden, actual = (array.reshape(-1) for array in pair)
             self._parts = [
-                _Part(golden[:whole].reshape(-1, width), actual[:whole].reshape(-1, width)),
-                _Part(golden[None, whole:], actual[None, whole:], whole // width, whole),
+                _Part(
+                    golden[:whole].reshape(-1, width), actual[:whole].reshape(-1, width)
+                ),
+                _Part(
+                    golden[None, whole:], actual[None, whole:], whole // width, whole
+                ),
             ]
             self.height, self.width = -(-size // width), width
         else:
@@ -249,4 +253,3 @@ class Plane:
         window = Window(range(row, row + 1), range(column, column + 1))
         raster = self.raster(window, (1, 1), task=Task())
         return int(raster.flat[0, 0]) if raster.exists[0, 0] else None
-

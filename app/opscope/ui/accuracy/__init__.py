@@ -192,5 +192,7 @@ def use_tiling(workbench: Workbench, source: str, fields: Mapping[str, object]) 
         panels.waiting_tiling = tiling
         workbench.banner.show_message(
             f"The next comparison that you open will use {source}.",
-            buttons=[("Compare files…", workbench.actions_["accuracy.compare"].trigger)],
+            buttons=[
+                ("Compare files…", workbench.actions_["accuracy.compare"].trigger)
+            ],
         )

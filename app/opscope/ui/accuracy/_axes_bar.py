@@ -43,7 +43,10 @@ class AxesBar(QObject):
         self.rows, self.columns = QComboBox(), QComboBox()
         self.fold = QSpinBox(minimum=1, keyboardTracking=False, prefix="width ")
         for control, name in (
-            (self.rows, "The axis that runs down, or the flat tensor folded or as a line"),
+            (
+                self.rows,
+                "The axis that runs down, or the flat tensor folded or as a line",
+            ),
             (self.columns, "The axis that runs across"),
             (self.fold, "The length of a row. Try the tile size or the row pitch."),
         ):

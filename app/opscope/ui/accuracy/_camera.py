@@ -91,7 +91,10 @@ class Camera(QObject):
         """Come near enough to one element for its value to be written in its cell."""
         lengths = (p / c for p, c in zip(self.pixels, _READABLE_CELL, strict=True))
         self.look_at(
-            *(Span(at + 0.5 - n / 2, n) for at, n in zip(position, lengths, strict=True))
+            *(
+                Span(at + 0.5 - n / 2, n)
+                for at, n in zip(position, lengths, strict=True)
+            )
         )
 
     def reveal(self, position: tuple[int, int]) -> None:
@@ -107,7 +110,9 @@ class Camera(QObject):
         self.look_at(
             *(
                 Span(span.start - moved * span.length / size, span.length)
-                for span, moved, size in zip(self.spans, pixels, self.pixels, strict=True)
+                for span, moved, size in zip(
+                    self.spans, pixels, self.pixels, strict=True
+                )
             )
         )
 
@@ -155,10 +160,14 @@ class Camera(QObject):
     def _aligned(self, margin: float) -> Window:
         """The window, widened by a share of itself and then to whole cells."""
         ranges = []
-        for seen, size, whole in zip(self.window, self._cell(), self._extent, strict=True):
+        for seen, size, whole in zip(
+            self.window, self._cell(), self._extent, strict=True
+        ):
             more = int(len(seen) * margin)
             start = max(seen.start - more, 0) // size * size
-            ranges.append(range(start, min(-(-(seen.stop + more) // size) * size, whole)))
+            ranges.append(
+                range(start, min(-(-(seen.stop + more) // size) * size, whole))
+            )
         return Window(*ranges)
 
     def _refine(self) -> None:

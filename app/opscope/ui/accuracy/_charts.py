@@ -27,7 +27,10 @@ class _CountAxis(Axis):
         return [(1, list(range(max(math.ceil(low), 0), math.floor(high) + 1)))]
 
     def tickStrings(self, values: Sequence[float], *_: object) -> list[str]:
-        return [f"{10 ** (int(v) % 3)}{['', 'k', 'M', 'G'][int(v) // 3 % 4]}" for v in values]
+        return [
+            f"{10 ** (int(v) % 3)}{['', 'k', 'M', 'G'][int(v) // 3 % 4]}"
+            for v in values
+        ]
 
 
 class _PowerAxis(Axis):
@@ -95,7 +98,13 @@ def _steps(edges: Array, heights: Array, colour: QColor) -> Any:
     fill = QColor(colour)
     fill.setAlpha(110)
     return pg.PlotCurveItem(
-        edges, heights, stepMode="center", fillLevel=0, fillOutline=True, pen=colour, brush=fill
+        edges,
+        heights,
+        stepMode="center",
+        fillLevel=0,
+        fillOutline=True,
+        pen=colour,
+        brush=fill,
     )
 
 
@@ -123,7 +132,9 @@ class Profiles(Chart):
                 )
             ):
                 caption = Caption(f"{title} along axis {axis}", note)
-                box = self.add_plot(row, column, caption, Axis("left"), IndexAxis("bottom"))
+                box = self.add_plot(
+                    row, column, caption, Axis("left"), IndexAxis("bottom")
+                )
                 heights = np.minimum(heights, _LARGEST)
                 box.addItem(_steps(edges, heights, colour))
                 margin = shape[axis] / 200
@@ -161,7 +172,12 @@ class Histograms(Chart):
                     tops = np.log10(counts[used])
                     box.addItem(
                         pg.BarGraphItem(
-                            x=powers[used], width=0.86, y0=floor, y1=tops, brush=colour, pen=pg.mkPen(None)
+                            x=powers[used],
+                            width=0.86,
+                            y0=floor,
+                            y1=tops,
+                            brush=colour,
+                            pen=pg.mkPen(None),
                         )
                     )
             span = (powers[0] - 2, powers[-1] + 2) if powers.size else (-4, 4)
@@ -184,12 +200,16 @@ class DensityPlot(Chart):
         low, high, counts, sampled, wrong = data.density
         size = survey.golden.size
         note = f"{sampled:,} of {size:,} elements; " * (sampled < size)
-        caption = Caption("Actual against golden", f"{note}right values lie on the line")
+        caption = Caption(
+            "Actual against golden", f"{note}right values lie on the line"
+        )
         axes = Axis("left", "Actual"), Axis("bottom", "Golden")
         box = self.add_plot(0, 0, caption, *axes)
         box.setMouseEnabled(y=True)
         most = max(int(counts.max()), 2)
-        pixels = _colours.colour_values(np.log(np.maximum(counts, 1)), 0, math.log(most))
+        pixels = _colours.colour_values(
+            np.log(np.maximum(counts, 1)), 0, math.log(most)
+        )
         pixels[counts == 0] = 0
         rgba = pixels.view(np.uint8).reshape(*pixels.shape, 4)[..., [2, 1, 0, 3]]
         image = pg.ImageItem(rgba, axisOrder="row-major", levels=(0, 255))

@@ -12,7 +12,9 @@ from opscope.ui.accuracy._files_dialog import FilesDialog
 from opscope.ui.accuracy._reading import Files
 from opscope.ui.shell import Workbench
 
-_GOLDEN = re.compile(r"golden|expect|bench|(?<![a-z])(ref|cpu)(?![a-z])|reference", re.I)
+_GOLDEN = re.compile(
+    r"golden|expect|bench|(?<![a-z])(ref|cpu)(?![a-z])|reference", re.I
+)
 
 
 def _likeness_to_golden(path: Path) -> tuple[bool, bool]:
@@ -22,7 +24,9 @@ def _likeness_to_golden(path: Path) -> tuple[bool, bool]:
 def _have_a_shape(files: Files) -> bool:
     """Raises if they cannot be read as a pair."""
     load_pair(files.golden, files.actual)
-    return any(open_tensor(spec).shape is not None for spec in (files.golden, files.actual))
+    return any(
+        open_tensor(spec).shape is not None for spec in (files.golden, files.actual)
+    )
 
 
 def open_files(workbench: Workbench, paths: Sequence[Path]) -> None:
@@ -32,7 +36,9 @@ def open_files(workbench: Workbench, paths: Sequence[Path]) -> None:
             f"Of {len(paths)} tensor files, the first two are compared. For many "
             "pairs, put them in two folders and compare those."
         )
-    specs = [str(path) for path in sorted(paths[:2], key=_likeness_to_golden, reverse=True)]
+    specs = [
+        str(path) for path in sorted(paths[:2], key=_likeness_to_golden, reverse=True)
+    ]
     if len(paths) == 1 and not any(_likeness_to_golden(paths[0])):
         specs.insert(0, "")
     golden, actual = [*specs, "", ""][:2]

@@ -29,7 +29,15 @@ from opscope.ui.accuracy._preview import Preview, SidePreview, preview
 from opscope.ui.accuracy._reading import FILE_FILTER, Files
 from opscope.ui.accuracy._words import sentence
 from opscope.ui.shell import Workbench
-from opscope.ui.widgets import Debounce, ElidedLabel, button, column, label, row, set_role
+from opscope.ui.widgets import (
+    Debounce,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    set_role,
+)
 
 
 def _chooser(automatic: str, names: list[str]) -> QComboBox:
@@ -55,7 +63,9 @@ class _Side(QGroupBox):
         self.member.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.member.addItems([member] if member else [])
         self.member.setCurrentIndex(0)
-        self.dtype = _chooser("From the file, or like the other", [t.name for t in DTYPES])
+        self.dtype = _chooser(
+            "From the file, or like the other", [t.name for t in DTYPES]
+        )
         self.blocking = _chooser("From the file", ["ND", *LAYOUTS])
         self.picture = QLabel(scaledContents=True, frameShape=QFrame.Shape.StyledPanel)
         self.picture.setFixedHeight(110)
@@ -122,11 +132,15 @@ class FilesDialog(QDialog):
         folder = str(workbench.folder())
         self.golden = _Side("Golden", files.golden, folder)
         self.actual = _Side("Actual, from the device", files.actual, folder)
-        self.shape = QLineEdit(placeholderText="From the files; or type one, such as 32, 1000")
+        self.shape = QLineEdit(
+            placeholderText="From the files; or type one, such as 32, 1000"
+        )
         shape_label = QLabel("&Shape, without padding")
         shape_label.setBuddy(self.shape)
         self.status = label(wrap=True)
-        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.status.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse
+        )
         self.suggestions: list[QPushButton] = []
         self._suggested = QGridLayout()
         kinds = QDialogButtonBox.StandardButton
@@ -139,7 +153,16 @@ class FilesDialog(QDialog):
         for side in (self.golden, self.actual):
             sides.addWidget(side, 1)
         self.setLayout(
-            column(sides, row(shape_label, self.shape), self.status, self._suggested, None, buttons, margin=12, spacing=8)
+            column(
+                sides,
+                row(shape_label, self.shape),
+                self.status,
+                self._suggested,
+                None,
+                buttons,
+                margin=12,
+                spacing=8,
+            )
         )
         self.resize(820, 500)
         self._pause = Debounce(self, 150, self._look)

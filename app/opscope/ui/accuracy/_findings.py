@@ -19,7 +19,9 @@ Action = tuple[str, str, Callable[[], object]]
 class Finding(QWidget):
     """A click on its text does what its first button does."""
 
-    def __init__(self, icon: str, kind: str, text: str, actions: Sequence[Action] = ()) -> None:
+    def __init__(
+        self, icon: str, kind: str, text: str, actions: Sequence[Action] = ()
+    ) -> None:
         super().__init__()
         self.kind, self.text = label(kind, "heading"), label(sentence(text), wrap=True)
         self.buttons: list[QPushButton] = [
@@ -68,8 +70,14 @@ class Findings(QWidget):
         found, lines = result.comparison, []
         if error := result.refusal:
             text = f"{error.message}. The plots and causes use Opscope's default."
-            load = ("Load it…", "Choose the third output's file", self.third_wanted.emit)
-            lines.append(Finding("warning", "", text, [load] * ("third" in error.message)))
+            load = (
+                "Load it…",
+                "Choose the third output's file",
+                self.third_wanted.emit,
+            )
+            lines.append(
+                Finding("warning", "", text, [load] * ("third" in error.message))
+            )
         if result.applied:
             changes = ", and ".join(
                 f"the {cause.reading.side} is {cause.reading.title}"

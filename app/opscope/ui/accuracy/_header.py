@@ -39,14 +39,18 @@ class Header(QWidget):
             self.standard.addItem(standard.title, standard.name)
             tip = tooltip(sentence(standard.summary))
             self.standard.setItemData(at, tip, Qt.ItemDataRole.ToolTipRole)
-        self.standard.view().setMinimumWidth(self.standard.view().sizeHintForColumn(0) + 30)
+        self.standard.view().setMinimumWidth(
+            self.standard.view().sizeHintForColumn(0) + 30
+        )
         self.standard.currentIndexChanged.connect(self._on_standard_chosen)
         self.rtol, self.atol = QLineEdit(), QLineEdit()
         self._pause = Debounce(self, 200, self._on_edited)
         controls = row(self.verdict, self.summary, self.standard)
         for name, entry in (("rtol", self.rtol), ("atol", self.atol)):
             entry.setAccessibleName(name)
-            entry.setToolTip(tooltip(f"Your own {name}; leave empty for the standard's"))
+            entry.setToolTip(
+                tooltip(f"Your own {name}; leave empty for the standard's")
+            )
             entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0.000000") + 12)
             entry.textEdited.connect(self._pause.poke)
             controls.addLayout(row(label(name, "muted"), entry, spacing=3))
@@ -112,7 +116,9 @@ class Header(QWidget):
                 value = math.nan
             if not 0 <= value < math.inf:
                 name = entry.accessibleName()
-                self.say("No verdict", "warning", f"{name} must be a number such as 1e-3")
+                self.say(
+                    "No verdict", "warning", f"{name} must be a number such as 1e-3"
+                )
                 return
             values.append(value if text else None)
         self.criteria_edited.emit(Criteria(self.standard.currentData(), *values))

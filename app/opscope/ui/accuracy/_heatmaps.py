@@ -48,7 +48,9 @@ class _Heatmap(Box):
             self.area(*raster.origin, *size), _colours.to_image(picture.pixels)
         )
         for grid, lines in picture.lines.items():
-            painter.setPen(QPen(QColor(GRID_COLOURS[grid]), 2 if grid == "cores" else 1))
+            painter.setPen(
+                QPen(QColor(GRID_COLOURS[grid]), 2 if grid == "cores" else 1)
+            )
             painter.drawLines(lines)
         self._write_numbers(painter, picture)
         painter.setPen(theme.colours()["border"])
@@ -120,7 +122,9 @@ class Heatmaps(PlaneCanvas):
         lines, rings = self._grid_lines(plane, raster), self._rings(raster)
         for at, box in enumerate(self.maps):
             pixels[at][~raster.exists] = _colours.rgb(theme.colours().window)
-            box.picture = Picture(raster, values[at], pixels[at], lines, rings * (at > 0))
+            box.picture = Picture(
+                raster, values[at], pixels[at], lines, rings * (at > 0)
+            )
             box.setRange(
                 xRange=(columns.start, columns.stop), yRange=(rows.start, rows.stop)
             )
@@ -132,16 +136,23 @@ class Heatmaps(PlaneCanvas):
         scale, offset = [cell.width(), cell.height()] * 2, [cell.x(), cell.y()] * 2
         lines = {}
         for grid in self.grids:
-            found = grid_lines(plane, raster, grid, self.tiling, (cell.height(), cell.width()))
+            found = grid_lines(
+                plane, raster, grid, self.tiling, (cell.height(), cell.width())
+            )
             if found is not None:
-                lines[grid] = [QLineF(*ends) for ends in (found * scale + offset).tolist()]
+                lines[grid] = [
+                    QLineF(*ends) for ends in (found * scale + offset).tolist()
+                ]
         self.too_fine = [grid for grid in self.grids if grid not in lines]
         return lines
 
     def _rings(self, raster: Raster) -> list[QPointF]:
         """Around the mismatches, if they are few and small enough to be missed."""
         cell, wrong = self.maps[0].area(*raster.origin, *raster.cell), raster.wrong
-        if max(cell.width(), cell.height()) > 2 * _RING_RADIUS or wrong.sum() > _MOST_RINGS:
+        if (
+            max(cell.width(), cell.height()) > 2 * _RING_RADIUS
+            or wrong.sum() > _MOST_RINGS
+        ):
             return []
         rings: list[QPointF] = []
         for row, column in np.argwhere(wrong).tolist():

@@ -94,10 +94,14 @@ class Caption(_Strip):
         for text, role in ((self.text, "text"), (self.note, "muted")):
             font.setBold(role == "text")
             metrics = QFontMetrics(font)
-            shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width()))
+            shown = metrics.elidedText(
+                text, Qt.TextElideMode.ElideMiddle, int(area.width())
+            )
             painter.setFont(font)
             painter.setPen(theme.colours()[role])
-            painter.drawText(area, Align.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+            painter.drawText(
+                area, Align.AlignVCenter | Qt.TextFlag.TextSingleLine, shown
+            )
             area.setLeft(area.left() + metrics.horizontalAdvance(shown) + 8)
 
 

@@ -35,7 +35,9 @@ class Lines(PlaneCanvas):
         self.ci.layout.setHorizontalSpacing(0)
         self.golden, self.actual, self.error = (pg.PlotCurveItem() for _ in range(3))
         self.marks = pg.ScatterPlotItem(size=7, pen=None)
-        self._grids = {grid: pg.PlotCurveItem(pen=c) for grid, c in GRID_COLOURS.items()}
+        self._grids = {
+            grid: pg.PlotCurveItem(pen=c) for grid, c in GRID_COLOURS.items()
+        }
         self._cursor = pg.InfiniteLine()
         for item in (*self._grids.values(), self.golden, self.actual, self._cursor):
             self.boxes[0].addItem(item)
@@ -59,15 +61,22 @@ class Lines(PlaneCanvas):
             curve.setData(x, y, connect="finite", pen=pg.mkPen(colour, width=width))
         # An unmatched NaN or infinity has no height, and goes along the top.
         broken = np.isinf(values.error)[wrong]
-        brushes = [pg.mkBrush(_colours.mismatch_colour()), pg.mkBrush(_colours.SPECIALS["NaN"])]
+        brushes = [
+            pg.mkBrush(_colours.mismatch_colour()),
+            pg.mkBrush(_colours.SPECIALS["NaN"]),
+        ]
         heights = np.minimum(error[wrong], top)
-        self.marks.setData(x[wrong], heights, brush=[brushes[b] for b in broken.tolist()])
+        self.marks.setData(
+            x[wrong], heights, brush=[brushes[b] for b in broken.tolist()]
+        )
         self._draw_grids(plane, raster, low, high)
         self._cursor.setVisible(self.selected is not None)
         self._cursor.setPen(colours.text)
         self._cursor.setPos(self.selected[1] + 0.5 if self.selected else 0)
         columns = self.camera.spans[1]
-        for box, span in zip(self.boxes, ((low, high), (-top / 20, top * 1.1)), strict=True):
+        for box, span in zip(
+            self.boxes, ((low, high), (-top / 20, top * 1.1)), strict=True
+        ):
             box.setRange(xRange=(columns.start, columns.stop), yRange=span)
         each = raster.cell[1]
         note = f"the worst of every {each:,} elements" if each > 1 else ""
@@ -81,7 +90,9 @@ class Lines(PlaneCanvas):
         }
         self._legend.set_key(swatches=swatches)
 
-    def _draw_grids(self, plane: Plane, raster: Raster, low: float, high: float) -> None:
+    def _draw_grids(
+        self, plane: Plane, raster: Raster, low: float, high: float
+    ) -> None:
         cell = self.boxes[0].area(0, 0, *raster.cell)
         self.too_fine = []
         for grid, curve in self._grids.items():

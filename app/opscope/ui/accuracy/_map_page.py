@@ -57,7 +57,9 @@ class MapPage(QWidget):
         controls = row(self.axes.choosers, self.measure, self.grid, None, margin=4)
         for each in (self.worst_button, self.fit_button):
             controls.addWidget(each)
-        layout = column(controls, self.axes.sliders, self.stack, self.readout, spacing=0)
+        layout = column(
+            controls, self.axes.sliders, self.stack, self.readout, spacing=0
+        )
         layout.setStretchFactor(self.stack, 1)
         self.setLayout(layout)
         self.axes.changed.connect(self._project)
@@ -180,7 +182,9 @@ class MapPage(QWidget):
     def _on_ended(self) -> None:
         if self._drawing:
             self._drawing = False
-            self._wait("Drawing was stopped", "Choose an axis or an error to draw again.")
+            self._wait(
+                "Drawing was stopped", "Choose an axis or an error to draw again."
+            )
 
     def _redraw(self) -> None:
         canvas, plane = self.canvas, self.camera.plane

@@ -40,9 +40,19 @@ def _element_columns(survey: Survey) -> list[Column[Element]]:
         Column("Actual", lambda e: e.actual.real, lambda e: exactly(e.actual, actual)),
         Column("Error", lambda e: e.absolute, lambda e: briefly(e.absolute)),
         Column("Relative", lambda e: e.relative, lambda e: briefly(e.relative)),
-        Column("ULP", lambda e: e.ulps, lambda e: briefly(e.ulps, 5), help=explain("ULP")),
-        Column("Golden bits", lambda e: e.golden_bits.split()[0], tip=lambda e: e.golden_bits),
-        Column("Actual bits", lambda e: e.actual_bits.split()[0], tip=lambda e: e.actual_bits),
+        Column(
+            "ULP", lambda e: e.ulps, lambda e: briefly(e.ulps, 5), help=explain("ULP")
+        ),
+        Column(
+            "Golden bits",
+            lambda e: e.golden_bits.split()[0],
+            tip=lambda e: e.golden_bits,
+        ),
+        Column(
+            "Actual bits",
+            lambda e: e.actual_bits.split()[0],
+            tip=lambda e: e.actual_bits,
+        ),
     ]
 
 
@@ -96,7 +106,11 @@ class _Later(QStackedWidget):
     def __init__(self, content: QWidget, hint: str = "") -> None:
         super().__init__()
         self.content = content
-        self._waiting, page, footer = EmptyState(""), QWidget(), ElidedLabel(hint, "muted")
+        self._waiting, page, footer = (
+            EmptyState(""),
+            QWidget(),
+            ElidedLabel(hint, "muted"),
+        )
         footer.setContentsMargins(8, 2, 8, 2)
         page.setLayout(column(content, *[footer] * bool(hint), spacing=0))
         self.addWidget(self._waiting)
@@ -130,8 +144,16 @@ class Pages(QTabWidget):
             ("Profiles", self.profiles, "Click to see that place in the heatmaps."),
             ("Histograms", self.histograms, ""),
             ("Density", self.density, ""),
-            ("Worst elements", self.worst, "Double-click or press Enter to go to the cell."),
-            ("Standards", self.standards, "Double-click or press Enter to judge by one."),
+            (
+                "Worst elements",
+                self.worst,
+                "Double-click or press Enter to go to the cell.",
+            ),
+            (
+                "Standards",
+                self.standards,
+                "Double-click or press Enter to judge by one.",
+            ),
         ):
             self._later.append(_Later(content, hint))
             self.addTab(self._later[-1], title)
@@ -159,7 +181,13 @@ class Pages(QTabWidget):
     def picture(self) -> QWidget:
         """The plots or the table that the current page shows."""
         page = self.currentWidget()
-        return page.content if isinstance(page, _Later) else self.map.stack if page is self.map else page
+        return (
+            page.content
+            if isinstance(page, _Later)
+            else self.map.stack
+            if page is self.map
+            else page
+        )
 
     def _fill_current(self) -> None:
         page, result = self.currentWidget(), self._session.result
@@ -180,7 +208,9 @@ class Pages(QTabWidget):
             pair = result.pair
             self._session.derive(
                 "Judge by every standard",
-                lambda task: judge_all(pair.golden, pair.actual, context=pair.context, task=task),
+                lambda task: judge_all(
+                    pair.golden, pair.actual, context=pair.context, task=task
+                ),
                 self._on_judged,
                 check_for_cancel,
             )

@@ -99,7 +99,9 @@ class AccuracyPanel(QWidget):
         """
         self._describe = describe
         self.set_criteria(criteria)
-        pair = ShownPair(golden, actual, golden_label, actual_label, context or Context())
+        pair = ShownPair(
+            golden, actual, golden_label, actual_label, context or Context()
+        )
         self.session.show(pair, comparison)
 
     def set_criteria(self, criteria: Criteria | None) -> None:
@@ -131,7 +133,9 @@ class AccuracyPanel(QWidget):
         def use(array: Array) -> None:
             if self.pair and self.pair.actual is pair.actual:
                 changes: dict[str, Any] = {role: array}
-                self.session.set_context(dataclasses.replace(self.pair.context, **changes))
+                self.session.set_context(
+                    dataclasses.replace(self.pair.context, **changes)
+                )
 
         self._view.workbench.jobs.start(
             f"Read {Path(spec).name}",
@@ -156,7 +160,11 @@ class AccuracyPanel(QWidget):
         menu.addAction("Export this page as PNG…", self._ask_for_png)
         menu.addAction("Copy the summary", self._copy_summary)
         menu.addActions(
-            [commands[n].action for n in ("report.save", "workspace.add") if n in commands]
+            [
+                commands[n].action
+                for n in ("report.save", "workspace.add")
+                if n in commands
+            ]
         )
 
     def _judge_again(self) -> None:
@@ -164,20 +172,26 @@ class AccuracyPanel(QWidget):
 
     def _ask_for(self, role: str) -> None:
         folder = str(self._view.workbench.folder())
-        name, _ = QFileDialog.getOpenFileName(self, f"Load {_FURTHER[role]}", folder, FILE_FILTER)
+        name, _ = QFileDialog.getOpenFileName(
+            self, f"Load {_FURTHER[role]}", folder, FILE_FILTER
+        )
         if name:
             self.load_further(role, name)
 
     def _ask_for_png(self) -> None:
         start = str(self._view.workbench.folder() / "accuracy.png")
-        name, _ = QFileDialog.getSaveFileName(self, "Export as PNG", start, "PNG (*.png)")
+        name, _ = QFileDialog.getSaveFileName(
+            self, "Export as PNG", start, "PNG (*.png)"
+        )
         if name:
             self.export_png(Path(name))
 
     def _copy_summary(self) -> None:
         if self.session.result:
             note = "After reinterpreting:\n" * bool(self.session.result.applied)
-            QApplication.clipboard().setText(note + self.session.result.comparison.report())
+            QApplication.clipboard().setText(
+                note + self.session.result.comparison.report()
+            )
 
     def _on_started(self) -> None:
         self.header.say("Comparing…", "muted")
@@ -187,7 +201,9 @@ class AccuracyPanel(QWidget):
     def _on_judged(self, result: Judged) -> None:
         shape = result.comparison.shape
         if result.survey is None:
-            self.show_message("No elements", f"Both have the shape {format_shape(shape)}.")
+            self.show_message(
+                "No elements", f"Both have the shape {format_shape(shape)}."
+            )
         else:
             self._body.setCurrentWidget(self.pages)
             self.pages.show_result(result)
@@ -204,7 +220,9 @@ class AccuracyPanel(QWidget):
         if error:
             self.show_message("These cannot be compared", trouble(error))
         else:
-            self.show_message("The comparison was cancelled", "More > Compare again starts it anew.")
+            self.show_message(
+                "The comparison was cancelled", "More > Compare again starts it anew."
+            )
 
     def _on_criteria_edited(self, criteria: Criteria) -> None:
         self.session.criteria = criteria

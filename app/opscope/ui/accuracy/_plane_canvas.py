@@ -59,7 +59,9 @@ class Box(pg.ViewBox):  # type: ignore[misc]
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
-        first, now = map(self.mapFromScene, (event.buttonDownScenePos(), event.scenePos()))
+        first, now = map(
+            self.mapFromScene, (event.buttonDownScenePos(), event.scenePos())
+        )
         shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if not shifted and event.button() != Qt.MouseButton.RightButton:
             self.rbScaleBox.hide()
@@ -137,7 +139,10 @@ class PlaneCanvas(Canvas):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         camera, key = self.camera, Key(event.key())
         rows, columns = camera.spans
-        middle = int(rows.start + rows.length / 2), int(columns.start + columns.length / 2)
+        middle = (
+            int(rows.start + rows.length / 2),
+            int(columns.start + columns.length / 2),
+        )
         row, column = self.selected or middle
         if camera.plane is None:
             event.ignore()

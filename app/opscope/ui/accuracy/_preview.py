@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opscope.accuracy import Context, Criteria, Pair, ReadOptions, load_pair
-from opscope.accuracy.plots import Projection, Survey
+from opscope.accuracy import Pair, ReadOptions, load_pair
+from opscope.accuracy.plots import Projection
 from opscope.base import OpscopeError, Task
 from opscope.tensors import (
     LAYOUTS,
@@ -99,7 +99,9 @@ def _alone(spec: str, dtype: str | None, options: ReadOptions) -> SidePreview:
         return SidePreview(members, sentence(error.message))
     for shape in (options.shape, None):
         with contextlib.suppress(OpscopeError):
-            return _side(spec, stored.read(dtype_named(dtype) if dtype else None, shape))
+            return _side(
+                spec, stored.read(dtype_named(dtype) if dtype else None, shape)
+            )
     return SidePreview(members, f"{stored.data.nbytes:,} bytes of raw data")
 
 
@@ -107,8 +109,12 @@ def _agreement(pair: Pair) -> float:
     """Loosely: the question is whether these are the same numbers at all."""
     if not pair.golden.size:
         return 1.0
-    flat = np.linspace(0, pair.golden.size - 1, min(pair.golden.size, _SAMPLE)).astype(int)
-    golden, actual = (_numbers(array.flat[flat]) for array in (pair.golden, pair.actual))
+    flat = np.linspace(0, pair.golden.size - 1, min(pair.golden.size, _SAMPLE)).astype(
+        int
+    )
+    golden, actual = (
+        _numbers(array.flat[flat]) for array in (pair.golden, pair.actual)
+    )
     with np.errstate(all="ignore"):
         return float(np.isclose(actual, golden, 0.05, 0, equal_nan=True).mean())
 

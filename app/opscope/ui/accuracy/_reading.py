@@ -76,7 +76,9 @@ def _detached(array: Array, task: Task) -> Array:
             flat = array.reshape(-1)
             for start in range(0, array.size, step):
                 task.progress(start, array.size, "Reading")
-                file.write(np.ascontiguousarray(flat[start : start + step]).view(np.uint8).data)
+                file.write(
+                    np.ascontiguousarray(flat[start : start + step]).view(np.uint8).data
+                )
             file.flush()
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except OSError as error:

@@ -27,7 +27,9 @@ class AccuracyView(View):
         self._poll = QTimer(self, interval=int(POLL_SECONDS * 1000))
         self._poll.timeout.connect(self._look_for_changes)
         menu = self.panel.menu
-        self._describing = menu.addAction("Files, types and shape…", self.describe_files)
+        self._describing = menu.addAction(
+            "Files, types and shape…", self.describe_files
+        )
         menu.insertAction(menu.actions()[0], self._describing)
 
     def compared(self) -> tuple[str, str, Criteria, ReadOptions] | None:
@@ -101,9 +103,15 @@ class AccuracyView(View):
         self.panel.session.clear()
         self.panel.show_message("These files cannot be compared yet", trouble(error))
         if isinstance(error, UndescribedError | AmbiguousMemberError):
-            text, title = "Opscope needs to be told how to read these files.", "Describe them…"
+            text, title = (
+                "Opscope needs to be told how to read these files.",
+                "Describe them…",
+            )
         else:
-            text, title = "The files are read again as soon as they change.", "Choose others…"
+            text, title = (
+                "The files are read again as soon as they change.",
+                "Choose others…",
+            )
         self.banner.show_message(text, "warning", [(title, self.describe_files)])
 
     def _on_read_ended(self) -> None:
