@@ -120,6 +120,12 @@ class Buffer:
         bits = element_bits(self.dtype)
         return self.base + first * bits // 8, self.base - (-(last + 1) * bits // 8)
 
+    def overlaps(self, other: "Buffer") -> bool:
+        (start, end), (other_start, other_end) = self.span(), other.span()
+        if self.memory is not other.memory or end <= other_start or other_end <= start:
+            return False
+        return bool(np.shares_memory(self.view(), other.view()))
+
     def addresses(self) -> str:
         start, end = self.span()
         return f"{self.memory.name} bytes {start}..{end - 1}"

@@ -169,19 +169,35 @@ class Call:
     def _helper(self, function: Operation, kind: str) -> Operation | None:
         """The host function that the entry, or one of its kernels, names."""
         for reached in self._host.program.reachable(function):
-            if name := word(reached, f"hacc.{kind}"):
-                return self._module.functions.get(name.strip('@"'))
+            if helper := self._named(reached, kind):
+                return helper
         return self._module.functions.get(f"{self._signature.entry}_{kind}")
+
+    def _named(self, function: Operation, kind: str) -> Operation | None:
+        return self._module.functions.get(word(function, f"hacc.{kind}").strip('@"'))
 
     def _call_helper(
         self, helper: Operation, function: Operation, arguments: Sequence[Any]
     ) -> list[Any]:
         """A helper takes the entry's data, and its tiling struct if there is one."""
         skipped = ("ffts_base_address", "sync_block_lock", "workspace")
-        passed = [
-            a for i, a in enumerate(arguments) if role_of(function, i) not in skipped
-        ]
+        chosen = self._handed_on(helper, function) or range(len(arguments))
+        passed = [arguments[i] for i in chosen if role_of(function, i) not in skipped]
         return self._host.call(helper, passed[: len(helper.body.arguments)])
+
+    def _handed_on(self, helper: Operation, function: Operation) -> list[int]:
+        """A kernel's helper takes that kernel's arguments, which may be fewer."""
+        own = function.body.arguments
+        pairs = zip(helper.body.arguments, own, strict=False)
+        if all(wanted.type == given.type for wanted, given in pairs):
+            return []
+        for op in function.walk():
+            symbol = op.attributes.get("callee")
+            callee = self._module.functions.get(symbol.name) if symbol else None
+            if callee and self._named(callee, "tiling_function") is helper:
+                data = op.operands[: len(helper.body.arguments)]
+                return [v.index for v in data] if set(data) <= set(own) else []
+        return []
 
     def _tile(self, function: Operation, arguments: list[Any]) -> int:
         """Fill in the tiling arguments, and return the tiling key."""

@@ -11,7 +11,7 @@ from opscope.interpret import Buffer, Fault, Machine, Memory, is_undefined
 from opscope.ir import Operation, Type
 from opscope.simulate._chip import Chip
 from opscope.simulate._hazards import Hazard
-from opscope.simulate._noise import disturbed, junk
+from opscope.simulate._noise import decomposed, disturbed, is_decomposed, junk
 from opscope.simulate._pipes import Clock, Pipes
 from opscope.simulate._shadow import (
     ANONYMOUS,
@@ -21,7 +21,6 @@ from opscope.simulate._shadow import (
     Shadow,
     addresses_where,
     distinct,
-    overlap,
 )
 from opscope.simulate._turns import Turns
 from opscope.tensors import Array
@@ -60,6 +59,8 @@ class Core(Machine):
         if name.sub_block is not None:
             self.sub_block, self.sub_blocks = name.sub_block, 2
         self.open_loop_limit = chip.conditions.open_loop_limit
+        if chip.conditions.noise is not None:
+            self.observe = self._imitate_decomposition
         self._pipes = Pipes(name)
         self._pipelined = False
         self._locked = False
@@ -104,6 +105,13 @@ class Core(Machine):
         if self.chip.conditions.noise is not None:
             values = disturbed(values, declared.dtype, self.chip.random)
         return super().round(values, declared)
+
+    def _imitate_decomposition(self, op: Operation, results: tuple[Any, ...]) -> None:
+        if is_decomposed(op.name) and results and not isinstance(results[0], Buffer):
+            operands = [self.values[value] for value in op.operands]
+            self.values[op.results[0]] = decomposed(
+                op, operands, np.asarray(results[0]), self.chip.random
+            )
 
     # Memory
 
@@ -221,9 +229,9 @@ class Core(Machine):
     def _access(self, op: Operation, pipe: str, *, atomic: bool) -> Access:
         pipe = pipe if self._pipelined else "S"
         stamp = self._pipes.tick(pipe)
-        return Access(
-            op, self.current, self.loops, pipe, *stamp, atomic or self._locked
-        )
+        # Triton's atomics are plain loops over memory until they are converted.
+        atomic = atomic or self._locked or "GenericAtomicRMW" in op.attributes
+        return Access(op, self.current, self.loops, pipe, *stamp, atomic)
 
     def _check_writers(
         self, buffer: Buffer, cells: Array, access: Access, written: Any
@@ -250,7 +258,7 @@ class Core(Machine):
             for source, earlier in reversed(reads.items()):
                 if not self._races(earlier, access, both_write=False):
                     break  # nor do those before it
-                if overlap(source, buffer):
+                if source.overlaps(buffer):
                     self._race(access, "writes", earlier, "reads", buffer.addresses())
 
     def _races(self, earlier: Access, access: Access, both_write: bool) -> bool:

@@ -1,5 +1,6 @@
 """Inputs and a golden for kernels on raw buffers: the first stage, simulated."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +12,17 @@ from opscope.interpret import Buffer, Program, require_memory
 from opscope.ir import Module
 from opscope.simulate._binding import conform
 from opscope.simulate._chip import Conditions
+from opscope.simulate._hazards import Hazard
 from opscope.simulate._launch import Launch
 from opscope.simulate._signature import Parameter, Signature
-from opscope.simulate._simulation import Execution
+from opscope.simulate._simulation import Execution, simulate
 from opscope.tensors import Array, dtype_of
 
 # Unaligned, so that tails and masks are exercised.
 DEFAULT_DIM = 37
 DEFAULT_INTEGER = 100
+# Tried next if the source has no defined result, as when it needs whole tiles.
+_ROUND_INTEGER = 1024
 DEFAULT_FLOAT = 0.5
 # Flat buffers are first tried at this size, to see how much the kernel touches.
 _PROBE_ELEMENTS = 1 << 23
@@ -57,9 +61,33 @@ def make_reference(
     *,
     task: Task,
 ) -> Reference:
-    signature, program = Signature.of(module, entry or None), Program(module)
-    parameters = signature.parameters
+    signature = Signature.of(module, entry or None)
     _check_positions(signature, launch, len(given), module)
+    attempt = functools.partial(_attempt, module, signature, given, seed, dims, launch)
+    reference, hazards = attempt(DEFAULT_INTEGER, task)
+    guessed = any(
+        parameter.shape is None and parameter.position not in launch.scalars
+        for parameter in signature.parameters[len(given) :]
+    )
+    if guessed and any(hazard.kind == "uninitialized" for hazard in hazards):
+        rounded, remaining = attempt(_ROUND_INTEGER, task)
+        if not remaining:
+            note = f"With smaller, unaligned scalars, {hazards[0].summary}."
+            return replace(rounded, notes=(*rounded.notes, note))
+    return reference
+
+
+def _attempt(
+    module: Module,
+    signature: Signature,
+    given: Sequence[Array | None],
+    seed: int,
+    dims: Sequence[int],
+    launch: Launch,
+    integer: int,
+    task: Task,
+) -> tuple[Reference, tuple[Hazard, ...]]:
+    program, parameters = Program(module), signature.parameters
     notes: list[str] = []
     sizes = _sizes(dims, notes)
     inputs, probed = [], []
@@ -69,7 +97,7 @@ def make_reference(
         if supplied is not None:
             inputs.append(_checked(supplied, parameter, module))
         elif parameter.shape is None:
-            inputs.append(_scalar(parameter, launch, notes, module))
+            inputs.append(_scalar(parameter, launch, integer, notes, module))
         elif parameter.position in launch.buffer_sizes:
             inputs.append(
                 _data(parameter, [launch.buffer_sizes[parameter.position]], seed)
@@ -95,11 +123,12 @@ def make_reference(
         notes.append(f"Buffers are as long as the kernel needs: {sized} (--buffer).")
     if signature.triton:
         notes.append(f"The grid is {'x'.join(map(str, launch.grid))} (--grid).")
-    run = Execution(program, replace(signature, outputs=None), inputs, conditions, task)
+    run, _ = simulate(module, signature, inputs, conditions, task=task)
     if not run.outputs:
         notes.append("The kernel writes no output, so only hazards are looked for.")
     names = tuple(parameter.name for parameter in parameters)
-    return Reference(tuple(inputs), run.outputs, tuple(notes), names, signature.entry)
+    found = Reference(tuple(inputs), run.outputs, tuple(notes), names, signature.entry)
+    return found, run.hazards
 
 
 def _check_positions(
@@ -157,13 +186,16 @@ def _checked(array: Array, parameter: Parameter, module: Module) -> Array:
 
 
 def _scalar(
-    parameter: Parameter, launch: Launch, notes: list[str], module: Module
+    parameter: Parameter, launch: Launch, integer: int, notes: list[str], module: Module
 ) -> Array:
     is_float = dtype_of(parameter.dtype).is_float
     value = launch.scalars.get(parameter.position)
     if value is None:
-        value = DEFAULT_FLOAT if is_float else DEFAULT_INTEGER
-        value = 1 if parameter.dtype.kind == "b" else value
+        if is_float or parameter.dtype.kind == "b":
+            value = DEFAULT_FLOAT if is_float else 1
+        else:
+            value = integer + -integer % parameter.divisor
+            value = min(value, np.iinfo(parameter.dtype).max)
         notes.append(
             f"{parameter.name} is {value} (--scalar {parameter.position}=VALUE)."
         )

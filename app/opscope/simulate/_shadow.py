@@ -83,13 +83,6 @@ def distinct(cells: Array) -> list[int]:
     return list((np.flatnonzero(counts) + lowest).tolist())
 
 
-def overlap(a: Buffer, b: Buffer) -> bool:
-    (a_start, a_end), (b_start, b_end) = a.span(), b.span()
-    if a_end <= b_start or b_end <= a_start:
-        return False
-    return bool(np.shares_memory(a.view(), b.view()))
-
-
 def addresses_where(buffer: Buffer, chosen: Array) -> str:
     """The range of the bytes whose cells, as `Shadow.of` gave them, are `chosen`."""
     if buffer.dtype.kind == "b" or not buffer.ndim:

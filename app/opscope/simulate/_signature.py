@@ -22,6 +22,7 @@ RUNTIME_ROLES = frozenset(
 )
 # The three sizes of the grid, and then the three program ids.
 GRID_ARGUMENTS = 6
+_TRITON_STORE = "bufferization.materialize_in_destination"
 _TRITON_ROLES = {
     "SyncBlockLockArgIdx": "sync_block_lock",
     "WorkspaceArgIdx": "workspace",
@@ -65,6 +66,7 @@ class Parameter:
     shape: tuple[int | None, ...] | None
     is_buffer: bool
     is_output: bool
+    divisor: int = 1  # of which the kernel was promised a multiple
 
 
 @dataclass(frozen=True)
@@ -108,9 +110,11 @@ class Signature:
 
 def _grid_arguments(function: Operation) -> int:
     marks = ("global_kernel", "mix_mode", "func_dyn_memref_args", *_TRITON_ROLES)
-    if not any(mark in function.attributes for mark in marks):
+    names = {op.name for op in function.walk()}
+    # Older adapters mark nothing, but only Triton's kernels store like this.
+    if _TRITON_STORE not in names and not any(m in function.attributes for m in marks):
         return 0
-    lowered = any(op.name == "hivm.hir.get_block_idx" for op in function.walk())
+    lowered = "hivm.hir.get_block_idx" in names
     lowered |= "func_dyn_memref_args" in function.attributes
     count = GRID_ARGUMENTS // 2 if lowered else GRID_ARGUMENTS
     last = [str(argument.type) for argument in function.body.arguments[-count:]]
@@ -135,4 +139,5 @@ def _parameter(function: Operation, index: int) -> Parameter:
         None if shape is None else tuple(shape),
         is_memref(kind),
         attributes.get("tt.tensor_kind") == 1 or role_of(function, index) == "output",
+        max(attributes.get("tt.divisibility", 1), 1),
     )

@@ -71,10 +71,11 @@ class StageCheck:
     def hazards(self) -> tuple[Hazard, ...]:
         """Each under the stage where it appears, not again for those that keep it."""
         found: list[Hazard] = []
-        before: set[tuple[str, str]] = set()
+        before: set[str] = set()
         for stage in self.ran:
-            found += [h for h in stage.hazards if (h.kind, h.site.op) not in before]
-            before = {(h.kind, h.site.op) for h in stage.hazards}
+            # By kind alone, since later passes rename, move and merge the ops.
+            found += [hazard for hazard in stage.hazards if hazard.kind not in before]
+            before = {hazard.kind for hazard in stage.hazards}
         return tuple(found)
 
     @property

@@ -11,6 +11,8 @@ from opscope.interpret._machine import MAX_LOOP_TRIPS, Machine
 from opscope.interpret._memory import Fault
 from opscope.interpret._registry import (
     BUILDERS,
+    Step,
+    builds,
     groups,
     ignore,
     mixed,
@@ -18,6 +20,7 @@ from opscope.interpret._registry import (
     runs,
     unsupported,
 )
+from opscope.interpret.dialects._scalar_loops import is_elementwise, run_at_once
 from opscope.ir import Block, Operation
 
 ignore(
@@ -100,9 +103,17 @@ def _iterate(m: Machine, op: Operation, trips: range, carried: Sequence[Any]) ->
     return results(carried)
 
 
-@runs("scf.for")
-def _for(m: Machine, op: Operation, *operands: Any) -> Any:
-    return _iterate(m, op, _trips(m, op, *operands[:3]), operands[3:])
+@builds("scf.for")
+def _for(op: Operation) -> Step:
+    elementwise = is_elementwise(op)
+
+    def step(m: Machine, op: Operation, *operands: Any) -> Any:
+        trips = _trips(m, op, *operands[:3])
+        if elementwise and run_at_once(m, op, trips):
+            return ()
+        return _iterate(m, op, trips, operands[3:])
+
+    return step
 
 
 @runs("affine.for")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opscope.interpret._machine import Machine
+from opscope.interpret._machine import Machine, is_undefined
 from opscope.interpret._numbers import (
     convert,
     find_extreme,
@@ -117,6 +117,8 @@ def _cast(op: Operation) -> Step:
         )
 
     def step(m: Machine, op: Operation, source: Any, target: Any) -> Any:
+        if is_undefined(source):  # an accumulator that is widened is still empty
+            return m.empty(source.shape, op.operands[1].type)
         values = cast(m, op, m.read(source, op), saturate=saturate)
         return m.deliver(target, values, op, op.operands[1].type)
 
