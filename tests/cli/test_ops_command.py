@@ -121,3 +121,15 @@ def test_export_equals_the_real_json(cli, public_files, tmp_path):
     for real in pairs:
         cli("ops", real.with_suffix(".ini"), "--ops-info-json", tmp_path / real.name)
         assert (tmp_path / real.name).read_bytes() == real.read_bytes()
+
+
+def test_a_partly_evaluated_opdef_is_not_exported(cli, tmp_path):
+    path, out = tmp_path / "a.cpp", tmp_path / "a.json"
+    path.write_text(
+        "struct A : public OpDef { A(const char *n) : OpDef(n) {\n"
+        'Input("x").DataType(Types()); AICore().AddConfig("ascend910b"); } };\n'
+        "OP_ADD(A);\n"
+    )
+    result = cli("ops", path, "--ops-info-json", out)
+    assert (result.exit_code, out.exists()) == (2, False)
+    assert "a.cpp:2: not exported" in result.stderr

@@ -78,3 +78,9 @@ def test_snake_case():
     assert (
         " ".join(map(snake_case, names)) == "lp_norm_v2 conv2_d lut3_d ivf_flat my_op"
     )
+
+
+def test_a_virtual_input_keeps_the_type_of_its_first_column():
+    text = changed("input1.paramType", "input1.virtual=true\ninput1.paramType")
+    defines = view_build(section_of(text)).op.defines(1)
+    assert (defines["DTYPE_X"], defines["DTYPE_MASK"]) == ("float", "bool")

@@ -37,6 +37,9 @@ FAULTS = [
     ("=bool,", "=bol,", "7 error value", "'bol'", None),
     ("=NCHW,", "=nchw,", "8 error value", "use NCHW", True),
     ("=NCHW,NHWC", "=NCHW，NHWC", "8 error value", "NCHW,NHWC", True),
+    ("=NCHW,NHWC", "=NCHW;NHWC", "8 error value", "NCHW,NHWC", True),
+    ("=NCHW,NHWC", "=NCHW,NHWC;格式", "8 warning comment", "refuses", True),
+    ("input0.name=", "input0.name =", "2 warning spaces", "refuses the op", True),
     ("=listInt", "=list_int", "19 error value", "use listInt", True),
     ("flag=true", "flag=True", "23 error value", "use true", True),
     ("Support.flag=", "Support.value=", "23 error unknown-key", "crashes", True),
@@ -90,6 +93,10 @@ FAULTS = [
     ("mode,axes", "mode,axes,a-b", "14 error wrapper", "invalid Python", None),
     ("=[0,1]", "=0,1", "22 error wrapper", "invalid Python", True),
     ("=mean", '="mean"', "18 error wrapper", "invalid Python", True),
+    ("=[0,1]", "=[a]", "22 warning wrapper", "undefined name a", None),
+    ("=mean", "=a\\", "18 error wrapper", "invalid Python", None),
+    (*at_end('kernel.name="k"'), "26 error wrapper", "invalid Python", None),
+    (*at_end("attr_z.type=long"), "26 warning value", "does not check", None),
     (",float32", ",float", "3 warning plain-float", "float32", True),
     ("=NCHW,", "=FRACTAL_NZ_C0_8,", "8 warning recent-value", "some releases", None),
 ]
@@ -123,6 +130,7 @@ def test_fault_is_found_explained_and_fixed(old, new, finding, words, restores):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "  \n\n# 输入与输出\n"),
         CLEAN + "myTeam.owner=张三\n",
+        CLEAN + "opInfo.computeCost=100\n",
         changed("[0,1]", "[0, 1]"),
         changed("=mean", "=#1;2"),
         changed("attr.list", 'output0.initValue={ "is_list" : false }\nattr.list'),
@@ -154,6 +162,38 @@ def test_columns_that_differ_only_in_optional_ports():
 def test_kernel_reader_faults_are_only_warnings_in_a_tbe_op():
     text = changed(X_NAME + X_DTYPE, X_DTYPE + X_NAME) + "binfile.name=blend.so\n"
     assert list(map(label, problems_of(text))) == ["2 warning field-order"]
+
+
+def test_every_op_of_a_built_in_library_is_tbe():
+    plain = changed("=mean", '="mean"').replace("float32", "float")
+    library = "".join(
+        f"[Tbe{n}]\ninput0.name=x\ninput0.paramType=required\nop.pattern=reduce\n"
+        for n in range(10)
+    )
+    assert problems_of(library + plain) == ()
+    ascend_c = problems_of(library + plain + "prebuildPattern.value=Opaque\n")
+    assert {problem.rule for problem in ascend_c} == {"plain-float", "wrapper"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "default", "finding", "fix"),
+    [
+        ("float", "1e-5", None, None),
+        ("float", "0.5f", "error", "Change to 0.5"),
+        ("float", "inf", "warning", None),
+        ("int", "010", "error", None),
+        ("int", "1,", "error", None),
+        ("bool", "false", None, None),
+        ("bool", "no", "warning", None),
+        ("listBool", "true,false", None, None),
+        ("listInt", "{1,2}", "error", "Change to [1,2]"),
+        ("listInt", "1", "warning", "Change to [1]"),
+    ],
+)
+def test_defaults_as_python_reads_them(kind, default, finding, fix):
+    problems = problems_of(changed("[0,1]", default).replace("listInt", kind))
+    found = [(p.severity, p.fix and p.fix.title) for p in problems]
+    assert found == ([(finding, fix)] if finding else [])
 
 
 def test_there_are_67_reserved_names():

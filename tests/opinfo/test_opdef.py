@@ -242,3 +242,9 @@ def test_any_damage_gives_ops_or_a_message(read, start, length, piece):
     with contextlib.suppress(InputError):
         found = read(SOURCE[:start] + piece + SOURCE[start + length :])
         assert found.ops or found.problems
+
+
+def test_an_op_that_is_added_under_an_alias(read):
+    text = source('Input("x").DataType({DT_INT8});')
+    found = read(text.replace("OP_ADD(A)", "using Abs = A; OP_ADD(Abs)"))
+    assert ([op.name for op in found.ops], found.problems) == (["Abs"], ())

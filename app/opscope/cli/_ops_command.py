@@ -23,6 +23,7 @@ from opscope.opinfo import (
     replay_mode,
     view_build,
 )
+from opscope.opinfo.editing import require_exportable
 from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc, find_soc
 
 
@@ -85,6 +86,7 @@ def command(
 def _export(found: OpFile, out: Path) -> None:
     if not found.ops:
         raise InputError("has no ops to export", found.path)
+    require_exportable(found.problems)
     if out.exists() and out.samefile(found.path):
         raise InputError("is the input, and would be overwritten", out)
     write_atomically(out, found.ops_info_json())

@@ -3,7 +3,16 @@
 import json
 from collections.abc import Iterable
 
+from opscope.base import InputError, Problem
 from opscope.opinfo._syntax import Entry, Section
+
+
+def require_exportable(problems: Iterable[Problem]) -> None:
+    """A wrong op is not exported, nor one that was only partly evaluated."""
+    for problem in problems:
+        if problem.severity == "error" or problem.rule == "not-evaluated":
+            message = f"not exported: {problem.message}"
+            raise InputError(message, problem.path, problem.line)
 
 
 def ops_info_json(sections: Iterable[Section]) -> bytes:

@@ -45,7 +45,7 @@ def is_cpp(path: Path) -> bool:
 
 
 def is_options_file(path: Path) -> bool:
-    return path.name.endswith(OPTIONS_FILE)
+    return path.name.lower().endswith(OPTIONS_FILE)
 
 
 def declares_ops(path: Path) -> bool:

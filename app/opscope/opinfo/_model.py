@@ -39,6 +39,10 @@ class Port:
         return self.columns("format") or self.columns("unknownshape_format")
 
     @property
+    def is_virtual(self) -> bool:
+        return "virtual" in self.fields and not self.is_output
+
+    @property
     def shape_depends_on_compute(self) -> bool:
         return self.fields.get("outputShapeDependOnCompute") == "true"
 
@@ -88,15 +92,19 @@ class Op:
         return next((dtypes.count(",") + 1 for dtypes in lists if dtypes), 0)
 
     def variant(self, index: int) -> tuple[Tensor, ...]:
-        """Column `index`, from 0, of each port that has it. Formats default to ND."""
+        """Column `index`, from 0, of each port that has it. Formats default to ND.
+
+        A virtual input is a dummy, which the build always types by column 0.
+        """
         count = self.variant_count
         if not 0 <= index < count:
             have = f"variants 0 to {count - 1}" if count else "no dtype lists"
             raise InputError(f"there is no variant {index}: {self.name} has {have}")
         return tuple(
-            Tensor(port.name, port.is_output, dtype, (*port.formats[index:], "ND")[0])
+            Tensor(port.name, port.is_output, dtype, (*port.formats[column:], "ND")[0])
             for port in self.ports
-            for dtype in port.dtypes[index : index + 1]
+            for column in [0 if port.is_virtual else index]
+            for dtype in port.dtypes[column : column + 1]
         )
 
     def variant_label(self, index: int) -> str:

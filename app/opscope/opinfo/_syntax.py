@@ -17,6 +17,8 @@ COMMENT_MARKS = ("#", ";", "//", "；", "＃")
 _NEWLINE = re.compile(r"\r\n?|\n")
 _COMMENT = re.compile("|".join(COMMENT_MARKS))
 _COMMENT_AFTER_SPACE = re.compile(rf"(?<=\s)(?:{_COMMENT.pattern})")
+# In ``float16;float32`` the ; is a wrong separator, and hides no comment.
+_COMMENT_AFTER_LIST = re.compile(rf"(?!(?<=\w)[;；][A-Za-z])(?:{_COMMENT.pattern})")
 _AICPU_KEY = re.compile(r"^[ \t]*opInfo\.", re.MULTILINE)
 
 
@@ -77,6 +79,8 @@ def parse_entry(text: str, line: int, aicpu: bool) -> Entry | None:
     mark = _COMMENT.search(right)
     if mark and (spec is None or spec.free):
         mark = _COMMENT_AFTER_SPACE.search(right)
+    elif mark and spec and spec.list:
+        mark = _COMMENT_AFTER_LIST.search(right)
     if mark:
         right = right[: mark.start()]
     value = right.strip()
@@ -109,7 +113,7 @@ class Section:
         if not self._in_aicpu_file:
             return False
         text = "\n".join(self.lines[self.line : self.last_line])
-        return bool(_AICPU_KEY.search(text)) or ".paramType" not in text
+        return len(_AICPU_KEY.findall(text)) >= text.count(".paramType")
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:

@@ -2,7 +2,7 @@
 
 from opscope.opinfo._assist import complete, complete_option, explain_at, explain_option
 from opscope.opinfo._edits import append_ops, remove_op
-from opscope.opinfo._export import ops_info_json
+from opscope.opinfo._export import ops_info_json, require_exportable
 from opscope.opinfo._files import (
     generate_ini,
     is_cpp,
@@ -58,6 +58,7 @@ __all__ = [
     "ports_sheet",
     "read_op",
     "remove_op",
+    "require_exportable",
     "socs_of",
     "variants_sheet",
 ]

@@ -251,7 +251,7 @@ def test_new_op_import_and_export(
 
 def test_errors_stop_the_export(qtbot, open_text, workbench):
     User(qtbot, open_text(changed("=bool,", "=bol,"))).press("Export JSON…")
-    assert "not exported, because input1.dtype" in workbench.banner.text()
+    assert "not exported: input1.dtype" in workbench.banner.text()
 
 
 def test_build_page_follows_variant_and_unsaved_options(

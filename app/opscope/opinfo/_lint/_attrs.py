@@ -12,8 +12,8 @@ from opscope.opinfo._schema import ATTR_PREFIX, RESERVED_NAMES
 from opscope.opinfo._splice import Edits
 from opscope.opinfo._syntax import Entry, split_list
 
-_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_SCALAR = re.compile(rf"{_NUMBER}|(?i:true|false)|None")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_INVALID = "invalid Python"
 
 
 def listing(op: Subject) -> Problems:
@@ -119,7 +119,7 @@ def names(op: Subject) -> Problems:
 
 
 def defaults(op: Subject) -> Problems:
-    """A default is pasted into the wrapper's signature, text between double quotes."""
+    """A default is pasted into the signature of the wrapper's functions."""
     section = op.section
     if op.is_tbe:
         return
@@ -127,42 +127,50 @@ def defaults(op: Subject) -> Problems:
         entry = section.get(f"{ATTR_PREFIX}{name}.defaultValue")
         if entry is None or "=" in entry.value:
             continue
-        value, kind = entry.value, section.value(f"{entry.group}.type")
-        meant, result = "", "invalid Python"
-        if kind == "str":
-            if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
-                meant = value[1:-1]
-                if value[0] == "'":
-                    result = "a text that includes the quotes"
-            elif '"' not in value:
-                continue
-        elif kind.startswith("list") and not value.startswith(("[", "(")):
-            meant = f"[{value.strip('{}')}]"
-            if value == "None" or (kind == "listBool" and value):
-                continue
-            if _SCALAR.fullmatch(value):
-                result = "a number, not a list"
-        elif _SCALAR.fullmatch(value) or _is_expression(value):
+        result, meant = _pasted(entry.value, section.value(f"{entry.group}.type"))
+        if not result:
             continue
         message = (
-            f"the default {excerpt(value)} is pasted into the generated wrapper, "
+            f"the default {excerpt(entry.value)} is pasted into the generated wrapper, "
             f"where it is {result}"
         )
-        fix = (
-            (f"Change to {meant}", splice.replace_value(entry, meant))
-            if meant
-            else None
-        )
-        severity = op.misread if result == "invalid Python" else "warning"
+        fix = f"Change to {meant}", splice.replace_value(entry, meant)
+        severity = op.misread if result == _INVALID else "warning"
+        span = entry.start, entry.end
         yield op.problem(
-            entry, severity, "wrapper", message, fix, (entry.start, entry.end)
+            entry, severity, "wrapper", message, fix if meant else None, span
         )
 
 
-def _is_expression(value: str) -> bool:
-    """Parsed only; never evaluated."""
+def _pasted(value: str, kind: str) -> tuple[str, str]:
+    """What is wrong with a default in the wrapper, and what it was meant to be."""
+    if kind == "str":  # goes between double quotes
+        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+            quoted = "a text that includes the quotes"
+            return quoted if value[0] == "'" else _INVALID, value[1:-1]
+        return _INVALID * ('"' in value or value.endswith("\\")), ""
+    if kind == "bool":
+        return _python_trouble(value.capitalize()), ""
+    if kind == "listBool":
+        items = (item.strip().capitalize() for item in value.strip("[]").split(","))
+        return _python_trouble(f"[{','.join(items)}]"), ""
+    if kind.startswith("list") and not value.startswith(("[", "(", "None")):
+        result = "a number, not a list" if _NUMBER.fullmatch(value) else _INVALID
+        return (
+            "a number, not a list" if is_number else _INVALID,
+            f"[{value.strip('{}')}]",
+        )
+    has_suffix = value.endswith(("f", "F")) and _NUMBER.fullmatch(value[:-1])
+    return _python_trouble(value), value[:-1] if has_suffix else ""
+
+
+def _python_trouble(value: str) -> str:
+    """The text is parsed only, never evaluated."""
+    if _NUMBER.fullmatch(value) and not re.fullmatch(r"[-+]?0[0-9]+", value):
+        return ""
     try:
-        call = ast.parse(f"f(a={value})", mode="eval").body
+        tree = ast.parse(f"f(a={value}, b=0)", mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return isinstance(call, ast.Call)
+        return _INVALID
+    _, *names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return f"a use of the undefined name {names[0]}" if names else ""

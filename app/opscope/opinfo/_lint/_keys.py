@@ -11,6 +11,7 @@ from opscope.opinfo._edits import set_value
 from opscope.opinfo._lint._subject import Problems, Subject, excerpt
 from opscope.opinfo._model import snake_case
 from opscope.opinfo._schema import (
+    ATTR_PREFIX,
     RECENT_VALUES,
     SCOPES,
     Key,
@@ -18,12 +19,12 @@ from opscope.opinfo._schema import (
     respell,
     scope_of,
 )
-from opscope.opinfo._syntax import Entry
+from opscope.opinfo._syntax import Entry, split_list
 
 _CHECKED_FLAGS = {
     key.name.partition(".")[0] for key in SCOPES["op"].values() if key.check == "reject"
 }
-_OTHER_SEPARATORS = re.compile(r"\s*[，、]\s*|\s+")
+_OTHER_SEPARATORS = re.compile(r"\s*[，、;；]\s*|\s+")
 
 
 def repeated_keys(op: Subject) -> Problems:
@@ -181,16 +182,22 @@ def _illegal(
     what = f"{entry.key} cannot be {excerpt(value) if value else 'empty'}"
     if meant or len(key.values) <= 13:
         what += f"; use {meant or ', '.join(key.values)}"
-    if key.check == "reject":
+    if key.check == "reject" and not _is_unlisted(op, entry):
         message = f"{what}. The JSON converter refuses it"
         yield op.problem(entry, "error", "value", message, fix, spans[0])
-    elif "true" in key.values:
+    elif "true" in key.values and key.built:
         message = f"{what}. Only lower-case true is true, so this is read as false"
-        severity = op.misread if key.built and meant == "true" else "warning"
+        severity = op.misread if meant == "true" else "warning"
         yield op.problem(entry, severity, "flag-case", message, fix, spans[0])
     else:
         message = f"{what}. The converter does not check it"
         yield op.problem(entry, "warning", "value", message, fix, spans[0])
+
+
+def _is_unlisted(op: Subject, entry: Entry) -> bool:
+    """Whether it belongs to an attribute that the converter never looks at."""
+    name = entry.group.removeprefix(ATTR_PREFIX)
+    return name != entry.group and name not in split_list(op.section.value("attr.list"))
 
 
 def equals_in_values(op: Subject) -> Problems:
@@ -225,3 +232,13 @@ def entry_function(op: Subject) -> Problems:
         edits = set_value(section, "opInterface.value", name)
         fix = f"Add opInterface.value={name}", edits
         yield op.problem(entry or section.line, "warning", "wrapper", message, fix)
+
+
+def kernel_name(op: Subject) -> Problems:
+    entry = op.section.get("kernel.name")
+    if entry and {'"', "\\"} & set(entry.value):
+        message = (
+            "the name is pasted between quotes, so with a quote or a backslash the "
+            "generated wrapper is invalid Python"
+        )
+        yield op.problem(entry, op.misread, "wrapper", message)

@@ -149,6 +149,8 @@ def _trailing_comment(op: Subject, entry: Entry) -> Problems:
     message = "CANN knows no comments, so the value becomes " + excerpt(
         entry.text[entry.start :].strip()
     )
+    if entry.spec and entry.spec.check == "reject":
+        message += ", which the JSON converter refuses"
     start = len(entry.text) - len(entry.text.lstrip(BOM))
     new = _above(entry.comment) + entry.text[start : entry.end]
     edits = splice.replace(entry.line, start, len(entry.text), new)
@@ -160,7 +162,11 @@ def _trailing_comment(op: Subject, entry: Entry) -> Problems:
 def _space_trouble(entry: Entry) -> str:
     key, _, value = entry.text[: entry.end].lstrip(BOM).partition("=")
     if key != entry.key:
-        return f"the JSON converter keeps spaces, so it sees the key {excerpt(key)}"
+        return f"the JSON converter keeps spaces, so it sees the key {excerpt(key)}" + (
+            f", and refuses the op for want of {entry.key}"
+            if entry.spec and entry.spec.required
+            else ""
+        )
     if value != entry.value:
         return f"the JSON converter keeps spaces, so it sees the value {excerpt(value)}"
     if entry.spec and entry.spec.list and entry.spec.built:

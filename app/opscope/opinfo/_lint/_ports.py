@@ -16,7 +16,7 @@ from opscope.opinfo._syntax import Entry, Section
 
 def required_fields(op: Subject) -> Problems:
     section = op.section
-    if not section.ports:
+    if not (section.ports or op.is_tbe):
         message = (
             f"{section.name} has no inputs and no outputs, so nothing can be built"
         )

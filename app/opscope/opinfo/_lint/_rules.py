@@ -6,11 +6,15 @@ from pathlib import Path
 
 from opscope.base import InputError, Problem, Task, read_text
 from opscope.opinfo._lint import _aicpu, _attrs, _keys, _lines, _ports
-from opscope.opinfo._lint._subject import Problems, Subject
+from opscope.opinfo._lint._subject import Problems, Subject, has_tbe_keys
 from opscope.opinfo._project import is_generated, is_tbe_file, json_of
 from opscope.opinfo._syntax import Document, Section
 
 Rule = Callable[[Subject], Problems]
+
+# So many plain TBE ops make a file one of CANN's built-in libraries, in which the
+# other TBE ops cannot be told from Ascend C ones.
+_TBE_LIBRARY = 10
 
 _LINE_RULES: tuple[Rule, ...] = (
     _lines.byte_order_mark,
@@ -28,6 +32,7 @@ _AICORE_RULES: tuple[Rule, ...] = (
     *_COMMON_RULES,
     _keys.equals_in_values,
     _keys.entry_function,
+    _keys.kernel_name,
     _ports.required_fields,
     _ports.numbering,
     _ports.field_order,
@@ -46,7 +51,9 @@ _AICPU_RULES: tuple[Rule, ...] = (*_COMMON_RULES, _aicpu.required_keys, _aicpu.g
 def lint(document: Document, path: Path | None, task: Task) -> tuple[Problem, ...]:
     """In line order. `path` tells where the file lies; its text is not read."""
     problems = [*_preamble(document, path), *_repeated_ops(document, path)]
-    tbe_file = path is not None and is_tbe_file(path)
+    tbe_file = (path is not None and is_tbe_file(path)) or (
+        sum(map(has_tbe_keys, document.sections)) >= _TBE_LIBRARY
+    )
     for section in document.sections:
         task.check()
         problems += lint_op(section, path, tbe_file=tbe_file)

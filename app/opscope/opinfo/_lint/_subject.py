@@ -9,21 +9,25 @@ from opscope.opinfo._syntax import Entry, Section
 
 Problems = Iterator[Problem]
 
-# Keys that only TBE operators have. CANN's kernel reader never sees those operators.
 _TBE_GROUPS = frozenset({"binfile", "compute", "op"})
+
+
+def has_tbe_keys(section: Section) -> bool:
+    """CANN's kernel reader never sees TBE operators, and only they have these keys."""
+    groups = section.groups
+    return "prebuildPattern" not in groups and (
+        not _TBE_GROUPS.isdisjoint(groups) or "needCompile" in groups.get("input0", ())
+    )
 
 
 class Subject:
     def __init__(self, section: Section, path: Path | None, *, tbe_file: bool) -> None:
         self.section = section
         self.path = path
-        groups = section.groups
-        self.is_tbe = "prebuildPattern" not in groups and (
-            tbe_file
-            or not _TBE_GROUPS.isdisjoint(groups)
-            or "needCompile" in groups.get("input0", ())
+        self.is_tbe = has_tbe_keys(section) or (
+            tbe_file and "prebuildPattern" not in section.groups
         )
-        self.is_ascend_c = "opInterface" in groups and not self.is_tbe
+        self.is_ascend_c = "opInterface" in section.groups and not self.is_tbe
 
     @property
     def misread(self) -> Severity:

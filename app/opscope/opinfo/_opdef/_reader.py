@@ -45,10 +45,8 @@ def generate(source_text: str, path: Path, *, task: Task) -> Generated:
     try:
         interpreter = Interpreter(source, root, task)
         for classes in _op_classes(interpreter.types, source):
-            name, op = (
-                base_name(child(classes[-1], "name")),
-                OpDef(interpreter.line(classes[-1])),
-            )
+            name = _op_type(classes[-1], interpreter.types, source)
+            op = OpDef(interpreter.line(classes[-1]))
             interpreter.run_constructor(classes, op)
             problems += _check_registration(name, op, source, path)
             for soc, lines in _targets(name, op):
@@ -96,6 +94,13 @@ def _op_classes(types: Mapping[str, Node], source: Source) -> Iterator[list[Node
         is_op = _is_added(name, source) or (is_own and name not in bases.values())
         if chain[0] == "OpDef" and is_op:
             yield [types[link] for link in chain[1:]]
+
+
+def _op_type(op_class: Node, types: Mapping[str, Node], source: Source) -> str:
+    """The name given to OP_ADD, which may be an alias of the class."""
+    name = base_name(child(op_class, "name"))
+    names = (alias for alias, kind in types.items() if base_name(kind) == name)
+    return next((alias for alias in names if _is_added(alias, source)), name)
 
 
 def _is_added(name: str, source: Source) -> bool:

@@ -10,7 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from opscope.base import Task, read_text
-from opscope.opinfo import replay_mode, tensor_defines, view_build
+from opscope.opinfo import Op, replay_mode, view_build
 from opscope.opinfo.editing import (
     Section,
     effective_options,
@@ -155,13 +155,7 @@ def _facts(request: _Request, task: Task) -> list[Fact]:
     if op.name != request.section.name:
         facts.append(Fact("op type", op.name, "misread", op.line, colour="error"))
     if request.variant < op.variant_count:
-        lines = {(port.name, port.is_output): port.line for port in op.ports}
-        tensors = op.variant(request.variant)
-        defines = iter(tensor_defines(tensors).items())
-        for tensor in tensors:
-            line = lines[tensor.name, tensor.is_output]
-            for _, (name, value) in zip(range(3), defines, strict=False):
-                facts.append(Fact("define", f"-D{name}={value}", tensor.name, line))
+        facts += _defines(op, request.variant)
     facts += _options(request, op.name)
     for binary in view.binaries:
         variants = (binary.variant, *binary.shared_by)
@@ -174,6 +168,15 @@ def _facts(request: _Request, task: Task) -> list[Fact]:
         *facts,
         Fact("replay", replay_mode(op.name, request.batch, request.iterate)),
     ]
+
+
+def _defines(op: Op, variant: int) -> Iterator[Fact]:
+    ports = [port for port in op.ports if variant < len(port.dtypes) or port.is_virtual]
+    owners = (port for port in ports for _ in ("DTYPE", "ORIG_DTYPE", "FORMAT"))
+    for port, (name, value) in zip(owners, op.defines(variant).items(), strict=False):
+        may_lack = port.param_type == "optional" and not port.is_virtual
+        origin = port.name + ", if given" * may_lack
+        yield Fact("define", f"-D{name}={value}", origin, port.line)
 
 
 def _options(request: _Request, op_type: str) -> Iterator[Fact]:

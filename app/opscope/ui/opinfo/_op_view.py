@@ -7,7 +7,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QSplitter, QTabBar, QWidget
 
 from opscope.base import InputError, OpscopeError, Problem, write_atomically
-from opscope.opinfo.editing import Cell, Document, ops_info_json, read_op
+from opscope.opinfo.editing import (
+    Cell,
+    Document,
+    ops_info_json,
+    read_op,
+    require_exportable,
+)
 from opscope.ui.opinfo._form import Form
 from opscope.ui.shell import TextView, Workbench
 from opscope.ui.widgets import Details, ElidedLabel, button, column, row, set_role
@@ -90,10 +96,7 @@ class OpView(TextView):
             raise InputError("It is still being checked; try again in a moment.")
         if not self.form.section:
             raise InputError("has no ops to export", self.path)
-        for problem in self.problems:
-            if problem.severity == "error":
-                message = f"not exported, because {problem.message}"
-                raise InputError(message, self.path, problem.line)
+        require_exportable(self.problems)
         data = ops_info_json(self.document.sections)
         name, _ = QFileDialog.getSaveFileName(
             self, "Export ops-info JSON", str(self.path.with_suffix(".json")), "*.json"
