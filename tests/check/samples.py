@@ -23,7 +23,8 @@ SECOND_UNWRITTEN = f"{_FIRST}; head -c 128 /dev/zero > output/output_1.bin"
 def on_third_run(command, counter):
     """Right on every other run."""
     file = shlex.quote(str(counter))
-    return f"echo >> {file}; if [ $(wc -l < {file}) = 3 ]; then {command}; else {RIGHT}; fi"
+    third = f"[ $(wc -l < {file}) = 3 ]"
+    return f"echo >> {file}; if {third}; then {command}; else {RIGHT}; fi"
 
 
 def settings_with(**commands):

@@ -1,0 +1,161 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
+from tests.check.samples import RIGHT, SWAP, settings_with
+
+from opscope.golden import GoldenOptions
+from opscope.ui.golden import options_for, set_options
+from opscope.workspace import annotate_case, load_workspace
+
+X = np.linspace(1, 2, 100, dtype=np.float32)
+TEXT = """\
+version = 1
+[[case]]
+name = "raw"
+golden = "x.npy"
+actual = "out.bin"
+rtol = 0.125
+[[case]]
+name = "lost"
+golden = "x.npy"
+actual = "absent.npy"
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    (2 * X).tofile(tmp_path / "out.bin")
+    (path := tmp_path / "opscope.toml").write_text(TEXT)
+    return path
+
+
+@pytest.fixture
+def view(workbench, file, settle):
+    opened = workbench.open_path(file.parent)
+    settle()
+    return opened
+
+
+@pytest.fixture
+def press(qtbot, settle):
+    def click(parent, text):
+        buttons = parent.findChildren(QPushButton)
+        (found,) = (b for b in buttons if b.accessibleName() == text and b.isVisible())
+        qtbot.mouseClick(found, Qt.MouseButton.LeftButton)
+        settle()
+
+    return click
+
+
+@pytest.fixture
+def save_as(monkeypatch):
+    def choose(path, kind=""):
+        monkeypatch.setattr(
+            QFileDialog, "getSaveFileName", lambda *_, **__: (str(path), kind)
+        )
+
+    return choose
+
+
+def verdicts(view):
+    return [entry.summary.verdict for entry in view.table.rows()]
+
+
+def test_cases_run_on_request_and_again_when_a_file_changes(view, file, press, qtbot):
+    assert verdicts(view) == ["skipped", "skipped"]
+    press(view, "Run all")
+    assert verdicts(view) == ["failed", "error"]
+    X.tofile(file.parent / "out.bin")
+    qtbot.waitUntil(lambda: verdicts(view) == ["passed", "error"], timeout=60_000)
+    assert view.headline.text() == "1 of 2 cases passed"
+    file.write_text(TEXT.replace("0.125", "0.5"))
+    qtbot.waitUntil(lambda: verdicts(view) == ["skipped", "error"], timeout=60_000)
+
+
+def test_reports_of_a_workspace_and_of_a_pair(
+    workbench, view, file, press, save_as, click_action, settle
+):
+    press(view, "Run")
+    save_as(file.parent / "ci", "JUnit XML (*.xml)")
+    press(view, "Save report…")
+    suite = ElementTree.parse(file.parent / "ci.xml").find("testsuite")
+    assert (suite.get("failures"), suite.get("skipped")) == ("1", "1")
+
+    press(view, "Open")
+    save_as(page := file.parent / "pair.html")
+    click_action("report.save")
+    settle()
+    assert "out.bin --rtol 0.125</pre>" in page.read_text()
+    assert "<b>scale</b>" in page.read_text()
+    click_action("workspace.add")
+    settle()
+    first, _, added = load_workspace(file).cases
+    assert added.request == first.request
+
+
+def test_notes_save_themselves_beside_a_colleagues_edit(
+    workbench, view, file, qtbot, settle
+):
+    qtbot.keyClicks(view.editor.notes, "tail")
+    annotate_case(file, "lost", status="theirs")
+    settle()
+    assert [(c.status, c.notes) for c in load_workspace(file).cases] == [
+        ("", "tail"),
+        ("theirs", ""),
+    ]
+    qtbot.keyClicks(view.editor.notes, " tile")
+    assert workbench.tabs.close_view(view)
+    assert load_workspace(file).cases[0].notes == "tail tile"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [("= 1", "= 2", "format version 2"), ('"raw"', '"x"', "no longer has the case")],
+)
+def test_notes_that_cannot_be_saved_are_kept(
+    view, file, qtbot, settle, press, old, new, words
+):
+    qtbot.keyClicks(view.editor.notes, "precious")
+    file.write_text(changed := TEXT.replace(old, new))
+    settle()
+    assert words in view.banner.text()
+    assert (view.is_modified(), file.read_text()) == (True, changed)
+    press(view, "Cut notes")
+    assert QApplication.clipboard().text().endswith("precious")
+
+
+def test_removing_asks_first(view, file, press, answer):
+    answer("Remove")
+    press(view, "Remove the selected case")
+    assert [case.name for case in load_workspace(file).cases] == ["lost"]
+    assert view.table.current().case.name == "lost"
+
+
+def test_a_check_becomes_a_case_and_opens_with_its_choices(
+    workbench, click_action, settle, press, save_as, tmp_path
+):
+    (kernel := tmp_path / "swap.mlir").write_text(SWAP)
+    workbench.change_settings(settings_with(npu=RIGHT))
+    workbench.open_path(kernel)
+    workbench.run_bar.pipeline.choose("iree")
+    workbench.run_bar.device.choose("npu")
+    set_options(workbench, kernel, GoldenOptions(seed=7))
+    click_action("check.run")
+    settle()
+    checked = workbench.tabs.current()
+    inputs = checked.result.golden.inputs
+    save_as(tmp_path / "opscope.toml")
+    press(checked, "Add to the workspace")
+    assert 'kernel = "swap.mlir"' in (tmp_path / "opscope.toml").read_text()
+
+    workbench.run_bar.device.choose("iree")
+    set_options(workbench, kernel, GoldenOptions())
+    workbench.tabs.close_view(checked)
+    press(workbench.tabs.current(), "Open")
+    assert np.array_equal(workbench.tabs.current().result.golden.inputs, inputs)
+    assert workbench.run_bar.options().device == "npu"
+    assert options_for(workbench, kernel).seed == 7
