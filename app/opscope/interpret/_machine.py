@@ -66,9 +66,11 @@ class Machine:
         self._depth = 0
 
     def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
+        name = function.attributes["sym_name"]
         if not function.regions[0].blocks:
-            name = function.attributes["sym_name"]
             raise UnsupportedError(f"@{name} has no body, so it cannot be run")
+        if len(arguments) < len(function.body.arguments):
+            raise UnsupportedError(f"it is not clear what to pass to @{name}")
         if self._depth >= MAX_CALL_DEPTH:
             raise UnsupportedError(f"calls nest deeper than {MAX_CALL_DEPTH}")
         outer, self.values = self.values, {}

@@ -11,7 +11,9 @@ from opscope.pipeline._units import Place, places
 InputKind = Literal["torch", "named-op", "triton", "hivm"]
 
 _COMMENT = re.compile(rf"({STRING})|//.*")
-_TRITON = re.compile(r"\b(global_kernel|mix_mode|tt\.divisibility|tt\.tensor_kind)\b")
+_TRITON = re.compile(
+    r"\b(global_kernel|mix_mode|tt\.divisibility|tt\.tensor_kind)\b|memref<\*x"
+)
 _UNUSED_SEED = re.compile(rf"^ *ml_program\.global [^@\n]*({SYMBOL}).*\n", re.M)
 _DYNAMIC_SHAPE = re.compile(r"tensor<(?:\d+x)*\?x")
 

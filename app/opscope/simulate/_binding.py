@@ -188,8 +188,11 @@ class Call:
     def _handed_on(self, helper: Operation, function: Operation) -> list[int]:
         """A kernel's helper takes that kernel's arguments, which may be fewer."""
         own = function.body.arguments
-        pairs = zip(helper.body.arguments, own, strict=False)
-        if all(wanted.type == given.type for wanted, given in pairs):
+        wanted, shapes = (
+            [getattr(argument.type, "shape", ()) for argument in arguments]
+            for arguments in (helper.body.arguments, own)
+        )
+        if wanted == shapes[: len(wanted)]:
             return []
         for op in function.walk():
             symbol = op.attributes.get("callee")
