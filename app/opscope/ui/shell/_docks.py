@@ -16,6 +16,18 @@ if TYPE_CHECKING:
 
 _Area = Qt.DockWidgetArea
 
+_WIDE_SCREEN = 1600
+_WIDE = {
+    _Area.LeftDockWidgetArea: [["Examples", "Files"], ["Outline"]],
+    _Area.RightDockWidgetArea: [["Inspector"]],
+    _Area.BottomDockWidgetArea: [["Problems", "Jobs", "Log"]],
+}
+# On a laptop's screen, a second column of docks would leave a diff too little room.
+_NARROW = {
+    _Area.LeftDockWidgetArea: [["Examples", "Files"], ["Inspector", "Outline"]],
+    _Area.BottomDockWidgetArea: [["Problems", "Jobs", "Log"]],
+}
+
 
 class Docks:
     def __init__(self, workbench: "Workbench") -> None:
@@ -45,6 +57,7 @@ class Docks:
             self.by_name[name] = dock
             self._watch(dock)
         workbench.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        workbench.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         workbench.setDockOptions(
             workbench.dockOptions() | QMainWindow.DockOption.GroupedDragging
         )
@@ -52,11 +65,8 @@ class Docks:
 
     def reset(self) -> None:
         window, docks = self._workbench, self.by_name
-        for area, groups in {
-            _Area.LeftDockWidgetArea: [["Examples", "Files"], ["Outline"]],
-            _Area.RightDockWidgetArea: [["Inspector"]],
-            _Area.BottomDockWidgetArea: [["Problems", "Jobs", "Log"]],
-        }.items():
+        wide = window.screen().availableSize().width() >= _WIDE_SCREEN
+        for area, groups in (_WIDE if wide else _NARROW).items():
             for first, *others in groups:
                 for name in (first, *others):
                     window.removeDockWidget(docks[name])
@@ -67,9 +77,13 @@ class Docks:
                     docks[name].show()
                 docks[first].raise_()
         sides = [docks["Examples"], docks["Inspector"]]
-        window.resizeDocks(sides, [190, 220], Qt.Orientation.Horizontal)
-        stacked = [docks["Examples"], docks["Outline"], docks["Problems"]]
-        window.resizeDocks(stacked, [440, 110, 100], Qt.Orientation.Vertical)
+        window.resizeDocks(
+            sides, [240, 280 if wide else 240], Qt.Orientation.Horizontal
+        )
+        lower = docks["Outline" if wide else "Inspector"]
+        stacked = [docks["Examples"], lower, docks["Problems"]]
+        heights = [600, 250, 140] if wide else [320, 320, 90]
+        window.resizeDocks(stacked, heights, Qt.Orientation.Vertical)
 
     def add_beside(self, name: str, dock: QDockWidget) -> None:
         """Make a panel's own dock a tab beside one of ours."""

@@ -70,7 +70,7 @@ class Workbench(QMainWindow):
         self.setWindowTitle("Opscope")
         self.setAcceptDrops(True)
         self.setIconSize(QSize(16, 16))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1720, 1000)))
 
         self.jobs = JobManager(self)
         self.recovery = Recovery(self.jobs, self)

@@ -59,6 +59,7 @@ def _inspector(workbench: Workbench, key: str) -> Move["KeysView"]:
     view = expect(current if isinstance(current, KeysView) else None, "the Keys tab")
     view.pages.setCurrentWidget(view.keys_page)
     view.keys_page.decoder.entry.setText(key)
+    view.keys_page.decoder.entry.returnPressed.emit()
     yield
     return view
 

@@ -13,7 +13,7 @@ from opscope.ui.tours._spotlight import Spotlight
 from opscope.ui.tours._tour import Move, Tour
 from opscope.ui.widgets import button, column, explain, label, row
 
-_WIDTH = 250
+_HEIGHT = 420
 
 
 class TourPlayer(QDockWidget):
@@ -61,8 +61,8 @@ class TourPlayer(QDockWidget):
             self._users_options = self._workbench.run_bar.options()
         self.tour = tour
         self.show()
-        if self.width() < _WIDTH or not self.index:
-            self._workbench.resizeDocks([self], [_WIDTH], Qt.Orientation.Horizontal)
+        if self.height() < _HEIGHT:
+            self._workbench.resizeDocks([self], [_HEIGHT], Qt.Orientation.Vertical)
         for key in self._keys:
             key.setEnabled(True)
         self._show_step(0)

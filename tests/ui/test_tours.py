@@ -1,0 +1,84 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from opscope.ui.shell import RunOptions
+from opscope.ui.tours import TOURS
+from opscope.ui.tours._player import TourPlayer
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def start(workbench, qtbot):
+    """Starts a tour from its card; `press` clicks a button and waits for the step."""
+
+    def start_(name):
+        qtbot.mouseClick(workbench.show_gallery().cards[f"tour.{name}"], LEFT)
+        player = workbench.findChild(TourPlayer)
+
+        def press(button=None):
+            if button:
+                qtbot.mouseClick(button, LEFT)
+            qtbot.waitUntil(lambda: not player.busy, timeout=180_000)
+            return workbench.tabs.current()
+
+        press()
+        return player, press
+
+    return start_
+
+
+def seen_in_compiler_tour(view, index):
+    if index == 0:
+        return "torch.aten.rsqrt" in view.text()
+    text = view.run.text(view.current_stage.index)
+    signs = ["linalg.reduce", "tiling_function", "hivm.hir.vreduce", "pointer_cast"]
+    return [*signs, "wait_flag"][index - 1] in text
+
+
+def seen_in_operator_tour(view, index):
+    if index < 2:
+        return view.form.section.name == "TiledMatmul"
+    key = view.session.key
+    if index == 5:
+        return (
+            key.value == 151652874 and "MIX_AIC_1_2" in view.types_page.heading.text()
+        )
+    return key.value == 17435146 and "AIC_ONLY" in view.types_page.heading.text()
+
+
+SEEN = {"compiler": seen_in_compiler_tour, "operator": seen_in_operator_tour}
+
+
+@pytest.mark.parametrize("name", TOURS)
+def test_each_step_shows_what_it_says_forwards_and_back(name, start, workbench):
+    player, press = start(name)
+    count = len(TOURS[name].steps)
+    for button in [None, *[player.next] * (count - 1), *[player.back] * 2]:
+        view = press(button)
+        assert not player.failure
+        assert player.spotlight.target.isVisible()
+        assert player.visibleRegion()
+        assert SEEN[name](view, player.index), player.index
+    for _ in range(3):
+        press(player.next)
+    assert player.isHidden()
+    assert (workbench.width(), workbench.height()) == (1366, 768)
+
+
+def test_a_step_reopens_what_the_user_closed_and_options_return(start, workbench):
+    workbench.run_bar.set_options(RunOptions(block_dim=3))
+    player, press = start("operator")
+    press(player.next)
+    for view in workbench.tabs.views():
+        workbench.tabs.close_view(view)
+    assert seen_in_operator_tour(press(player.next), 2)
+    press(player.end)
+    assert workbench.run_bar.options().block_dim == 3
+
+
+def test_a_step_that_cannot_be_shown_says_so(start, workbench):
+    player, press = start("compiler")
+    workbench.tabs.current().editor.replace_text("not MLIR")
+    press(player.next)
+    assert "This step needs" in player.text.toPlainText()
