@@ -1,6 +1,7 @@
 """The Pipeline panel and the Compile action."""
 
 import functools
+import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,17 +15,23 @@ if TYPE_CHECKING:
     from opscope.ui.pipeline._panel import PipelinePanel
     from opscope.ui.pipeline._step_browser import StepBrowser
 
-__all__ = ["StageMark", "StepBrowser", "compile_options", "install", "pipeline_panel"]
+__all__ = [
+    "PipelinePanel",
+    "StageMark",
+    "StepBrowser",
+    "compile_options",
+    "install",
+    "pipeline_panel",
+]
 
 _KEY = "pipeline"
+_LAZY = {"PipelinePanel": "_panel", "StepBrowser": "_step_browser"}
 
 
 def __getattr__(name: str) -> Any:
-    if name != "StepBrowser":
+    if name not in _LAZY:
         raise AttributeError(name)
-    from opscope.ui.pipeline._step_browser import StepBrowser
-
-    return StepBrowser
+    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
 def install(workbench: Workbench) -> None:
