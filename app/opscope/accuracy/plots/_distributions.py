@@ -21,7 +21,7 @@ from opscope.tensors import Array
 
 _PROFILE_BINS = 1024
 _WORST = 200
-_DENSITY_BINS = 160
+_DENSITY_BINS = 112
 _DENSITY_SAMPLE = 1 << 20
 _EXPONENTS = 2049  # of float64, after the bin for 0
 _EXPONENT_OF_ONE = 1023

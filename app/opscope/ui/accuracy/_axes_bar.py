@@ -5,6 +5,7 @@ import math
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider, QSpinBox, QWidget
 
+from opscope.accuracy import Tiling
 from opscope.accuracy.plots import Projection
 from opscope.tensors import Shape
 from opscope.ui.widgets import label, row, tooltip
@@ -115,10 +116,16 @@ class AxesBar(QObject):
             for axis in self.positions.keys() - self._drawn:
                 self.positions[axis].spin.setValue(index[axis])
 
-    def draw_axis(self, axis: int) -> None:
-        """Make sure that `axis` is one of the two that are drawn."""
-        if self.projection.fixed and axis in self.positions.keys() - self._drawn:
-            self.rows.setCurrentIndex(self.rows.findData(axis))
+    def suit(self, tiling: Tiling) -> None:
+        """Bring out boundaries that lie along the axes which are not drawn."""
+        hidden = self.positions.keys() - self._drawn
+        axes = {*tiling.core_edges, *tiling.tile_edges}
+        if not (hidden and self.projection.fixed):
+            return
+        if None in axes or tiling.block:
+            self.rows.setCurrentIndex(self.rows.findData(_FOLDED))
+        elif axes & hidden:
+            self.rows.setCurrentIndex(self.rows.findData(min(hidden & axes)))
 
     def _on_moved(self) -> None:
         self.changed.emit()

@@ -11,9 +11,10 @@ from opscope.ui.accuracy._session import Session
 from opscope.ui.widgets import Debounce
 
 # In pixels, as (height, width) like everything here.
-_SMALLEST_CELL = 2
-_READABLE_CELL = (22, 66)
+_SMALLEST_CELL = 1.5
+_READABLE_CELL = (22, 58)
 _LARGEST_CELL = 2.5  # times the readable one
+_MOST_CELLS = 50_000
 _INSTANT = 1 << 17  # elements that can be reduced between two frames
 
 
@@ -48,6 +49,11 @@ class Camera(QObject):
         return (self.plane.height, self.plane.width) if self.plane else (1, 1)
 
     @property
+    def _room(self) -> list[float]:
+        """How many rows and columns fit if each cell is to hold a number."""
+        return [p / c for p, c in zip(self.pixels, _READABLE_CELL, strict=True)]
+
+    @property
     def whole(self) -> list[Span]:
         return [Span(0, length) for length in self._extent]
 
@@ -78,7 +84,7 @@ class Camera(QObject):
         self.changed.emit()
 
     def _shortest(self, axis: int) -> float:
-        return max(self.pixels[axis] / _READABLE_CELL[axis] / _LARGEST_CELL, 1)
+        return max(self._room[axis] / _LARGEST_CELL, 1)
 
     def fit(self) -> None:
         self.look_at(*self.whole)
@@ -89,12 +95,9 @@ class Camera(QObject):
 
     def close_in(self, position: tuple[int, int]) -> None:
         """Come near enough to one element for its value to be written in its cell."""
-        lengths = (p / c for p, c in zip(self.pixels, _READABLE_CELL, strict=True))
+        counts = (max(int(n), 1) for n in self._room)
         self.look_at(
-            *(
-                Span(at + 0.5 - n / 2, n)
-                for at, n in zip(position, lengths, strict=True)
-            )
+            *(Span(at - n // 2, n) for at, n in zip(position, counts, strict=True))
         )
 
     def reveal(self, position: tuple[int, int]) -> None:
@@ -118,7 +121,7 @@ class Camera(QObject):
 
     def zoom(self, factor: float, around: tuple[float, float]) -> None:
         """The more crowded axis opens up first, so cells tend to a number's shape."""
-        room = [p / c for p, c in zip(self.pixels, _READABLE_CELL, strict=True)]
+        room = self._room
         crowding = [span.length / n for span, n in zip(self.spans, room, strict=True)]
         if factor > 1:
             wanted = [min(each, max(crowding) / factor) for each in crowding]
@@ -138,15 +141,18 @@ class Camera(QObject):
         self.look_at(*spans)
 
     def _cell(self) -> tuple[int, int]:
+        """In elements. A large screen gets larger cells, not slower frames."""
+        smallest = max(_SMALLEST_CELL, math.sqrt(math.prod(self.pixels) / _MOST_CELLS))
         rows, columns = (
-            math.ceil(span.length * _SMALLEST_CELL / size)
+            math.ceil(span.length * smallest / size)
             for span, size in zip(self.spans, self.pixels, strict=True)
         )
         return rows, columns
 
     def raster(self) -> Raster:
         """At once. If it is coarser than the screen allows, a finer one follows."""
-        assert self.plane and self.overview
+        assert self.plane
+        assert self.overview
         window, cell = self.window, self._cell()
         known = [r for r in (self.overview, self._detail) if r and r.covers(window)]
         for raster in known:

@@ -16,7 +16,7 @@ from opscope.ui.accuracy import _colours
 from opscope.ui.accuracy._items import Axis, Canvas, Caption, IndexAxis, Legend
 from opscope.ui.accuracy._words import briefly
 
-_MOST_PROFILES = 6
+_PROFILE_HEIGHT = 84
 _LARGEST = 1e300
 
 
@@ -120,7 +120,8 @@ class Profiles(Chart):
 
     def draw(self, survey: Survey, data: Distributions) -> None:
         shape = survey.shape or (1,)
-        self._axes = [a for a, n in enumerate(shape) if n > 1][-_MOST_PROFILES:] or [0]
+        self._axes = [a for a, n in enumerate(shape) if n > 1] or [0]
+        self.setMinimumHeight(_PROFILE_HEIGHT * len(self._axes))
         for row, axis in enumerate(self._axes):
             step, mismatches, largest = data.profiles[axis]
             edges = np.minimum(np.arange(mismatches.size + 1) * step, shape[axis])
@@ -207,9 +208,9 @@ class DensityPlot(Chart):
         box = self.add_plot(0, 0, caption, *axes)
         box.setMouseEnabled(y=True)
         most = max(int(counts.max()), 2)
-        pixels = _colours.colour_values(
-            np.log(np.maximum(counts, 1)), 0, math.log(most)
-        )
+        ramp = _colours.value_ramp()[48:]  # its darkest end is lost on a dark theme
+        shares = np.log(np.maximum(counts, 1)) / math.log(most)
+        pixels = ramp[(shares * (ramp.size - 1)).astype(int)]
         pixels[counts == 0] = 0
         rgba = pixels.view(np.uint8).reshape(*pixels.shape, 4)[..., [2, 1, 0, 3]]
         image = pg.ImageItem(rgba, axisOrder="row-major", levels=(0, 255))
@@ -226,5 +227,5 @@ class DensityPlot(Chart):
         legend = Legend()
         ends = ("1 element", f"{most:,}")
         swatches = {"the worst mismatches": colour} if wrong.size else {}
-        legend.set_key([_colours.value_ramp()], ends, swatches)
+        legend.set_key([ramp], ends, swatches)
         self.addItem(legend, 3, 1)

@@ -65,14 +65,15 @@ def specials_in(values: Array) -> dict[str, Array]:
 class ErrorScale:
     """Logarithmic, over whole powers of ten."""
 
-    low: float
-    high: float
+    low: float = 0.01
+    high: float = 1.0
+    is_empty: bool = False
 
     @classmethod
     def of(cls, errors: Array) -> "ErrorScale":
         positive = errors[(errors > 0) & np.isfinite(errors)]
         if not positive.size:
-            return cls(0.01, 1.0)
+            return cls(is_empty=True)
         top = math.ceil(math.log10(positive.max()))
         usual = np.quantile(positive[:: positive.size // 4096 + 1], 0.02)
         return cls(10.0 ** min(math.floor(math.log10(usual)), top - 2), 10.0**top)

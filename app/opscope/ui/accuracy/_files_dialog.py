@@ -68,8 +68,10 @@ class _Side(QGroupBox):
         )
         self.blocking = _chooser("From the file", ["ND", *LAYOUTS])
         self.picture = QLabel(scaledContents=True, frameShape=QFrame.Shape.StyledPanel)
-        self.picture.setFixedHeight(110)
-        self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.picture.setMinimumHeight(90)
+        self.picture.setSizePolicy(
+            QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored
+        )
         self.values = ElidedLabel(role="muted")
         self._form = QFormLayout()
         self._form.addRow("File", row(self.path, button("Browse…", self._browse)))
@@ -77,7 +79,7 @@ class _Side(QGroupBox):
         self._form.addRow("Type", self.dtype)
         self._form.addRow("Layout", self.blocking)
         self._form.setRowVisible(self.member, bool(member))
-        self.setLayout(column(self._form, None, self.picture, self.values, margin=8))
+        self.setLayout(column(self._form, self.picture, self.values, margin=8))
         self.path.textChanged.connect(self._on_path_changed)
         for combo in (self.member, self.dtype, self.blocking):
             combo.currentIndexChanged.connect(self.edited)
@@ -158,13 +160,15 @@ class FilesDialog(QDialog):
                 row(shape_label, self.shape),
                 self.status,
                 self._suggested,
-                None,
                 buttons,
                 margin=12,
                 spacing=8,
             )
         )
-        self.resize(820, 500)
+        self.status.setSizePolicy(
+            QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum
+        )
+        self.resize(820, 460)
         self._pause = Debounce(self, 150, self._look)
         self._set_options(files.options)
         for signal in (self.golden.edited, self.actual.edited, self.shape.textChanged):
@@ -227,7 +231,11 @@ class FilesDialog(QDialog):
             old.hide()
             old.deleteLater()
         self.suggestions = [
-            button(title, partial(self._set_options, options), tip="Read the files so")
+            button(
+                f"Try: {title}",
+                partial(self._set_options, options),
+                tip="Read the files so",
+            )
             for title, options in found.suggestions
         ]
         for at, suggestion in enumerate(self.suggestions):

@@ -99,4 +99,4 @@ class Findings(QWidget):
         if reading := cause.reading:
             tip = f"Compare again with the {reading.side} {reading.title}"
             actions.append(("Apply", tip, partial(self.applied.emit, cause)))
-        return Finding("right", cause.kind, cause.summary, actions)
+        return Finding("dot", cause.kind, cause.summary, actions)

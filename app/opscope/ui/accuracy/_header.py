@@ -88,8 +88,8 @@ class Header(QWidget):
         self.verdict.setToolTip(tooltip(f"{found.standard}: {found.rule}"))
         parts = [
             format_shape(found.shape),
-            f"largest error {briefly(found.max_abs_error)} "
-            f"(relative {briefly(found.max_rel_error)}, {briefly(found.max_ulp_error)} ULP)",
+            f"largest error {briefly(found.max_abs_error)} (relative "
+            f"{briefly(found.max_rel_error)}, {briefly(found.max_ulp_error)} ULP)",
             f"RMSE {briefly(found.rmse)}",
             f"cosine {briefly(found.cosine, 7)}",
         ]

@@ -14,11 +14,12 @@ from opscope.ui.accuracy import _colours
 from opscope.ui.accuracy._camera import Camera
 from opscope.ui.accuracy._items import Caption, IndexAxis, Legend, small_font
 from opscope.ui.accuracy._plane_canvas import GRID_COLOURS, Box, PlaneCanvas
-from opscope.ui.accuracy._words import briefly, fitted
+from opscope.ui.accuracy._words import briefly, digits_of, fitted
 
 _MOST_RINGS = 24
 _RING_RADIUS = 7
-_FEWEST_CHARACTERS = 5
+_FEWEST_CHARACTERS = 4
+_CELL_BORDER = QColor(128, 128, 128, 50)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Picture:
 
     raster: Raster
     numbers: Array
+    digits: int
     pixels: Array
     lines: dict[str, list[QLineF]]
     rings: list[QPointF]
@@ -43,18 +45,16 @@ class _Heatmap(Box):
             return
         raster, frame = picture.raster, QRectF(0, 0, self.width(), self.height())
         size = np.multiply(raster.keys.shape, raster.cell)
+        painter.setPen(theme.colours()["border"])
+        painter.drawRect(frame.adjusted(-1, -1, 0, 0))
         painter.setClipRect(frame)
         painter.drawImage(
             self.area(*raster.origin, *size), _colours.to_image(picture.pixels)
         )
-        for grid, lines in picture.lines.items():
-            painter.setPen(
-                QPen(QColor(GRID_COLOURS[grid]), 2 if grid == "cores" else 1)
-            )
-            painter.drawLines(lines)
         self._write_numbers(painter, picture)
-        painter.setPen(theme.colours()["border"])
-        painter.drawRect(frame.adjusted(0, 0, -1, -1))
+        for grid, lines in picture.lines.items():
+            painter.setPen(QPen(GRID_COLOURS[grid], 2 if grid == "cores" else 1))
+            painter.drawLines(lines)
         if selected := self._canvas.selected:
             cell = self.area(*selected, 1, 1)
             wider, taller = (max(9 - n, 0) / 2 for n in (cell.width(), cell.height()))
@@ -67,27 +67,35 @@ class _Heatmap(Box):
             painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
 
     def cell_texts(self) -> dict[tuple[int, int], str]:
-        """By place in the raster; none until the cells are large enough."""
-        if self.picture is None or self.picture.raster.cell != (1, 1):
+        """By row and column; none until the cells are large enough."""
+        if (picture := self.picture) is None or picture.raster.cell != (1, 1):
             return {}
         cell, metrics = self.area(0, 0, 1, 1), QFontMetrics(small_font())
-        characters = int((cell.width() - 2) / metrics.horizontalAdvance("0"))
+        characters = int((cell.width() - 7) / metrics.horizontalAdvance("0"))
         if characters < _FEWEST_CHARACTERS or cell.height() < metrics.height() - 1:
             return {}
-        numbers = self.picture.numbers.tolist()
+        (top, left), numbers = picture.raster.origin, picture.numbers.tolist()
         return {
-            (row, column): fitted(numbers[row][column], characters)
-            for row, column in np.argwhere(self.picture.raster.exists).tolist()
+            (top + y, left + x): fitted(numbers[y][x], characters, picture.digits)
+            for y, x in np.argwhere(picture.raster.exists).tolist()
         }
 
     def _write_numbers(self, painter: QPainter, picture: Picture) -> None:
         top, left = picture.raster.origin
         painter.setFont(small_font())
+        metrics = painter.fontMetrics()
         for (row, column), text in self.cell_texts().items():
-            is_light = qGray(int(picture.pixels[row, column])) > 135
-            painter.setPen(Qt.GlobalColor.black if is_light else Qt.GlobalColor.white)
-            cell = self.area(top + row, left + column, 1, 1)
-            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, text)
+            cell = self.area(row, column, 1, 1)
+            painter.setPen(_CELL_BORDER)
+            painter.drawPolyline([cell.bottomLeft(), cell.topLeft(), cell.topRight()])
+            half = metrics.horizontalAdvance(text) / 2
+            # Cut off at the edge, a number would read as another.
+            if half <= cell.center().x() <= self.width() - half:
+                is_light = qGray(int(picture.pixels[row - top, column - left])) > 125
+                painter.setPen(
+                    Qt.GlobalColor.black if is_light else Qt.GlobalColor.white
+                )
+                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, text)
 
 
 class Heatmaps(PlaneCanvas):
@@ -120,10 +128,11 @@ class Heatmaps(PlaneCanvas):
         else:
             pixels.append(self.error_scale.colours(values.error, raster.wrong))
         lines, rings = self._grid_lines(plane, raster), self._rings(raster)
+        digits = [*(digits_of(dtype_of(x)) for x in (survey.golden, survey.actual)), 3]
         for at, box in enumerate(self.maps):
             pixels[at][~raster.exists] = _colours.rgb(theme.colours().window)
             box.picture = Picture(
-                raster, values[at], pixels[at], lines, rings * (at > 0)
+                raster, values[at], digits[at], pixels[at], lines, rings * (at > 0)
             )
             box.setRange(
                 xRange=(columns.start, columns.stop), yRange=(rows.start, rows.stop)
@@ -170,17 +179,18 @@ class Heatmaps(PlaneCanvas):
             found = _colours.specials_in(values[at])
             swatches = {name: QColor(_colours.SPECIALS[name]) for name in found}
             self.legends[at].set_key([_colours.value_ramp()], (low, high), swatches)
-        self.captions[2].set_text(MEASURES[plane.measure])
+        is_clean = self.error_scale.is_empty and not values.wrong.any()
+        self.captions[2].set_text(MEASURES[plane.measure], "none" * is_clean)
         within, beyond = _colours.error_ramps()
         is_mask = plane.measure == "mask"
         swatches = {
             "mismatch": _colours.mismatch_colour(),
             "tolerated": QColor(int(within[0 if is_mask else -60])),
         }
-        if is_mask:
-            self.legends[2].set_key(swatches=swatches)
-            return
-        if np.isinf(values.error).any():
+        if not is_mask and np.isinf(values.error).any():
             swatches["NaN, Inf"] = QColor(_colours.SPECIALS["NaN"])
-        ends = briefly(self.error_scale.low), briefly(self.error_scale.high)
-        self.legends[2].set_key([beyond, within], ends, swatches)
+        scale = self.error_scale
+        ramps = [] if is_mask or scale.is_empty else [beyond, within]
+        self.legends[2].set_key(
+            ramps, (briefly(scale.low), briefly(scale.high)), swatches
+        )

@@ -45,7 +45,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         super().__init__(side, maxTickLength=3)
         self._title = title
         self.enableAutoSIPrefix(False)
-        self.setStyle(tickFont=small_font(), maxTickLevel=0)
+        self.setStyle(
+            tickFont=small_font(), maxTickLevel=0, hideOverlappingLabels=False
+        )
         self.restyle()
 
     def restyle(self) -> None:

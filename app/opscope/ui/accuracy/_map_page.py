@@ -78,13 +78,14 @@ class MapPage(QWidget):
     def show_result(self, result: Judged) -> None:
         survey, pair = result.survey, result.pair
         assert survey
+        inferred = next((c.tiling for c in result.comparison.causes[:1]), None)
         if self._survey is None or self._survey.shape != survey.shape:
             self.clear()
+            self.axes.set_shape(survey.shape)
+            self.axes.suit(inferred or Tiling())
         self._survey = survey
         for canvas in (self.heatmaps, self.lines):
             canvas.labels = (pair.golden_label, pair.actual_label)
-        self.axes.set_shape(survey.shape)
-        inferred = next((c.tiling for c in result.comparison.causes[:1]), None)
         self.grid.set_tiling(pair.context.tiling or inferred)
         self._project()
 
@@ -97,8 +98,7 @@ class MapPage(QWidget):
         self.measure.setCurrentIndex(self.measure.findData(measure))
         if cause.tiling:
             self.grid.set_tiling(cause.tiling)
-            for axis in (*cause.tiling.core_edges, *cause.tiling.tile_edges)[:1]:
-                self.axes.draw_axis(-1 if axis is None else axis)
+            self.axes.suit(cause.tiling)
         if cause.kind in ("short-copy", "overrun"):
             self.grid.toggles["bytes"].setChecked(True)
         self._when_drawn(self._frame_mismatches)

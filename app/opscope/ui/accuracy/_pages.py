@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QTabWidget, QWidget
 
 from opscope.accuracy import STANDARDS, Verdict, judge_all
 from opscope.accuracy.plots import Distributions, Element, Survey, distributions
@@ -112,7 +112,9 @@ class _Later(QStackedWidget):
             ElidedLabel(hint, "muted"),
         )
         footer.setContentsMargins(8, 2, 8, 2)
-        page.setLayout(column(content, *[footer] * bool(hint), spacing=0))
+        holder = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        holder.setWidget(content)
+        page.setLayout(column(holder, *[footer] * bool(hint), spacing=0))
         self.addWidget(self._waiting)
         self.addWidget(page)
 
@@ -180,14 +182,9 @@ class Pages(QTabWidget):
 
     def picture(self) -> QWidget:
         """The plots or the table that the current page shows."""
-        page = self.currentWidget()
-        return (
-            page.content
-            if isinstance(page, _Later)
-            else self.map.stack
-            if page is self.map
-            else page
-        )
+        if isinstance(page := self.currentWidget(), _Later):
+            return page.content
+        return self.map.stack if page is self.map else self.facts
 
     def _fill_current(self) -> None:
         page, result = self.currentWidget(), self._session.result

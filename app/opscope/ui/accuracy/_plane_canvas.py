@@ -4,7 +4,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent
 
 from opscope.accuracy import Tiling
 from opscope.accuracy.plots import Raster
@@ -14,7 +14,11 @@ from opscope.ui.accuracy._items import Canvas
 
 Key = Qt.Key
 
-GRID_COLOURS = {"bytes": "#9aa3b2", "tiles": "#18c4ff", "cores": "#ff5c8a"}
+GRID_COLOURS = {
+    "bytes": QColor(150, 158, 172, 170),
+    "tiles": QColor(24, 176, 255, 150),
+    "cores": QColor(0, 200, 160),
+}
 _ARROWS = {
     Key.Key_Up: (-1, 0),
     Key.Key_Down: (1, 0),
@@ -97,7 +101,7 @@ class PlaneCanvas(Canvas):
         self.boxes: list[Box] = []
         self.raster: Raster | None = None
         self.labels = ("", "")
-        self.error_scale = ErrorScale(0.01, 1)
+        self.error_scale = ErrorScale()
         self.tiling = Tiling()
         self.grids: list[str] = []
         self.too_fine: list[str] = []  # the grids that cannot be drawn at this zoom

@@ -30,21 +30,28 @@ def trouble(error: OpscopeError) -> str:
     return place + sentence(error.message)
 
 
+def digits_of(dtype: DType) -> int:
+    """Enough to tell a value from its neighbours."""
+    if not dtype.is_float:
+        return 15
+    return max(math.ceil(1 + (dtype.mantissa_bits + 1) * math.log10(2)), 4)
+
+
 def exactly(value: float | complex, dtype: DType) -> str:
-    """With enough digits to tell it from its neighbours in `dtype`."""
     if isinstance(value, int) or not dtype.is_float:
         return str(int(value.real))
-    digits = math.ceil(1 + (dtype.mantissa_bits + 1) * math.log10(2))
-    return briefly(value, max(digits, 4))
+    return briefly(value, digits_of(dtype))
 
 
 def briefly(value: float | complex, digits: int = 3) -> str:
+    if not isinstance(value, complex) and 10**digits <= abs(value) < 1e5:
+        return f"{value:.0f}"
     return f"{value:.{digits}g}".replace("nan", "NaN").replace("inf", "Inf")
 
 
-def fitted(value: float, characters: int) -> str:
+def fitted(value: float, characters: int, most: int) -> str:
     """As many digits as there is room for; nothing if not even one fits."""
-    texts = (briefly(value, digits) for digits in range(min(characters, 9), 0, -1))
+    texts = (briefly(value, digits) for digits in range(min(characters, most), 0, -1))
     short = (re.sub(r"e\+?(-?)0*", r"e\1", text) for text in texts)
     return next((text for text in short if len(text) <= characters), "")
 
