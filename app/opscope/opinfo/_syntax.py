@@ -115,6 +115,14 @@ class Section:
         text = "\n".join(self.lines[self.line : self.last_line])
         return len(_AICPU_KEY.findall(text)) >= text.count(".paramType")
 
+    @property
+    def has_tbe_keys(self) -> bool:
+        """Whether it has keys that Ascend C operators do not."""
+        return "prebuildPattern" not in self.groups and (
+            not self.groups.keys().isdisjoint(("binfile", "compute", "op"))
+            or self.get("input0.needCompile") is not None
+        )
+
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
         aicpu = self.is_aicpu

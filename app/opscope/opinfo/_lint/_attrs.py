@@ -156,10 +156,7 @@ def _pasted(value: str, kind: str) -> tuple[str, str]:
         return _python_trouble(f"[{','.join(items)}]"), ""
     if kind.startswith("list") and not value.startswith(("[", "(", "None")):
         result = "a number, not a list" if _NUMBER.fullmatch(value) else _INVALID
-        return (
-            "a number, not a list" if is_number else _INVALID,
-            f"[{value.strip('{}')}]",
-        )
+        return result, f"[{value.strip('{}')}]"
     has_suffix = value.endswith(("f", "F")) and _NUMBER.fullmatch(value[:-1])
     return _python_trouble(value), value[:-1] if has_suffix else ""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from opscope.base import InputError, Problem, Task, read_text
 from opscope.opinfo._lint import _aicpu, _attrs, _keys, _lines, _ports
-from opscope.opinfo._lint._subject import Problems, Subject, has_tbe_keys
+from opscope.opinfo._lint._subject import Problems, Subject
 from opscope.opinfo._project import is_generated, is_tbe_file, json_of
 from opscope.opinfo._syntax import Document, Section
 
@@ -52,7 +52,7 @@ def lint(document: Document, path: Path | None, task: Task) -> tuple[Problem, ..
     """In line order. `path` tells where the file lies; its text is not read."""
     problems = [*_preamble(document, path), *_repeated_ops(document, path)]
     tbe_file = (path is not None and is_tbe_file(path)) or (
-        sum(map(has_tbe_keys, document.sections)) >= _TBE_LIBRARY
+        sum(section.has_tbe_keys for section in document.sections) >= _TBE_LIBRARY
     )
     for section in document.sections:
         task.check()

@@ -9,22 +9,15 @@ from opscope.opinfo._syntax import Entry, Section
 
 Problems = Iterator[Problem]
 
-_TBE_GROUPS = frozenset({"binfile", "compute", "op"})
-
-
-def has_tbe_keys(section: Section) -> bool:
-    """CANN's kernel reader never sees TBE operators, and only they have these keys."""
-    groups = section.groups
-    return "prebuildPattern" not in groups and (
-        not _TBE_GROUPS.isdisjoint(groups) or "needCompile" in groups.get("input0", ())
-    )
+# Faults of the kernel reader, which never sees a TBE operator.
+_ASCEND_C_RULES = ("field-order", "port-index", "missing-list", "attr-order")
 
 
 class Subject:
     def __init__(self, section: Section, path: Path | None, *, tbe_file: bool) -> None:
         self.section = section
         self.path = path
-        self.is_tbe = has_tbe_keys(section) or (
+        self.is_tbe = section.has_tbe_keys or (
             tbe_file and "prebuildPattern" not in section.groups
         )
         self.is_ascend_c = "opInterface" in section.groups and not self.is_tbe
@@ -46,6 +39,8 @@ class Subject:
         """About a whole line, or about `span` of its string."""
         line = place if isinstance(place, int) else place.line
         start, end = (span[0] + 1, span[1] + 1) if span else (None, None)
+        if self.is_tbe and rule in _ASCEND_C_RULES:
+            message += " (harmless as long as this is a TBE operator)"
         return Problem(
             severity, message, self.path, line, start, end, rule, fix and Fix(*fix)
         )

@@ -148,6 +148,9 @@ def _origin_tip(fact: Fact) -> str:
 def _facts(request: _Request, task: Task) -> list[Fact]:
     view = view_build(request.section)
     facts = []
+    if request.section.has_tbe_keys:
+        note = "this looks like a TBE op; shown as if it were Ascend C"
+        facts.append(Fact("note", note, colour="muted"))
     if view.failure:
         facts.append(Fact("no binary", view.failure, colour="warning"))
     if (op := view.op) is None:
