@@ -100,7 +100,10 @@ def read_outputs(
                 raise ToolError(f"the command left no output/output_{index}.bin")
         chosen = [by_number[i] for i in range(len(specs) or len(by_number))]
     if not chosen:
-        raise ToolError("the command left no .bin or .npy file in output/")
+        raise ToolError(
+            "the command left no .bin or .npy file in output/ of the folder that it "
+            "was started in ($OPSCOPE_RUN_DIR)"
+        )
     if specs and len(chosen) != len(specs):
         raise ToolError(
             f"the kernel has {len(specs)} output(s), but the command left "

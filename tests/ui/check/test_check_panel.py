@@ -56,7 +56,7 @@ def test_the_device_follows_the_pipeline_until_one_is_picked(workbench):
 def test_an_example_on_the_simulator_and_then_on_iree(workbench, check):
     workbench.open_example("swiglu")
     view = check()
-    assert view.header.status.text().startswith("PASS on simulated Ascend910B1")
+    assert view.header.status.text().startswith("Check passed: simulated Ascend910B1")
     assert len(view.result.stages.ran) > 20
     (x,) = view.result.golden.inputs
     expected = x[:, :513] / (1 + np.exp(-x[:, :513])) * x[:, 513:]
@@ -64,7 +64,7 @@ def test_an_example_on_the_simulator_and_then_on_iree(workbench, check):
 
     workbench.run_bar.device.choose("iree")
     assert check() is view
-    assert view.header.status.text() == "PASS on IREE on CPU"
+    assert view.header.status.text() == "Check passed: IREE on CPU"
     assert view.panel.pair.actual_label == "IREE on CPU"
     np.testing.assert_allclose(view.panel.pair.actual, expected, 1e-4, 1e-5)
 

@@ -130,7 +130,7 @@ def test_notes_that_cannot_be_saved_are_kept(
 
 def test_removing_asks_first(view, file, press, answer):
     answer("Remove")
-    press(view, "Remove the selected case")
+    press(view, "Remove")
     assert [case.name for case in load_workspace(file).cases] == ["lost"]
     assert view.table.current().case.name == "lost"
 
@@ -149,7 +149,7 @@ def test_a_check_becomes_a_case_and_opens_with_its_choices(
     checked = workbench.tabs.current()
     inputs = checked.result.golden.inputs
     save_as(tmp_path / "opscope.toml")
-    press(checked, "Add to the workspace")
+    press(checked, "Keep")
     assert 'kernel = "swap.mlir"' in (tmp_path / "opscope.toml").read_text()
 
     workbench.run_bar.device.choose("iree")

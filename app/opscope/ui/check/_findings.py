@@ -6,7 +6,7 @@ from opscope.check import CheckResult
 
 def status_of(result: CheckResult) -> str:
     """The plots below speak of one output; this speaks of the whole check."""
-    parts = [f"{'PASS' if result.passed else 'FAIL'} on {result.device_label}"]
+    parts = [f"Check {'passed' if result.passed else 'failed'}: {result.device_label}"]
     if (count := len(result.outputs)) > 1:
         right = sum(output.comparison.passed for output in result.outputs)
         parts.append(f"{right} of {count} outputs match")

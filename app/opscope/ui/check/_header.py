@@ -33,8 +33,8 @@ class CheckHeader(QWidget):
 
         inputs = action("golden.open", "Inputs", "", "Seed, sizes and input files (F6)")
         self._keep = (
-            action("workspace.add", "", "add", "Add to the workspace"),
-            action("report.save", "", "export", "Save a report"),
+            action("workspace.add", "Keep", "add", "Add this check to a workspace"),
+            action("report.save", "Report", "export", "Save an HTML report"),
         )
         layout = row(
             self.status, self.outputs, self.runs, self.all_stages, inputs, *self._keep

@@ -34,9 +34,14 @@ class TriageForm(QWidget):
         self.standard = QComboBox()
         self.standard.setAccessibleName("Standard")
         self.standard.addItems([n for n, s in STANDARDS.items() if not s.three_way])
-        self.rtol = _field("rtol", "rtol", "Replaces the relative tolerance", 70)
-        self.atol = _field("atol", "atol", "Replaces the absolute tolerance", 70)
-        self.dtype = _field("Raw dtype", "float16", "For .bin files on both sides", 90)
+        self.rtol = _field("rtol", "default", "Replaces the relative tolerance", 70)
+        self.atol = _field("atol", "default", "Replaces the absolute tolerance", 70)
+        self.dtype = _field(
+            "Raw dtype",
+            "for .bin",
+            "Such as float16; needed if both sides are raw files",
+            90,
+        )
         self.scheduler = _field(
             "Dask scheduler",
             "Local processes, or tcp://scheduler:8786",
@@ -56,7 +61,9 @@ class TriageForm(QWidget):
         options = row(
             label("Standard", "muted"),
             self.standard,
+            label("rtol", "muted"),
             self.rtol,
+            label("atol", "muted"),
             self.atol,
             label("Raw dtype", "muted"),
             self.dtype,

@@ -35,7 +35,7 @@ class ErrorPlot(QWidget):
         self.failed = pg.ScatterPlotItem(symbol="x", size=9, pen=None)
         self.marker = pg.InfiniteLine(
             label="first divergence",
-            labelOpts={"position": 0.5, "anchors": [(0, 0.5), (1, 0.5)]},
+            labelOpts={"position": 0.93, "anchors": [(0, 0.5), (1, 0.5)]},
         )
         self._cursor = pg.InfiniteLine()
         for item in (self._cursor, self.marker, self.passed, self.failed):

@@ -51,7 +51,7 @@ class WorkspaceView(View):
         self.run_all = button("Run all", self._run_all, "run")
         self.run_one = button("Run", self._run_current, tip="Run the selected case")
         self.open_one = button("Open", self._open_current, tip="Show the case's plots")
-        self.remove = button("", self._remove, "remove", "Remove the selected case")
+        self.remove = button("Remove", self._remove, tip="Remove the selected case")
         self._arrange()
 
         self.store.changed.connect(self._on_read)
@@ -130,6 +130,9 @@ class WorkspaceView(View):
             text = f"Your notes are not saved. {text}"
             buttons += [("Try again", self.store.refresh), ("Cut notes", self._cut)]
         self.banner.show_message(text, "error", buttons)
+        if not self.runner.entries:
+            self.headline.setText(f"{self.path.name} cannot be used as it is")
+            self.table.view.empty_text = "Mend the file, and its cases appear here."
 
     def _cut(self) -> None:
         QApplication.clipboard().setText(self.store.take_unsaved())
