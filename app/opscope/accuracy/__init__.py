@@ -4,7 +4,13 @@ from opscope.accuracy._causes import Cause
 from opscope.accuracy._compare import compare, compare_files, judge_all
 from opscope.accuracy._comparison import Comparison
 from opscope.accuracy._context import Context, Tiling
-from opscope.accuracy._pair import Pair, ReadOptions, ShapeMismatchError, load_like, load_pair
+from opscope.accuracy._pair import (
+    Pair,
+    ReadOptions,
+    ShapeMismatchError,
+    load_like,
+    load_pair,
+)
 from opscope.accuracy._rules import Verdict
 from opscope.accuracy._standards import STANDARDS, Criteria
 

@@ -89,10 +89,11 @@ class CannBench(MereMare):
         )
         return Chunk(g, a)
 
-    def _zones(self, chunk: Chunk) -> dict[str, Array]:
+    def _zones(self, chunk: Chunk, own: Chunk) -> dict[str, Array]:
+        """The errors of `chunk`, in the zones that the actual output, `own`, sets."""
         limits = self.limits
-        small = chunk.magnitude < limits.small
-        cancelled = np.maximum(chunk.magnitude, np.abs(chunk.a)) < limits.cancelled
+        small = own.magnitude < limits.small
+        cancelled = np.maximum(own.magnitude, np.abs(own.a)) < limits.cancelled
         far = (chunk.r > 10 * limits.threshold) & ~small
         return {
             "small": small & (chunk.d > limits.small_error),
@@ -102,15 +103,16 @@ class CannBench(MereMare):
 
     def wrong(self, chunk: Chunk) -> Array:
         own = self._prepared(chunk.golden, chunk.a)
-        return np.asarray(np.any([own.broken, *self._zones(own).values()], axis=0))
+        zones = self._zones(own, own).values()
+        return np.asarray(np.any([own.broken, *zones], axis=0))
 
     def tally(self, chunk: Chunk) -> Mapping[str, Array]:
         own = self._prepared(chunk.golden, chunk.a)
         found = {"broken": own.broken, "finite": own.finite, **super().tally(own)}
         if chunk.b is not None:
-            zones = self._zones(self._prepared(chunk.golden, chunk.b))
+            zones = self._zones(self._prepared(chunk.golden, chunk.b), own)
             found |= {f"third_{zone}": wrong for zone, wrong in zones.items()}
-        return found | self._zones(own)
+        return found | self._zones(own, own)
 
     def decide(self, totals: Totals) -> tuple[bool, str]:
         passed, detail = super().decide(totals)

@@ -7,7 +7,7 @@ import numpy as np
 
 from opscope.accuracy._chunk import Chunk
 from opscope.accuracy._rules import Rule, Totals, percent, share
-from opscope.tensors import Array, spacing
+from opscope.tensors import Array, dtype_of, spacing
 
 
 def _cosine_terms(chunk: Chunk) -> dict[str, Array]:
@@ -40,19 +40,24 @@ class ApiChecker(Rule):
     """Its "warning" grade counts as a failure here, and is named in the detail."""
 
     def tally(self, chunk: Chunk) -> Mapping[str, Array]:
-        # The tool divides by |g| + epsilon, and adds epsilon to the error's ends too.
-        relative = chunk.d / (chunk.magnitude + self.tolerance.dtype.epsilon)
+        epsilon = dtype_of(chunk.golden).epsilon
+        if self.tolerance.dtype.name == "bfloat16":
+            epsilon = 2.0**-8
+        relative = chunk.d / (chunk.magnitude + epsilon)
         rtol = self.tolerance.rtol
         return _cosine_terms(chunk) | {
-            "error": (relative >= 10 * rtol) | chunk.broken,
-            "warning": (relative >= rtol) | chunk.broken,
+            "error": (relative >= 10 * rtol) | ~chunk.finite,
+            "warning": (relative >= rtol) | ~chunk.finite,
         }
 
     def decide(self, totals: Totals) -> tuple[bool, str]:
         cosine, rtol = _cosine(totals), self.tolerance.rtol
-        if cosine <= 0.99 or (math.isnan(cosine) and totals["max_d"]):
+        # Any NaN or Inf, even a matched one, makes the tool skip its first two steps.
+        all_finite = totals["finite"] == totals["elements"]
+        has_cosine = all_finite and totals["elements"] > 1 and totals["max_d"]
+        if has_cosine and not cosine > 0.99:
             return False, f"error: cosine {cosine:.6g} (needs over 0.99)"
-        if totals["max_d"] < 0.001 and not totals["broken"]:
+        if all_finite and totals["max_d"] < 0.001:
             return True, f"largest error {totals['max_d']:.3g}, under 0.001"
         for grade, limit in (("error", 10 * rtol), ("warning", rtol)):
             found = share(totals, grade)

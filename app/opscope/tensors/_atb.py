@@ -55,6 +55,8 @@ def read_atb(path: Path, data: Bytes) -> Members:
         fields[key] = value
     else:
         raise InputError("cut short: its ATB header has no $End line", path)
+    if "data" in fields:
+        raise InputError(f"holds no data, but refers to {fields['data']}", path)
     try:
         code, layout = int(fields["dtype"]), int(fields.get("format", 2))
         sizes = [int(size) for size in fields["dims"].split(",") if size]

@@ -18,9 +18,11 @@ from opscope.tensors._values import round_to
 _PREFIX = r"\[(?:(AI[VC]) )?Block (\d+)(?:/\d+)?\]"
 _MARKERS = re.compile(
     rf"{_PREFIX}|DumpHead:[ \t]*(?P<head>.*)|DumpTensor:(?P<fields>[^\[\n]*)"
+    rf"(?P<reshaped>\s*(?:{_PREFIX}\s*)?shape is .*)?"
 )
 _FIELD = re.compile(r"(\w+)[ \t]*=[ \t]*([\w.-]+)")
 _BRACKET = re.compile(r"[\[\]]|DumpTensor:|DumpHead:")
+_TAG = re.compile(rf"{_PREFIX}|\[(?:DEBUG|INFO|WARN|WARNING|ERROR)\]")
 _PRINTED_STEP = 1e-6
 
 
@@ -73,6 +75,8 @@ def _records(text: str) -> Iterator[_Record]:
             line += text.count("\n", counted, match.start())
             counted = match.start()
             fields = dict(_FIELD.findall(match["fields"]))
+            if match["reshaped"]:  # a ShapeInfo of another size decides what is shown
+                fields.pop("dump_size", None)
             yield _Record(line, core, fields, _bracketed(text, match.end()))
 
 
@@ -86,7 +90,7 @@ def _bracketed(text: str, position: int) -> str | None:
             break
         elif depth:
             depth -= 1
-            if not depth and not re.fullmatch(_PREFIX, text[start : match.end()]):
+            if not depth and not _TAG.fullmatch(text, start, match.end()):
                 return re.sub(_PREFIX, "", text[start : match.end()])
     return None
 

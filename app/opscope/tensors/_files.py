@@ -47,7 +47,7 @@ _LISTED_MEMBERS = 20
 def is_tensor_file(path: Path) -> bool:
     """By name alone. Logs do not count, as most hold no tensor."""
     suffix = path.suffix.lower()
-    known = suffix in _RAW_SUFFIXES or any(suffix in f.suffixes for f in FORMATS)
+    known = suffix in _RAW_SUFFIXES or bool(_format_by_suffix(path))
     return (known and suffix not in _TEXT_SUFFIXES) or _is_named_like_dump(path)
 
 
@@ -66,11 +66,14 @@ def split_spec(spec: str | Path) -> tuple[Path, str | None]:
     return Path(text), None
 
 
+def _format_by_suffix(path: Path) -> Format | None:
+    return next((f for f in FORMATS if path.suffix.lower() in f.suffixes), None)
+
+
 def _members(path: Path) -> Members:
     data = file_bytes(path)
-    for format in FORMATS:
-        if path.suffix.lower() in format.suffixes:
-            return format.read(path, data)
+    if format := _format_by_suffix(path):
+        return format.read(path, data)
     for format in FORMATS:
         if format.recognise(data):
             return format.read(path, data)
@@ -96,7 +99,7 @@ def open_tensor(spec: str | Path) -> StoredTensor:
         raise InputError("holds no tensor", path)
     if name is None:
         outputs = [n for n in members if n.startswith("output.")]
-        is_dump = len(outputs) == 1 and _is_named_like_dump(path)
+        is_dump = len(outputs) == 1 and not _format_by_suffix(path)
         name = outputs[0] if is_dump else next(iter(members)) * (len(members) == 1)
     if name in members:
         return members[name]()

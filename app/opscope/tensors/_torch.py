@@ -4,6 +4,7 @@ import collections
 import functools
 import io
 import pickle
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,6 +55,21 @@ class _View(NamedTuple):
     flags: dict[str, bool] | None = None
 
 
+class _Skipped:
+    """Stands for a harmless value that is no tensor, such as a checkpoint's loss."""
+
+    def __init__(self, *_: object) -> None: ...
+
+    def __setstate__(self, _: object) -> None: ...
+
+
+_SKIPPED = re.compile(
+    r"numpy\.(dtype|ndarray|_?core\.multiarray\.(scalar|_reconstruct))"
+    r"|(__builtin__|builtins)\.(set|frozenset|bytes|bytearray|complex)"
+    r"|_codecs\.encode|argparse\.Namespace|torch_npu\.npu\._format\.Format"
+)
+
+
 def _allowed_callable(name: str) -> Any:
     """Our stand-in for one of the functions that a file of tensors calls."""
     return {
@@ -62,6 +78,7 @@ def _allowed_callable(name: str) -> Any:
         "torch.device": lambda *_: None,
         "torch._utils._rebuild_tensor_v2": lambda *a: _View(*a[:4], None, *a[6:7]),
         "torch._utils._rebuild_tensor_v3": lambda *a: _View(*a[:4], *a[6:8]),
+        "torch_npu.utils.storage._rebuild_npu_tensor": lambda *a: _View(*a[:4]),
         "torch._utils._rebuild_parameter": lambda tensor, *_: tensor,
         "torch._utils._rebuild_parameter_with_state": lambda tensor, *_: tensor,
         "torch._tensor._rebuild_from_type_v2": lambda make, _, args, __: make(*args),
@@ -72,6 +89,10 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str, /) -> Any:
         if function := _allowed_callable(f"{module}.{name}"):
             return function
+        if _SKIPPED.fullmatch(f"{module}.{name}"):
+            return type(
+                "Skipped", (_Skipped,), {}
+            )  # its own, for the pickle may set it
         if module in ("torch", "torch.storage"):
             kind = name.removesuffix("Storage")
             kind = _STORAGE_DTYPES.get(kind, kind)

@@ -62,6 +62,7 @@ _READINGS: tuple[Test, ...] = (
     _displacement.displaced,
 )
 _NUMERIC: tuple[Test, ...] = (
+    _precision.stalled_sum,
     _range.overflow,
     _range.underflow,
     _precision.rounding,

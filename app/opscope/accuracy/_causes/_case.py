@@ -109,7 +109,7 @@ class Case:
         values, counts = np.unique(self.wrong.a, return_counts=True)
         if counts.max() < NEARLY_ALL * counts.sum():
             return None
-        return complex(values[counts.argmax()]).real
+        return complex(values[counts.argmax()]).real + 0.0  # never -0
 
     @cached_property
     def cohesion(self) -> float:

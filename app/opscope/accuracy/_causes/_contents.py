@@ -13,7 +13,8 @@ _WRAP_POWERS = (32, 31, 24, 16, 15, 8)
 
 
 def unwritten(case: Case) -> Iterator[Cause]:
-    if not case.is_regional or case.has("underflow", "overflow", strength=0.9):
+    computed = case.has("underflow", "overflow", "narrow-accumulator", strength=0.9)
+    if computed or not case.is_regional:
         return
     g, a = case.wrong.finite()[1:]
     if (value := case.filler) is not None:

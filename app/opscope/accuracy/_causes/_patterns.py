@@ -63,6 +63,8 @@ def _periods(case: Case, line: Line) -> dict[int, bool]:
         known = [math.prod(case.shape[axis:]) for axis in range(1, len(case.shape))]
         hint = case.tiling
         known += [hint.block or 0, -(-line.length // (hint.cores or 1)), *hint.tile]
+    if runs == 1:  # nothing is seen to repeat, so there must be room for it
+        guesses = [guess for guess in guesses if 2 * guess <= line.length]
     periods = dict.fromkeys(guesses, False) | dict.fromkeys(known, True)
     return {p: is_known for p, is_known in periods.items() if 1 < p < line.length}
 
@@ -95,7 +97,7 @@ class _Fold:
     def causes(self) -> Iterator[Cause]:
         if self.first == 0:
             yield from self._overrun()
-        if self.last == self.period:
+        if self.last == self.period and (self.blocks > 1 or self.line.starts.size > 1):
             yield from self._block_end()
         yield from self._interleaved()
 
@@ -155,6 +157,10 @@ class _Fold:
             return
         if given := self.case.tiling.cores:
             strength += 0.1 if cores == given else -0.3
+        elif self.line.starts.size == 2 and cores not in USUAL_CORES:
+            return  # any two runs have some period
+        if (self.line.positions % self.period // self.run).std():
+            return  # the short last block does not follow the others
         yield Cause(
             "core",
             f"only the tiles of {self.run:,} {self.line.noun} whose number is "

@@ -1,5 +1,6 @@
 """Errors of the size that rounding makes: its mode, or a type that is too narrow."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -65,6 +66,21 @@ def rounding(case: Case) -> Iterator[Cause]:
 def _within_one_ulp(case: Case, sample: Sample) -> Array:
     step = spacing(np.maximum(np.abs(sample.g), np.abs(sample.a)), case.dtype)
     return np.asarray(np.abs(sample.a - sample.g) <= step)
+
+
+def stalled_sum(case: Case) -> Iterator[Cause]:
+    """A running sum stops at the power of two where its terms are under half an ULP."""
+    level = abs(case.filler or 0.0)
+    if not case.dtype.is_float or level < 32 or math.frexp(level)[0] != 0.5:
+        return
+    _, g, a = case.wrong
+    reached = np.abs(case.right.g) > 1.1 * level
+    if mostly(g / a > 1, 0.98) and not reached.any():
+        summary = (
+            f"the wrong values stop at {level:g}, where a narrow running sum no "
+            "longer feels its terms"
+        )
+        yield Cause("narrow-accumulator", summary, 0.96, "density")
 
 
 def too_narrow(case: Case) -> Iterator[Cause]:
@@ -169,7 +185,7 @@ def slight_scale(case: Case) -> Iterator[Cause]:
     keep = np.abs(g) >= 2.0**case.dtype.min_exponent
     if not case.dtype.is_float or case.dtype.bits != 16 or keep.sum() < 256:
         return
-    scale = float(np.mean(a[keep] / g[keep]))
+    scale = float(np.median(a[keep] / g[keep]))
     if abs(scale - 1) > 1.1 * case.dtype.epsilon:
         summary = f"within tolerance, but on average {scale:.4g} × golden"
         yield Cause("scale", summary, 0.9, "density")

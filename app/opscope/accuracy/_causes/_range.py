@@ -6,7 +6,7 @@ import numpy as np
 
 from opscope.accuracy._causes._case import Case, Cause, mostly, plural
 from opscope.accuracy._elements import widen
-from opscope.tensors import DTYPES, Array, dtype_named
+from opscope.tensors import DTYPES, Array, dtype_named, spacing
 
 _HALF = dtype_named("float16")
 
@@ -25,6 +25,15 @@ def overflow(case: Case) -> Iterator[Cause]:
     elif bits := _wraparound(g, a):
         summary = f"the wrong values are the golden's, wrapped to {bits} bits"
         yield Cause("overflow", summary, 0.95, "density")
+    elif _golden_saturates(case, g):
+        summary = f"the golden saturates at {case.dtype}'s limits where this does not"
+        yield Cause("overflow", summary, 0.95, "density")
+    elif _passed_through_half(case, g, a):
+        summary = (
+            "the values were cut to float16, and those beyond its 65,504 hold "
+            + (_held(a[broken]) or "that")
+        )
+        yield Cause("overflow", summary, 0.95, "density")
     elif by_size and mostly(broken | (a == 0)):
         summary = f"{_held(a)} wherever |golden| is over about {threshold:.4g}"
         if threshold > case.dtype.largest:
@@ -35,6 +44,28 @@ def overflow(case: Case) -> Iterator[Cause]:
         yield Cause("overflow", summary, 0.8 if case.is_located else 0.9, "actual")
     elif mostly(broken | (a == 0)):
         yield from _dead_rows(case, a)
+
+
+def _golden_saturates(case: Case, g: Array) -> bool:
+    if case.dtype.kind not in ("int", "uint") or case.filler is not None:
+        return False
+    top = case.dtype.largest
+    limits = (top, -top, -top - 1) if case.dtype.kind == "int" else (top, 0)
+    at_limit = np.isin(case.right.g, limits)
+    return (
+        g.size >= 4 and mostly(np.isin(g, limits), 0.99) and not mostly(at_limit, 0.5)
+    )
+
+
+def _passed_through_half(case: Case, g: Array, a: Array) -> bool:
+    beyond = np.abs(g) > _HALF.largest
+    capped = np.isinf(a) | (np.abs(a) == _HALF.largest)
+    rounded = np.abs(a - g) <= spacing(g, _HALF)
+    return (
+        case.dtype.largest > _HALF.largest
+        and mostly(capped[beyond])
+        and mostly(rounded[~beyond])
+    )
 
 
 def _held(values: Array) -> str:
@@ -58,14 +89,19 @@ def _saturation(case: Case, g: Array, a: Array) -> str:
     at_level |= np.isin(a, (7, -8)) & (level in (7, 8))
     if not mostly(at_level & (np.abs(g) > np.abs(a)) & (g * a > 0)):
         return ""
+    right = case.right.finite().g
+    # A clamp spares nothing beyond it, though it may work on one side only.
+    beyond = np.abs(right[np.isin(np.sign(right), np.sign(a))]) > 1.02 * level + 1
+    if mostly(beyond, 0.001) or case.has("narrow-accumulator"):
+        return ""
     for dtype in DTYPES:
-        rounded = abs(level - dtype.largest) <= max(case.dtype.epsilon / 2 * level, 1)
-        if dtype.largest >= 7 and (
-            rounded if case.dtype.is_float else abs(level - dtype.largest) <= 1
-        ):
+        # The least integer is one further out, and the output's type rounds too.
+        reach = max(
+            case.dtype.is_float * case.dtype.epsilon * level, not dtype.is_float
+        )
+        if dtype.largest >= 7 and abs(level - dtype.largest) <= reach:
             return f"±{dtype.largest:g}, the largest {dtype}"
-    below = np.abs(case.right.g[np.isfinite(case.right.g)]) <= 1.02 * level
-    return f"±{level:g}, as if clamped" if a.size >= 8 and mostly(below, 0.999) else ""
+    return f"±{level:g}, as if clamped" if a.size >= 8 and right.size else ""
 
 
 def _wraparound(g: Array, a: Array) -> int:
@@ -90,16 +126,31 @@ def _dead_rows(case: Case, held: Array) -> Iterator[Cause]:
         evidence = _large_inputs(case, rows, width)
         strength = 0.96 if evidence else 0.5 if case.is_located else 0.7
         strength += 0.2 * (has_nan and not evidence and not case.is_located)
+        if not evidence and (evidence := _signs_of_division(case)):
+            strength = 0.87
         summary = f"{plural(rows.size, 'whole row')} of {_held(held)}"
         summary += evidence or ", as when a sum or an exponential overflows"
         yield Cause("overflow", summary, strength, "actual")
     elif width > 1 and (evidence := _large_inputs(case, rows, width)):
         yield Cause("overflow", f"every row is {_held(held)}{evidence}", 0.96, "actual")
+    elif not case.is_located and (evidence := _signs_of_division(case)):
+        yield Cause("overflow", f"nothing but {_held(held)}{evidence}", 0.87, "actual")
     elif has_nan and not case.is_located and case.count >= 3:
         summary = (
             f"{_held(held)} where the golden is finite, as Inf − Inf or Inf / Inf gives"
         )
         yield Cause("overflow", summary, 0.66, "actual")
+
+
+def _signs_of_division(case: Case) -> str:
+    """Memory that was never written holds plain zeros, and nothing else among them."""
+    _, g, a = case.wrong
+    if np.isnan(a).any() and mostly(a == 0, 0.5):
+        return ", as dividing by a sum that overflowed gives"
+    negative = (g < 0) & (a == 0)
+    if negative.sum() >= 4 and mostly(np.signbit(a[negative]), 0.99):
+        return ", each with the golden's sign, as dividing by infinity gives"
+    return ""
 
 
 def _large_inputs(case: Case, rows: Array, width: int) -> str:

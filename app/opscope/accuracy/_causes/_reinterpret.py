@@ -49,12 +49,16 @@ def reread(case: Case, reading: Reading, sample: Sample) -> tuple[Array, Array]:
         other = case.actual if on_golden else case.golden
         pair = (values[exists], other) if on_golden else (other, values)
         tolerance = default_tolerance(pair[0][(slice(64),) * pair[0].ndim], pair[1])
+        if on_golden and not reading.dtype.is_float:  # rounded to the actual's type
+            tolerance = dataclasses.replace(tolerance, rtol=case.tolerance.rtol)
     return tolerance.accepts(g, a) & exists, exists
 
 
 def confirmed(case: Case, kind: str, readings: Iterable[Reading]) -> Iterator[Cause]:
     """A cause for the reading that mends the most mismatches, if nearly all."""
-    if case.filler is not None or case.count < 4:
+    # Negative integers, read as floats, are all NaN.
+    is_filled = case.filler is not None and (kind != "dtype" or case.filler == 0)
+    if is_filled or case.count < 4:
         return
     probe, best = case.wrong.thinned(48), None
     for reading in readings:
@@ -126,7 +130,9 @@ def _unblockings(case: Case) -> Iterator[Reading]:
     for side, c0 in itertools.product(_SIDES, dict.fromkeys([usual, *_BLOCK_SIZES])):
         for layout in LAYOUTS.values():
             for origin in layout.origins:
-                if layout.holds(shape, origin):
+                # One block across is a mere pitch, unless its width is the usual one.
+                is_pitch = "B" in origin and max(shape[-1:], default=0) <= c0 != usual
+                if layout.holds(shape, origin) and not is_pitch:
                     blocking = Blocking(layout, shape, origin, c0)
                     yield Unblocked(f"read as {blocking}", side, blocking)
         for height, width in _matrices(case):
