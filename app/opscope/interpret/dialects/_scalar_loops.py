@@ -40,12 +40,8 @@ def run_at_once(m: Machine, loop: Operation, trips: range) -> bool:
             view.check("uses")
     except Fault:
         return False  # one at a time, to name the iteration
-    for stored in (view for op, view in views.items() if not op.results):
-        # Global memory remembers the iteration that wrote each element.
-        if stored.memory.shared or stored.strides == (0,):
-            return False
-        if any(view != stored and view.overlaps(stored) for view in views.values()):
-            return False
+    if not _are_independent(views):
+        return False
     counter, values = body.arguments[0], m.values
     values[counter] = np.array(trips, counter.type.dtype)
     for op, step, _ in m.program.blocks[body]:
@@ -58,6 +54,29 @@ def run_at_once(m: Machine, loop: Operation, trips: range) -> bool:
         else:
             m.write(views[op], values[op.operands[0]], op)
     return True
+
+
+def _are_independent(views: dict[Operation, Buffer]) -> bool:
+    for position, (store, stored) in enumerate(views.items()):
+        if store.results:
+            continue
+        # Global memory remembers the iteration that wrote each element.
+        if stored.memory.shared or stored.strides == (0,):
+            return False
+        for index, (op, view) in enumerate(views.items()):
+            trails = op.results and index < position and _narrows(view, stored)
+            if view != stored and not trails and view.overlaps(stored):
+                return False
+    return True
+
+
+def _narrows(loaded: Buffer, stored: Buffer) -> bool:
+    """In place, a store of smaller elements only covers what has been read."""
+    return (
+        loaded.strides == stored.strides == (1,)
+        and loaded.span()[0] == stored.span()[0]
+        and loaded.span()[1] >= stored.span()[1]
+    )
 
 
 def _view(m: Machine, access: Operation, trips: range) -> Buffer:

@@ -1,0 +1,64 @@
+"""The real compiler on varied kernels: every stage runs, and no pass is accused."""
+
+from pathlib import Path
+
+import pytest
+
+OWN = sorted(p.name.partition(".")[0] for p in Path(__file__).parent.glob("kernels/*"))
+CLASSIC = [
+    "bias_softmax",
+    "rms_norm",
+    "swiglu",
+    "column_sum",
+    "dynamic_axpy",
+    "dot_exp",
+]
+
+
+def assert_all_match(result):
+    assert result.failure is None
+    assert result.stages.passed, "\n".join(result.stages.report())
+    skipped = [v.label for v in result.stages.verdicts if v.verdict == "unsupported"]
+    assert skipped == ["convert-hivm-to-std"]
+    assert len(result.stages.ran) > 20
+
+
+@pytest.mark.parametrize("name", CLASSIC + OWN)
+def test_every_stage_matches(check_all, kernel, name):
+    assert_all_match(check_all(kernel(name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("attention", {"flags": ("--enable-auto-multi-buffer=true",)}),
+        ("long_sum", {"flags": ("--enable-auto-multi-buffer=true",), "block_dim": 2}),
+        ("row_max", {"flags": ("--enable-hivm-graph-sync-solver=false",)}),
+        ("middle_sum", {"flags": ("--enable-hivm-inject-barrier-all-sync",)}),
+        ("rope", {"soc": "Ascend910_9391", "block_dim": 40}),
+    ],
+)
+def test_other_options(check_all, kernel, name, options):
+    assert_all_match(check_all(kernel(name), **options))
+
+
+def test_a_decomposed_tanh_is_drift_although_beyond_the_standard(check_all, kernel):
+    result = check_all(kernel("tanh_small"))
+    first = next(v for v in result.stages.verdicts if v.drift > 1e-8)
+    assert (first.label, first.verdict) == ("hfusion-normalize-ops", "match")
+    assert not result.outputs_passed
+    assert result.passed
+
+
+def test_a_real_miscompile_cube_and_vector_are_never_synchronised(check_all):
+    result = check_all(Path(__file__).parent / "unsynchronised_matmul.mlir")
+    assert "sync_block" not in result.run.text(result.stages.last.stage)
+    assert result.stages.first_wrong.label == "hivm-split-mix-kernel"
+    assert result.hazards[0].kind == "race"
+
+
+def test_stages_before_a_failed_pass_are_checked(check_all, kernel):
+    result = check_all(kernel("select_clip"))
+    assert result.run.failed_pass == "hivm-plan-memory"
+    assert result.stages.passed
+    assert not result.passed
