@@ -26,7 +26,6 @@ def editor(workbench, tmp_path):
 def use(workbench):
     def choose(command):
         workbench.change_settings(settings_with(npu=command))
-        workbench.run_bar.pipeline.choose("iree")  # so that no stage is simulated
         workbench.run_bar.device.choose("npu")
 
     return choose

@@ -141,7 +141,6 @@ def test_a_check_becomes_a_case_and_opens_with_its_choices(
     (kernel := tmp_path / "swap.mlir").write_text(SWAP)
     workbench.change_settings(settings_with(npu=RIGHT))
     workbench.open_path(kernel)
-    workbench.run_bar.pipeline.choose("iree")
     workbench.run_bar.device.choose("npu")
     set_options(workbench, kernel, GoldenOptions(seed=7))
     click_action("check.run")

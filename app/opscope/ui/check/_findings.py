@@ -7,6 +7,8 @@ from opscope.check import CheckResult
 def status_of(result: CheckResult) -> str:
     """The plots below speak of one output; this speaks of the whole check."""
     parts = [f"Check {'passed' if result.passed else 'failed'}: {result.device_label}"]
+    if result.run and result.run.failed_pass:
+        return f"Check failed: the compile ended in {result.run.failed_pass}"
     if (count := len(result.outputs)) > 1:
         right = sum(output.comparison.passed for output in result.outputs)
         parts.append(f"{right} of {count} outputs match")

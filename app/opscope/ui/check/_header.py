@@ -32,12 +32,21 @@ class CheckHeader(QWidget):
             return button(text, trigger, icon, tip)
 
         inputs = action("golden.open", "Inputs", "", "Seed, sizes and input files (F6)")
+        self.launch = action(
+            "simulate.launch", "Launch", "", "The grid, scalars and buffer sizes"
+        )
         self._keep = (
             action("workspace.add", "Keep", "add", "Add this check to a workspace"),
             action("report.save", "Report", "export", "Save an HTML report"),
         )
         layout = row(
-            self.status, self.outputs, self.runs, self.all_stages, inputs, *self._keep
+            self.status,
+            self.outputs,
+            self.runs,
+            self.all_stages,
+            inputs,
+            self.launch,
+            *self._keep,
         )
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setStretch(0, 1)

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from opscope._default_device import default_device
-from opscope.base import InputError, Settings
+from opscope.base import InputError
 from opscope.check import CheckRequest
 from opscope.socs import find_soc
 from opscope.ui.editor import MLIR, PLAIN, language_for
@@ -36,12 +36,6 @@ def window_request(workbench: Workbench, path: Path) -> CheckRequest:
         options_for(workbench, path),
         launch_for(workbench, path),
     )
-
-
-def suits_stages(request: CheckRequest, settings: Settings) -> bool:
-    """Whether the pipeline's stages are those that lead to this device's output."""
-    modelled = default_device(request.compile_options, settings) == "simulator"
-    return request.device == "simulator" or (modelled and request.device != "iree")
 
 
 def set_window_choices(workbench: Workbench, request: CheckRequest) -> None:

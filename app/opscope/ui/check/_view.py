@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QInputDialog, QStackedLayout
 from opscope.accuracy import Criteria
 from opscope.base import OpscopeError, Problem
 from opscope.check import MAX_REPEATS, CheckRequest, CheckResult, check, judge_again
+from opscope.simulate import takes_buffers
 from opscope.ui.accuracy import make_panel
 from opscope.ui.check._findings import banner_of, problems_of, status_of
 from opscope.ui.check._header import CheckHeader
-from opscope.ui.check._request import set_window_choices, suits_stages, window_request
+from opscope.ui.check._request import set_window_choices, window_request
 from opscope.ui.jobs import Job
 from opscope.ui.pipeline import pipeline_panel
 from opscope.ui.shell import TextView, View, Workbench
@@ -101,7 +102,7 @@ class CheckView(View):
     def _request(self) -> CheckRequest:
         request, box = window_request(self.workbench, self.path), self.header.all_stages
         if not self._stages_chosen:
-            box.setChecked(suits_stages(request, self.workbench.settings))
+            box.setChecked(request.device == "simulator")
         return dataclasses.replace(
             request,
             criteria=self._criteria,
@@ -119,6 +120,7 @@ class CheckView(View):
         self._abandon()
         editor = self.workbench.text_view(self.path)
         self._checked_text = editor.text() if editor else None
+        self.header.launch.setVisible(takes_buffers(self._checked_text or ""))
         self._has_early_result = False
         self.edited.hide()
         self.banner.hide()
@@ -188,6 +190,11 @@ class CheckView(View):
             self._show_error(result.failure, *stages)
         elif found := banner_of(result):
             self.banner.show_message(*found, stages if not result.passed else [])
+        elif not result.passed and not result.stages and result.device != "iree":
+            self.banner.show_message(
+                "Simulating the stages tells a wrong pass from a fault after them.",
+                buttons=[("Check with all stages", self._start_with_stages)],
+            )
         self._show_output()
 
     def _show_error(self, error: OpscopeError, *buttons: _Button) -> None:
@@ -226,6 +233,11 @@ class CheckView(View):
             show_stages(self.workbench, self.result, True)
         elif self.result and self.result.run:
             pipeline_panel(self.workbench).show_run(self.result.run)
+
+    def _start_with_stages(self) -> None:
+        self.header.all_stages.setChecked(True)
+        self._stages_chosen = True
+        self.start()
 
     def _on_stages_chosen(self) -> None:
         self._stages_chosen = True
