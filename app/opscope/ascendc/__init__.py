@@ -1,7 +1,7 @@
 """Ascend C kernels: tiling keys, kernel types, structs, build plans and products."""
 
 from opscope.ascendc._build import BuildOutcome, run_build
-from opscope.ascendc._by_soc import SocTable, keys_by_soc
+from opscope.ascendc._by_soc import SocTable, keys_by_soc, search_key
 from opscope.ascendc._cross_check import CheckedProduct, check_products
 from opscope.ascendc._explain import (
     Explanation,
@@ -13,6 +13,7 @@ from opscope.ascendc._explain import (
 )
 from opscope.ascendc._filter import filter_keys
 from opscope.ascendc._inspect import KernelReport, inspect_kernel
+from opscope.ascendc._kernel import Kernel
 from opscope.ascendc._kernel_types import (
     TYPE_BY_NAME,
     KernelType,
@@ -45,6 +46,7 @@ __all__ = [
     "CheckedProduct",
     "Explanation",
     "FieldValue",
+    "Kernel",
     "KernelReport",
     "KernelRequest",
     "KernelType",
@@ -76,6 +78,7 @@ __all__ = [
     "read_tiling_data",
     "refusal",
     "run_build",
+    "search_key",
     "survey_kernel",
     "tiling_structs",
     "write_compile_commands",

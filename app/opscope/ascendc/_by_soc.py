@@ -1,5 +1,7 @@
-"""One kernel and variant on several SoCs."""
+"""One kernel on several SoCs, and in several variants."""
 
+import contextlib
+import dataclasses
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -25,17 +27,27 @@ class SocTable:
     rows: tuple[tuple[int, tuple[str, ...]], ...]
     errors: dict[str, str]  # why a SoC rejects the kernel
 
+    def differences(self) -> list[tuple[int, tuple[str, ...]]]:
+        """The rows that differ, on the SoCs that accept the kernel.
+
+        Running as AICORE where there is only one kind of core is no difference.
+        """
+        columns = [i for i, soc in enumerate(self.socs) if soc not in self.errors]
+
+        def differs(types: tuple[str, ...]) -> bool:
+            seen = {types[index] for index in columns}
+            if self.NOT_BUILT not in seen:
+                seen = {name for name in seen if not name.startswith("AICORE")}
+            return len(seen) > 1
+
+        return [row for row in self.rows if differs(row[1])]
+
 
 def keys_by_soc(kernel: Kernel, *, settings: Settings, task: Task) -> SocTable:
     """On the SoCs that the operator declares, or else on the common ones."""
-    if kernel.entry.suffix == ".i":
-        raise UnsupportedError("a .i file is for one SoC; give the .cpp", kernel.entry)
-    declared = kernel.operator.socs if kernel.operator else ()
-    names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
-    socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
-    socs[kernel.soc.short_name] = kernel.soc
+    socs = _socs_of(kernel)
     cache, columns, errors = SourceCache(kernel.request.unsaved), [], {}
-    for done, soc in enumerate(socs.values()):
+    for done, soc in enumerate(socs):
         task.progress(done, len(socs), soc.name)
         try:
             keyset = read_keys(kernel.for_soc(soc), cache, settings, task)[1]
@@ -48,7 +60,36 @@ def keys_by_soc(kernel: Kernel, *, settings: Settings, task: Task) -> SocTable:
         (value, tuple(column.get(value, SocTable.NOT_BUILT) for column in columns))
         for value in sorted(set[int]().union(*columns))
     )
-    return SocTable(tuple(soc.name for soc in socs.values()), rows, errors)
+    return SocTable(tuple(soc.name for soc in socs), rows, errors)
+
+
+def search_key(
+    kernel: Kernel, value: int, *, settings: Settings, task: Task
+) -> Kernel | None:
+    """The kernel in the first variant that builds the key, on its own SoC first."""
+    cache = SourceCache(kernel.request.unsaved)
+    for soc in sorted(_socs_of(kernel), key=lambda soc: soc != kernel.soc):
+        with contextlib.suppress(InputError):  # this SoC has no kernel
+            base = kernel.for_soc(soc)
+            variants = base.operator.variants if base.operator else ()
+            for index, variant in enumerate(variants or [None]):
+                task.progress(index, len(variants) or None, soc.name)
+                number = index if variant else None
+                request = dataclasses.replace(base.request, variant=number)
+                other = dataclasses.replace(base, request=request, variant=variant)
+                keyset = read_keys(other, cache, settings, task)[1]
+                if keyset.find(value) and not keyset.rejected:
+                    return other
+    return None
+
+
+def _socs_of(kernel: Kernel) -> list[Soc]:
+    if kernel.entry.suffix == ".i":
+        raise UnsupportedError("a .i file is for one SoC; give the .cpp", kernel.entry)
+    declared = kernel.operator.socs if kernel.operator else ()
+    names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
+    socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
+    return list((socs | {kernel.soc.short_name: kernel.soc}).values())
 
 
 def _column(keyset: KeySet, soc: Soc) -> dict[int, str]:

@@ -21,7 +21,8 @@ _DECORATION = r"(?:alignas\s*\([^()]*\)\s*|__attribute__\s*\(\([^;{]{0,80}?\)\)\
 _BRACES = re.compile(
     rf"{LITERAL}|\b(?P<keyword>namespace|struct|class|union|enum(?:\s+(?:class|struct))?)"
     rf"\s+{_DECORATION}(?P<name>\w+(?:::\w+)*)(?:\s+final)?\s*(?::[^;{{}}()]{{0,300}})?\{{"
-    r"|(?P<unnamed>\benum\s*(?::[\w\s:]{1,40})?\{)|[{}]"
+    r"|(?P<unnamed>\benum\s*(?::[\w\s:]{1,40})?\{)"
+    rf"|\btypedef\s+(?P<typedef>struct|union|enum)\s*{_DECORATION}(?:\w+\s*)?\{{|[{{}}]"
 )
 _TEMPLATE_HEAD = re.compile(r"\btemplate\s*<([^;{}]*)>\s*$")
 _ALIAS = re.compile(
@@ -138,7 +139,14 @@ class Declarations:
                 stack.append(match)
             elif match.group() == "}" and stack:
                 head = stack.pop()
-                if head["name"] or head["unnamed"]:
+                if head["typedef"]:
+                    after = self._text[match.end() : match.end() + 200]
+                    if alias := re.match(rf"\s*{_DECORATION}(\w+)", after):
+                        start = head.start("typedef")
+                        regions.append(
+                            _Region(head["typedef"], (alias[1],), start, match.end())
+                        )
+                elif head["name"] or head["unnamed"]:
                     names = tuple(head["name"].split("::")) if head["name"] else ("",)
                     keyword = head["keyword"] or "enum"
                     regions.append(_Region(keyword, names, head.start(), match.end()))

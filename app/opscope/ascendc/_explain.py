@@ -14,6 +14,8 @@ from opscope.base import InputError
 _NEAREST = 3
 _MAX_TEXT = 20_000
 _NUMBER = r"(0[xX][0-9a-fA-F]{1,40}|[0-9]{1,40})(?:[uUlL]{1,3})?(?![0-9A-Za-z]|\.\d)"
+# A key from 2^63 up, printed as a signed number.
+_NEGATIVE = re.compile(r"(?<!\w)-([0-9]{16,19})(?![0-9])")
 # In order of trust. Logs say "tilingKey: 5", "tiling key is [5]" and much else.
 _PATTERNS = (
     rf"^\s*{_NUMBER}[\s,;]*$",
@@ -59,6 +61,7 @@ def parse_key(text: str) -> int:
     text = text[:_MAX_TEXT]
     if re.fullmatch(r"\s*[0-9]{1,3}([,_'][0-9]{3})+\s*", text):
         text = re.sub("[,_']", "", text)
+    text = _NEGATIVE.sub(lambda number: str((1 << KEY_BITS) - int(number[1])), text)
     for pattern in _PATTERNS:
         found = re.findall(pattern, text, re.IGNORECASE)
         values = sorted({int(n, 16 if n[:2].lower() == "0x" else 10) for n in found})

@@ -2,8 +2,9 @@
 
 import contextlib
 import dataclasses
+import itertools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,20 @@ class KernelReport:
     keyset: KeySet
     kernel: Kernel | None
     product: Product | None = None
+
+    @property
+    def op_type(self) -> str:
+        return self.kernel.operator.name if self.kernel and self.kernel.operator else ""
+
+    def symbols(self, most: int = 2000) -> list[str]:
+        """The first kernel names: those built, or else those that the plan gives."""
+        names: Iterable[str] = ()
+        if self.product and self.product.object:
+            names = (entry.symbol for entry in self.product.object.entries)
+        elif self.kernel and self.soc.archs:
+            steps = BuildPlan(self.kernel, self.keyset, BuildOptions()).steps()
+            names = (name for step in steps for name in step.symbols)
+        return list(itertools.islice(names, most))
 
 
 def inspect_kernel(

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from opscope.ascendc._cmake import cmake_entry, cmake_options
 from opscope.ascendc._enums import HEADER_CONSTANTS
 from opscope.ascendc._includes import IncludeSearch
 from opscope.ascendc._kernel_types import KERNEL_TYPES
@@ -85,8 +86,10 @@ def resolve(request: KernelRequest) -> Kernel:
     operator = operator_for(soc)
     if request.op_type and not operator:
         raise InputError(f"no description of {request.op_type} was found", folder)
-    entry = entry or entry_file(folder, operator, soc)
-    options = compile_options(folder, operator.name, soc) if operator else ()
+    entry = entry or cmake_entry(folder, soc) or entry_file(folder, operator, soc)
+    name = operator.name if operator else ""
+    options = compile_options(folder, name, soc) if operator else ()
+    options = options or cmake_options(folder, name, soc)
     return Kernel(request, entry, soc, operator, _variant(request, operator), options)
 
 

@@ -33,11 +33,11 @@ _SCALARS = {
     for scalar, names in {
         Scalar(1, "b"): "int8_t,signed char",
         Scalar(1, "B"): "uint8_t,unsigned char,char,bool",
-        Scalar(2, "h"): "int16_t,short,short int",
+        Scalar(2, "h"): "int16_t,short",
         Scalar(2, "H"): "uint16_t,unsigned short",
         Scalar(4, "i"): "int32_t,int",
         Scalar(4, "I"): "uint32_t,unsigned,unsigned int,uint",
-        Scalar(8, "q"): "int64_t,long,long long,long int,long long int,ssize_t",
+        Scalar(8, "q"): "int64_t,long,long long,ssize_t,ptrdiff_t",
         Scalar(8, "Q"): "uint64_t,size_t,unsigned long,unsigned long long,uintptr_t",
         Scalar(2, "e"): "half,float16_t",
         Scalar(2, "B16"): "bfloat16_t",
@@ -77,17 +77,28 @@ class StructLayout:
     unknown: str = ""  # what stopped the layout
     plain: bool = True  # false lets a derived struct use the padding at the end
 
+    @functools.cached_property
+    def used_bytes(self) -> int:
+        """Those that are not padding, here or in a nested struct."""
+        return sum(
+            m.element.used_bytes * (1 if m.count is None else m.count)
+            if isinstance(m.element, StructLayout)
+            else m.size or 0
+            for m in self.members
+        )
+
     @property
     def summary(self) -> str:
         if self.size is None:
             return f"{self.name} ({self.style}): size unknown, because {self.unknown}"
-        padding = self.size - sum(member.size or 0 for member in self.members)
+        padding = self.size - self.used_bytes
         padded = f", {padding} of them padding" if padding > 0 else ""
         return f"{self.name} ({self.style}): {self.size:,} bytes{padded}"
 
 
 class _Builder:
-    def __init__(self, pack: int | None) -> None:
+    def __init__(self, pack: int | None, union: bool = False) -> None:
+        self._union = union
         self.members: list[Member] = []
         self.end, self.alignment, self.unknown, self._pack = 0, 1, "", pack
 
@@ -110,10 +121,11 @@ class _Builder:
             return
         natural = element.size if isinstance(element, Scalar) else element.alignment
         alignment = min(max(natural, alignment), self._pack or 1 << 30)
-        padding = -self.end % alignment
-        member = Member(name, type_name, self.end + padding, count, element, padding)
+        start = 0 if self._union else self.end
+        padding = -start % alignment
+        member = Member(name, type_name, start + padding, count, element, padding)
         self.members.append(member)
-        self.end += padding + (member.size or 0)
+        self.end = max(self.end, start + padding + (member.size or 0))
         self.alignment = max(self.alignment, alignment)
 
     def finish(
@@ -143,8 +155,8 @@ class Layouts:
 
     def _type(self, text: str, scope: Scope) -> Scalar | StructLayout | None:
         text = " ".join(_QUALIFIERS.sub("", text).split())
-        if text in _SCALARS:
-            return _SCALARS[text]
+        if scalar := _SCALARS.get(text) or _SCALARS.get(_usual_spelling(text)):
+            return scalar
         if (text, scope) not in self._known and self._depth < _MAX_NESTING:
             self._known[text, scope] = None  # ends a struct that contains itself
             self._depth += 1
@@ -196,11 +208,9 @@ class Layouts:
         scope = (*found.scope, found.name)
         head, _, rest = text.partition("{")
         outside = head + rest.rpartition("}")[2]
-        builder = _Builder(
-            1 if "packed" in outside else source.packing_at(found.offset)
-        )
-        if head.lstrip().startswith("union"):
-            builder.unknown = f"{name} is a union"
+        packed = re.search(r"\(\s*(__)?packed(__)?\s*[,)]", outside)
+        pack = 1 if packed else source.packing_at(found.offset)
+        builder = _Builder(pack, union=head.lstrip().startswith("union"))
         plain = not re.search(
             rf"\b(private|protected)\s*:|\b{found.name}\s*\([^;{{]*\)\s*[:{{]", rest
         )
@@ -276,6 +286,12 @@ class Layouts:
         return added and bool(
             node.child_by_field_name("default_value") or not inner_plain
         )
+
+
+def _usual_spelling(name: str) -> str:
+    """C++ lets ``unsigned long`` also be ``long unsigned int``."""
+    words = sorted(name.split(), key=lambda word: word != "unsigned")
+    return " ".join(word for word in words if word not in ("int", "signed"))
 
 
 def _text(node: tree_sitter.Node) -> str:

@@ -130,6 +130,7 @@ class Macros:
         self.definitions: dict[str, Definition] = {}
         self._markers = markers
         self._leads: dict[str, bool] = {}
+        self._pushed: dict[str, list[Definition | None]] = {}
         self._expander = _Expander(self)
 
     def __contains__(self, name: str) -> bool:
@@ -144,6 +145,15 @@ class Macros:
         self.definitions.pop(name, None)
         self._expander.macros.pop(name, None)
         self._leads.clear()
+
+    def push(self, name: str) -> None:
+        self._pushed.setdefault(name, []).append(self.definitions.get(name))
+
+    def pop(self, name: str) -> None:
+        if stack := self._pushed.get(name):
+            self.undefine(name)
+            if definition := stack.pop():
+                self.definitions[name] = definition
 
     def relevant(self, names: frozenset[str]) -> frozenset[str]:
         """Those of `names` that are markers or may expand to one."""
@@ -189,7 +199,7 @@ class Macros:
 
 def _lines(tokens: list[_Token], place: Place) -> list[Line]:
     lines, parts, length = [], [""], 0
-    offsets, places, spellings = [0], [place], {}
+    offsets, places, spellings = [0], [place], dict[int, str]()
     for token in tokens:
         value = token.value
         if value == "\n" and not token.expanded_from:

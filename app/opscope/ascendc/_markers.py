@@ -64,6 +64,7 @@ class StructMacro(NamedTuple):
     name: str
     condition: str | None  # None for the default; else with its quotes
     place: Place
+    crowded_by: "StructMacro | None" = None  # the one that CANN reads on this line
 
 
 @dataclass(frozen=True)
@@ -140,11 +141,15 @@ def _parenthesized(text: str, start: int) -> str:
 
 def _read_features(line: Line, markers: Markers, entry: str) -> None:
     markers.unregistered_tiling |= "__enable_no_register_custom_tiling" in line.text
+    structs = []
     for match in _STRUCT.finditer(line.text):
         condition = None if match[2] == "default" else match[2].strip()
         name = re.sub(r"\s+", "", match[1])
         place = line.place_of(match.start())
-        markers.structs.append(StructMacro(name, condition, place))
+        structs.append(StructMacro(name, condition, place))
+    structs.sort(key=lambda macro: macro.condition is not None)
+    markers.structs += structs[:1]
+    markers.structs += (macro._replace(crowded_by=structs[0]) for macro in structs[1:])
     types = []
     for match in _TYPE.finditer(line.text):
         if match[1] == "deterministic":

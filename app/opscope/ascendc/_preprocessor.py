@@ -26,6 +26,7 @@ _MAX_SELF_INCLUDES = 16
 _HEADER_NAME = r'(?:"([^"]*)"|<([^>]*)>)'
 _HAS_INCLUDE = re.compile(rf"__has_include(?:_next)?\s*\(\s*{_HEADER_NAME}\s*\)")
 _HAS_FEATURE = re.compile(r"\b__has_\w+\s*\([^()]*\)")
+_SAVED_MACRO = re.compile(r'(push|pop)_macro\s*\(\s*"(\w+)"')
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 
 
@@ -223,6 +224,10 @@ class Preprocessor:
                 self._once.add(directive.place.path.resolve())
             case "pragma" if text.startswith("pack"):
                 self._unit.active.append(Block(f"#pragma {text}", directive.place))
+            case "pragma" if saved := _SAVED_MACRO.match(text):
+                (self._macros.push if saved[1] == "push" else self._macros.pop)(
+                    saved[2]
+                )
             case "error":
                 doubt = ", perhaps because a define is missing" if guessed else ""
                 self._unit.problems.append(

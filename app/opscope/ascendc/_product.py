@@ -32,6 +32,7 @@ _MAX_FOLDERS = 20_000
 _KERNEL_FIELDS = {"kernelName", "binFileName", "kernelList", "jsonList"}
 _KEY_SUFFIX = re.compile(r"_([0-9]{1,20})(?:_mix_ai[cv])?$")
 _NAMED_TYPES = [kind for kind in KERNEL_TYPES if not kind.internal]
+_ONE_CORE = {"AIC": AIC_ONLY, "AIV": AIV_ONLY}
 _SPLIT_MAGIC = {"AIVEC": (AIV_ONLY, MIX_AIV_1_0), "AICUBE": (AIC_ONLY, MIX_AIC_1_0)}
 
 
@@ -156,7 +157,8 @@ def _json_typing(entry: Mapping[str, Any], top: Mapping[str, Any]) -> Typing:
         named = [
             k for k in _NAMED_TYPES if k.json_name == name and not k.split
         ] or fitting
-        return Typing(named[0] if named else None, "binary", None, evidence)
+        if found := _ONE_CORE.get(str(name), named[0] if named else None):
+            return Typing(found, "binary", None, evidence)
     magic = str(fields.get("magic", "")).rpartition("_")[2]
     kind: KernelType | None = None
     if magic in _SPLIT_MAGIC:

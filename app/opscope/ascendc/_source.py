@@ -16,6 +16,7 @@ IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 LITERAL = r"""(?<=\d)'\w|R"\([\s\S]*?\)"|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
 _LITERALS = re.compile(LITERAL)
 _COMMENTS = re.compile(rf"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)|{LITERAL}")
+_SPLIT_WORD = re.compile(r"(\\\n)(?<=\w\\\n)(\w+)")
 _DIRECTIVE = re.compile(r"^[ \t\f\v]*#[ \t]*(\w*)(.*)", re.MULTILINE)
 
 # Marks a line break that does not end the logical line, so that lines can be counted.
@@ -96,7 +97,8 @@ def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
         return " " + SPLICE * found.count("\n")
 
     text = text.replace(SPLICE, " ").replace("\xa0", " ")
-    code = re.sub(r"\\[ \t]*\n", SPLICE, _COMMENTS.sub(blank, text))
+    code = _SPLIT_WORD.sub(r"\2\1", _COMMENTS.sub(blank, text))
+    code = re.sub(r"\\[ \t]*\n", SPLICE, code)
     parts: list[Directive | Block] = []
     line, start = 1, 0
     for match in _DIRECTIVE.finditer(code):

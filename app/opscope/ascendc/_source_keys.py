@@ -114,6 +114,8 @@ def _undefined_problems(
     kernel: Kernel, names: list[UndefinedName]
 ) -> Iterator[Problem]:
     for found in names:
+        if found.name.startswith("ASC_DEVKIT_"):
+            continue  # CANN's version, by which sources choose among its headers
         of_variant = _VARIANT_MACRO.fullmatch(found.name)
         if found.read_as_zero:
             zero = {

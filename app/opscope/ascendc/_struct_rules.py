@@ -21,7 +21,11 @@ class StructRules:
         self._by_key: dict[int, list[StructMacro]] = {}
         self._conditions: list[tuple[Evaluate, StructMacro]] = []
         for macro in dict.fromkeys(macros):
-            if not templated or macro.condition is None:
+            if templated and macro.condition is not None:
+                continue
+            if macro.crowded_by:
+                self._crowded(macro, macro.crowded_by)
+            else:
                 self._read(macro)
         if macros and not self.default:
             self.need_default(macros[0].name, macros[0].place)
@@ -34,7 +38,20 @@ class StructRules:
     def _reject(self, place: Place, message: str) -> None:
         self.problems.append(place.problem("error", "tiling-struct", message))
 
+    def _crowded(self, macro: StructMacro, read: StructMacro) -> None:
+        why = "it reads one struct from each line, and a macro's expansion is one line"
+        if read.condition is not None:  # it takes both conditions as a single text
+            self._reject(macro.place, f"CANN fails on {macro.name} here: {why}")
+        elif macro.name != read.name:
+            message = f"CANN ignores {macro.name} here: {why}"
+            self.problems.append(
+                macro.place.problem("warning", "struct-ignored", message)
+            )
+
     def _read(self, macro: StructMacro) -> None:
+        if "," in macro.name:
+            message = f"CANN cannot read the name {macro.name}; register an alias of it"
+            self._reject(macro.place, message)
         if macro.condition is None:
             if self.default not in (None, macro.name):
                 message = f"{macro.name} is a second default, after {self.default}"

@@ -10,7 +10,6 @@ from opscope.socs import Soc
 
 Backend = Literal["ge", "aclgraph"]
 
-_MAX_NAMES = 2_000
 _SOCS = ("ascend910b", "ascend910_93", "ascend950")
 _DCCI = ("dcci-before-kernel-start", "dcci-after-kernel-end", "dcci-disable-on-kernel")
 
@@ -22,7 +21,7 @@ class _Rule:
 
 
 def _one_of(*values: str) -> _Rule:
-    return _Rule(" or ".join(values), values.__contains__)
+    return _Rule(f"{', '.join(values[:-1])} or {values[-1]}", values.__contains__)
 
 
 def _number(expected: str, accepts: Callable[[int], bool]) -> _Rule:
@@ -90,7 +89,7 @@ def check_super_kernel(
             task.check()
             matches = [op_type] if pattern == op_type else []
             if backend == "aclgraph":
-                matches = list(_matching(pattern, kernel_names[:_MAX_NAMES], findings))
+                matches = list(_matching(pattern, kernel_names, findings))
             elif not pattern.isidentifier():
                 message = f"{pattern} is taken as an operator type, not as a pattern"
                 findings.append(("warning", message))

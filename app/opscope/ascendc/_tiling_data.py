@@ -60,7 +60,7 @@ def parse_hex_dump(text: str) -> bytes:
     # These tools put the offset in a first column that has no colon.
     bare_offsets = bool(re.match(r"0{6,8} +[0-9a-fA-F]{2,4}( |$)", first))
     data, last, repeats = bytearray(), b"", False
-    start = None
+    start, widths = None, set[int]()
     for number, line in lines:
         if line == "*":
             repeats = True
@@ -85,9 +85,13 @@ def parse_hex_dump(text: str) -> bytes:
                 message = f"offset {column[1]} does not follow from {len(data)} bytes"
                 raise InputError(message, line=number)
         words = re.findall(r"[^\s,;{}\[\]]+", line)
-        if bare_offsets and any(len(word) != 2 for word in words):
+        sizes = {len(word) for word in words if word[:2].lower() != "0x"}
+        if (bare_offsets and sizes - {2}) or (len(words) > 1 and sizes & {8, 16}):
             message = "the byte order of these words is unclear; use hexdump -C or xxd"
             raise InputError(message, line=number)
+        widths |= {len(_bytes_of(w, number)) for w in words if w[:2].lower() == "0x"}
+        if len(widths) > 1:
+            raise InputError("write all 0x numbers with the same width", line=number)
         last, repeats = b"".join(_bytes_of(word, number) for word in words), False
         data += last
         if len(data) > MAX_TILING_BYTES:

@@ -59,8 +59,7 @@ class TypeRules:
             severity: Severity = "error" if soc.split else "warning"
             self.problems.append(place.problem(severity, "kernel-type", message))
         elif number:
-            if kind.split == soc.split or soc.split:
-                self.per_key[int(number[0])] = Typing(kind, "per-key macro", place)
+            self.per_key[int(number[0])] = Typing(kind, "per-key macro", place)
         elif kind.split == soc.split:  # one file may carry a default for each family
             self.default = Typing(kind, "default", place)
 

@@ -1,13 +1,15 @@
 """``opscope keys``: an Ascend C kernel's tiling keys and kernel types."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 import click
 
 from opscope import ascendc
-from opscope.base import InputError, load_settings
+from opscope.base import InputError, Problem, Task, load_settings
 from opscope.cli import _keys_sections as sections
 from opscope.cli._output import (
     finish,
@@ -19,45 +21,67 @@ from opscope.cli._output import (
 from opscope.socs import find_soc
 
 _PATH = click.Path(path_type=Path)
-_DEBUG_OPTIONS = ("oom", "sanitizer", "g", "ccache", "static")
+_BUILD_OPTIONS = {
+    "oom": "oom",
+    "sanitizer": "sanitizer",
+    "g": "debug_info",
+    "ccache": "ccache",
+    "static": "static_shape",
+}
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """The options that each add a part to the report."""
+
+    decode: str | None
+    encode: str | None
+    search: bool
+    structs: bool
+    tiling_data: Path | None
+    struct: str
+    all_socs: bool
+    build: bool
+    products: bool
+    plan: bool
+    build_option: Sequence[str]
+    compile_commands: Path | None
+    super_kernel: str | None
+    backend: Literal["ge", "aclgraph"]
 
 
 @click.command()
 @click.argument("kernel", type=_PATH)
 @click.option("--soc", help="Default: one that the operator declares, or Ascend910B1.")
-@click.option(
-    "-D", "defines", multiple=True, metavar="NAME=VALUE", help="Define a macro."
-)
-@click.option(
-    "-I", "folders", multiple=True, type=_PATH, metavar="DIR", help="Include folder."
-)
+@click.option("-D", "defines", multiple=True, metavar="NAME=VALUE", help="A macro.")
+@click.option("-I", "folders", multiple=True, type=_PATH, help="An include folder.")
 @click.option("--ops", type=_PATH, help="The op .ini, OpDef or *_binary.json.")
 @click.option("--op", default="", metavar="TYPE", help="Which operator, of several.")
 @click.option("--variant", type=int, metavar="N", help="The dtype column, from 0.")
 @click.option("--deterministic", is_flag=True, help="Build in deterministic mode.")
 @click.option("--decode", metavar="KEY", help="Explain a key: a number or a log line.")
-@click.option(
-    "--encode", metavar="FIELD=VALUE,...", help="The key of these field values."
-)
+@click.option("--encode", metavar="FIELD=VALUE,...", help="The key of these values.")
+@click.option("--search", is_flag=True, help="Find a SoC and variant with that key.")
 @click.option("--structs", is_flag=True, help="Show the layouts of the tiling structs.")
 @click.option("--tiling-data", type=_PATH, help="Decode this .bin or hex dump.")
-@click.option(
-    "--struct", default="", metavar="NAME", help="The struct of --tiling-data."
-)
+@click.option("--struct", default="", metavar="NAME", help="The tiling data's struct.")
 @click.option("--all-socs", is_flag=True, help="Compare the keys of several SoCs.")
-@click.option(
-    "--products", is_flag=True, help="Check built products against the source."
-)
+@click.option("--build", is_flag=True, help="Run the build command from Settings.")
+@click.option("--products", is_flag=True, help="Check built files against the source.")
 @click.option("--plan", is_flag=True, help="Show the commands that would build it.")
 @click.option(
     "--build-option",
-    "build_options",
     multiple=True,
-    type=click.Choice(_DEBUG_OPTIONS),
+    type=click.Choice(list(_BUILD_OPTIONS)),
     help="For --plan and --compile-commands.",
 )
+@click.option("--compile-commands", type=_PATH, help="Write compile_commands.json.")
+@click.option("--super-kernel", metavar="OPTIONS", help="Check super-kernel options.")
 @click.option(
-    "--compile-commands", type=_PATH, help="Write compile_commands.json here."
+    "--backend",
+    type=click.Choice(["ge", "aclgraph"]),
+    default="ge",
+    help="For --super-kernel.",
 )
 @json_option
 def command(
@@ -69,22 +93,13 @@ def command(
     op: str,
     variant: int | None,
     deterministic: bool,
-    decode: str | None,
-    encode: str | None,
-    structs: bool,
-    tiling_data: Path | None,
-    struct: str,
-    all_socs: bool,
-    products: bool,
-    plan: bool,
-    build_options: Sequence[str],
-    compile_commands: Path | None,
     as_json: bool,
+    **asked: Any,
 ) -> None:
     """List the tiling keys and kernel types of an Ascend C kernel.
 
     KERNEL is a .cpp, a preprocessed .i, a built .json or .o, or an operator's folder.
-    Exits with 1 if CANN would reject the kernel.
+    Exits with 1 if CANN would reject the kernel or its options, or the build fails.
     """
     request = ascendc.KernelRequest(
         kernel,
@@ -97,52 +112,10 @@ def command(
         first_variant=variant is None and (bool(ops) or kernel.is_dir()),
         deterministic=deterministic,
     )
-    asked = None if decode is None else ascendc.parse_key(decode)
-    settings = load_settings()
     with terminal_task() as task:
-        report = ascendc.inspect_kernel(request, settings=settings, task=task)
-        keyset, problems = report.keyset, list(report.keyset.problems)
-        if encode is not None:
-            asked = ascendc.encode_key(keyset, _field_values(encode))
-        parts = [
-            sections.summary(report),
-            sections.keys(keyset, brief=asked is not None),
-        ]
-        if asked is not None:
-            parts.append(sections.explanation(ascendc.explain_key(keyset, asked)))
-        if products or report.product:
-            checked = ascendc.check_products(report, settings=settings, task=task)
-            problems += (problem for product in checked for problem in product.problems)
-            parts.append(sections.products(checked))
-        if structs or tiling_data or all_socs or plan or compile_commands:
-            if not (source := report.kernel):
-                raise InputError("this needs the source, which is not nearby", kernel)
-            found = ascendc.tiling_structs(source, struct, task=task)
-            if structs:
-                parts.append(sections.structs(found))
-            if tiling_data:
-                layout = found.choose(
-                    struct, None if asked is None else keyset.find(asked)
-                )
-                data = ascendc.read_tiling_data(tiling_data)
-                parts.append(
-                    sections.tiling_data(layout, ascendc.decode_tiling(layout, data))
-                )
-            if all_socs:
-                parts.append(
-                    sections.socs(
-                        ascendc.keys_by_soc(source, settings=settings, task=task)
-                    )
-                )
-            if plan or compile_commands:
-                flags = (name in build_options for name in _DEBUG_OPTIONS)
-                options = ascendc.BuildOptions(*flags, cann_home=settings.cann_home)  # type: ignore[misc]
-                build = ascendc.BuildPlan(source, keyset, options)
-                if plan:
-                    parts.append(sections.plan(build, found, asked))
-                if compile_commands:
-                    ascendc.write_compile_commands(build, compile_commands, task=task)
-    problems = list(dict.fromkeys(problems))
+        inspection = _Inspection(request, _Asked(**asked), task)
+        parts = list(inspection.parts())
+    problems = list(dict.fromkeys(inspection.problems))
     parts.append(
         sections.Section(
             {"problems": [problem_json(problem) for problem in problems]},
@@ -153,8 +126,80 @@ def command(
         {name: value for part in parts for name, value in part.fields.items()},
         "\n\n".join("\n".join(part.lines) for part in parts if part.lines),
         as_json=as_json,
-        finding=keyset.rejected,
+        finding=any(problem.severity == "error" for problem in problems),
     )
+
+
+class _Inspection:
+    def __init__(
+        self, request: ascendc.KernelRequest, asked: _Asked, task: Task
+    ) -> None:
+        self._asked, self._task, self._settings = asked, task, load_settings()
+        self._key = None if asked.decode is None else ascendc.parse_key(asked.decode)
+        self._report = report = ascendc.inspect_kernel(
+            request, settings=self._settings, task=task
+        )
+        if asked.encode is not None:
+            self._key = ascendc.encode_key(report.keyset, _field_values(asked.encode))
+        self.problems: list[Problem] = list(report.keyset.problems)
+
+    @property
+    def _source(self) -> ascendc.Kernel:
+        if not self._report.kernel:
+            message = "this needs the source, which is not nearby"
+            raise InputError(message, self._report.path)
+        return self._report.kernel
+
+    def parts(self) -> Iterator[sections.Section]:
+        asked, report, key = self._asked, self._report, self._key
+        job: dict[str, Any] = {"settings": self._settings, "task": self._task}
+        yield sections.summary(report)
+        yield sections.keys(report.keyset, brief=key is not None)
+        if key is not None:
+            yield sections.explanation(ascendc.explain_key(report.keyset, key))
+        if asked.search:
+            if key is None:
+                raise InputError("--search needs a key, from --decode or --encode")
+            yield sections.search(ascendc.search_key(self._source, key, **job))
+        if asked.all_socs:
+            yield sections.socs(ascendc.keys_by_soc(self._source, **job))
+        if asked.build:
+            outcome = ascendc.run_build(self._source, report.keyset.files, **job)
+            self.problems += outcome.problems
+            yield sections.Section({"built": outcome.ok}, [outcome.summary])
+        if asked.products or asked.build or report.product:
+            checked = ascendc.check_products(report, **job)
+            self.problems += (p for product in checked for p in product.problems)
+            yield sections.products(checked)
+        if asked.structs or asked.tiling_data or asked.plan or asked.compile_commands:
+            yield from self._parts_with_structs()
+        if asked.super_kernel is not None:
+            target = (report.soc, report.op_type, report.symbols())
+            options = ascendc.check_super_kernel(
+                asked.super_kernel, asked.backend, *target, task=self._task
+            )
+            self.problems += options.problems
+            yield sections.super_kernel(options)
+
+    def _parts_with_structs(self) -> Iterator[sections.Section]:
+        asked, keyset = self._asked, self._report.keyset
+        structs = ascendc.tiling_structs(self._source, asked.struct, task=self._task)
+        if asked.structs:
+            yield sections.structs(structs)
+        if asked.tiling_data:
+            key = None if self._key is None else keyset.find(self._key)
+            layout = structs.choose(asked.struct, key)
+            data = ascendc.read_tiling_data(asked.tiling_data)
+            yield sections.tiling_data(layout, ascendc.decode_tiling(layout, data))
+        if asked.plan or asked.compile_commands:
+            flags = {_BUILD_OPTIONS[name]: True for name in asked.build_option}
+            options = ascendc.BuildOptions(**flags, cann_home=self._settings.cann_home)
+            plan = ascendc.BuildPlan(self._source, keyset, options)
+            if asked.plan:
+                yield sections.plan(plan, structs, self._key)
+            if path := asked.compile_commands:
+                count = ascendc.write_compile_commands(plan, path, task=self._task)
+                yield sections.Section({}, [f"Wrote {count:,} commands to {path}"])
 
 
 def _field_values(text: str) -> dict[str, str]:

@@ -141,8 +141,28 @@ def explanation(found: ascendc.Explanation) -> Section:
     return Section({"decoded": fields}, lines)
 
 
+def search(found: ascendc.Kernel | None) -> Section:
+    if not found:
+        return Section({"built_in": None}, ["No variant or SoC builds it"])
+    number = found.request.variant
+    variant = f", variant {number} ({found.variant.label})" if found.variant else ""
+    fields = {"soc": found.soc.name, "variant": number}
+    return Section({"built_in": fields}, [f"It is built on {found.soc.name}{variant}"])
+
+
+def super_kernel(checked: ascendc.SuperKernelCheck) -> Section:
+    lines = [f"{name} = {value}" for name, value in checked.options.items()]
+    lines += (
+        f"{m.option}: {m.pattern} matches {', '.join(m.matches[:8]) or 'nothing here'}"
+        for m in checked.dcci
+    )
+    dcci = [dataclasses.asdict(match) for match in checked.dcci]
+    return Section({"super_kernel": {"options": checked.options, "dcci": dcci}}, lines)
+
+
 def structs(found: ascendc.TilingStructs) -> Section:
-    described, lines = [], []
+    described: list[dict[str, Any]] = []
+    lines = []
     for name, layout in found.layouts.items():
         if not layout:
             described.append({"name": name, "size": None, "members": []})

@@ -2,7 +2,7 @@
 
 import functools
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QScrollArea, QWidget
 
 from opscope.ascendc import (
@@ -21,10 +21,15 @@ _MAX_CHOICES = 1024
 
 
 class Decoder(QWidget):
+    """Signal: `found(key)` when what was entered is a key that is built."""
+
+    found = Signal(object)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._typing = False
+        self._asked, self._fresh = "", False
         self.entry = QLineEdit(clearButtonEnabled=True)
         self.entry.setPlaceholderText(
             "Paste a key: decimal, hex, or a log line that holds one"
@@ -64,7 +69,7 @@ class Decoder(QWidget):
 
     def reset(self) -> None:
         """Make a picker for each field of the kernel's template."""
-        keyset = self._session.keyset
+        keyset, self._fresh = self._session.keyset, True
         self._strip.set_fields(fields := decode_fields(keyset, 0))
         _clear(self._picker_row)
         self.pickers = []
@@ -86,12 +91,17 @@ class Decoder(QWidget):
         self._say("", None)
 
     def show_key(self, key: TilingKey) -> None:
-        if not self._typing:
+        fresh, self._fresh = self._fresh, False
+        if fresh and self._asked:  # it is still the question for the new target
+            self._on_typed()
+        elif not self._typing:
+            self._asked = ""
             self.entry.setText(str(key.value))
             self._show(explain_key(self._session.keyset, key.value))
 
     def _on_typed(self) -> None:
-        if not self.entry.text().strip():
+        self._asked = self.entry.text().strip()
+        if not self._asked:
             self._say("", None)
             return
         try:
@@ -104,6 +114,7 @@ class Decoder(QWidget):
             self._typing = True  # the pasted line stays as it is
             self._session.choose_key(found.key)
             self._typing = False
+            self.found.emit(found.key)
 
     def _on_picked(self) -> None:
         if template := self._session.keyset.template:
@@ -130,6 +141,11 @@ class Decoder(QWidget):
         if found.place:
             show = functools.partial(self._session.open_place, found.place)
             self._links.addWidget(button(f"Show {found.place}", show))
+        report = self._session.report
+        if report and report.keyset.files:
+            search = functools.partial(self._session.search_requested.emit, found.value)
+            tip = "Look for this key in the operator's other variants and SoCs"
+            self._links.addWidget(button("Search Variants", search, tip=tip))
         if found.nearest:
             self._links.addWidget(label("Nearest built:", "muted"))
         for near in found.nearest:

@@ -25,6 +25,7 @@ class KeysPage(Page):
         self.decoder.setSizePolicy(
             QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum
         )
+        self.decoder.found.connect(self._on_decoded)
         self.filter.textChanged.connect(Debounce(self, 150, self._apply_filter).poke)
 
     def show_report(self) -> None:
@@ -44,9 +45,15 @@ class KeysPage(Page):
         self.table.set_rows(self.table.rows())  # host structs are known now
 
     def show_key(self) -> None:
-        self.table.follow()
         if self.session.key:
             self.decoder.show_key(self.session.key)
+        self.table.follow()
+
+    def _on_decoded(self, key: TilingKey) -> None:
+        if self.filter.text() and self.table.current() is not key:
+            self.filter.clear()  # it hides the key
+            self._apply_filter()
+            self.table.follow()
 
     def _apply_filter(self) -> None:
         keyset = self.session.keyset

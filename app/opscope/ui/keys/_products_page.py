@@ -65,16 +65,10 @@ def _icon(checked: CheckedProduct) -> str:
 
 
 def _variant(checked: CheckedProduct) -> str:
-    product = checked.product
-    parts = (
-        (
-            product.soc and product.soc.short_name,
-            product.variant and product.variant.label,
-        )
-        if product
-        else ()
-    )
-    return ": ".join(filter(None, parts))
+    if not (product := checked.product):
+        return ""
+    parts = [product.soc.short_name] if product.soc else []
+    return ": ".join(parts + ([product.variant.label] if product.variant else []))
 
 
 def _facts(checked: CheckedProduct) -> Iterator[_Fact]:

@@ -15,11 +15,13 @@ from opscope.ui.widgets import Details
 
 
 class Session(QObject):
-    """Signals: `report_changed`, later `survey_changed`; and `key_changed`."""
+    """Signals: `report_changed`, later `survey_changed`; `key_changed`; and
+    `search_requested(value)` for a key that this SoC and variant do not build."""
 
     report_changed = Signal()
     survey_changed = Signal()
     key_changed = Signal()
+    search_requested = Signal(object)
 
     def __init__(self, view: View) -> None:
         super().__init__(view)

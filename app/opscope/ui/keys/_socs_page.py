@@ -17,6 +17,7 @@ class SocsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._rows: Sequence[Row] = ()
+        self._differing: Sequence[Row] = ()
         self.table: Table[Row] = Table(
             [], filterable=False, empty="No keys to compare."
         )
@@ -29,7 +30,7 @@ class SocsPage(Page):
         self.table.selected.connect(self._on_selected)
 
     def show_report(self) -> None:
-        self._rows = []
+        self._rows = self._differing = []
         self.table.set_columns([])
         report = self.session.report
         if not report or not report.kernel or report.kernel.entry.suffix == ".i":
@@ -42,13 +43,14 @@ class SocsPage(Page):
             report.kernel,
             settings=self.session.workbench.settings,
             on_done=self._on_compared,
+            on_error=lambda error: self.status.setText(str(error)),
         )
 
     def _on_compared(self, table: SocTable) -> None:
-        self._rows = table.rows
+        self._rows, self._differing = table.rows, table.differences()
         key: Column[Row] = Column("Key", lambda r: r[0], help=explain("tiling key"))
         self.table.set_columns([key, *(_soc_column(table, soc) for soc in table.socs)])
-        differing = sum(map(_differs, table.rows))
+        differing = len(self._differing)
         lines = [
             f"{differing:,} of {len(table.rows):,} keys differ between these SoCs."
         ]
@@ -58,17 +60,11 @@ class SocsPage(Page):
 
     def _show_rows(self) -> None:
         only = self.differences.isChecked()
-        self.table.set_rows(filter(_differs, self._rows) if only else self._rows)
+        self.table.set_rows(self._differing if only else self._rows)
 
     def _on_selected(self, chosen: Row) -> None:
         if key := self.session.keyset.find(chosen[0]):
             self.session.choose_key(key)
-
-
-def _differs(record: Row) -> bool:
-    """SoCs that reject the whole kernel are left out, or every key would differ."""
-    types = set(record[1])
-    return len(types - {SocTable.REJECTED}) > 1
 
 
 def _soc_column(table: SocTable, soc: str) -> Column[Row]:

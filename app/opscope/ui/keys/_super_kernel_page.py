@@ -1,22 +1,16 @@
 """Super-kernel options, checked, with each dcci pattern against the kernel's names."""
 
-import contextlib
-import itertools
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from opscope.ascendc import (
-    BuildOptions,
-    BuildPlan,
     SuperKernelCheck,
     check_super_kernel,
 )
 from opscope.base import OpscopeError
 from opscope.ui.keys._session import Page, Session
 from opscope.ui.widgets import Column, Debounce, Table, column, label, row
-
-_MAX_STEPS = 1000
 
 
 class _Row(NamedTuple):
@@ -50,7 +44,7 @@ class SuperKernelPage(Page):
 
     def show_report(self) -> None:
         report, backend = self.session.report, self.backend.currentText().lower()
-        op_type, names = self._names()
+        op_type, names = (report.op_type, report.symbols()) if report else ("", [])
         lists = f"operator types; this one is {op_type or 'not known'}"
         if backend != "ge":
             lists = f"patterns for whole kernel names, such as {next(iter(names), '?')}"
@@ -65,26 +59,12 @@ class SuperKernelPage(Page):
                 check_super_kernel,
                 *(self.options.text(), backend, report.soc, op_type, names),
                 on_done=self._on_checked,
+                on_error=self._on_failed,
                 quiet=True,
             )
 
-    def _names(self) -> tuple[str, list[str]]:
-        report = self.session.report
-        if not report:
-            return "", []
-        operator = report.kernel.operator if report.kernel else None
-        names = []
-        if report.product and report.product.object:
-            names = [entry.symbol for entry in report.product.object.entries]
-        elif report.kernel:
-            with contextlib.suppress(OpscopeError):
-                steps = BuildPlan(report.kernel, report.keyset, BuildOptions()).steps()
-                names = [
-                    n
-                    for step in itertools.islice(steps, _MAX_STEPS)
-                    for n in step.symbols
-                ]
-        return operator.name if operator else "", names
+    def _on_failed(self, error: OpscopeError) -> None:
+        self.table.set_rows([_Row("error", "error", error.message)])
 
     def _on_checked(self, checked: SuperKernelCheck) -> None:
         rows = [_Row(p.severity, p.severity, p.message) for p in checked.problems]

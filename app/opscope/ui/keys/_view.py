@@ -9,10 +9,12 @@ from PySide6.QtWidgets import QTabWidget
 
 from opscope.ascendc import (
     BuildOutcome,
+    Kernel,
     KernelReport,
     KernelRequest,
     Survey,
     run_build,
+    search_key,
     survey_kernel,
 )
 from opscope.base import OpscopeError, Problem
@@ -75,6 +77,7 @@ class KeysView(View):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self._reload_soon.poke)
         self.bar.changed.connect(self._on_target_changed)
+        session.search_requested.connect(self._search)
         workbench.text_edited.connect(self._on_text_edited)
         self.reload()
 
@@ -139,6 +142,29 @@ class KeysView(View):
     def go_to(self, line: int, column: int | None = None) -> None:
         if self.path.is_file() and self.path.suffix != ".o":
             self.workbench.open_source(self.path, line, column)
+
+    def _search(self, value: int) -> None:
+        if (report := self.session.report) and report.kernel:
+            self.session.start(
+                f"Search for key {value}",
+                search_key,
+                report.kernel,
+                value,
+                settings=self.workbench.settings,
+                on_done=lambda found: self._on_searched(value, found),
+            )
+
+    def _on_searched(self, value: int, found: Kernel | None) -> None:
+        if not found:
+            self.banner.show_message(
+                f"No variant builds key {value} on any SoC of the By SoC page."
+            )
+            return
+        self._request = dataclasses.replace(
+            self._request, soc=found.soc, variant=found.request.variant
+        )
+        self.workbench.notify(f"Switched to the SoC and variant that build key {value}")
+        self.reload()
 
     def _open_source(self) -> None:
         report = self.session.report

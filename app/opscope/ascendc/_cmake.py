@@ -1,0 +1,77 @@
+"""What an operator's CMakeLists.txt files say about its kernel. Nothing is run."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from opscope.ascendc._source import read_source
+from opscope.opinfo import CompileOption
+from opscope.socs import Soc
+
+_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
+_COMMENT = re.compile(r'("[^"\n]*")|#.*')
+_CALL = re.compile(r"^[ \t]*(\w+)[ \t]*\(([^()]*)", re.MULTILINE)
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
+_KEYWORDS = re.compile(
+    "OP_NAME|COMPUTE_UNITS?|OPTIONS|KERNEL_SRC|AUTO_SYNC|SIMPLIFIED_KEY|IMPL_MODE"
+)
+_KERNEL_CALLS = (
+    "add_ops_compile_options",
+    "npu_op_kernel_options",
+    "add_kernel_sources",
+)
+
+_Arguments = dict[str, list[str]]  # by keyword; those before any are under ""
+
+
+def cmake_options(folder: Path, op_type: str, soc: Soc) -> tuple[CompileOption, ...]:
+    """The custom compile options, for a project that has not been configured yet."""
+    options = []
+    for path, line, arguments in _calls(folder, soc):
+        ops = arguments.get("OP_NAME") or arguments[""][-1:] or ["ALL"]
+        words = arguments.get("OPTIONS", [])
+        if [word.lower() for word in arguments.get("AUTO_SYNC", ())] == ["false"]:
+            words = ["--cce-auto-sync=off", *words]
+        if ops[0] in ("ALL", op_type):
+            options += [CompileOption(w, path, line) for w in words if "$" not in w]
+    return tuple(options)
+
+
+def cmake_entry(folder: Path, soc: Soc) -> Path | None:
+    names = (
+        name
+        for _, _, arguments in _calls(folder, soc)
+        for name in arguments.get("KERNEL_SRC", ())
+    )
+    files = (folder / "op_kernel" / name for name in names)
+    return next(filter(Path.is_file, files), None)
+
+
+def _calls(folder: Path, soc: Soc) -> Iterator[tuple[Path, int, _Arguments]]:
+    """Calls under an ``if`` are left out, but for the one that a checkout meets."""
+    for path in filter(Path.is_file, (folder / name for name in _FILES)):
+        text = _COMMENT.sub(lambda found: found[1] or "", read_source(path))
+        taken: list[bool] = []
+        for call in _CALL.finditer(text):
+            name = call[1].lower()
+            if name in ("else", "elseif", "endif"):
+                del taken[-1:]
+            if name in ("if", "else", "elseif"):
+                taken.append(name == "if" and call[2].strip() == "BUILD_OPEN_PROJECT")
+            elif name in _KERNEL_CALLS and all(taken):
+                arguments = _arguments(call[2])
+                units = arguments.get("COMPUTE_UNITS") or arguments.get("COMPUTE_UNIT")
+                own = {soc.short_name, soc.name.lower()}
+                if not units or own & {unit.lower() for unit in units}:
+                    yield path, text.count("\n", 0, call.start()) + 1, arguments
+
+
+def _arguments(text: str) -> _Arguments:
+    arguments: _Arguments = {"": []}
+    keyword = ""
+    for quoted, bare in _WORD.findall(text):
+        if _KEYWORDS.fullmatch(bare):
+            keyword = bare
+        else:
+            arguments.setdefault(keyword, []).extend((quoted or bare).split(";"))
+    return arguments

@@ -1,0 +1,225 @@
+import dataclasses
+import json
+import shlex
+import sys
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QPushButton
+from tests.ascendc.kernels import announce, digits, product, source, write
+
+from opscope.ui.keys import CompiledEntry, show_compiled, show_variant
+
+
+@pytest.fixture
+def example(workbench, settle):
+    def open_(name):
+        workbench.open_example(name)
+        settle()
+        return workbench.tabs.current()
+
+    return open_
+
+
+@pytest.fixture
+def show(settle):
+    def show_(view, page):
+        view.pages.setCurrentWidget(page)
+        settle()
+        return page
+
+    return show_
+
+
+@pytest.fixture
+def press(qtbot, settle):
+    def press_(parent, text):
+        settle()
+        buttons = parent.findChildren(QPushButton)
+        (found,) = (b for b in buttons if b.isVisible() and b.text().startswith(text))
+        qtbot.mouseClick(found, Qt.MouseButton.LeftButton)
+        settle()
+
+    return press_
+
+
+@pytest.fixture
+def enter(qtbot, settle):
+    def enter_(line_edit, text):
+        line_edit.selectAll()
+        qtbot.keyClicks(line_edit, text)
+        qtbot.keyClick(line_edit, Qt.Key.Key_Return)
+        settle()
+
+    return enter_
+
+
+def listed(view):
+    return [key.value for key in view.keys_page.table.rows()]
+
+
+def problems(workbench):
+    return [problem.message for problem in workbench.problems.all()]
+
+
+def test_decoding_picking_and_searching_a_key(qtbot, example, enter, press):
+    view = example("tiled_matmul")
+    decoder, table = view.keys_page.decoder, view.keys_page.table
+    enter(decoder.entry, "[INFO] tiling key is [17435146].")
+    assert "is built, as AIC_ONLY" in decoder.verdict.text()
+    assert [p.currentText() for p in decoder.pickers[2:4]] == ["MM_FP16", "128"]
+    assert table.current().value == 17435146
+    assert decoder.entry.text().startswith("[INFO]")
+
+    qtbot.keyClick(decoder.pickers[3], Qt.Key.Key_Down)
+    assert decoder.entry.text() == "34212362"
+    assert "lacks TILE_M = 256" in decoder.verdict.text()
+    press(decoder, "Search Variants")
+    assert view.bar.soc.currentText() == "Ascend950PR_9599"
+    assert "34212362 (0x20a0a0a) is built" in decoder.verdict.text()
+    assert table.current().value == 34212362
+
+    enter(decoder.entry, "657931")
+    press(decoder, "Search Variants")
+    assert "No variant builds key 657931" in view.banner.text()
+    press(decoder, "657930")
+    assert table.current().value == 657930
+    qtbot.keyClick(table.view, Qt.Key.Key_Down)
+    assert decoder.entry.text() == "17435146"
+
+
+def test_keys_follow_the_pickers_the_ini_and_unsaved_edits(
+    qtbot, workbench, settle, example, enter
+):
+    view = example("row_scale")
+    assert listed(view) == [0, 100, 101, 200]
+    assert "instead of 300" in problems(workbench)[0]
+    qtbot.keyClick(view.bar.variant, Qt.Key.Key_Down)
+    settle()
+    assert (listed(view), problems(workbench)) == ([100, 101, 200], [])
+
+    show_variant(workbench, view.path.parents[1] / "row_scale.ini", "RowScale", 2)
+    settle()
+    assert workbench.tabs.current() is view
+    assert "bfloat16" in view.bar.variant.currentText()
+    enter(view.bar.flags, "-D__CCE_AICORE__=310")
+    assert listed(view) == [0, 100, 101, 200, 400]
+
+    table = view.keys_page.table
+    table.select(table.rows()[2])
+    qtbot.keyClick(table.view, Qt.Key.Key_Return)
+    editor = workbench.tabs.current().editor
+    assert "IS(KEY_SPLIT_ROWS)" in editor.textCursor().block().text()
+    editor.go_to(17, 1)
+    qtbot.keyClicks(editor, "TILING_KEY_IS(7);")
+    settle()
+    workbench.activate(view)
+    assert listed(view) == [0, 7, 100, 101, 200, 400]
+
+
+def test_tiling_data_is_decoded_from_a_file_or_the_clipboard(example, show, press):
+    view = example("row_scale")
+    page = show(view, view.tiling_page)
+    page.load(view.path.parents[1] / "tiling.hex")
+    assert [(row.name, row.offset, row.value) for row in page.table.rows()][:3] == [
+        ("rowsPerCore", 0, 6),
+        ("(padding)", 4, None),
+        ("columns", 8, 1000),
+    ]
+    QApplication.clipboard().setText("09 00 00 00")
+    press(page, "Paste Hex")
+    assert page.table.rows()[0].value == 9
+    assert "Only 4 of the 24 bytes" in page.banner.text()
+
+
+def test_the_type_pages_follow_the_chosen_key(tmp_path, settle, example, show, enter):
+    view = example("tiled_matmul")
+    types = show(view, view.types_page)
+    assert "0 of 48 vector" in types.cores.caption
+    types.table.select(types.table.rows()[-1])
+    assert types.heading.text().startswith("MIX_AIC_1_2")
+    assert "48 of 48 vector" in types.cores.caption
+    assert types.allowed.text() == "Allowed on Ascend910B1."
+    assert not types.cores.grab().isNull()
+
+    socs = show(view, view.socs_page)
+    socs.differences.click()
+    assert [key for key, _ in socs.table.rows()] == [34212362, 101321226]
+
+    plan = show(view, view.plan_page)
+    assert "TiledMatmul_218761738_mix_aiv" in plan.text.toPlainText()
+    plan.options["oom"].click()
+    assert "-DASCENDC_OOM=1" in plan.text.toPlainText()
+    plan.export(tmp_path / "commands.json")
+    settle()
+    assert len(json.loads((tmp_path / "commands.json").read_text())) == 4 + 2 * 2
+
+    options = show(view, view.super_kernel_page)
+    options.backend.setCurrentText("aclgraph")
+    enter(options.options, "dcci-disable-on-kernel=.*_657930")
+    assert options.table.rows()[0].result.endswith("matches TiledMatmul_657930")
+
+
+def test_build_reports_errors_and_reloads_the_products(workbench, example, press):
+    view = example("row_scale")
+    press(view.bar, "Build")
+    assert "none is set" in view.banner.text()
+
+    write(view.path.parents[1], product("ready/RowScale_a", [0, 100, 101]))
+    script = (
+        "import os; os.rename('ready', 'build_out'); "
+        "exit('op_kernel/row_scale.cpp:21:9: error: no such core')"
+    )
+    command = shlex.join([sys.executable, "-c", script])
+    workbench.change_settings(
+        dataclasses.replace(workbench.settings, build_command=command)
+    )
+    press(view.bar, "Build")
+    (error,) = (p for p in workbench.problems.all() if p.severity == "error")
+    assert (error.path, error.line, error.message) == (view.path, 21, "no such core")
+    facts = [fact.value for fact in view.products_page.facts.rows()]
+    assert facts[0].startswith("key 200 is in the source but not in this binary")
+    assert "tiling, direct, 32 bytes" in facts
+
+
+def test_a_refused_kernel_recovers_when_it_is_mended(
+    qtbot, tmp_path, workbench, settle
+):
+    path = write(tmp_path, {"demo.cpp": source(head='#include "demo.cpp"')})
+    view = workbench.open_path(path)
+    settle()
+    assert "include cycle" in view.banner.text()
+    for index in range(view.pages.count()):
+        view.pages.setCurrentIndex(index)
+    view.pages.setCurrentIndex(0)
+    path.write_text(source(announce(2**64 - 1)))
+    qtbot.waitUntil(lambda: listed(view) == [2**64 - 1], timeout=60_000)
+    assert not view.banner.isVisible()
+
+
+def test_a_direct_launch_source_shows_its_entries(tmp_path, workbench, settle):
+    text = source("}\nvoid run() { demo<<<8, nullptr, 0>>>(0, 0, 0, 0);")
+    view = workbench.open_path(write(tmp_path, {"demo.cpp": text}))
+    settle()
+    assert "direct-launch" in view.banner.text()
+    assert view.source_page.table.rows()[0].name == "demo"
+
+
+def test_many_keys_are_sorted_and_filtered(tmp_path, workbench, settle, enter):
+    view = workbench.open_path(write(tmp_path, {"demo.cpp": source(head=digits(5))}))
+    settle()
+    page = view.keys_page
+    page.table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+    assert listed(view)[0] == 0x99999
+    enter(page.filter, "A=1 E=2")
+    assert (page.count.text(), listed(view)[0]) == ("1,000 of 100,000 keys", 0x29991)
+    enter(page.decoder.entry, "0x33333")
+    assert page.table.current().value == 0x33333
+
+
+def test_compiled_mlir_shows_its_tiling_and_cores(workbench):
+    entry = CompiledEntry("rms_norm", 0, "AIV", 8, (("tile", 256), ("rows", None)))
+    show_compiled(workbench, "rms_norm.mlir", "Ascend910B1", [entry])
+    view = workbench.tabs.current()
+    assert view.data.rows() == [("tile", 256), ("rows", None)]
+    assert "8 of 48 vector cores" in view.cores.caption
