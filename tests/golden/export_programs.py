@@ -1,4 +1,4 @@
-"""Exports `pytorch_programs` through torch-mlir, and stores PyTorch's own results.
+"""Exports the programs and blocks through torch-mlir, and stores PyTorch's own results.
 
     python tests/golden/export_programs.py [PROGRAM...]
 
@@ -11,16 +11,15 @@ import lzma
 import sys
 from pathlib import Path
 
+import pytorch_blocks  # noqa: F401 (adds to PROGRAMS)
 import torch
-from pytorch_programs import PROGRAMS, TENSORS, direct_calls
+from pytorch_programs import FORMS, PROGRAMS, TENSORS, direct_calls
 from torch.utils._pytree import tree_leaves
 from torch_mlir import fx
 from torch_mlir.extras.fx_importer import TORCH_DTYPE_TO_MLIR_TYPE_ASM
 from torch_mlir.passmanager import PassManager
 
 FOLDER = Path(__file__).parent / "exported"
-# As written, as PyTorch decomposes it, and as torch-mlir decomposes it.
-FORMS = ("whole", "decomposed", "lowered")
 LOWERING = (
     "builtin.module(func.func(torch-match-quantized-custom-ops, canonicalize, "
     "torch-recompose-complex-ops, torch-decompose-complex-ops, canonicalize))"
@@ -56,7 +55,8 @@ def export(name):
             torch.export.export(module, inputs, dynamic_shapes=(dynamic,)),
             func_name=name,
             import_symbolic_shape_expressions=True,
-            decomposition_table=None if form == "decomposed" else {},
+            decomposition_table=None if form in ("decomposed", "linalg") else {},
+            output_type="linalg-on-tensors" if form == "linalg" else "raw",
         )
         if form == "lowered":
             PassManager.parse(LOWERING, imported.context).run(imported.operation)
@@ -91,7 +91,11 @@ class Recorder:
     def __call__(self, name, *args):
         namespace, packet, overload = [*name.split("."), "default"][:3]
         function = getattr(getattr(getattr(torch.ops, namespace), packet), overload)
-        returned = function(*args)
+        pairs = list(zip(function._schema.arguments, args, strict=True))
+        returned = function(
+            *(x for parameter, x in pairs if not parameter.kwarg_only),
+            **{parameter.name: x for parameter, x in pairs if parameter.kwarg_only},
+        )
         results = returned if isinstance(returned, tuple) else [returned]
         results = [result for result in results if result is not None]
         operands = [self.operand(arg) for arg in args]
@@ -131,7 +135,10 @@ class Recorder:
 def mlir_type(value):
     if isinstance(value, torch.Tensor):
         return f"!torch.vtensor<{list(value.shape)},{ELEMENT_TYPES[value.dtype]}>"
-    kinds = {list: "list<int>", type(None): "none"}
+    if isinstance(value, list):
+        kind = type(value[0]).__name__.replace("Tensor", "vtensor")
+        return f"!torch.list<{kind}>"
+    kinds = {type(None): "none"}
     return f"!torch.{kinds.get(type(value), type(value).__name__)}"
 
 

@@ -37,6 +37,8 @@ TENSORS = {
 }
 
 PROGRAMS = {}
+# As written, as PyTorch decomposes it, and as torch-mlir decomposes it.
+FORMS = ("whole", "decomposed", "lowered")
 # For programs on which torch-mlir's own decompositions fail or differ from PyTorch.
 UNLOWERED = ("whole", "decomposed")
 
@@ -505,15 +507,16 @@ def joins(x, y, line, image, volume):
 @program
 def indexing(x, square, line, order, labels, mask):
     bags = torch.tensor([0, 5, 5])
-    bag = square, order.flatten(), bags
     return (
         (x.gather(1, order), x.gather(1, order[:2]), x.take_along_dim(order, 1)),
         (x.take(order), x.index_select(1, labels), F.embedding(order, square)),
         (x[:, labels - 8], square[labels[:, None], order], line[labels % 2, :, labels]),
         (aten._unsafe_index(x, [None, labels]), F.one_hot(labels, 8)),
         aten._unsafe_masked_index(x, mask[:, :3], [None, labels], 2),
-        [F.embedding_bag(bag[1], square, bags, mode=m) for m in ("sum", "mean", "max")],
-        aten._embedding_bag(*bag)[0],
+        [
+            F.embedding_bag(order.flatten(), square, bags, mode=m)
+            for m in ("sum", "mean", "max")
+        ],
         (x.diag(1), x[0].diag(), x.diag_embed(1, 0, 2)),
     )
 
@@ -563,55 +566,6 @@ def creation(x, scalar):
     )
 
 
-@program(dynamic=["x", "y"])
-def symbolic_shapes(x, y, square):
-    n = x.shape[0]
-    joined = torch.cat([x, y]).view(2 * n, 2, 4).transpose(0, 1).reshape(n * 4, -1)
-    causal = torch.arange(n)[:, None] >= torch.arange(n)
-    scores = (x @ square @ y.T).masked_fill(~causal, -INF).softmax(-1)
-    return (
-        (joined, scores, x[: n - 1], x.new_zeros(n + 1, 2 * n), x.sum(0) / n),
-        (x[0].expand(n, -1), x * (n % 2), x.flatten()[x.numel() - 2 :]),
-    )
-
-
-LAYER = torch.nn.TransformerEncoderLayer(8, 2, 16, activation="gelu", batch_first=True)
-CNN = torch.nn.Sequential(
-    torch.nn.Conv2d(4, 6, 3, padding=1),
-    torch.nn.BatchNorm2d(6),
-    torch.nn.Hardswish(),
-    torch.nn.MaxPool2d(2),
-    torch.nn.AdaptiveAvgPool2d(1),
-    torch.nn.Flatten(),
-    torch.nn.Linear(6, 3),
-)
-
-
-@program(model=LAYER.eval())
-def transformer_layer(heads):
-    return LAYER(heads[0])
-
-
-@program(model=CNN.eval())
-def cnn(image):
-    return CNN(image)
-
-
-@program
-def moe_routing(x, square, heads):
-    weights, experts = (x @ square[:, :4]).softmax(-1).topk(2)
-    weights = weights / weights.sum(-1, keepdim=True)
-    chosen = F.one_hot(experts, 4)
-    tokens = experts.flatten().argsort(stable=True) // 2
-    hidden = torch.einsum("td,tkfd->tkf", x, heads[0][experts])
-    mixed = (F.silu(hidden) * weights[..., None]).sum(1)
-    return (
-        mixed,
-        chosen.sum((0, 1)).cumsum(0),
-        torch.zeros_like(x).index_add(0, tokens, x[tokens]),
-    )
-
-
 @program(forms=["whole"])
 def low_precision_products(x, square, scalar):
     a, b = x.to(torch.float8_e4m3fn), square.to(torch.float8_e4m3fn).t()
@@ -629,6 +583,68 @@ def low_precision_products(x, square, scalar):
     )
 
 
+@program(forms=["whole"])
+def synonyms(x, y, unit, small, line, scalar):
+    comparisons = ["not_equal", "less", "less_equal", "greater", "greater_equal"]
+    return (
+        each("subtract.Tensor multiply.Tensor divide.Tensor arctan2", x, y),
+        each("negative positive resolve_neg detach_copy arcsin arccos arctan", unit),
+        each("special_erfc special_erfinv special_log1p ravel fliplr flipud", unit),
+        [each(f"{name}.Tensor", small, small.flip(0)) for name in comparisons],
+        [each(f"{name}.Scalar", small, 3) for name in comparisons],
+        each("alpha_dropout feature_alpha_dropout", x, 0.5, False),
+        each(
+            "bitwise_left_shift.Scalar_Tensor bitwise_right_shift.Scalar_Tensor",
+            99,
+            small,
+        ),
+        each("swapdims moveaxis.int", line, 0, 2),
+        each("atleast_1d atleast_2d squeeze_copy", scalar),
+        (aten.clip.Tensor(x, y, unit), aten.xlogy.Scalar_Other(x, 2.5)),
+        (aten.special_softmax(x, 1), aten.special_logsumexp(x, [1])),
+        (aten.linalg_matmul(x, y.T), aten.narrow_copy(x, 1, 2, 3)),
+        (aten.as_strided_copy(x, [2, 2], [3, 1]), aten.view_copy(x, torch.int32)),
+    )
+
+
+@program(forms=["whole"])
+def rarer_ops(x, y, unit, row, small, mask, odd):
+    _, centre, scale = aten.native_layer_norm(x, [8], row, row, 1e-5)
+    return (
+        (unit.float_power(y), unit.float_power(2.5), (small - 3).heaviside(small)),
+        each("dstack column_stack block_diag", [x, y]),
+        (torch.logspace(-1, 2, 4), torch.linspace(4.3, -3, 9, dtype=torch.int32)),
+        (torch.addr(x, y[:, 0], row, beta=2), x.inner(y), x[:2, :2].kron(y)),
+        (aten._euclidean_dist(x, y), F.pairwise_distance(x, y), x.renorm(2, 0, 2.5)),
+        (odd[:1].expand(3, 8).where(mask, x).nanmean(1), x.sum_to_size(1, 8)),
+        (aten.std_mean(x, True), aten.std_mean.dim(x, [1], False), x.quantile(0.3, 1)),
+        (aten.frobenius_norm(x, [1]), torch.linalg.norm(x, "fro")),
+        (torch.linalg.matrix_norm(x), torch.isin(small, 3), x.diff(0, prepend=y)),
+        (mask.argwhere(), mask.nonzero_static(size=30)),
+        aten.native_dropout_backward(x, mask, 2.0),
+        aten.native_layer_norm_backward(y, x, [8], centre, scale, row, row, [True] * 3),
+        F.embedding_bag(small[0].long(), x.T, torch.tensor([0, 3]), padding_idx=-3),
+        aten._embedding_bag(x.T, small[0].long(), torch.tensor([0, 5, 5]))[0],
+        torch.tensordot(x[:1], y, ([0], [0])),
+    )
+
+
+@program(forms=["whole"])
+def spectra_and_filters(line, image, volume):
+    z = torch.fft.rfft2(line)
+    return (
+        each("fft_fft2 fft_fftn fft_rfftn fft_ifft2 fft_ifftn", line),
+        (z, torch.fft.irfft2(z, norm="ortho"), torch.fft.irfftn(z, (4, 7))),
+        (aten._fft_c2c(z, [0], 1, True), aten._fft_c2c(z, [1, 2], 2, False)),
+        (aten._fft_r2c(line, [1, 2], 0, True), aten._fft_c2r(z, [1, 2], 2, 7)),
+        each("_upsample_bilinear2d_aa _upsample_bicubic2d_aa", image, [3, 9], False),
+        F.interpolate(image, (4, 3), mode="bilinear", antialias=True),
+        F.interpolate(image, scale_factor=0.6, mode="bicubic", antialias=True),
+        aten._upsample_nearest_exact1d(line, [5]),
+        aten._upsample_nearest_exact3d(volume, [3, 2, 5]),
+    )
+
+
 def direct_calls(call, x, mask, square, labels):
     """Ops that the exporter folds or rewrites, but that other importers emit."""
     for name in ["add", "sub", "mul", "div", "floordiv", "remainder"]:
@@ -636,7 +652,19 @@ def direct_calls(call, x, mask, square, labels):
     for name in ["eq", "ne", "lt", "le", "gt", "ge"]:
         for left in (1, 2, 3):
             call(f"aten.{name}.int", left, 2)
-    for name in ["add", "sub", "mul", "div", "eq", "lt", "gt", "ge"]:
+    for name in [
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "floordiv",
+        "eq",
+        "ne",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+    ]:
         call(f"aten.{name}.float", 2.5, 0.75)
     for name in ["add", "sub", "mul", "div", "add.float_int", "mul.float_int"]:
         call(f"aten.{name}", 2.5, 3)
@@ -656,9 +684,21 @@ def direct_calls(call, x, mask, square, labels):
         call(name, 3, -4)
     for kind, value in [("int", 3), ("float", 0.1), ("bool", True)]:
         call(f"aten.tensor.{kind}", value, None, None, False)
-    sizes = call("aten.add.t", call("aten.size", x), [5])
-    call("aten.__getitem__.t", sizes, -2)
-    call("aten.len.t", sizes)
+    sizes = call("aten.size", x)
+    call("aten.len.Tensor", x)
+    for name in ["eq.int_list", "ne.int_list"]:
+        call(f"aten.{name}", sizes, [3, 8])
+    for name in ["eq.bool", "ne.bool"]:
+        call(f"aten.{name}", True, False)
+    for name in ["ne", "lt", "gt", "ge"]:
+        call(f"aten.{name}.float_int", 3.0, 3)
+    for name in ["aten.Bool.float", "aten.ceil.Scalar", "prim.abs.Scalar"]:
+        call(name, -2.5)
+    for name in ["all.bool", "any.bool"]:
+        call(f"aten.{name}", [True, False])
+    call("aten.is_nonzero", x[0, 0])
+    call("aten._shape_as_tensor", x)
+    call("aten.index_put.hacked_twin", square, [labels], x, True)
     call("aten.__not__", False)
     call("aten.IntImplicit", torch.tensor(7))
     call("aten._local_scalar_dense", x[1, 1])

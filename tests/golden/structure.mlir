@@ -25,5 +25,18 @@ func.func @main(%x: !t, %n: !torch.int) -> (!t, !t, !t, !any) {
   torch.overwrite.tensor.contents %sum overwrites %buffer : !t, !mutable
   %after = torch.copy.to_vtensor %buffer : !t
   %loose = torch.tensor_static_info_cast %after : !t to !any
-  return %and, %or, %before, %loose : !t, !t, !t, !any
+  %device = torch.prim.device %x : !t -> !torch.Device
+  %five = torch.constant.int 5
+  %list = torch.prim.ListConstruct %five, %n : (!torch.int, !torch.int) -> !torch.list<int>
+  %twice = torch.aten.add.t %list, %list : !torch.list<int>, !torch.list<int> -> !torch.list<int>
+  %four = torch.aten.len.t %twice : !torch.list<int> -> !torch.int
+  %three = torch.constant.int 3
+  %six = torch.aten.__getitem__.t %twice, %three : !torch.list<int>, !torch.int -> !torch.int
+  %many = torch.aten.gt.int %six, %four : !torch.int, !torch.int -> !torch.bool
+  %picked = torch.prim.If %many -> (!t) {
+    torch.prim.If.yield %before : !t
+  } else {
+    torch.prim.If.yield %sum : !t
+  }
+  return %and, %or, %picked, %loose : !t, !t, !t, !any
 }

@@ -64,13 +64,15 @@ def test_results_equal_pytorchs(name, run_script):
         outputs = evaluate(module, name, inputs, task=Task())
         returned = module.entry().body.operations[-1].operands
         wrong = [
-            (form, position, torch.name_of(value.owner), actual, wanted)
+            (form, position, value.owner, actual, wanted)
             for position, (value, actual, wanted) in enumerate(
                 zip(returned, outputs, expected, strict=True)
             )
             if differs(actual, wanted, form)
         ]
         assert not wrong
+        if form == "linalg":
+            continue
         scripted = run_script(export_script(module), inputs, [y.dtype for y in outputs])
         assert [(y.shape, y.tobytes()) for y in scripted] == [
             (y.shape, y.tobytes()) for y in outputs

@@ -1,5 +1,6 @@
 """``opscope golden``"""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,16 @@ from opscope import ir
 from opscope.base import load_settings, write_atomically
 from opscope.cli._golden_options import GoldenCommand, golden_options
 from opscope.cli._output import finish, json_option, terminal_task
-from opscope.golden import Golden, GoldenOptions, compute_golden, export_script
-from opscope.tensors import Array, dtype_of, format_shape
+from opscope.golden import (
+    Golden,
+    GoldenOptions,
+    ValueSummary,
+    compute_golden,
+    export_script,
+    survey,
+    values_at,
+)
+from opscope.tensors import Array, dtype_of, format_shape, save_npy
 
 
 @click.command(cls=GoldenCommand)
@@ -28,15 +37,29 @@ from opscope.tensors import Array, dtype_of, format_shape
     metavar="FILE.py",
     help="Write a standalone NumPy reference; evaluate only if --out is given too.",
 )
+@click.option(
+    "--values",
+    is_flag=True,
+    help="List every intermediate tensor, with its range and its rounding error.",
+)
+@click.option(
+    "--line",
+    type=click.IntRange(1),
+    help="Write what this line computes, as line_LINE_N.npy in the --out folder.",
+)
 @json_option
 def command(
     kernel: Path,
     golden_options: GoldenOptions,
     out: Path | None,
     script: Path | None,
+    values: bool,
+    line: int | None,
     as_json: bool,
 ) -> None:
     """Evaluate a kernel's source IR on NumPy."""
+    if line and not out:
+        raise click.UsageError("--line needs --out DIR")
     settings = load_settings()
     result: dict[str, Any] = {}
     lines = []
@@ -51,6 +74,17 @@ def command(
             write_atomically(script, text.encode())
             result = _signature(module.entry(golden_options.entry)) | {"script": script}
             lines.append(f"Wrote {script}; run it with INPUT.npy... --out DIR")
+        if out and line:  # first, since a later op may fail
+            for i, value in enumerate(
+                values_at(module, golden_options, line, task=task)
+            ):
+                file = out / f"line_{line}_{i}.npy"
+                save_npy(file, value.exact if golden_options.float64 else value.rounded)
+                lines.append(f"Wrote {value.name} to {file}")
+        if values:
+            found = survey(module, golden_options, task=task)
+            result["values"] = [dataclasses.asdict(value) for value in found]
+            lines += map(_describe_value, found)
         if out or not script:
             golden = compute_golden(
                 module, golden_options, settings=settings, task=task
@@ -78,6 +112,18 @@ def _signature(entry: ir.Operation) -> dict[str, Any]:
         "inputs": [describe(of) for of in declared.inputs],
         "outputs": [describe(of) for of in declared.results],
     }
+
+
+def _describe_value(value: ValueSummary) -> str:
+    numbers = value.statistics
+    facts = [f"line {value.line}: {value.name} = {value.op}", value.type]
+    if numbers.least is not None:
+        facts.append(f"{numbers.least:.4g} to {numbers.most:.4g}")
+    if numbers.not_finite:
+        facts.append(f"{numbers.not_finite} NaN or inf")
+    if value.drift:
+        facts.append(f"rounding error about {value.drift:.1e}")
+    return ", ".join(facts)
 
 
 def _report(golden: Golden, seed: int) -> list[str]:

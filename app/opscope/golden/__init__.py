@@ -5,15 +5,20 @@ from opscope.golden._distributions import DISTRIBUTIONS, random_array
 from opscope.golden._intermediates import Intermediate, values_at
 from opscope.golden._records import Golden, GoldenOptions
 from opscope.golden._script import export_script
+from opscope.golden._survey import Statistics, ValueSummary, statistics_of, survey
 
 __all__ = [
     "DISTRIBUTIONS",
     "Golden",
     "GoldenOptions",
     "Intermediate",
+    "Statistics",
+    "ValueSummary",
     "compute_golden",
     "exact_outputs",
     "export_script",
     "random_array",
+    "statistics_of",
+    "survey",
     "values_at",
 ]

@@ -6,25 +6,15 @@ from typing import Any
 from opscope import ir
 from opscope.interpret import torch
 
-POINTWISE = frozenset(
-    {
-        torch.Family.ARITHMETIC,
-        torch.Family.FUNCTION,
-        torch.Family.ACTIVATION,
-        torch.Family.LOGIC,
-        torch.Family.CAST,
-    }
-)
-
 
 def short_name(op: ir.Operation) -> str:
     """``add`` for ``torch.aten.add.Tensor``; other dialects' ops keep their names."""
-    name = torch.name_of(op)
+    name = torch.plain_name(op)
     return name.split(".")[2] if name.startswith("torch.aten.") else name
 
 
 def family_of(op: ir.Operation) -> torch.Family | None:
-    entry = torch.TABLE.get(torch.name_of(op))
+    entry = torch.TABLE.get(torch.plain_name(op))
     return entry.family if entry else None
 
 

@@ -18,7 +18,7 @@ from opscope.golden._distributions import (
 from opscope.golden._needs import find_needs
 from opscope.golden._records import GoldenOptions
 from opscope.golden._sizes import Sizes
-from opscope.interpret import require_memory
+from opscope.interpret import require_memory, torch
 from opscope.tensors import (
     Array,
     dtype_of,
@@ -67,12 +67,12 @@ def dtype_for(argument: ir.Value, entry: ir.Operation) -> np.dtype[Any]:
 
 def as_operands(inputs: Sequence[Array], entry: ir.Operation) -> list[Any]:
     """In the form that the interpreter takes, which leaves `inputs` unchanged."""
-    operands = []
+    operands, mutates = [], torch.mutates(entry)
     for array, argument in zip(inputs, entry.body.arguments, strict=True):
         if is_torch_scalar(argument.type):
             operands.append(array.item())
         else:
-            mutable = getattr(argument.type, "kind", "") == "torch.tensor"
+            mutable = mutates or getattr(argument.type, "kind", "") == "torch.tensor"
             operands.append(array.copy() if mutable else array)
     return operands
 
@@ -151,7 +151,7 @@ class InputMaker:
         self._needs = find_needs(module, entry, self._sizes)
 
     def _check(self, argument: ir.Value) -> None:
-        dtype = dtype_for(argument, self._entry)
+        dtype_for(argument, self._entry)  # refuses what has none
         if argument.index in self._files:
             return
         if isinstance(argument.type, ir.ShapedType) and argument.type.shape is None:
@@ -159,7 +159,7 @@ class InputMaker:
         shape = self._sizes.shape(argument)
         if min(shape, default=0) < 0:
             raise InputError(f"{argument.name} cannot have the shape {list(shape)}")
-        require_memory(shape, dtype)
+        require_memory(shape, np.dtype(np.float64))  # as it is drawn
 
     def size_notes(self) -> list[str]:
         shapes = [

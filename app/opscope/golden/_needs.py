@@ -137,6 +137,12 @@ def _demands(op: ir.Operation, sizes: Sizes) -> Iterator[tuple[ir.Value, Need]]:
     elif name == "tensor.extract":
         for axis, index in enumerate(operands[1:]):
             yield from indexes(index, operands[0], axis)
+    elif name == "tm_tensor.scatter" and len(op.attributes["dimension_map"]) == 1:
+        axis, distinct = (
+            op.attributes["dimension_map"][0],
+            op.attributes["unique_indices"],
+        )
+        yield from indexes(operands[1], operands[2], axis, distinct)
     elif name == "take":
         count = math.prod(size or 1 for size in graph.shape_of(operands[0]))
         yield operands[1], IndexRange(0, count)

@@ -118,17 +118,43 @@ class _Writer:
                 lines.append(f"{name} = np.asarray({name}).item()")
             elif self._float64 and dtype_of(dtype).kind == "float":
                 lines.append(f"{name} = {name}.astype(np.float64)")
-        for op in function.body.operations:
+        lines += self._block(function.body, "return")
+        return "\n".join([header, *_indented(lines)])
+
+    def _block(self, block: ir.Block, ending: str) -> list[str]:
+        """`ending` takes the list of values that the block yields."""
+        lines = []
+        for op in block.operations[:-1]:
             if statements := self._statements(op):
                 place = f"  # line {op.location.line}" if op.location.line else ""
                 lines += [statements[0] + place, *statements[1:]]
-        return "\n".join([header, *(f"    {line}" for line in lines)])
+        yielded = (self._code[value] for value in block.operations[-1].operands)
+        return [*lines, f"{ending} [{', '.join(yielded)}]"]
+
+    def _branch(self, op: ir.Operation, condition: str) -> list[str]:
+        ending = f"[{', '.join(map(self._name, op.results))}] ="
+        yes, no = (self._block(region.blocks[0], ending) for region in op.regions)
+        return [f"if {condition}:", *_indented(yes), "else:", *_indented(no)]
+
+    def _loop(self, op: ir.Operation, operands: list[str]) -> list[str]:
+        counter, *carried = map(self._name, op.body.arguments)
+        self._code |= dict(zip(op.results, carried, strict=True))
+        again = self._identifier("again")
+        ending = f"[{', '.join([again, *carried])}] ="
+        body = [f"if not {again}:", "    break", *self._block(op.body, ending)]
+        return [
+            f"{ending} [{', '.join(operands[1:])}]",
+            f"for {counter} in range({operands[0]}):",
+            *_indented(body),
+        ]
 
     def _statements(self, op: ir.Operation) -> list[str]:
         """None for constants and lists, which are written where they are used."""
         operands = [self._code[value] for value in op.operands]
-        if op.name == "func.return":
-            return [f"return [{', '.join(operands)}]"]
+        if op.name == "torch.prim.If":
+            return self._branch(op, operands[0])
+        if op.name == "torch.prim.Loop":
+            return self._loop(op, operands)
         if called := graph.callee(self._module, op):
             call = f"{self._functions[called]}({', '.join(operands)})"
             return [f"[{', '.join(map(self._name, op.results))}] = {call}"]
@@ -161,11 +187,19 @@ class _Writer:
         names = [self._name(value) for value in op.results]
         if not names:
             return [code]
+
+        def finished(code: str, dtype: np.dtype[Any] | None) -> str:
+            code = self._rounded(code, dtype)
+            if call.in_place:
+                return f"{self.bundle.add(torch.store)}({operands[0]}, {code})"
+            copied = call.copied and dtype
+            return f"{self.bundle.add(torch.fresh)}({code})" if copied else code
+
         if len(names) == 1:
             index = "[0]" if op.name.endswith("Unpack") else ""
-            return [f"{names[0]} = {self._rounded(code + index, call.dtypes[0])}"]
+            return [f"{names[0]} = {finished(code + index, call.dtypes[0])}"]
         typed = [pair for pair in zip(names, call.dtypes, strict=True) if pair[1]]
-        casts = [f"{name} = {self._rounded(name, dtype)}" for name, dtype in typed]
+        casts = [f"{name} = {finished(name, dtype)}" for name, dtype in typed]
         return [f"{', '.join(names)} = {code}", *casts]
 
     def _rounded(self, code: str, dtype: np.dtype[Any] | None) -> str:
@@ -191,6 +225,10 @@ class _Writer:
             self._blobs.append("\n".join([f'{name} = """', *lines, '"""']))
             code = f"{self.bundle.add(runtime.decode)}({name}, {dtype}, {shape})"
         return self._rounded(code, array.dtype) if self._float64 else code
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
 
 
 def _arguments(call: torch.Call, operands: list[str]) -> list[str]:

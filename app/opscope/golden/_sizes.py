@@ -10,7 +10,7 @@ from itertools import cycle
 from opscope import ir
 from opscope.base import InputError
 from opscope.golden import _graph as graph
-from opscope.interpret.torch import Family
+from opscope.interpret.torch import POINTWISE, Family
 
 Dim = tuple[ir.Value, int]
 
@@ -154,7 +154,7 @@ class Sizes:
             return
         elif maps:
             self._tie_by_maps(op, maps)
-        elif family in graph.POINTWISE or name.startswith(_SAME_SHAPE):
+        elif family in POINTWISE or name.startswith(_SAME_SHAPE):
             self._tie_all(op.operands, op.results[0])
         elif family is Family.NORM and name != "glu":
             self._tie_all(op.operands[:1], op.results[0])

@@ -14,7 +14,7 @@ from opscope import ir
 from opscope.base import InputError, Task
 from opscope.golden._graph import inputs_behind
 from opscope.golden._inputs import Input, InputMaker, as_operands
-from opscope.interpret import evaluate, is_undefined, torch
+from opscope.interpret import Fault, evaluate, is_undefined, torch
 from opscope.tensors import Array, dtype_of
 
 MAX_TRIALS = 48
@@ -61,6 +61,11 @@ def _is_finite(value: Any) -> bool:
     return not isinstance(value, float) or bool(np.isfinite(value))
 
 
+def _oddity(value: Any) -> str:
+    parts = value if isinstance(value, list) else [value]
+    return "NaN" if any(np.any(x != x) for x in parts) else "infinity"
+
+
 class _Watch:
     def __init__(
         self, entry: ir.Operation, operands: Sequence[Any], task: Task
@@ -68,7 +73,7 @@ class _Watch:
         self._entry, self._task = entry, task
         pairs = zip(entry.body.arguments, operands, strict=True)
         # An infinity that the IR or a file holds, such as a mask's, is intended.
-        self._intended = {value for value, x in pairs if not _is_finite(x)}
+        self._intended = {value: _oddity(x) for value, x in pairs if not _is_finite(x)}
         self.steps = 0
         self.flaw: Flaw | None = None
 
@@ -81,10 +86,11 @@ class _Watch:
         if not odd:
             return
         used = {value for inner in op.walk() for value in inner.operands}
-        if used & self._intended or not inputs_behind(op, self._entry):
-            self._intended.update(op.results)
-        else:
-            kind = "NaN" if np.any(odd[0] != odd[0]) else "infinity"
+        kind = _oddity(odd[0])
+        given = {self._intended.get(value) for value in used}
+        if given & {kind, "NaN"} or not inputs_behind(op, self._entry):
+            self._intended |= dict.fromkeys(op.results, kind)
+        else:  # which includes the softmax of a row that is all masked
             self.flaw = Flaw(op, self.steps, kind)
 
 
@@ -98,7 +104,8 @@ def _run(
         outputs = evaluate(module, name, operands, task=task, observe=watch)
     except InputError as error:
         flaw = None
-        if isinstance(error.__cause__, IndexError | ZeroDivisionError):
+        outside = isinstance(error, Fault) and error.kind == "out-of-bounds"
+        if outside or isinstance(error.__cause__, IndexError | ZeroDivisionError):
             ops = entry.body.operations
             flaw = Flaw(ops[min(watch.steps, len(ops) - 1)], watch.steps + 1, "error")
         return Trial(inputs, (), flaw and (watch.flaw or flaw), error)

@@ -27,6 +27,9 @@ TERMINATORS = frozenset(
         "scf.yield",
         "scope.return",
         "tensor.yield",
+        "tm_tensor.yield",
+        "torch.prim.If.yield",
+        "torch.prim.Loop.condition",
         "util.return",
     }
 )

@@ -37,6 +37,10 @@ _ASCEND_DIALECTS = ("hivm", "hfusion", "hacc", "annotation", "memref_ext", "math
 _DIAGNOSTIC = re.compile(
     rf"^(?:{re.escape(FILE_NAME)}:(\d+):(\d+)|\S.*?): (error|warning|note): (.*)", re.M
 )
+# torch-mlir's importer writes in-place ops that its own verifier refuses. No compiler
+# takes them, but they have a golden.
+_UNVERIFIED = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false")
+_IN_PLACE = re.compile(r"'torch\.aten\.\w+[^_]_(\.\w+)?' op operand #0 .*vtensor")
 _TOKEN = re.compile(r'[%@!#^"]?[\w$.#-]*"?')
 _LONGEST_MESSAGE = 600
 
@@ -61,6 +65,9 @@ def parse(
     """
     source = Source(text, path, keep_locations=keep_locations)
     name, outcome, problems = _first_to_accept(source, tool, _PRINT, settings, task)
+    if any(_IN_PLACE.match(problem.message) for problem in problems):
+        flags = _PRINT + _UNVERIFIED
+        name, outcome, problems = _first_to_accept(source, name, flags, settings, task)
     if not outcome.ok:
         error = next(p for p in problems if p.severity == "error")
         raise InputError(error.message, path, error.line, error.column)
@@ -175,6 +182,8 @@ def _problems(outcome: ProcessOutcome, source: Source) -> tuple[Problem, ...]:
             continue
         if len(message) > _LONGEST_MESSAGE:
             message = message[:_LONGEST_MESSAGE] + "…"
+        if _IN_PLACE.match(message):
+            message += "; to compile an in-place op, export with run_decompositions()"
         if not int(line or 0):
             problems.append(Problem(severity, message, source.path))
             continue

@@ -12,4 +12,6 @@ from opscope.interpret.dialects import (  # noqa: F401
     _math,
     _memref,
     _tensor,
+    _tm_tensor,
+    _torch_control,
 )

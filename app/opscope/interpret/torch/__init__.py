@@ -19,36 +19,49 @@ from opscope.interpret.torch import (  # noqa: F401
     _resampling,
     _scalars,
     _sorting,
+    _spectra,
     _views,
 )
 from opscope.interpret.torch._binding import (
     CONSTANTS,
-    OPERATOR,
     Call,
     bind,
     constant_value,
-    name_of,
     resolve,
 )
 from opscope.interpret.torch._casts import same
+from opscope.interpret.torch._mutation import (
+    fresh,
+    in_place_name,
+    mutates,
+    plain_name,
+    store,
+)
 from opscope.interpret.torch._numbers import cast, fitted
 from opscope.interpret.torch._scalars import ignore
-from opscope.interpret.torch._table import TABLE, Family
+from opscope.interpret.torch._table import OPERATOR, POINTWISE, TABLE, Family, name_of
 
 OPS = dict.fromkeys((*TABLE, *CONSTANTS, OPERATOR), bind)
+IN_PLACE_OPS = dict.fromkeys(map(in_place_name, TABLE), bind)
 
 
 __all__ = [
     "CONSTANTS",
+    "IN_PLACE_OPS",
     "OPS",
+    "POINTWISE",
     "TABLE",
     "Call",
     "Family",
     "cast",
     "constant_value",
     "fitted",
+    "fresh",
     "ignore",
+    "mutates",
     "name_of",
+    "plain_name",
     "resolve",
     "same",
+    "store",
 ]

@@ -139,7 +139,7 @@ def gelu_backward(gradient: Tensor, x: Tensor, approximate: str = "none") -> Ten
     return real(gradient) * slope / 2
 
 
-@op(Family.ACTIVATION, "dropout feature_dropout")
+@op(Family.ACTIVATION, "dropout feature_dropout alpha_dropout feature_alpha_dropout")
 def dropout(x: Tensor, probability: float, train: bool | None) -> Tensor:
     if train is not False and probability > 0:
         raise ValueError("dropout is random in training; export after model.eval()")
@@ -154,3 +154,8 @@ def native_dropout(x: Tensor, probability: float, train: bool | None) -> Tensor:
 @op(Family.ACTIVATION, "log_sigmoid_forward")
 def log_sigmoid_forward(x: Tensor) -> Tensor:
     return log_sigmoid(x), np.exp(-np.abs(real(x)))
+
+
+@op(Family.ACTIVATION, "native_dropout_backward")
+def dropout_backward(gradient: Tensor, mask: Tensor, scale: float) -> Tensor:
+    return real(gradient) * mask * scale

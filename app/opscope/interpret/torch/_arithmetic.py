@@ -33,7 +33,7 @@ def add(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
     return a + (b & bool(alpha) if a.dtype == bool else wide(b) * alpha)
 
 
-@op(Family.ARITHMETIC, "sub.Tensor sub.Scalar")
+@op(Family.ARITHMETIC, "sub.Tensor sub.Scalar subtract.Tensor")
 def sub(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
     a, b = promote(a, b)
     return a - (b if alpha == 1 else wide(b) * alpha)
@@ -44,21 +44,22 @@ def rsub(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
     return sub(b, a, alpha)
 
 
-@op(Family.ARITHMETIC, "mul.Tensor mul.Scalar")
+@op(Family.ARITHMETIC, "mul.Tensor mul.Scalar multiply.Tensor")
 def mul(a: Tensor, b: Tensor) -> Tensor:
     return np.multiply(*promote_factor(a, b))
 
 
 @op(
     Family.ARITHMETIC,
-    "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode true_divide.Tensor",
+    "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode true_divide.Tensor "
+    "divide.Tensor",
 )
 def div(a: Tensor, b: Tensor, mode: str | None = None) -> Tensor:
     if mode == "floor":
         return floor_divide(a, b)
     x, y = promote_factor(a, b)
     if mode is None:
-        return x / y if is_float(x) else real(x) / real(y)
+        return real(x) / real(y) if x.dtype.kind in "biu" else x / y
     if is_float(x):  # a quotient of tensors is rounded before it is truncated
         return trunc(cast(x / y, common_dtype(a, b)) if np.ndim(b) else x / y)
     return (x - fmod(x, y)) // y
@@ -98,12 +99,22 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
     return real(a) ** real(b)
 
 
+@op(Family.ARITHMETIC, "float_power.Tensor_Tensor float_power.Tensor_Scalar")
+def float_power(base: Tensor, exponent: Tensor) -> Tensor:
+    return real(base) ** real(exponent)
+
+
+@op(Family.ARITHMETIC, "heaviside")
+def heaviside(x: Tensor, at_zero: Tensor) -> Tensor:
+    return np.where(native(x) == 0, native(at_zero), native(x) > 0)
+
+
 @op(Family.ARITHMETIC, "square")
 def square(x: Tensor) -> Tensor:
     return native(x) * native(x)
 
 
-@op(Family.ARITHMETIC, "neg")
+@op(Family.ARITHMETIC, "neg negative")
 def neg(x: Tensor) -> Tensor:
     return -native(x)
 
@@ -148,7 +159,10 @@ def fmin(a: Tensor, b: Tensor) -> Tensor:
     return np.fmin(*promote(a, b))
 
 
-@op(Family.ARITHMETIC, "clamp clamp.Tensor clamp_min clamp_min.Tensor clip hardtanh")
+@op(
+    Family.ARITHMETIC,
+    "clamp clamp.Tensor clamp_min clamp_min.Tensor clip clip.Tensor hardtanh",
+)
 def clamp(x: Tensor, low: Tensor = None, high: Tensor = None) -> Tensor:
     x = x if low is None else np.maximum(wide(x), wide(low))
     return x if high is None else np.minimum(wide(x), wide(high))

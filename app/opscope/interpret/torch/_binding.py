@@ -10,32 +10,36 @@ import numpy as np
 
 from opscope import ir
 from opscope.base import OpscopeError, UnsupportedError
+from opscope.interpret._program import require_memory
+from opscope.interpret.torch import _mutation as mutation
+from opscope.interpret.torch._footprint import largest_shape
 from opscope.interpret.torch._numbers import fitted
-from opscope.interpret.torch._table import TABLE
+from opscope.interpret.torch._table import TABLE, name_of
 
 CONSTANTS = (
     *(f"torch.constant.{kind}" for kind in ("bool", "int", "float", "number")),
     *(f"torch.constant.{kind}" for kind in ("none", "str", "device")),
     "torch.vtensor.literal",
 )
-# The importer's spelling of an op that the dialect lacks; its name is an attribute.
-OPERATOR = "torch.operator"
+
+# What ops compute in, and so what their results cost, whatever type is declared.
+_WORKING_TYPE = np.dtype(np.float64)
 
 _signature = functools.cache(inspect.signature)
 
 
 @dataclass(frozen=True)
 class Call:
-    """``function(*operands, **keywords)``, and the type of each tensor result."""
+    """``function(*operands, **keywords)``, and the type of each tensor result.
+
+    `in_place` stores the result in the first operand; `copied` gives it new memory.
+    """
 
     function: Callable[..., Any]
     keywords: Mapping[str, Any] = field(default_factory=dict)
     dtypes: tuple[np.dtype[Any] | None, ...] = ()
-
-
-def name_of(op: ir.Operation) -> str:
-    name: str = op.attributes["name"] if op.name == OPERATOR else op.name
-    return name
+    in_place: bool = False
+    copied: bool = False
 
 
 def constant_value(op: ir.Operation) -> Any:
@@ -50,13 +54,17 @@ def constant_value(op: ir.Operation) -> Any:
 
 def resolve(op: ir.Operation) -> Call:
     """For any torch op but a constant."""
-    name = name_of(op)
-    if name not in TABLE:
-        hint = ""
-        if name.replace("_.", ".").removesuffix("_") in TABLE:
-            hint = ", as it works in place; export with run_decompositions()"
-        raise UnsupportedError(f"{name} is not supported{hint}", *op.location)
-    function = TABLE[name].function
+    name, entry = name_of(op), TABLE.get(mutation.plain_name(op))
+    if entry is None:
+        raise UnsupportedError(f"{name} is not supported", *op.location)
+    in_place = mutation.works_in_place(op)
+    if in_place and (view := mutation.lost_view(op)):
+        raise UnsupportedError(
+            f"{name} on the result of {name_of(view)} is not supported; export with "
+            "run_decompositions()",
+            *op.location,
+        )
+    function = entry.function
     signature = _signature(function)
     try:
         dtypes = tuple(_declared_dtype(result.type) for result in op.results)
@@ -74,7 +82,7 @@ def resolve(op: ir.Operation) -> Call:
         raise UnsupportedError(
             f"{name} with {len(op.operands)} operands is not supported", *op.location
         ) from None
-    return Call(function, keywords, dtypes)
+    return Call(function, keywords, dtypes, in_place, mutation.needs_own_memory(op))
 
 
 def _declared_dtype(of: ir.Type) -> np.dtype[Any] | None:
@@ -90,15 +98,24 @@ def bind(op: ir.Operation) -> Callable[..., Any]:
     if op.name in CONSTANTS:
         value = constant_value(op)
         return lambda: value
-    call = resolve(op)
+    call, entry = resolve(op), TABLE[mutation.plain_name(op)]
+    for result in op.results:
+        shape = getattr(result.type, "shape", None) or ()
+        require_memory([size or 0 for size in shape], _WORKING_TYPE)
+    own: Callable[..., Any] = mutation.fresh if call.copied else np.asarray
 
     def run(*operands: Any) -> Any:
+        require_memory(largest_shape(entry, operands), _WORKING_TYPE)
         returned = call.function(*operands, **call.keywords)
         if not op.results:
             return ()
+        if call.in_place:
+            return mutation.store(operands[0], fitted(returned, call.dtypes[0]))
         values = returned if isinstance(returned, tuple) else (returned,)
+        # A broadcast takes no memory until it is rounded.
+        require_memory(getattr(values[0], "shape", ()), _WORKING_TYPE)
         results = tuple(
-            value if dtype is None else fitted(value, dtype)
+            value if dtype is None else own(fitted(value, dtype))
             for value, dtype in zip(values, call.dtypes, strict=True)
         )
         if call.dtypes[0] is not None:

@@ -19,7 +19,7 @@ from opscope.interpret.torch._table import Family, op
     Family.CAST,
     "to.dtype to.dtype_layout to.device to.other type_as _to_copy "
     "prims.convert_element_type clone contiguous alias "
-    "alias_copy detach detach_ lift_fresh_copy "
+    "alias_copy detach detach_ detach_copy lift_fresh_copy positive resolve_neg "
     "prims.view_of resolve_conj torch.tensor_static_info_cast",
 )
 def same(x: Tensor, *_: Any) -> Tensor:

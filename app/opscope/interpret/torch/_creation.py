@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opscope.interpret.torch._numbers import Tensor
+from opscope.interpret.torch._numbers import DType, Tensor
 from opscope.interpret.torch._table import Family, op
 
 
@@ -85,8 +85,15 @@ def iota(length: int, start: int, step: int, *_: Any) -> Tensor:
 
 
 @op(Family.CREATION, "linspace")
-def linspace(start: float, end: float, steps: int, *_: Any) -> Tensor:
+def linspace(start: float, end: float, steps: int, *_: Any, result: DType) -> Tensor:
+    if np.dtype(result).kind in "iu":
+        start, end = int(start), int(end)
     return np.linspace(start, end, steps)
+
+
+@op(Family.CREATION, "logspace")
+def logspace(start: float, end: float, steps: int, base: float, *_: Any) -> Tensor:
+    return np.logspace(start, end, steps, base=base)
 
 
 @op(Family.CREATION, "eye.m")

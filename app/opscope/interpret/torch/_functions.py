@@ -39,7 +39,7 @@ def log10(x: Tensor) -> Tensor:
     return np.log10(real(x))
 
 
-@op(Family.FUNCTION, "log1p")
+@op(Family.FUNCTION, "log1p special_log1p")
 def log1p(x: Tensor) -> Tensor:
     return np.log1p(real(x))
 
@@ -64,17 +64,17 @@ def tan(x: Tensor) -> Tensor:
     return np.tan(real(x))
 
 
-@op(Family.FUNCTION, "asin")
+@op(Family.FUNCTION, "asin arcsin")
 def asin(x: Tensor) -> Tensor:
     return np.arcsin(real(x))
 
 
-@op(Family.FUNCTION, "acos")
+@op(Family.FUNCTION, "acos arccos")
 def acos(x: Tensor) -> Tensor:
     return np.arccos(real(x))
 
 
-@op(Family.FUNCTION, "atan")
+@op(Family.FUNCTION, "atan arctan")
 def atan(x: Tensor) -> Tensor:
     return np.arctan(real(x))
 
@@ -126,8 +126,10 @@ def rsqrt(x: Tensor) -> Tensor:
 
 def each(function: Callable[[float], float], x: Tensor) -> Tensor:
     """For the functions that Python has and NumPy lacks."""
-    x = real(x)
-    return np.fromiter(map(function, x.flat), float, x.size).reshape(x.shape)
+    y = real(x).flatten()
+    for part in np.array_split(y, y.size // 65536 + 1):  # lets other threads run
+        part[:] = list(map(function, part.tolist()))
+    return y.reshape(np.shape(x))
 
 
 @op(Family.FUNCTION, "erf special_erf")
@@ -135,12 +137,12 @@ def erf(x: Tensor) -> Tensor:
     return each(math.erf, x)
 
 
-@op(Family.FUNCTION, "erfc")
+@op(Family.FUNCTION, "erfc special_erfc")
 def erfc(x: Tensor) -> Tensor:
     return each(math.erfc, x)
 
 
-@op(Family.FUNCTION, "erfinv")
+@op(Family.FUNCTION, "erfinv special_erfinv")
 def erfinv(x: Tensor) -> Tensor:
     y = np.abs(real(x))
     t = np.log1p(-y * y)
@@ -162,7 +164,7 @@ def logit(x: Tensor, eps: float | None = None) -> Tensor:
     return np.log(p / (1 - p))
 
 
-@op(Family.FUNCTION, "xlogy.Tensor")
+@op(Family.FUNCTION, "xlogy.Tensor xlogy.Scalar_Other")
 def xlogy(x: Tensor, y: Tensor) -> Tensor:
     return np.where((real(x) == 0) & ~np.isnan(real(y)), 0, real(x) * log(y))
 
@@ -172,7 +174,7 @@ def ldexp(x: Tensor, exponent: Tensor) -> Tensor:
     return real(x) * np.exp2(real(exponent))
 
 
-@op(Family.FUNCTION, "atan2")
+@op(Family.FUNCTION, "atan2 arctan2")
 def atan2(a: Tensor, b: Tensor) -> Tensor:
     return np.arctan2(real(a), real(b))
 

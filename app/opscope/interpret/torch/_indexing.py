@@ -36,6 +36,8 @@ def element_subscript(x: Tensor, dim: int, index: Tensor) -> tuple[Tensor, ...]:
 
 @op(Family.INDEXING, "gather")
 def gather(x: Tensor, dim: int, index: Tensor, *_: Any) -> Tensor:
+    if index.size == 0:
+        return index
     x = np.atleast_1d(x)
     return x[element_subscript(x, dim, index)].reshape(index.shape)
 
@@ -60,10 +62,7 @@ def embedding(weight: Tensor, index: Tensor, *_: Any) -> Tensor:
     return weight[in_range(index, len(weight))]
 
 
-@op(
-    Family.INDEXING,
-    "embedding_bag.padding_idx _embedding_bag _embedding_bag_forward_only",
-)
+@op(Family.INDEXING, "_embedding_bag _embedding_bag_forward_only")
 def embedding_bag(
     weight: Tensor,
     index: Tensor,
@@ -86,6 +85,13 @@ def embedding_bag(
         if len(members):
             y[bag] = (members.sum, members.mean, members.max)[mode](0)
     return y, *np.zeros((3, 0), int)
+
+
+@op(Family.INDEXING, "embedding_bag.padding_idx")
+def embedding_bag_with_padding(weight: Tensor, *operands: Any) -> Tensor:
+    """Here a negative padding index counts from the end, and does not mean none."""
+    *others, ignored = operands
+    return embedding_bag(weight, *[*others, ignored and ignored % len(weight)])
 
 
 @op(Family.INDEXING, "one_hot")

@@ -6,6 +6,7 @@ import numpy as np
 
 from opscope.interpret.torch._numbers import Tensor, cast, promote
 from opscope.interpret.torch._table import Family, op
+from opscope.interpret.torch._views import select
 
 
 @op(Family.JOIN, "cat concat concatenate")
@@ -28,6 +29,26 @@ def hstack(tensors: list[Tensor]) -> Tensor:
 @op(Family.JOIN, "vstack")
 def vstack(tensors: list[Tensor]) -> Tensor:
     return np.vstack(promote(*tensors))
+
+
+@op(Family.JOIN, "dstack")
+def dstack(tensors: list[Tensor]) -> Tensor:
+    return np.dstack(promote(*tensors))
+
+
+@op(Family.JOIN, "column_stack")
+def column_stack(tensors: list[Tensor]) -> Tensor:
+    return np.column_stack(promote(*tensors))
+
+
+@op(Family.JOIN, "block_diag")
+def block_diag(tensors: list[Tensor]) -> Tensor:
+    blocks = [np.atleast_2d(x) for x in promote(*tensors)]
+    rows, before, width = [], 0, sum(x.shape[1] for x in blocks)
+    for x in blocks:
+        rows.append(np.pad(x, [(0, 0), (before, width - before - x.shape[1])]))
+        before += x.shape[1]
+    return np.concatenate(rows)
 
 
 @op(
@@ -55,7 +76,7 @@ def tensor_split(x: Tensor, sections: int | list[int], dim: int = 0) -> list[Ten
 
 @op(Family.JOIN, "unbind.int unbind_copy.int")
 def unbind(x: Tensor, dim: int = 0) -> list[Tensor]:
-    return [np.asarray(part) for part in np.moveaxis(x, dim, 0)]
+    return [select(x, dim, index) for index in range(x.shape[dim])]
 
 
 @op(Family.JOIN, "repeat tile")

@@ -11,27 +11,27 @@ def eq(a: Tensor, b: Tensor) -> Tensor:
     return np.equal(*promote(a, b))
 
 
-@op(Family.LOGIC, "ne.Tensor ne.Scalar")
+@op(Family.LOGIC, "ne.Tensor ne.Scalar not_equal.Tensor not_equal.Scalar")
 def ne(a: Tensor, b: Tensor) -> Tensor:
     return np.not_equal(*promote(a, b))
 
 
-@op(Family.LOGIC, "lt.Tensor lt.Scalar")
+@op(Family.LOGIC, "lt.Tensor lt.Scalar less.Tensor less.Scalar")
 def lt(a: Tensor, b: Tensor) -> Tensor:
     return np.less(*promote(a, b))
 
 
-@op(Family.LOGIC, "le.Tensor le.Scalar")
+@op(Family.LOGIC, "le.Tensor le.Scalar less_equal.Tensor less_equal.Scalar")
 def le(a: Tensor, b: Tensor) -> Tensor:
     return np.less_equal(*promote(a, b))
 
 
-@op(Family.LOGIC, "gt.Tensor gt.Scalar")
+@op(Family.LOGIC, "gt.Tensor gt.Scalar greater.Tensor greater.Scalar")
 def gt(a: Tensor, b: Tensor) -> Tensor:
     return np.greater(*promote(a, b))
 
 
-@op(Family.LOGIC, "ge.Tensor ge.Scalar")
+@op(Family.LOGIC, "ge.Tensor ge.Scalar greater_equal.Tensor greater_equal.Scalar")
 def ge(a: Tensor, b: Tensor) -> Tensor:
     return np.greater_equal(*promote(a, b))
 
@@ -130,7 +130,7 @@ def bitwise_xor(a: Tensor, b: Tensor) -> Tensor:
 @op(
     Family.LOGIC,
     "bitwise_left_shift.Tensor bitwise_left_shift.Tensor_Scalar __lshift__.Scalar "
-    "__lshift__.Tensor",
+    "__lshift__.Tensor bitwise_left_shift.Scalar_Tensor",
 )
 def shift_left(a: Tensor, b: Tensor) -> Tensor:
     return np.left_shift(*promote(a, b))
@@ -139,7 +139,7 @@ def shift_left(a: Tensor, b: Tensor) -> Tensor:
 @op(
     Family.LOGIC,
     "bitwise_right_shift.Tensor bitwise_right_shift.Tensor_Scalar __rshift__.Scalar "
-    "__rshift__.Tensor",
+    "__rshift__.Tensor bitwise_right_shift.Scalar_Tensor",
 )
 def shift_right(a: Tensor, b: Tensor) -> Tensor:
     return np.right_shift(*promote(a, b))

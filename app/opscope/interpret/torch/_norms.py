@@ -18,7 +18,7 @@ from opscope.interpret.torch._reductions import mean, var_mean, vector_norm
 from opscope.interpret.torch._table import Family, op
 
 
-@op(Family.NORM, "softmax.int _softmax")
+@op(Family.NORM, "softmax.int _softmax special_softmax")
 def softmax(x: Tensor, dim: int, dtype: int | None = None) -> Tensor:
     return np.exp(log_softmax(x, dim, dtype))
 
@@ -85,6 +85,23 @@ def layer_norm(
     x: Tensor, shape: list[int], weight: Tensor, bias: Tensor, eps: float, *_: Any
 ) -> Tensor:
     return native_layer_norm(x, shape, weight, bias, eps)[0]
+
+
+@op(Family.NORM, "native_layer_norm_backward")
+def layer_norm_backward(
+    gradient: Tensor,
+    x: Tensor,
+    shape: list[int],
+    centre: Tensor,
+    scale: Tensor,
+    weight: Tensor,
+    *_: Any,
+) -> Tensor:
+    inner, outer = list(range(-len(shape), 0)), tuple(range(x.ndim - len(shape)))
+    gradient, y = real(gradient), (real(x) - real(centre)) * real(scale)
+    g = affine(gradient, weight, None)
+    of_x = (g - mean(g, inner, True) - y * mean(g * y, inner, True)) * real(scale)
+    return of_x, (gradient * y).sum(outer), gradient.sum(outer)
 
 
 @op(Family.NORM, "rms_norm")
@@ -211,6 +228,13 @@ def cosine_similarity(a: Tensor, b: Tensor, dim: int, eps: float) -> Tensor:
         for v in np.broadcast_arrays(real(a), real(b))
     )
     return (a * b).sum(axes_of(a, dim))
+
+
+@op(Family.NORM, "renorm")
+def renorm(x: Tensor, order: float, dim: int, limit: float) -> Tensor:
+    others = [axis for axis in range(x.ndim) if axis != dim % x.ndim]
+    norm = vector_norm(x, order, others, True)
+    return real(x) * np.where(norm > limit, limit / (norm + 1e-7), 1)
 
 
 @op(Family.NORM, "_weight_norm_interface")

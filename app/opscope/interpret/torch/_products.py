@@ -11,7 +11,7 @@ from opscope.interpret.torch._reductions import logsumexp, vector_norm
 from opscope.interpret.torch._table import Family, op
 
 
-@op(Family.PRODUCT, "matmul mm bmm mv dot _int_mm")
+@op(Family.PRODUCT, "matmul linalg_matmul mm bmm mv dot _int_mm")
 def matmul(a: Tensor, b: Tensor) -> Tensor:
     if a.dtype.kind in "iu" and max(a.itemsize, b.itemsize) == 1:
         return (real(a) @ real(b)).astype(np.int64)  # exact, and BLAS is far faster
@@ -26,6 +26,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor = None) -> Tensor:
 
 def scaled_sum(bias: Tensor, product: Tensor, beta: float, alpha: float) -> Tensor:
     """With a beta of 0, a NaN in the bias does not spread."""
+    if product.dtype.kind == "i":
+        beta, alpha = int(beta), int(alpha)
     return alpha * product + (beta * wide(bias) if beta else 0)
 
 
@@ -47,7 +49,10 @@ def addbmm(
 def scaled_mm(
     a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor, bias: Tensor = None, *_: Any
 ) -> Tensor:
-    y = matmul(a, b) * real(scale_a) * real(scale_b)
+    """The scales are one for each tensor, or one for each row and column."""
+    if scale_a.size not in (1, len(a)) or scale_b.size not in (1, b.shape[1]):
+        raise ValueError("scales for blocks are not supported")
+    y = matmul(a, b) * real(scale_a).reshape(-1, 1) * real(scale_b).ravel()
     return y if bias is None else y + real(bias)
 
 
@@ -59,6 +64,21 @@ def int8_weight_mm(x: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
 @op(Family.PRODUCT, "outer")
 def outer(a: Tensor, b: Tensor) -> Tensor:
     return np.outer(wide(a), wide(b))
+
+
+@op(Family.PRODUCT, "addr")
+def addr(bias: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float) -> Tensor:
+    return scaled_sum(bias, outer(a, b), beta, alpha)
+
+
+@op(Family.PRODUCT, "inner")
+def inner_product(a: Tensor, b: Tensor) -> Tensor:
+    return np.inner(wide(a), wide(b))
+
+
+@op(Family.PRODUCT, "kron")
+def kron(a: Tensor, b: Tensor) -> Tensor:
+    return np.kron(wide(a), wide(b))
 
 
 @op(Family.PRODUCT, "einsum")
@@ -74,7 +94,11 @@ def einsum(equation: str, operands: list[Tensor], *_: Any) -> Tensor:
 
 @op(Family.PRODUCT, "tensordot")
 def tensordot(a: Tensor, b: Tensor, dims_a: list[int], dims_b: list[int]) -> Tensor:
-    return np.tensordot(wide(a), wide(b), (dims_a, dims_b))
+    a, b = wide(a), wide(b)
+    for i, j in zip(dims_a, dims_b, strict=True):
+        if 1 in (a.shape[i], b.shape[j]):  # which is broadcast
+            a, b = a.sum(i, keepdims=True), b.sum(j, keepdims=True)
+    return np.tensordot(a, b, (dims_a, dims_b))
 
 
 @op(Family.PRODUCT, "bilinear")
@@ -105,9 +129,14 @@ def cross(a: Tensor, b: Tensor, dim: int = -1) -> Tensor:
     return np.cross(wide(a), wide(b), axis=dim)
 
 
-@op(Family.PRODUCT, "cdist _cdist_forward")
-def cdist(a: Tensor, b: Tensor, order: float, *_: Any) -> Tensor:
+@op(Family.PRODUCT, "cdist _cdist_forward _euclidean_dist")
+def cdist(a: Tensor, b: Tensor, order: float = 2, *_: Any) -> Tensor:
     return vector_norm(real(a)[..., None, :] - real(b)[..., None, :, :], order, [-1])
+
+
+@op(Family.PRODUCT, "pairwise_distance")
+def distance(a: Tensor, b: Tensor, order: float, eps: float, keepdim: bool) -> Tensor:
+    return vector_norm(real(a) - real(b) + eps, order, [-1], keepdim)
 
 
 @op(Family.PRODUCT, "scaled_dot_product_attention")
@@ -159,26 +188,6 @@ def flash_attention(
     return attention(query, key, value, mask, drop, causal, scale), np.nan_to_num(
         logsumexp(scores, [-1]), nan=np.nan, neginf=0
     )
-
-
-@op(Family.PRODUCT, "fft_fft")
-def fft(x: Tensor, size: int | None, dim: int, norm: Any) -> Tensor:
-    return np.fft.fft(real(x), size, dim, norm)
-
-
-@op(Family.PRODUCT, "fft_ifft")
-def ifft(x: Tensor, size: int | None, dim: int, norm: Any) -> Tensor:
-    return np.fft.ifft(real(x), size, dim, norm)
-
-
-@op(Family.PRODUCT, "fft_rfft")
-def rfft(x: Tensor, size: int | None, dim: int, norm: Any) -> Tensor:
-    return np.fft.rfft(real(x), size, dim, norm)
-
-
-@op(Family.PRODUCT, "fft_irfft")
-def irfft(x: Tensor, size: int | None, dim: int, norm: Any) -> Tensor:
-    return np.fft.irfft(real(x), size, dim, norm)
 
 
 @op(Family.PRODUCT, "_grouped_mm")

@@ -58,6 +58,17 @@ def mean_all(x: Tensor, dtype: int | None = None) -> Tensor:
     return mean(x, dtype=dtype)
 
 
+@op(Family.REDUCTION, "nanmean")
+def nanmean(x: Tensor, dims: list[int] | None, keepdim: bool, *_: Any) -> Tensor:
+    return nansum(x, dims, keepdim) / sum_over(~np.isnan(native(x)), dims, keepdim)
+
+
+@op(Family.REDUCTION, "sum_to_size")
+def sum_to_size(x: Tensor, shape: list[int]) -> Tensor:
+    sizes = [1] * (x.ndim - len(shape)) + shape
+    return wide(x).sum(tuple(i for i, n in enumerate(sizes) if n == 1)).reshape(shape)
+
+
 @op(Family.REDUCTION, "prod.dim_int")
 def prod(
     x: Tensor, dim: int | None, keepdim: bool = False, dtype: int | None = None
@@ -178,7 +189,7 @@ def var_mean_all(x: Tensor, unbiased: bool = True) -> Tensor:
     return var_mean(x, None, unbiased)
 
 
-@op(Family.REDUCTION, "std_mean.correction")
+@op(Family.REDUCTION, "std_mean.correction std_mean.dim")
 def std_mean(
     x: Tensor,
     dims: list[int] | None = None,
@@ -188,7 +199,12 @@ def std_mean(
     return std(x, dims, correction, keepdim), mean(x, dims, keepdim)
 
 
-@op(Family.REDUCTION, "logsumexp")
+@op(Family.REDUCTION, "std_mean")
+def std_mean_all(x: Tensor, unbiased: bool = True) -> Tensor:
+    return std_mean(x, None, unbiased)
+
+
+@op(Family.REDUCTION, "logsumexp special_logsumexp")
 def logsumexp(x: Tensor, dims: list[int], keepdim: bool = False) -> Tensor:
     x, axes = real(x), axes_of(x, dims)
     top = np.nan_to_num(x.max(axes, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
@@ -212,10 +228,10 @@ def vector_norm(
     return (size**order).sum(axes_of(x, dims), keepdims=keepdim) ** (1 / order)
 
 
-@op(Family.REDUCTION, "linalg_norm")
+@op(Family.REDUCTION, "linalg_norm linalg_norm.ord_str linalg_matrix_norm.str_ord")
 def linalg_norm(
     x: Tensor,
-    order: float | None,
+    order: Any,
     dims: list[int] | None = None,
     keepdim: bool = False,
     *_: Any,
@@ -224,6 +240,11 @@ def linalg_norm(
         return vector_norm(x, 2, dims, keepdim)
     axes: Any = axes_of(x, dims)
     return np.linalg.norm(real(x), order, axes, keepdim)
+
+
+@op(Family.REDUCTION, "frobenius_norm.dim")
+def frobenius_norm(x: Tensor, dims: list[int], keepdim: bool = False) -> Tensor:
+    return vector_norm(x, 2, dims, keepdim)
 
 
 @op(Family.REDUCTION, "trace")
@@ -271,4 +292,4 @@ def cummin(x: Tensor, dim: int) -> Tensor:
 @op(Family.REDUCTION, "diff")
 def diff(x: Tensor, times: int, dim: int, before: Tensor, after: Tensor) -> Tensor:
     parts = [native(part) for part in (before, x, after) if part is not None]
-    return np.diff(np.concatenate(parts, dim), times, dim)
+    return np.diff(np.concatenate(parts, dim), times, dim) if times else x

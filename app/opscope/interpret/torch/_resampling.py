@@ -50,7 +50,7 @@ def upsample_nearest(x: Tensor, sizes: list[int] | None, *scales: Any) -> Tensor
     Family.RESAMPLING,
     "_upsample_nearest_exact1d.vec _upsample_nearest_exact2d.vec "
     "_upsample_nearest_exact3d.vec "
-    "_upsample_nearest_exact2d",
+    "_upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d",
 )
 def upsample_nearest_exact(x: Tensor, sizes: list[int] | None, *scales: Any) -> Tensor:
     return nearest(x, sizes, scales, 0.5)
@@ -105,6 +105,34 @@ def upsample_cubic(
     x: Tensor, sizes: list[int] | None, align_corners: bool, *scales: Any
 ) -> Tensor:
     return interpolate(x, sizes, align_corners, scales, cubic_weights)
+
+
+def antialiased(
+    x: Tensor, sizes: list[int] | None, align: bool, scales: Any, cubic: bool
+) -> Tensor:
+    """The filter widens with the step when an image shrinks, as in Pillow."""
+    y = real(x)
+    for axis, size, step in resized_axes(x, sizes, scales):
+        step = (x.shape[axis] - 1) / max(size - 1, 1) * (size > 1) if align else step
+        centres = (np.arange(size)[:, None] + 0.5) * step
+        d = np.abs(np.arange(x.shape[axis]) + 0.5 - centres) / max(step, 1)
+        weights = np.maximum(1 - d, 0)
+        if cubic:
+            near, far = (1.5 * d - 2.5) * d * d + 1, ((2.5 - d / 2) * d - 4) * d + 2
+            weights = np.select([d < 1, d < 2], [near, far])
+        weights /= weights.sum(1, keepdims=True)
+        y = np.moveaxis(np.tensordot(y, weights, (axis, 1)), -1, axis)
+    return y
+
+
+@op(Family.RESAMPLING, "_upsample_bilinear2d_aa _upsample_bilinear2d_aa.vec")
+def smooth_linear(x: Tensor, sizes: list[int], align: bool, *scales: Any) -> Tensor:
+    return antialiased(x, sizes, align, scales, False)
+
+
+@op(Family.RESAMPLING, "_upsample_bicubic2d_aa _upsample_bicubic2d_aa.vec")
+def smooth_cubic(x: Tensor, sizes: list[int], align: bool, *scales: Any) -> Tensor:
+    return antialiased(x, sizes, align, scales, True)
 
 
 @op(Family.RESAMPLING, "__interpolate.size_list_scale_list")

@@ -24,7 +24,7 @@ def rank_of(x: Tensor) -> int:
     return int(x.ndim)
 
 
-@op(Family.SCALAR, "len.t")
+@op(Family.SCALAR, "len.t len.Tensor")
 def length_of(items: list[Any]) -> int:
     return len(items)
 
@@ -49,7 +49,7 @@ def to_float(x: Tensor) -> float:
     return float(item(x))
 
 
-@op(Family.SCALAR, "Bool.Tensor Bool.int")
+@op(Family.SCALAR, "Bool.Tensor Bool.int Bool.float is_nonzero")
 def to_bool(x: Tensor) -> bool:
     return bool(item(x))
 
@@ -74,13 +74,14 @@ def scalar_div(a: Any, b: Any) -> Any:
     return a / b
 
 
-@op(Family.SCALAR, "floordiv.int")
+@op(Family.SCALAR, "floordiv.int floordiv.float")
 def scalar_floordiv(a: Any, b: Any) -> Any:
     return a // b
 
 
-@op(Family.SCALAR, "remainder.int")
+@op(Family.SCALAR, "remainder.int fmod.int")
 def scalar_mod(a: Any, b: Any) -> Any:
+    """The importer writes Python's % as fmod."""
     return a % b
 
 
@@ -99,32 +100,32 @@ def scalar_min(a: Any, b: Any) -> Any:
     return min(a, b)
 
 
-@op(Family.SCALAR, "eq.int eq.float")
+@op(Family.SCALAR, "eq.int eq.float eq.bool eq.int_list")
 def scalar_eq(a: Any, b: Any) -> Any:
     return a == b
 
 
-@op(Family.SCALAR, "ne.int")
+@op(Family.SCALAR, "ne.int ne.float ne.bool ne.float_int ne.int_list")
 def scalar_ne(a: Any, b: Any) -> Any:
     return a != b
 
 
-@op(Family.SCALAR, "lt.int lt.float")
+@op(Family.SCALAR, "lt.int lt.float lt.float_int")
 def scalar_lt(a: Any, b: Any) -> Any:
     return a < b
 
 
-@op(Family.SCALAR, "le.int")
+@op(Family.SCALAR, "le.int le.float")
 def scalar_le(a: Any, b: Any) -> Any:
     return a <= b
 
 
-@op(Family.SCALAR, "gt.int gt.float")
+@op(Family.SCALAR, "gt.int gt.float gt.float_int")
 def scalar_gt(a: Any, b: Any) -> Any:
     return a > b
 
 
-@op(Family.SCALAR, "ge.int ge.float")
+@op(Family.SCALAR, "ge.int ge.float ge.float_int")
 def scalar_ge(a: Any, b: Any) -> Any:
     return a >= b
 
@@ -154,12 +155,37 @@ def scalar_neg(a: float) -> float:
     return -a
 
 
+@op(Family.SCALAR, "prim.abs.Scalar")
+def scalar_abs(a: float) -> float:
+    return abs(a)
+
+
+@op(Family.SCALAR, "all.bool")
+def all_true(items: list[bool]) -> bool:
+    return all(items)
+
+
+@op(Family.SCALAR, "any.bool")
+def any_true(items: list[bool]) -> bool:
+    return any(items)
+
+
+@op(Family.SCALAR, "_shape_as_tensor")
+def shape_as_tensor(x: Tensor) -> Tensor:
+    return np.array(x.shape)
+
+
+@op(Family.SCALAR, "prim.device")
+def device_of(_x: Tensor) -> str:
+    return "cpu"
+
+
 @op(Family.SCALAR, "sqrt.int")
 def scalar_sqrt(a: float) -> float:
     return math.sqrt(a)
 
 
-@op(Family.SCALAR, "ceil.float")
+@op(Family.SCALAR, "ceil.float ceil.Scalar")
 def scalar_ceil(a: float) -> int:
     return math.ceil(a)
 

@@ -101,19 +101,30 @@ def bincount(x: Tensor, weights: Tensor = None, length: int = 0) -> Tensor:
 
 @op(Family.SORTING, "histc")
 def histc(x: Tensor, bins: int, low: float, high: float) -> Tensor:
-    if low == high:
+    if low == high and x.size:
         low, high = float(x.min()), float(x.max())
     if low == high:
         low, high = low - 1, high + 1
     return np.histogram(real(x), bins, (low, high))[0]
 
 
-@op(Family.SORTING, "nonzero")
+@op(Family.SORTING, "nonzero argwhere")
 def nonzero(x: Tensor) -> Tensor:
     return np.argwhere(native(x))
 
 
-@op(Family.SORTING, "isin.Tensor_Tensor")
+@op(Family.SORTING, "nonzero_static")
+def nonzero_static(x: Tensor, size: int, filler: int) -> Tensor:
+    return np.concatenate([nonzero(x), np.full((size, x.ndim), filler)])[:size]
+
+
+@op(Family.SORTING, "quantile.scalar")
+def quantile(x: Tensor, q: float, dim: int | None, keepdim: bool, how: Any) -> Tensor:
+    axis = dim if x.ndim else None
+    return np.quantile(real(x), q, axis, method=how, keepdims=keepdim)
+
+
+@op(Family.SORTING, "isin.Tensor_Tensor isin.Tensor_Scalar")
 def isin(x: Tensor, members: Tensor, _unique: bool, invert: bool) -> Tensor:
     return np.isin(native(x), native(members), invert=invert)
 

@@ -16,6 +16,11 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, TypeVar
 
+from opscope import ir
+
+# The importer's spelling of an op that the dialect lacks; its name is an attribute.
+OPERATOR = "torch.operator"
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _NAMESPACES = ("prim.", "prims.", "quantized_decomposed.", "torch.")
@@ -35,6 +40,7 @@ class Family(Enum):
     NORM = "Norms and softmaxes"
     LOSS = "Losses"
     PRODUCT = "Matrix products and attention"
+    SPECTRUM = "Fourier transforms"
     CONVOLUTION = "Convolution"
     POOLING = "Pooling"
     RESAMPLING = "Resampling"
@@ -43,6 +49,11 @@ class Family(Enum):
     INDEXING = "Indexing and scatters"
     CREATION = "Creation"
     SCALAR = "Scalars, sizes and lists"
+
+
+POINTWISE = frozenset(
+    {Family.ARITHMETIC, Family.FUNCTION, Family.ACTIVATION, Family.LOGIC, Family.CAST}
+)
 
 
 @dataclass(frozen=True)
@@ -66,3 +77,8 @@ def op(family: Family, names: str) -> Callable[[F], F]:
         return function
 
     return enter
+
+
+def name_of(op: ir.Operation) -> str:
+    name: str = op.attributes["name"] if op.name == OPERATOR else op.name
+    return name

@@ -22,7 +22,7 @@ def reshape_as(x: Tensor, other: Tensor) -> Tensor:
     return x.reshape(other.shape)
 
 
-@op(Family.VIEW, "flatten.using_ints prims.collapse")
+@op(Family.VIEW, "flatten.using_ints ravel prims.collapse")
 def flatten(x: Tensor, first: int = 0, last: int = -1) -> Tensor:
     shape = x.shape or (1,)
     first, end = range(len(shape))[first], range(len(shape))[last] + 1
@@ -45,7 +45,10 @@ def unsqueeze(x: Tensor, dim: int) -> Tensor:
     return np.expand_dims(x, dim)
 
 
-@op(Family.VIEW, "squeeze squeeze.dim squeeze_copy.dim squeeze.dims prims.squeeze")
+@op(
+    Family.VIEW,
+    "squeeze squeeze.dim squeeze.dims squeeze_copy squeeze_copy.dim prims.squeeze",
+)
 def squeeze(x: Tensor, dims: int | list[int] | None = None) -> Tensor:
     axes = () if dims == [] else axes_of(x, dims)
     return x.squeeze(tuple(axis for axis in axes if x.shape[axis] == 1))
@@ -56,7 +59,7 @@ def permute(x: Tensor, dims: list[int]) -> Tensor:
     return x.transpose(dims)
 
 
-@op(Family.VIEW, "transpose.int transpose_copy.int swapaxes")
+@op(Family.VIEW, "transpose.int transpose_copy.int swapaxes swapdims")
 def transpose(x: Tensor, first: int, second: int) -> Tensor:
     return x.swapaxes(first, second) if x.ndim else x
 
@@ -71,7 +74,7 @@ def matrix_transpose(x: Tensor) -> Tensor:
     return x.swapaxes(-1, -2)
 
 
-@op(Family.VIEW, "movedim.int movedim.intlist")
+@op(Family.VIEW, "movedim.int movedim.intlist moveaxis.int")
 def movedim(x: Tensor, start: int | list[int], end: int | list[int]) -> Tensor:
     return np.moveaxis(x, start, end) if x.ndim else x
 
@@ -122,7 +125,7 @@ def slice_along(
     return x[span(x, dim, start, end, step)]
 
 
-@op(Family.VIEW, "narrow")
+@op(Family.VIEW, "narrow narrow_copy")
 def narrow(x: Tensor, dim: int, start: int, length: int) -> Tensor:
     first = start + x.shape[dim] if start < 0 else start
     if not 0 <= first <= first + length <= x.shape[dim]:
@@ -132,7 +135,7 @@ def narrow(x: Tensor, dim: int, start: int, length: int) -> Tensor:
 
 @op(Family.VIEW, "select.int select_copy.int")
 def select(x: Tensor, dim: int, index: int) -> Tensor:
-    return x[along(x, dim, index)]
+    return x[(*along(x, dim, index), ...)]
 
 
 @op(Family.VIEW, "diagonal diagonal_copy")
@@ -155,7 +158,7 @@ def strided_positions(
     return functools.reduce(np.add.outer, steps, np.array(offset or 0))
 
 
-@op(Family.VIEW, "as_strided")
+@op(Family.VIEW, "as_strided as_strided_copy")
 def as_strided(
     x: Tensor, shape: list[int], strides: list[int], offset: int | None = None
 ) -> Tensor:
@@ -166,6 +169,26 @@ def as_strided(
 @op(Family.VIEW, "flip")
 def flip(x: Tensor, dims: list[int]) -> Tensor:
     return np.flip(x, dims) if x.ndim else x
+
+
+@op(Family.VIEW, "fliplr")
+def fliplr(x: Tensor) -> Tensor:
+    return flip(x, [1])
+
+
+@op(Family.VIEW, "flipud")
+def flipud(x: Tensor) -> Tensor:
+    return flip(x, [0])
+
+
+@op(Family.VIEW, "atleast_1d")
+def atleast_1d(x: Tensor) -> Tensor:
+    return np.atleast_1d(x)
+
+
+@op(Family.VIEW, "atleast_2d")
+def atleast_2d(x: Tensor) -> Tensor:
+    return np.atleast_2d(x)
 
 
 @op(Family.VIEW, "roll")
@@ -188,7 +211,7 @@ def triu(x: Tensor, offset: int = 0) -> Tensor:
     return np.triu(native(x), offset)
 
 
-@op(Family.VIEW, "view.dtype")
+@op(Family.VIEW, "view.dtype view_copy.dtype")
 def bitcast(x: Tensor, *_: Any, source: DType, result: DType) -> Tensor:
     bits = np.ascontiguousarray(x, source).view(result)
     return bits if x.ndim else bits.reshape(())

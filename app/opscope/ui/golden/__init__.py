@@ -46,7 +46,7 @@ class _Goldens(QObject):
     def _open_value_at(self, view: TextView, line: int) -> None:
         from opscope.ui.golden._values import open_line
 
-        open_line(view, line, options_for(self._workbench, view.path))
+        open_line(view, view.path, line, options_for(self._workbench, view.path))
 
     def _on_editor_menu(self, view: TextView, menu: QMenu, line: int) -> None:
         if view.path.suffix.lower() == ".mlir":

@@ -1,24 +1,19 @@
 """Everything that the Golden tab shows, computed away from the GUI thread."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from opscope import ir
 from opscope.base import OpscopeError, Settings, Task
-from opscope.golden import Golden, GoldenOptions, compute_golden, export_script
-from opscope.tensors import Array, dtype_of, format_shape, to_float64
+from opscope.golden import (
+    Golden,
+    GoldenOptions,
+    Statistics,
+    compute_golden,
+    export_script,
+    statistics_of,
+)
+from opscope.tensors import Array, dtype_of, format_shape
 from opscope.ui.shell import Source
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """Of the finite elements; of their magnitudes, if they are complex."""
-
-    least: float | None = None
-    most: float | None = None
-    mean: float | None = None
-    not_finite: int | None = None
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class TensorRow:
     name: str
     type: str
     source: str = ""
-    statistics: Statistics = Statistics()
+    statistics: Statistics = field(default_factory=Statistics)
 
     @property
     def label(self) -> str:
@@ -37,7 +32,7 @@ class TensorRow:
 
 @dataclass(frozen=True)
 class Report:
-    """Without a golden, the rows are the declared inputs, so that they can be mended."""
+    """Without a golden, the rows are the declared inputs, which can be mended."""
 
     module: ir.Module
     functions: tuple[str, ...]
@@ -76,7 +71,7 @@ def _rows(golden: Golden, entry: ir.Operation) -> list[TensorRow]:
         is_input: bool, position: int, name: str, x: Array, source: str
     ) -> TensorRow:
         described = f"{format_shape(x.shape)} {dtype_of(x)}"
-        return TensorRow(is_input, position, name, described, source, _statistics(x))
+        return TensorRow(is_input, position, name, described, source, statistics_of(x))
 
     inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
     returned = entry.regions[0].blocks[-1].operations[-1].operands
@@ -88,13 +83,3 @@ def _rows(golden: Golden, entry: ir.Operation) -> list[TensorRow]:
             for i, y in enumerate(golden.outputs)
         ),
     ]
-
-
-def _statistics(array: Array) -> Statistics:
-    values = to_float64(np.abs(array) if array.dtype.kind == "c" else array)
-    finite = values[np.isfinite(values)]
-    if not finite.size:
-        return Statistics(not_finite=values.size)
-    with np.errstate(all="ignore"):
-        numbers = float(finite.min()), float(finite.max()), float(finite.mean())
-    return Statistics(*numbers, values.size - finite.size)

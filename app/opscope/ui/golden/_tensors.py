@@ -8,35 +8,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QInputDialog, QWidget
 
 from opscope.golden import DISTRIBUTIONS, GoldenOptions
+from opscope.ui.golden._columns import STATISTICS
 from opscope.ui.golden._form import captioned
 from opscope.ui.golden._report import TensorRow
 from opscope.ui.widgets import Column, Table, button, column, row, tooltip
-
-
-def _number(title: str, field: str) -> Column[TensorRow]:
-    def value(tensor: TensorRow) -> float | None:
-        found: float | None = getattr(tensor.statistics, field)
-        return found
-
-    def text(tensor: TensorRow) -> str:
-        return "" if value(tensor) is None else f"{value(tensor):.4g}"
-
-    return Column(title, value, text, help=tooltip("Of the finite elements"))
-
 
 _COLUMNS: list[Column[TensorRow]] = [
     Column("Tensor", lambda t: (not t.is_input, t.position), lambda t: t.label),
     Column("Name", lambda t: t.name),
     Column("Shape and type", lambda t: t.type),
     Column("Values", lambda t: t.source, stretch=True),
-    _number("Min", "least"),
-    _number("Max", "most"),
-    _number("Mean", "mean"),
-    Column(
-        "NaN, inf",
-        lambda t: t.statistics.not_finite,
-        colour=lambda t: "warning" if t.statistics.not_finite else None,
-    ),
+    *STATISTICS,
 ]
 
 

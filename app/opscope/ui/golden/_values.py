@@ -6,16 +6,20 @@ from pathlib import Path
 from opscope import ir
 from opscope.base import Task
 from opscope.golden import GoldenOptions, Intermediate, values_at
-from opscope.ui.shell import TextView, Workbench
+from opscope.ui.shell import View, Workbench
 
 
-def open_line(view: TextView, line: int, options: GoldenOptions) -> None:
-    workbench, path, text = view.workbench, view.path, view.text()
-    settings = workbench.settings
+def open_line(
+    view: View, path: Path, line: int, options: GoldenOptions, name: str = ""
+) -> None:
+    """Each result of the line, or the one called `name`."""
+    workbench = view.workbench
+    text, settings = workbench.source_of(path).text, workbench.settings
 
     def work(task: Task) -> Sequence[Intermediate]:
         module = ir.parse(text, path=path, settings=settings, task=task)
-        return values_at(module, options, line, task=task)
+        values = values_at(module, options, line, task=task)
+        return [value for value in values if value.name == name] or values
 
     workbench.jobs.start(
         f"Value of line {line} of {path.name}",

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QTabWidget
 
-from opscope.base import OpscopeError, Task, write_atomically
+from opscope.base import OpscopeError, Task
 from opscope.golden import Golden, GoldenOptions, Intermediate, exact_outputs
 from opscope.tensors import list_members
-from opscope.ui.editor import PYTHON, CodeEditor, EditorPane
 from opscope.ui.golden._form import OptionsForm
+from opscope.ui.golden._intermediates import IntermediatesPage
 from opscope.ui.golden._report import Report, TensorRow, make_report
+from opscope.ui.golden._script_page import ScriptPage
 from opscope.ui.golden._tensors import TensorsPage
 from opscope.ui.golden._values import show_values
 from opscope.ui.shell import TextView, View, Workbench
@@ -20,8 +21,6 @@ from opscope.ui.widgets import (
     Banner,
     Debounce,
     Details,
-    ElidedLabel,
-    EmptyState,
     button,
     column,
     label,
@@ -53,8 +52,11 @@ class GoldenView(View):
         )
         self.tensors.buttons.addWidget(self.save_button)
         self.pages = QTabWidget(documentMode=True)
-        self.pages.addTab(self.tensors, "Tensors")
-        self.pages.addTab(self._make_script_page(), "NumPy script")
+        self.intermediates = IntermediatesPage(self, path)
+        self.script = ScriptPage(self, path)
+        self.pages.addTab(self.tensors, "Inputs and outputs")
+        self.pages.addTab(self.intermediates, "Intermediate values")
+        self.pages.addTab(self.script, "NumPy script")
         self.own_script_button = button(
             "", self._switch_script, tip="Run as: python FILE.py INPUT.npy... --out DIR"
         )
@@ -70,20 +72,6 @@ class GoldenView(View):
         self.tensors.table.selected.connect(self._inspect)
         workbench.text_edited.connect(self._on_text_edited)
         self.set_options(options)
-
-    def _make_script_page(self) -> QWidget:
-        self.script = CodeEditor(PYTHON, read_only=True)
-        self.no_script = EmptyState("No script yet")
-        self._script_stack = QStackedWidget()
-        self._script_stack.addWidget(self.no_script)
-        self._script_stack.addWidget(EditorPane(self.script))
-        self.export_button = button("Save script…", self._save_script, "export")
-        hint = ElidedLabel("Needs only numpy and ml_dtypes.", "muted")
-        page = QWidget()
-        page.setLayout(
-            column(self._script_stack, row(hint, self.export_button), margin=6)
-        )
-        return page
 
     def set_options(self, options: GoldenOptions) -> None:
         self.form.show_options(options)
@@ -146,9 +134,10 @@ class GoldenView(View):
     def _expire(self, status: str) -> None:
         """What is shown no longer belongs to the options, so it cannot be saved."""
         self.report = None
+        self.intermediates.follow(None)
         self.status.setText(status)
         self.save_button.setEnabled(False)
-        self.export_button.setEnabled(False)
+        self.script.save_button.setEnabled(False)
 
     def _refresh(self) -> None:
         self._stale = False
@@ -175,7 +164,8 @@ class GoldenView(View):
         self.report = report
         self.form.show_kernel(report.functions, report.entry, report.is_dynamic)
         self.tensors.show_rows(report.rows)
-        self._show_script(report.script)
+        self.intermediates.follow((report.module, options))
+        self.script.show_script(report.script)
         if isinstance(report.golden, Golden):
             self.banner.hide()
             self.save_button.setEnabled(True)
@@ -186,7 +176,7 @@ class GoldenView(View):
 
     def _on_failed(self, error: OpscopeError) -> None:
         self.tensors.show_rows(())
-        self._show_script(error)
+        self.script.show_script(error)
         self._show_error(error)
 
     def _on_finished(self) -> None:
@@ -204,14 +194,6 @@ class GoldenView(View):
         brief = OpscopeError(error.message, path and path.name, error.line)
         self.banner.show_message(str(brief), "error", buttons)
         self.status.setText("There is no golden.")
-
-    def _show_script(self, script: str | OpscopeError) -> None:
-        self._script_stack.setCurrentIndex(isinstance(script, str))
-        self.export_button.setEnabled(isinstance(script, str))
-        if isinstance(script, str):
-            self.script.set_text(script)
-        else:
-            self.no_script.set_text("No script for this kernel", script.message)
 
     def _inspect(self, tensor: TensorRow) -> None:
         facts = [
@@ -251,19 +233,4 @@ class GoldenView(View):
                 lambda _: golden.save(Path(name)),
                 owner=self,
                 on_done=lambda _: self.workbench.notify(f"Saved the tensors in {name}"),
-            )
-
-    def _save_script(self) -> None:
-        if not self.report or not isinstance(text := self.report.script, str):
-            return
-        start = str(self._path.with_name(f"{self._path.stem}_golden.py"))
-        name, _ = QFileDialog.getSaveFileName(
-            self, "Save script", start, "Python (*.py)"
-        )
-        if name:
-            self.workbench.jobs.start(
-                "Save the script",
-                lambda _: write_atomically(Path(name), text.encode()),
-                owner=self,
-                on_done=lambda _: self.workbench.notify(f"Saved {name}"),
             )
