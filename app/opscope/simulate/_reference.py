@@ -37,7 +37,11 @@ _BUFFER_KERNEL = re.compile(
 
 def takes_buffers(text: str) -> bool:
     """Whether a kernel writes to its arguments, as Triton's and HIVM's kernels do."""
-    return bool(_BUFFER_KERNEL.search(re.sub(r"//.*", "", text)))
+    code = re.sub(r"//.*", "", text)
+    aliases = set(re.findall(r"(![\w.$]+)\s*=\s*memref<", code))
+    if aliases:
+        code = re.sub(r"![\w.$]+", lambda m: "memref<" * (m[0] in aliases), code)
+    return bool(_BUFFER_KERNEL.search(code))
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,7 @@ def extent(shape: tuple[int, ...], strides: list[int]) -> int:
 def _alloc(m: Machine, op: Operation, *operands: Any) -> Any:
     shape, strides = dense_size(op, groups(op, operands)[0])
     space = space_of(op.result)
-    name = f"a {space.upper()} buffer" if space else "a local buffer"
+    name = f"{space.upper() or 'local'} buffer"
     size = [extent(shape, strides)]
     flat = m.allocate(name, size, op.result.type.dtype, shared=space == "gm")
     return flat.shaped(shape, strides)

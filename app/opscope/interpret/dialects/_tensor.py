@@ -204,7 +204,7 @@ def _pad(m: Machine, op: Operation, *operands: Any) -> Any:
 def _to_buffer(m: Machine, op: Operation, source: Any) -> Any:
     if isinstance(source, Buffer) and op.name != "bufferization.clone":
         return source
-    buffer = m.allocate("a buffer", source.shape, source.dtype, shared=False)
+    buffer = m.allocate("local buffer", source.shape, source.dtype, shared=False)
     m.write(buffer, m.read(source, op), op)
     return buffer
 

@@ -95,7 +95,7 @@ def _open(workbench: Workbench, path: Path) -> View:
 
     settings = workbench.settings
     panel = pipeline_panel(workbench)
-    panel.source_path = None
+    panel.source_path = path  # for Check, until the run names the log
     panel.start(
         f"Reading {path.name}",
         path,

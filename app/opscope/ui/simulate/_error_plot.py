@@ -48,12 +48,10 @@ class ErrorPlot(QWidget):
     def _draw(self) -> None:
         colours, verdicts = theme.colours(), self._verdicts
         self.canvas.setBackground(colours.base)
-        for side, text in (("bottom", "Stage"), ("left", "Max |error|")):
+        for side in ("bottom", "left"):
             axis = self.canvas.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(colours.border)
             axis.setTextPen(colours.muted)
-            axis.setLabel(text, color=colours.muted)
         heights, ticks = _scale([verdict.error for verdict in verdicts])
         self.canvas.getAxis("left").setTicks([ticks])
         indices = [verdict.index for verdict in verdicts]
@@ -68,7 +66,7 @@ class ErrorPlot(QWidget):
         )
         self._cursor.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
         self.canvas.setXRange(0, self._stages, padding=0.02)
-        self.canvas.setYRange(ticks[0][0], ticks[-1][0], padding=0.15)
+        self.canvas.setYRange(ticks[0][0], ticks[-1][0], padding=0.18)
 
     def _on_clicked(self, event: Any) -> None:
         box = self.canvas.getViewBox()

@@ -20,7 +20,10 @@ from opscope.ui.simulate._marks import legend, mark_for
 from opscope.ui.simulate._outputs import Outputs
 from opscope.ui.widgets import Debounce, ElidedLabel, button, column, row
 
-_MODEL = "Simulated: the meaning of each stage, not timing or the hardware's last bit."
+_MODEL = (
+    "Largest |error| by stage. Simulated: the meaning of the IR, not timing or the "
+    "hardware's last bit."
+)
 _IDLE = "Press Check to simulate every stage of this run."
 
 

@@ -1,5 +1,6 @@
 // exp(x) in four tiles, with hand-written flags. A fault is planted: remove the "//"
-// from the four lines below and press Check again to mend it.
+// from the four lines below and press Check again to mend it. (The compiler adds the
+// missing flags itself, unless it is given --disable-hivm-auto-inject-sync.)
 !tile = memref<256xf32, #hivm.address_space<ub>>
 !whole = memref<1024xf32, #hivm.address_space<gm>>
 !part = memref<256xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>
