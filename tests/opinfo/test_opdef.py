@@ -115,6 +115,19 @@ PAIR = "{ge::DT_INT8, ge::DT_BF16}"
         ("constexpr int N = 2; auto I = DT_INT8;", f"{V} T(N, I); T[N - 1] = DT_BF16;"),
         ("", f"{V} T; for (auto t : {PAIR}) T.push_back(t);"),
         (
+            "std::map<DataType, int> M = {{DT_BF16, 1}, {DT_INT8, 2}};",
+            f"{V} T; for (const auto &[key, value] : M) T.emplace_back(key);",
+        ),
+        (
+            "DataType L[] = {DT_BF16, DT_INT8};",
+            f"{V} T; for (size_t i = 0; i < sizeof(L) / sizeof(L[0]); i++) "
+            "T.insert(T.begin(), L[i]);",
+        ),
+        (
+            f"{V} L = {{DT_BF16, DT_BOOL}};",
+            f"{V} T; T.assign(1, DT_INT8); T.insert(T.end(), L.begin(), L.end() - 1);",
+        ),
+        (
             "",
             f"{V} T; for (int i = 0; i < 9; ++i) "
             f"{{ if (i > 1) break; T.push_back(i ? DT_BF16 : DT_INT8); }}",

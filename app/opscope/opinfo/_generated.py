@@ -8,10 +8,14 @@ from opscope.base import Problem
 
 @dataclass(frozen=True)
 class Ini:
-    """Line i of `text`, from 0, comes from line ``source_lines[i]`` of the C++."""
+    """Line i of `text`, from 0, comes from line ``source_lines[i]`` of the C++.
+
+    The places of `problems` are in `text`.
+    """
 
     text: str
     source_lines: tuple[int, ...]
+    problems: tuple[Problem, ...]
 
 
 @dataclass(frozen=True)

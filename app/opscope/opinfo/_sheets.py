@@ -71,7 +71,7 @@ def variants_sheet(section: Section) -> Sheet:
 
     width = edits.column_count(section)
     return Sheet(
-        [f"{_port_title(section, group)} · {field}" for group, field in keys if width],
+        [_row_title(section, group, field) for group, field in keys if width],
         [f"Variant {index}" for index in range(width)],
         cell,
         [
@@ -99,7 +99,9 @@ def ports_sheet(section: Section) -> Sheet:
     groups = section.ports
     known = SCOPES["cpu_port" if section.is_aicpu else "port"]
     present = dict.fromkeys(field for g in groups for field in section.groups[g])
-    fields = [f for f in known | present if f not in COLUMN_FIELDS or section.is_aicpu]
+    fields = [
+        f for f in {**known, **present} if f not in COLUMN_FIELDS or section.is_aicpu
+    ]
     fields.sort(
         key=lambda field: (field not in ("name", "paramType"), field not in present)
     )
@@ -199,6 +201,7 @@ def _value_cell(section: Section, key: str) -> Cell:
     )
 
 
-def _port_title(section: Section, group: str) -> str:
+def _row_title(section: Section, group: str, field: str) -> str:
     side = "in" if "input" in group else "out"
-    return f"{side} {section.value(f'{group}.name') or group}"
+    short = field.replace("unknownshape_format", "dyn. format")
+    return f"{side} {section.value(f'{group}.name') or group} · {short}"

@@ -311,6 +311,21 @@ def test_opdef_form_is_read_only_and_links_to_the_source(qtbot, example, settle)
     assert [(p.line, p.rule) for p in view.problems] == [(19, "not-evaluated")]
 
 
+def test_an_opdef_problem_tints_only_its_cell_and_config(qtbot, example, settle):
+    view = example("op_def")
+    view.editor.replace_text(view.text().replace("DT_INT4", "DT_INT3"))
+    settle()
+    model = view.form.grids["Variants"].view.model()
+
+    def tinted():
+        cells = (model.index(4, c) for c in range(model.columnCount()))
+        return [bool(cell.data(Qt.ItemDataRole.BackgroundRole)) for cell in cells]
+
+    assert tinted()[:3] == [False, True, False]
+    qtbot.keyClick(view.config, Qt.Key.Key_Down)
+    assert tinted() == [False]
+
+
 def test_generated_and_foreign_files(open_text, workbench):
     assert "will be overwritten" in open_text(CLEAN, "autogen/a.ini").banner.text()
     view = open_text("[pytest]\naddopts = -q\n", "pytest.ini")

@@ -5,14 +5,14 @@ import operator
 import re
 from collections import ChainMap
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from tree_sitter import Node
 
 from opscope.opinfo._opdef._api import Config, Incomplete, is_ignored
+from opscope.opinfo._opdef._nodes import base_name, brief, child, text
+from opscope.opinfo._opdef._numbers import CONSTANTS, number, numeric_limit, operate
 from opscope.opinfo._opdef._values import (
-    CONSTANTS,
     FUNCTIONS,
     METHODS,
     Builder,
@@ -23,7 +23,6 @@ from opscope.opinfo._opdef._values import (
     Unknown,
     copied,
     make_vector,
-    sized,
 )
 
 Scope = ChainMap[str, Any]
@@ -35,48 +34,8 @@ _ENUMERATOR = re.compile(
 _NUMBER_TYPE = re.compile(
     r"(?:unsigned|long|short|u?int\w*|size_t|float|double|bool)\b.*"
 )
-_LIMITS = re.compile(r"numeric_limits<(?:std::)?(\w+)>::(\w+)$")
-_LIMIT_NAMES = {"float": "FLT", "size_t": "UINT64"}
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": lambda a, b: float(a) * b if float in (type(a), type(b)) else int(a) * int(b),
-    "/": lambda a, b: a / b if float in (type(a), type(b)) else int(Fraction(a, b)),
-    "%": lambda a, b: a - int(Fraction(a, b)) * b,
-    "<<": lambda a, b: a << min(b, 64),
-    ">>": operator.rshift,
-    "&": operator.and_,
-    "|": operator.or_,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 # What Python raises where the C++ does something that these values cannot.
 MISMATCHES = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
-
-
-def text(node: Node) -> str:
-    return (node.text or b"").decode()
-
-
-def child(node: Node, field: str) -> Node:
-    found = node.child_by_field_name(field)
-    if found is None:
-        raise Unevaluated(brief(node))
-    return found
-
-
-def brief(node: Node) -> str:
-    words = " ".join(text(node)[:200].split())
-    return words if len(words) <= 50 else words[:47] + "..."
-
-
-def base_name(node: Node) -> str:
-    """``std::vector<int>`` is ``vector``."""
-    return text(node).partition("<")[0].rpartition("::")[2].strip()
 
 
 class Evaluator(abc.ABC):
@@ -127,10 +86,10 @@ class Evaluator(abc.ABC):
         if name == "OpAICoreConfig":
             is_copy = args and isinstance(args[0], Config)
             return copied(args[0]) if is_copy else Config(self.line(kind), *args)
-        if name in ("vector", "array", "initializer_list", "list", "set"):
+        if name in ("vector", "array", "initializer_list", "list"):
             return self._container(kind, args if braces else make_vector(*args), scope)
         if name in ("map", "unordered_map"):
-            return Map(args if braces else copied(args[0]))
+            return Map(sorted(args, key=Map.rank) if braces else copied(args[0]))
         if args and type(args[0]) is Enumerator:  # keeps its name through any cast
             return args[0] if len(args) == 1 else args
         if _NUMBER_TYPE.fullmatch(name):
@@ -193,12 +152,7 @@ class Evaluator(abc.ABC):
             raise Unevaluated(brief(target))
 
     def _number_literal(self, node: Node, scope: Scope) -> int | float:
-        digits = text(node).replace("'", "").lower()
-        if whole := re.fullmatch(
-            r"([-+]?(?:0x[0-9a-f]+|0b[01]+|[0-9]+))[ulz]*", digits
-        ):
-            return int(whole[1], 8 if re.fullmatch(r"-?0[0-9]+", whole[1]) else 0)
-        return float(digits.rstrip("fl"))
+        return number(text(node))
 
     def _string_literal(self, node: Node, scope: Scope) -> str:
         return re.sub(r"\\(.)", r"\1", text(node).partition('"')[2][:-1])
@@ -268,7 +222,7 @@ class Evaluator(abc.ABC):
         if sign in ("&&", "||") and bool(left) == (sign == "||"):
             return bool(left)
         right = self.evaluate(child(node, "right"), scope)
-        return bool(right) if sign in ("&&", "||") else _operate(sign, left, right)
+        return bool(right) if sign in ("&&", "||") else operate(sign, left, right)
 
     def _conditional_expression(self, node: Node, scope: Scope) -> Any:
         holds = self.evaluate(child(node, "condition"), scope)
@@ -280,14 +234,14 @@ class Evaluator(abc.ABC):
         target = child(node, "left")
         value = copied(self.evaluate(child(node, "right"), scope))
         if sign := text(child(node, "operator"))[:-1]:
-            value = _operate(sign, self.evaluate(target, scope), value)
+            value = operate(sign, self.evaluate(target, scope), value)
         self.assign(target, value, scope)
         return value
 
     def _update_expression(self, node: Node, scope: Scope) -> Any:
         target, sign = child(node, "argument"), child(node, "operator")
         old = self.evaluate(target, scope)
-        new = _operate(text(sign)[0], old, 1)
+        new = operate(text(sign)[0], old, 1)
         self.assign(target, new, scope)
         return new if sign.start_byte < target.start_byte else old
 
@@ -326,10 +280,8 @@ class Evaluator(abc.ABC):
             return self._call_method(owner, name, node, scope)
         if callee.type in ("lambda_expression", "parenthesized_expression"):
             return self.evaluate(callee, scope)(*self._arguments(node, scope))
-        if limit := _LIMITS.search(text(callee)):
-            kind = _LIMIT_NAMES.get(limit[1], limit[1].removesuffix("_t").upper())
-            what = limit[2].removeprefix("quiet_").upper()
-            return CONSTANTS[what if what in CONSTANTS else f"{kind}_{what}"]
+        if (limit := numeric_limit(text(callee))) is not None:
+            return limit
         if (
             name[:1].isupper()
             and hasattr(scope.get("this"), name)
@@ -385,12 +337,3 @@ class Evaluator(abc.ABC):
         except Incomplete as error:
             self.note(place, f"an argument of {name}: {error}")
             return owner
-
-
-def _operate(sign: str, left: Any, right: Any) -> Any:
-    value = _OPERATORS[sign](left, right)
-    if isinstance(value, str | list):
-        sized(len(value))
-    elif type(value) is int and value.bit_length() > 64:
-        raise OverflowError
-    return value

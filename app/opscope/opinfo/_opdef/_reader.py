@@ -12,8 +12,8 @@ from opscope.base import InputError, Problem, Task
 from opscope.opinfo._generated import Generated, Ini
 from opscope.opinfo._lint import lint_op
 from opscope.opinfo._opdef._api import Config, OpDef
-from opscope.opinfo._opdef._expressions import base_name, child
 from opscope.opinfo._opdef._generator import Lines, Refused, aicore_lines, aicpu_lines
+from opscope.opinfo._opdef._nodes import base_name, child
 from opscope.opinfo._opdef._source import Source, preprocess
 from opscope.opinfo._opdef._statements import Interpreter, TooLong
 from opscope.opinfo._opdef._values import Unevaluated
@@ -65,17 +65,33 @@ def generate(source_text: str, path: Path, *, task: Task) -> Generated:
         raise InputError(
             "not an op definition: it has no class derived from OpDef", path
         )
-    inis = {soc: _ini(lines) for soc, lines in files.items()}
+    is_whole = not interpreter.notes
+    inis = {soc: _ini(soc, lines, is_whole=is_whole) for soc, lines in files.items()}
     notes = _notes(interpreter.notes, source, path)
-    problems += [*notes, *_lint(inis, path, is_whole=not interpreter.notes)]
+    problems += [*notes, *_in_source(inis, path)]
     return Generated(
         inis, tuple(sorted(dict.fromkeys(problems), key=lambda p: p.line or 0))
     )
 
 
-def _ini(lines: list[tuple[str, int]]) -> Ini:
+def _ini(soc: str, lines: list[tuple[str, int]], *, is_whole: bool) -> Ini:
     body = "".join(" ".join(line.splitlines()) + "\n" for line, _ in lines)
-    return Ini(body, tuple(number for _, number in lines))
+    # Without a config, the ports may be placeholders for one that was not evaluated.
+    sections = Document(body).sections if is_whole or soc != NO_SOC else ()
+    problems = tuple(
+        _in_opbuild_terms(problem)
+        for section in sections
+        for problem in lint_op(section, None)
+        if is_whole or problem.rule not in _NEED_WHOLE_OP
+    )
+    return Ini(body, tuple(number for _, number in lines), problems)
+
+
+def _in_opbuild_terms(problem: Problem) -> Problem:
+    if problem.severity != "error" or problem.rule not in _OPBUILD_RESULTS:
+        return problem
+    fault = problem.message.partition(", so ")[0]
+    return replace(problem, message=f"{fault}: {_OPBUILD_RESULTS[problem.rule]}")
 
 
 def _op_classes(types: Mapping[str, Node], source: Source) -> Iterator[list[Node]]:
@@ -146,25 +162,16 @@ def _notes(notes: Mapping[int, str], source: Source, path: Path) -> Iterator[Pro
         yield Problem("warning", message, path, line, rule="not-evaluated")
 
 
-def _lint(inis: Mapping[str, Ini], path: Path, *, is_whole: bool) -> Iterator[Problem]:
-    """A finding that only some SoCs have names them."""
+def _in_source(inis: Mapping[str, Ini], path: Path) -> Iterator[Problem]:
+    """Their problems on the C++ lines. One that only some SoCs have names them."""
     found: dict[Problem, list[str]] = {}
     for soc, ini in inis.items():
-        if soc == NO_SOC and not is_whole:
-            continue  # its ports may be placeholders for an unevaluated config
-        for section in Document(ini.text).sections:
-            for problem in lint_op(section, path):
-                if not is_whole and problem.rule in _NEED_WHOLE_OP:
-                    continue
-                message = problem.message
-                if problem.severity == "error" and problem.rule in _OPBUILD_RESULTS:
-                    fault = message.partition(", so ")[0]
-                    message = f"{fault}: {_OPBUILD_RESULTS[problem.rule]}"
-                line = ini.source_lines[(problem.line or 1) - 1]
-                moved = Problem(
-                    problem.severity, message, path, line, rule=problem.rule
-                )
-                found.setdefault(moved, []).append(soc)
+        for problem in ini.problems:
+            line = ini.source_lines[(problem.line or 1) - 1]
+            moved = Problem(
+                problem.severity, problem.message, path, line, rule=problem.rule
+            )
+            found.setdefault(moved, []).append(soc)
     for problem, socs in found.items():
         names = dict.fromkeys(socs)
         prefix = f"on {', '.join(names)}: " if len(names) < len(inis) else ""

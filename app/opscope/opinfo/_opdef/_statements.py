@@ -2,19 +2,20 @@
 
 import contextlib
 from collections import ChainMap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from tree_sitter import Node
 
 from opscope.base import Task
-from opscope.opinfo._opdef._expressions import (
-    MISMATCHES,
-    Evaluator,
-    Scope,
+from opscope.opinfo._opdef._expressions import MISMATCHES, Evaluator, Scope
+from opscope.opinfo._opdef._nodes import (
     base_name,
     brief,
     child,
+    declared_name,
+    descendants,
+    parameters,
     text,
 )
 from opscope.opinfo._opdef._source import Source
@@ -38,32 +39,6 @@ class TooLong(Exception):
 class _Jump(Exception):
     def __init__(self, kind: str, value: Any = None) -> None:
         self.kind, self.value = kind, value
-
-
-def declared_name(declarator: Node) -> str:
-    while inner := declarator.child_by_field_name("declarator") or (
-        declarator.type == "reference_declarator" and declarator.named_children[-1]
-    ):
-        declarator = inner
-    return base_name(declarator)
-
-
-def _parameters(function: Node) -> list[Node]:
-    node: Node | None = function
-    while node and not (found := node.child_by_field_name("parameters")):
-        node = node.child_by_field_name("declarator") or (
-            node.named_children[-1] if node.type == "reference_declarator" else None
-        )
-    return (
-        [p for p in found.named_children if text(p) != "void"] if node and found else []
-    )
-
-
-def _descendants(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        yield (node := pending.pop())
-        pending += node.named_children
 
 
 class Interpreter(Evaluator):
@@ -180,7 +155,7 @@ class Interpreter(Evaluator):
         if self._depth >= _MAX_DEPTH:
             raise TooLong
         scope = scope.new_child()
-        for index, parameter in enumerate(_parameters(function)):
+        for index, parameter in enumerate(parameters(function)):
             if index < len(args):
                 value = args[index]
             else:
@@ -219,7 +194,7 @@ class Interpreter(Evaluator):
             self.step(len(value) // 10 if type(value) is list else 0)
         names = [
             n
-            for n in _descendants(declarator)
+            for n in descendants(declarator)
             if n.type == "structured_binding_declarator"
         ]
         if not names:
@@ -245,7 +220,7 @@ class Interpreter(Evaluator):
 
     def _spoil(self, node: Node, reason: str, scope: Scope) -> None:
         returns = False
-        for part in _descendants(node):
+        for part in descendants(node):
             returns |= part.type == "return_statement"
             if (
                 part.type == "identifier"
@@ -294,10 +269,10 @@ class Interpreter(Evaluator):
     ) -> Any:
         if declarator.type == "function_declarator":
             # `vector<T> a(n, v)` parses as a function when n and v are plain names.
-            args = [self._identifier(p, scope) for p in _parameters(declarator)]
+            args = [self._identifier(p, scope) for p in parameters(declarator)]
             return self.construct(kind, args, scope, braces=False)
         array = next(
-            (n for n in _descendants(declarator) if n.type == "array_declarator"), None
+            (n for n in descendants(declarator) if n.type == "array_declarator"), None
         )
         if initial is None:
             if array:
@@ -388,6 +363,6 @@ class _Overloads:
         self._scope = scope
 
     def __call__(self, *args: Any) -> Any:
-        fitting = [n for n in self.nodes if len(_parameters(n)) >= len(args)]
-        node = min(fitting or self.nodes, key=lambda n: len(_parameters(n)))
+        fitting = [n for n in self.nodes if len(parameters(n)) >= len(args)]
+        node = min(fitting or self.nodes, key=lambda n: len(parameters(n)))
         return self._interpreter.closure(node, self._scope)(*args)

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from opscope.opinfo._schema import DT_NUMBERS
+
 MAX_ITEMS = 100_000
 
 
@@ -29,6 +31,11 @@ class Enumerator(str):
 
 class Map(list[Any]):
     """Its [key, value] pairs, so that it iterates as a list does."""
+
+    @staticmethod
+    def rank(pair: list[Any]) -> tuple[int, Any]:
+        """A std::map iterates in the order of its keys."""
+        return DT_NUMBERS.get(pair[0], 0) if type(pair[0]) is Enumerator else 0, pair[0]
 
     def index_of(self, key: Any) -> int:
         return next((i for i, pair in enumerate(self) if pair[0] == key), len(self))
@@ -123,11 +130,6 @@ def _fill(first: Position, last: Position, value: Any) -> None:
         first.items[index] = value
 
 
-def _transform(first: Position, last: Position, out: Position, function: Any) -> None:
-    new = [function(item) for item in between(first, last)]
-    out.items[out.index : out.index + len(new)] = new
-
-
 def _find(first: Position, last: Position, value: Any) -> Position:
     items = between(first, last)
     return first + items.index(value) if value in items else last
@@ -163,7 +165,7 @@ METHODS: dict[str, Callable[..., Any]] = {
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: METHODS[name] for name in ("size", "begin", "end", "cbegin", "cend")},
-    **dict.fromkeys(("move", "static_cast", "forward", "to_array"), lambda v: v),
+    **dict.fromkeys(("move", "static_cast"), lambda v: v),
     **dict.fromkeys(("make_pair", "make_tuple"), lambda *values: list(values)),
     "string": str,
     "to_string": str,
@@ -173,23 +175,5 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fill": _fill,
     "fill_n": lambda first, count, value: _fill(first, first + count, value),
     "find": _find,
-    "transform": _transform,
-    "copy": lambda first, last, out: _transform(first, last, out, copied),
-    "back_inserter": METHODS["end"],
     "for_each": lambda first, last, function: list(map(function, between(first, last))),
-}
-
-CONSTANTS: dict[str, Any] = {
-    "FLT_MAX": 3.402823466e38,
-    "FLT_MIN": 1.175494351e-38,
-    "FLT_EPSILON": 1.192092896e-07,
-    "INFINITY": float("inf"),
-    "NAN": float("nan"),
-    **dict.fromkeys(("INT_MAX", "INT32_MAX"), 2**31 - 1),
-    **dict.fromkeys(("INT_MIN", "INT32_MIN"), -(2**31)),
-    **dict.fromkeys(("LLONG_MAX", "LONG_MAX", "INT64_MAX"), 2**63 - 1),
-    **dict.fromkeys(("LLONG_MIN", "LONG_MIN", "INT64_MIN"), -(2**63)),
-    "UINT32_MAX": 2**32 - 1,
-    "UINT64_MAX": 2**64 - 1,
-    "FLT_LOWEST": -3.402823466e38,
 }

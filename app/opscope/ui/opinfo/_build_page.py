@@ -21,6 +21,11 @@ from opscope.socs import SHORT_SOCS, Soc
 from opscope.ui.shell import TextView
 from opscope.ui.widgets import Column, Table, column, explain, label, row, tooltip
 
+_REPLAY_HELP = (
+    "The ops that the build is told to replay in this way, separated by ;. The .ini "
+    "has no key for this. Batch wins."
+)
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -54,20 +59,18 @@ class BuildPage(QWidget):
         super().__init__()
         self._owner = owner
         self._section: Section | None = None
-        self.soc = QComboBox(accessibleName="SoC", toolTip=explain("SoC"))
+        self.soc, self.variant = QComboBox(), QSpinBox()
         self.soc.addItems(list(SHORT_SOCS))
-        self.variant = QSpinBox(accessibleName="Variant", toolTip=explain("variant"))
-        self.batch, self.iterate = (
-            QLineEdit(
-                placeholderText=f"{mode} ops",
-                accessibleName=f"Ops with {mode} replay",
-                toolTip=tooltip(
-                    f"The ops that the build is told to replay by {mode}, separated "
-                    "by ;. The .ini has no key for this. Batch wins."
-                ),
-            )
-            for mode in ("batch", "iterator")
-        )
+        self.batch = QLineEdit(placeholderText="batch ops")
+        self.iterate = QLineEdit(placeholderText="iterator ops")
+        for widget, name, tip in (
+            (self.soc, "SoC", explain("SoC")),
+            (self.variant, "Variant", explain("variant")),
+            (self.batch, "Ops with batch replay", tooltip(_REPLAY_HELP)),
+            (self.iterate, "Ops with iterator replay", tooltip(_REPLAY_HELP)),
+        ):
+            widget.setAccessibleName(name)
+            widget.setToolTip(tip)
         self.table: Table[Fact] = Table(
             [
                 Column("Kind", lambda fact: fact.kind),

@@ -1,11 +1,10 @@
 """Runs a file's lint as a job, without getting in the way of typing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from opscope.base import Fix, Problem, Task, TextEdit, call_in_child
+from opscope.base import Problem, Task, call_in_child
 from opscope.opinfo.editing import BOM, lint_text
 from opscope.ui.shell import TextView
 
@@ -14,6 +13,7 @@ T = TypeVar("T")
 # Longer work would make each keystroke wait for the interpreter lock.
 _MAX_IN_THREAD = 60_000  # characters
 _MAX_PROBLEMS = 2_000
+_BOM = "CANN takes this file's byte-order mark for text, and so loses the first line."
 
 
 def run(function: Callable[..., T], text: str, path: Path, task: Task) -> T:
@@ -24,14 +24,14 @@ def run(function: Callable[..., T], text: str, path: Path, task: Task) -> T:
 
 def start_lint(view: TextView, on_done: Callable[[Sequence[Problem]], object]) -> None:
     """`on_done` is skipped if the text has changed since: the places would be off."""
-    text, path, shown = view.file_text(), view.path, view.text()
+    text, path, has_bom = view.text(), view.path, view.file_text().startswith(BOM)
 
     def work(task: Task) -> list[Problem]:
-        problems = _most_important(run(lint_text, text, path, task), path)
-        return list(map(_without_bom, problems)) if text.startswith(BOM) else problems
+        found = _most_important(run(lint_text, text, path, task), path)
+        return [Problem("warning", _BOM, path, 1, rule="bom")] * has_bom + found
 
     def finish(problems: list[Problem]) -> None:
-        if view.text() == shown:
+        if view.text() == text:
             on_done(problems)
 
     view.workbench.jobs.start(
@@ -47,8 +47,7 @@ def offer_to_drop_bom(view: TextView) -> None:
         view.banner.hide()
 
     if view.file_text().startswith(BOM):
-        message = "This file starts with a byte-order mark, which CANN takes for text."
-        view.banner.show_message(message, "warning", [("Remove it", drop)])
+        view.banner.show_message(_BOM, "warning", [("Remove it", drop)])
 
 
 def _most_important(problems: Sequence[Problem], path: Path) -> list[Problem]:
@@ -57,27 +56,3 @@ def _most_important(problems: Sequence[Problem], path: Path) -> list[Problem]:
     ranked = sorted(problems, key=lambda problem: problem.severity != "error")
     rest = f"{len(problems) - _MAX_PROBLEMS:,} more problems; `opscope ops` lists all"
     return [*ranked[:_MAX_PROBLEMS], Problem("note", rest, path)]
-
-
-def _without_bom(problem: Problem) -> Problem:
-    """In the editor, the columns of line 1 lie one further left."""
-
-    def moved(line: int | None, column: int) -> int:
-        return max(column - (line == 1), 1)
-
-    if problem.line == 1 and problem.rule == "bom":
-        return replace(problem, fix=None)
-    fix = problem.fix and Fix(
-        problem.fix.title,
-        tuple(
-            TextEdit(
-                edit.line,
-                moved(edit.line, edit.column),
-                edit.end_line,
-                moved(edit.end_line, edit.end_column),
-                edit.text.removeprefix(BOM),
-            )
-            for edit in problem.fix.edits
-        ),
-    )
-    return replace(problem, fix=fix)

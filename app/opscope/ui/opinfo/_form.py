@@ -1,10 +1,12 @@
 """The form: a list of ops, and the pages of the one that is selected."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
+from opscope.base import Problem
 from opscope.opinfo.editing import (
     Section,
     attributes_sheet,
@@ -23,7 +25,11 @@ _SHEETS = {
     "Attributes": attributes_sheet,
     "Flags": flags_sheet,
 }
-_LIST_WIDTH = 130
+_LIST_WIDTH = 150
+
+
+def _op_name(op: tuple[int, str]) -> str:
+    return op[1]
 
 
 class Form(QWidget):
@@ -37,7 +43,9 @@ class Form(QWidget):
         self._sections: Sequence[Section] = ()
         self._names: list[tuple[int, str]] = []
         self.index = 0
-        self.ops: Table[tuple[int, str]] = Table([Column("Op", lambda op: op[1])])
+        self.ops: Table[tuple[int, str]] = Table(
+            [Column("Op", _op_name, tip=_op_name, stretch=True)]
+        )
         self.keys_button = button(
             "Tiling keys",
             self.keys_requested.emit,
@@ -48,7 +56,8 @@ class Form(QWidget):
             for title in _SHEETS
         }
         self.build = BuildPage(owner)
-        self.pages = QTabWidget(accessibleName="Pages of the op")
+        self.pages = QTabWidget()
+        self.pages.setAccessibleName("Pages of the op")
         for title, grid in self.grids.items():
             self.pages.addTab(grid, title)
         self.pages.addTab(self.build, "Build")
@@ -83,6 +92,14 @@ class Form(QWidget):
         self.empty.setVisible(not sections)
         self.ops.setVisible(len(sections) > 1)
         self.select(self.index)
+
+    def show_problems(self, problems: Sequence[Problem]) -> None:
+        """Tint the cells. The problems' lines are those of the sections."""
+        by_line = defaultdict(list)
+        for problem in problems:
+            by_line[problem.line].append(problem)
+        for grid in self.grids.values():
+            grid.show_problems(by_line)
 
     def select(self, index: int) -> None:
         self.index = max(min(index, len(self._sections) - 1), 0)

@@ -1,7 +1,7 @@
 """One table of the form, with its buttons. It edits nothing itself: it asks."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import (
@@ -28,7 +28,7 @@ from opscope.ui.widgets import add_table_actions, button, column, label, row, to
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-ProblemsOn = Callable[[int], Sequence[Problem]]
+ProblemsByLine = Mapping[int | None, Sequence[Problem]]
 
 _ROOT = QModelIndex()
 _TINTS = {"error": "removed", "warning": "mark"}
@@ -43,7 +43,7 @@ class _Model(QAbstractTableModel):
         super().__init__(parent)
         self.sheet = Sheet()
         self.read_only = False
-        self.problems_on: ProblemsOn = lambda line: ()
+        self.by_line: ProblemsByLine = {}
 
     def cell(self, index: Index) -> Cell:
         return self.sheet.cell(index.row(), index.column())
@@ -52,7 +52,7 @@ class _Model(QAbstractTableModel):
         """Those of its line, unless they are about another item there."""
         return [
             problem
-            for problem in (self.problems_on(cell.line) if cell.line else ())
+            for problem in self.by_line.get(cell.line or 0, ())
             if not (cell.span and problem.column and problem.end_column)
             or problem.column <= cell.span[0] + 1 <= problem.end_column
         ]
@@ -215,8 +215,8 @@ class Grid(QWidget):
             self._make_buttons(sheet.commands)
         self._enable_buttons()
 
-    def show_problems(self, problems_on: ProblemsOn) -> None:
-        self._model.problems_on = problems_on
+    def show_problems(self, by_line: ProblemsByLine) -> None:
+        self._model.by_line = by_line
         self.view.viewport().update()
 
     def select(self, row: int, column: int) -> None:

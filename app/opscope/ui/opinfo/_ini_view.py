@@ -1,10 +1,11 @@
 """The op .ini editor. The form only edits the text, so both share its undo history."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
 
-from opscope.base import InputError, OpscopeError
+from opscope.base import InputError, OpscopeError, Problem
 from opscope.opinfo.editing import (
     Change,
     Document,
@@ -27,7 +28,11 @@ _FOREIGN = (
     "This is not an op .ini",
     "It has no key such as input0.name or opInfo.engine, so it is only shown as text.",
 )
-_EMPTY = ("No ops yet", "Add one from a template or from msopgen's JSON, under Ops.")
+_EMPTY = (
+    "No ops yet",
+    "Type [OpType] in the text, or use the Ops button above to add one from a template "
+    "or from msopgen's JSON.",
+)
 
 
 class IniView(OpView):
@@ -59,6 +64,10 @@ class IniView(OpView):
         for grid in self.form.grids.values():
             grid.change_requested.connect(self._apply)
         start_lint(self, self.show_problems)
+
+    def show_problems(self, problems: Sequence[Problem]) -> None:
+        super().show_problems(problems)
+        self.form.show_problems(problems)
 
     def ask_for_op(self) -> None:
         dialog = NewOpDialog(self, {section.name for section in self.document.sections})

@@ -29,7 +29,8 @@ class NewOpDialog(QDialog):
         self.setWindowTitle("New op")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._taken = taken
-        self.name = QLineEdit(placeholderText="AddCustom", minimumWidth=260)
+        self.name = QLineEdit(placeholderText="AddCustom")
+        self.name.setMinimumWidth(260)
         self.template = QComboBox()
         self.template.addItems(list(TEMPLATES))
         self.complaint = label(role="error", wrap=True)

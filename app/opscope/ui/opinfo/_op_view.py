@@ -1,6 +1,5 @@
 """A file's text beside the form of its ops: what the .ini and OpDef editors share."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,9 +27,9 @@ class OpView(TextView):
         super().__init__(workbench, path)
         self.document = Document("")
         self.problems: Sequence[Problem] | None = None  # None while they are sought
-        self._by_line: dict[int | None, list[Problem]] = {}
         self.form = Form(self, read_only=not editable)
-        self.modes = QTabBar(expanding=False, accessibleName="Views")
+        self.modes = QTabBar(expanding=False)
+        self.modes.setAccessibleName("Views")
         for mode in _MODES:
             self.modes.addTab(mode)
         self.modes.setCurrentIndex(1)
@@ -60,7 +59,6 @@ class OpView(TextView):
         self.form.build.line_requested.connect(self._on_line_requested)
         self.form.build.variant.valueChanged.connect(self._on_variant_changed)
         for title, grid in self.form.grids.items():
-            grid.show_problems(self._problems_on)
             slot = self._on_variant_cell if title == "Variants" else self._on_cell
             grid.cell_selected.connect(slot)
 
@@ -77,12 +75,7 @@ class OpView(TextView):
 
     def show_problems(self, problems: Sequence[Problem]) -> None:
         self.problems = problems
-        self._by_line = defaultdict(list)
-        for problem in problems:
-            self._by_line[problem.line].append(problem)
         self.workbench.problems.set(self, problems)
-        for grid in self.form.grids.values():
-            grid.show_problems(self._problems_on)
         counts = {
             severity: sum(problem.severity == severity for problem in problems)
             for severity in ("error", "warning")
@@ -112,15 +105,15 @@ class OpView(TextView):
             self.modes.setCurrentIndex(1)
         super().go_to(line, column)
 
-    def _problems_on(self, line: int) -> Sequence[Problem]:
-        return self._by_line.get(self.file_line(line), ())
-
     def _reveal(self, line: int | None) -> None:
         """Show a line of the form in the text, and leave the focus in the form."""
         lines = [self.file_line(line)] if line else []
         self.editor.mark_lines("form", lines, "added")
         if lines:
             self.editor.go_to(lines[0], 1)
+
+    def _show_build(self) -> None:
+        self.form.pages.setCurrentWidget(self.form.build)
 
     def _show_keys(self, *, raise_tab: bool = True) -> None:
         from opscope.ui.keys import show_variant
@@ -174,13 +167,14 @@ class OpView(TextView):
         if op is None or variant >= op.variant_count:
             self.inspect(None)
             return
-        defines = op.defines(variant)
         self.inspect(
             Details(
                 f"{op.name}, variant {variant}",
                 [(t.name, f"{t.dtype} {t.format}") for t in op.variant(variant)],
-                "\n".join(f"-D{name}={value}" for name, value in defines.items()),
-                [("Show its tiling keys", self._show_keys)],
+                links=[
+                    ("Show its defines and binary", self._show_build),
+                    ("Show its tiling keys", self._show_keys),
+                ],
             )
         )
         self._show_keys(raise_tab=False)

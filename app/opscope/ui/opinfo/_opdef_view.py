@@ -18,7 +18,8 @@ class OpDefView(OpView):
         super().__init__(workbench, path, editable=False)
         self._generated: Generated | None = None
         self._source_lines: tuple[int, ...] = ()
-        self.config = QComboBox(accessibleName="Config", minimumContentsLength=12)
+        self.config = QComboBox(minimumContentsLength=12)
+        self.config.setAccessibleName("Config")
         self.config.setToolTip(tooltip("The AddConfig whose .ini the form shows"))
         self.tools.addWidget(label("Read-only form for", "muted"))
         self.tools.addWidget(self.config)
@@ -79,3 +80,4 @@ class OpDefView(OpView):
         self._source_lines = ini.source_lines if ini else ()
         self.form.build.soc.setCurrentText(soc)
         self.show_document(Document(ini.text if ini else ""))
+        self.form.show_problems(ini.problems if ini else ())

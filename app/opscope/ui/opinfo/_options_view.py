@@ -4,15 +4,17 @@ import functools
 from pathlib import Path
 
 from opscope.opinfo.editing import complete_option, explain_option, op_types_beside
-from opscope.ui.editor import PLAIN, Completion
+from opscope.ui.editor import Completion, Language
 from opscope.ui.opinfo._checking import offer_to_drop_bom, start_lint
 from opscope.ui.shell import TextView, Workbench
 from opscope.ui.widgets import Details
 
+_LANGUAGE = Language("Options", (), "opscope.ui.opinfo._options_lexer:OptionsLexer")
+
 
 class OptionsView(TextView):
     def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, path, PLAIN)
+        super().__init__(workbench, path, _LANGUAGE)
         self._op_types: tuple[str, ...] = ()
         self.editor.completions = self._complete
         self.editor.hover = self._explain
