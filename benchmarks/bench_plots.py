@@ -1,6 +1,5 @@
 """The accuracy panel on 64M elements: first picture, pan and zoom, and the bad one."""
 
-import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -59,7 +58,6 @@ def _plain_image(paths: tuple[Path, Path]) -> tuple[float, float]:
 
 
 def figures(scratch: Path) -> Iterator[Figure]:
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication.instance() or QApplication([])
     paths = _write_pair(scratch)
     plain_seconds, plain_frame = _plain_image(paths)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 from opscope.accuracy import Cause
 from opscope.ui import theme
 from opscope.ui.accuracy._session import Judged
-from opscope.ui.accuracy._words import sentence
+from opscope.ui.accuracy._words import sentence, worth_reading
 from opscope.ui.widgets import button, column, label, row
 
 Action = tuple[str, str, Callable[[], object]]
@@ -88,8 +88,11 @@ class Findings(QWidget):
             lines.append(Finding("note", "reinterpreted", f"here {changes}", [undo]))
         lines += map(self._cause_line, found.causes)
         lines += (Finding("warning", "", warning) for warning in found.warnings)
+        notes = worth_reading(found.notes)
         if found.error_budget and found.error_budget.actual:
-            lines.append(Finding("note", "", str(found.error_budget)))
+            notes.insert(0, f"{sentence(str(found.error_budget))}.")
+        if notes:
+            lines.append(Finding("note", "", " ".join(notes)))
         return lines
 
     def _cause_line(self, cause: Cause) -> Finding:

@@ -91,6 +91,7 @@ class MapPage(QWidget):
 
     def clear(self) -> None:
         self._survey = self._selected = self._once_drawn = None
+        self._drawing = False
         self._wait("Drawing…")
 
     def show_cause(self, cause: Cause) -> None:

@@ -98,6 +98,8 @@ class AccuracyPanel(QWidget):
         `describe` adds to what the Inspector says of an element, such as its writer.
         """
         self._describe = describe
+        if criteria is None and self.criteria != Criteria():
+            comparison = None
         self.set_criteria(criteria)
         pair = ShownPair(
             golden, actual, golden_label, actual_label, context or Context()

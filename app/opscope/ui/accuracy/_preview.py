@@ -22,7 +22,7 @@ from opscope.tensors import (
     to_float64,
 )
 from opscope.ui.accuracy._reading import Files
-from opscope.ui.accuracy._words import briefly, sentence, trouble
+from opscope.ui.accuracy._words import briefly, sentence, trouble, worth_reading
 
 _USUAL_TYPES = ("float16", "bfloat16", "float32", "int8", "uint8", "int32", "int64")
 _THUMBNAIL = (48, 128)
@@ -60,7 +60,7 @@ def preview(files: Files, task: Task) -> Preview:
         return Preview(sides, message, False, _suggestions(files, None, task))
     share = _agreement(pair)
     lines = [f"{share:.0%} of a sample of the elements agree."]
-    lines += (f"{sentence(note)}." for note in pair.notes if ": read as" not in note)
+    lines += worth_reading(pair.notes)
     sides = tuple(map(_side, specs, (pair.golden, pair.actual)))
     better = _suggestions(files, share, task) if share < 0.5 else ()
     return Preview(sides, " ".join(lines), True, better)

@@ -1,7 +1,9 @@
 """Numbers and the core's messages, as the panel words them."""
 
+import functools
 import math
 import re
+from collections.abc import Iterable
 
 from opscope.accuracy import Tiling
 from opscope.base import OpscopeError
@@ -23,6 +25,11 @@ def sentence(text: str) -> str:
         text = re.sub(pattern, plain, text)
     is_name = re.match(r"\w*[\d_]", text)  # such as float16
     return text if is_name else text[:1].upper() + text[1:]
+
+
+def worth_reading(notes: Iterable[str]) -> list[str]:
+    """Without those that only give a type and a shape, which captions show anyway."""
+    return [f"{sentence(note)}." for note in notes if ": read as " not in note]
 
 
 def trouble(error: OpscopeError) -> str:
@@ -49,10 +56,11 @@ def briefly(value: float | complex, digits: int = 3) -> str:
     return f"{value:.{digits}g}".replace("nan", "NaN").replace("inf", "Inf")
 
 
+@functools.lru_cache(4096)  # the same cells are written in frame after frame
 def fitted(value: float, characters: int, most: int) -> str:
     """As many digits as there is room for; nothing if not even one fits."""
-    texts = (briefly(value, digits) for digits in range(min(characters, most), 0, -1))
-    short = (re.sub(r"e\+?(-?)0*", r"e\1", text) for text in texts)
+    texts = (briefly(value + 0.0, n) for n in range(min(characters, most), 0, -1))
+    short = (t.replace("e-0", "e-").replace("e+0", "e").replace("+", "") for t in texts)
     return next((text for text in short if len(text) <= characters), "")
 
 
