@@ -13,7 +13,8 @@ from opscope.accuracy.plots import (
     distributions,
     grid_lines,
 )
-from opscope.base import Task, UnsupportedError
+from opscope.base import Task
+from opscope.tensors import DTYPES, round_to
 
 LIMIT = 900_000
 
@@ -90,7 +91,10 @@ def test_a_mismatch_outranks_a_larger_error_that_is_tolerated():
     )
 
 
-@pytest.mark.parametrize("name", STANDARDS)
+@pytest.mark.parametrize(
+    "name",
+    [name for name, s in STANDARDS.items() if not s.dtypes or "float32" in s.dtypes],
+)
 def test_the_plots_mark_as_many_mismatches_as_the_verdict_counts(name):
     rng = np.random.default_rng(1)
     golden = rng.standard_normal((40, 50)).astype(np.float32)
@@ -98,15 +102,21 @@ def test_the_plots_mark_as_many_mismatches_as_the_verdict_counts(name):
     actual = (golden + noise).astype(np.float32 if "hf32" in name else np.float16)
     actual[3, 4] = np.nan
     context = Context(third=golden.astype(actual.dtype))
-    try:
-        found = compare(
-            golden, actual, Criteria(name), context=context, explain=False, task=Task()
-        )
-    except UnsupportedError:
-        pytest.skip("not a standard for floats of this type")
+    found = compare(
+        golden, actual, Criteria(name), context=context, explain=False, task=Task()
+    )
     survey = Survey(golden, actual, Criteria(name), context)
     plane = Plane(survey, Projection.default(golden.shape), "mask")
     assert plane.overview(task=Task()).wrong.sum() == found.mismatches > 0
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_every_dtype_can_be_surveyed(dtype):
+    golden = round_to(np.full((3, 4), 1.0), dtype)
+    actual = golden.copy()
+    actual[1, 2] = round_to([0.25 * dtype.is_float], dtype)[0]
+    found = distributions(Survey(golden, actual, Criteria(), Context()), task=Task())
+    assert [(e.index, e.golden, e.wrong) for e in found.worst] == [((1, 2), 1, True)]
 
 
 def test_profiles_and_the_worst_elements():

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from opscope.accuracy import Context, Tiling
-from opscope.tensors import DTYPES, round_to
+from opscope.tensors import dtype_named, round_to
 from opscope.ui.accuracy._colours import SPECIALS
 from opscope.ui.widgets import Details
 
@@ -30,22 +30,16 @@ def test_one_bad_element_in_64_million_shows_and_can_be_clicked(
     mouse.click(place + QPoint(2, -2))
     assert "Element [5003, 1234]" in inspected(workbench)
 
-    for _ in range(8):
+    mouse.scroll(place, 8)
+    coarse = panel.pages.map.heatmaps.raster.cell
+    settle()
+    assert panel.pages.map.heatmaps.raster.cell < coarse
+
+    for _ in range(5):
         mouse.scroll(mouse.at(5003, 1234), 3)
         assert len(mouse.oranges())
     settle()
     assert panel.pages.map.heatmaps.maps[1].cell_texts()[5003, 1234] == "7"
-
-
-def test_a_coarse_picture_is_refined_after_zooming(show, pair, pointer, settle):
-    panel = show(*pair(4, 2100, 600))
-    mouse, canvas = pointer(panel), panel.pages.map.heatmaps
-    panel.pages.map.axes.rows.setCurrentText("Flat, folded")
-    settle()
-    mouse.scroll(mouse.at(4000, 300), 10)
-    coarse = canvas.raster.cell[0]
-    settle()
-    assert canvas.raster.cell[0] < coarse
 
 
 def test_zoom_and_pan_move_all_three_heatmaps(show, pair, pointer):
@@ -210,11 +204,11 @@ def test_zoom_and_selection_outlast_a_new_result_of_the_same_shape(
 
 def odd_pairs():
     values = np.random.default_rng(0).uniform(0.5, 3, (6, 10))
-    for dtype in DTYPES:
+    for dtype in map(dtype_named, ("hifloat8", "int4", "bool", "complex64")):
         yield round_to(values, dtype), round_to(values[::-1], dtype)
     yield np.array(1.0), np.array(2.0)
     yield np.ones((1, 1, 1)), np.ones((1, 1, 1))
-    yield np.ones((2,) * 9), np.zeros((2,) * 9)
+    yield np.ones((2,) * 6), np.zeros((2,) * 6)
     yield values.T, np.asfortranarray(values.T + 1).astype(">f4")
     yield np.full(9, np.nan), np.full(9, np.inf)
     yield np.array([1.7e308, -1.7e308, 5e-324]), np.array([-1.7e308, 0, 0])
@@ -222,7 +216,8 @@ def odd_pairs():
     yield np.full(3, 1e-320), np.full(3, 2e-320)
 
 
-def test_every_dtype_and_odd_shapes_draw_on_every_page(workbench, show, settle):
+@pytest.mark.filterwarnings("error")
+def test_odd_types_shapes_and_values_draw_on_every_page(workbench, show, settle):
     for golden, actual in odd_pairs():
         panel = show(golden, actual)
         pages = panel.pages

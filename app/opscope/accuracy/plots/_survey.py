@@ -79,9 +79,9 @@ class Survey:
     def _value_range(self) -> tuple[float, float]:
         """That of nearly all of the golden: junk and masks must not set the colours."""
         values = self.values(spread(self.golden.size, 1 << 16), "absolute").golden
-        values = values[np.isfinite(values)].clip(-1e300, 1e300)  # spans stay finite
+        values = values[np.isfinite(values)].clip(-1e150, 1e150)  # spans stay finite
         low, high = np.quantile(values, [0.001, 0.999]) if values.size else (0, 0)
-        margin = 0.0 if low < high else max(abs(low), 1.0)
+        margin = 0.0 if high - low > 1e-150 else max(abs(low), 1.0)
         return float(low - margin), float(high + margin)
 
     def errors(self, chunk: Chunk, measure: str) -> Array:

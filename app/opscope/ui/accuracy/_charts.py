@@ -13,11 +13,10 @@ from opscope.accuracy.plots import Distributions, Survey
 from opscope.tensors import Array
 from opscope.ui import theme
 from opscope.ui.accuracy import _colours
-from opscope.ui.accuracy._items import Axis, Canvas, Caption, IndexAxis, Legend
+from opscope.ui.accuracy._items import LARGEST, Axis, Canvas, Caption, IndexAxis, Legend
 from opscope.ui.accuracy._words import briefly
 
 _PROFILE_HEIGHT = 84
-_LARGEST = 1e300
 
 
 class _CountAxis(Axis):
@@ -136,10 +135,10 @@ class Profiles(Chart):
                 box = self.add_plot(
                     row, column, caption, Axis("left"), IndexAxis("bottom")
                 )
-                heights = np.minimum(heights, _LARGEST)
+                heights = np.minimum(heights, LARGEST)
                 box.addItem(_steps(edges, heights, colour))
                 margin = shape[axis] / 200
-                top = float(heights.max()) * 1.08 or 1
+                top = max(float(heights.max()) * 1.08 or 1, 1 / LARGEST)
                 _fix(box, (-margin, shape[axis] + margin), (0, top))
             self.boxes[-1].setXLink(self.boxes[-2])
 

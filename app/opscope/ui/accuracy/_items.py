@@ -15,6 +15,8 @@ from opscope.ui.accuracy._colours import to_image
 
 Align = Qt.AlignmentFlag
 
+LARGEST = 1e150  # pyqtgraph squares the scale of a view, which must stay finite
+
 
 def small_font() -> QFont:
     font = QApplication.font()

@@ -9,10 +9,8 @@ from opscope.tensors import Array
 from opscope.ui import theme
 from opscope.ui.accuracy import _colours
 from opscope.ui.accuracy._camera import Camera
-from opscope.ui.accuracy._items import Axis, Caption, IndexAxis, Legend
+from opscope.ui.accuracy._items import LARGEST, Axis, Caption, IndexAxis, Legend
 from opscope.ui.accuracy._plane_canvas import GRID_COLOURS, Box, PlaneCanvas
-
-_LARGEST = 1e300  # beyond it, the length of a range overflows
 
 
 class Lines(PlaneCanvas):
@@ -57,7 +55,7 @@ class Lines(PlaneCanvas):
             (self.actual, values.actual, colours.series[4], 1),
             (self.error, error, colours.muted, 1),
         ):
-            y = np.where(np.isfinite(y), y.clip(-_LARGEST, _LARGEST), np.nan)
+            y = np.where(np.isfinite(y), y.clip(-LARGEST, LARGEST), np.nan)
             curve.setData(x, y, connect="finite", pen=pg.mkPen(colour, width=width))
         # An unmatched NaN or infinity has no height, and goes along the top.
         broken = np.isinf(values.error)[wrong]
@@ -106,7 +104,7 @@ class Lines(PlaneCanvas):
 
 
 def _range(values: Array) -> tuple[float, float]:
-    finite = values[np.isfinite(values)].clip(-_LARGEST, _LARGEST)
+    finite = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
-    margin = (high - low) / 20 or max(abs(low), 1.0)
+    margin = max((high - low) / 20 or max(abs(low), 1.0), 1 / LARGEST)
     return low - margin, high + margin
