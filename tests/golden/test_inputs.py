@@ -65,6 +65,16 @@ def test_indices_cover_their_range_and_no_more(golden_of):
     assert set(edges.flat) == {0, 49}
 
 
+def test_groups_of_rows_ascend_and_take_in_every_row(golden_of):
+    text = kernel(
+        {"%x": T, "%w": tensor("6,50,50"), "%ends": tensor("6", "si32")},
+        ("_grouped_mm", ["%x", "%w", "%ends"], T),
+    )
+    ends = golden_of(text).inputs[2].tolist()
+    assert ends == sorted(ends)
+    assert 0 <= ends[0] < ends[-1] == 40
+
+
 def test_lengths_never_mask_a_whole_row(golden_of):
     text = kernel(
         {"%x": T, "%lengths": tensor("40,1", "si64")},

@@ -218,3 +218,14 @@ def test_damaged_generic_text_gives_ops_or_a_clear_error(start, length, insertio
         assert "cannot be read" in str(error)  # noqa: PT017
     else:
         assert all(op.parent for op in list(root.walk())[1:])
+
+
+@pytest.mark.parametrize(
+    ("comment", "attribute", "tool"),
+    [("// no hivm.hir op", "", "iree-opt"), ("// {-#", "hacc.entry", "bishengir-opt")],
+)
+def test_comments_do_not_choose_the_tool(comment, attribute, tool):
+    if not has_tool(tool, Settings()):
+        pytest.skip(f"{tool} is not installed")
+    text = f"{comment}\nfunc.func @f() attributes {{{attribute}}} {{ return }}"
+    assert ir.parse(text, settings=Settings(), task=Task()).tool == tool

@@ -73,15 +73,16 @@ def settle_inputs(
     # Only torch ops can be relied on to refuse sizes that do not go together.
     dialects = {op.dialect for op in reachable_ops(module, entry)}
     choices = _DEFAULT_SIZES if dialects <= {"torch", "func"} else _DEFAULT_SIZES[1:]
+    try:
+        require_supported(module, entry.attributes["sym_name"])
+    except UnsupportedError:
+        if not options.script:
+            raise
+        maker = InputMaker(module, entry, options, files, choices[0])
+        return Trial(maker.make_all(), (), None, None), maker.size_notes()
     attempts = []
     for sizes in choices:
         maker = InputMaker(module, entry, options, files, sizes)
-        try:
-            require_supported(module, entry.attributes["sym_name"])
-        except UnsupportedError:
-            if not options.script:
-                raise
-            return Trial(maker.make_all(), (), None, None), maker.size_notes()
         trial = run_with_valid_inputs(module, entry, maker, task)
         if not trial.error or not maker.uses_defaults:
             return trial, maker.size_notes()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -99,6 +99,10 @@ def _shuffled(values: Sequence[float], random: Generator, count: int) -> Array:
     return random.permutation(np.resize(values, count))
 
 
+def _ascending(draw: Draw) -> Draw:
+    return lambda random, count, dtype: np.sort(draw(random, count, dtype))
+
+
 def _ramp(_: Generator, count: int, dtype: DType) -> Array:
     exact = 2 ** (dtype.mantissa_bits + 1) if dtype.is_float else dtype.largest + 1
     return np.arange(count) % int(min(exact, dtype.largest + 1, 2**62))
@@ -133,6 +137,9 @@ DISTRIBUTIONS: Mapping[str, Distribution] = {
         _edge_floats,
         _edge_integers,
     ),
+    "ascending": Distribution(
+        "normal, sorted", _ascending(_normal), _ascending(_typical_integers)
+    ),
     "ramp": Distribution("0, 1, 2, ... for as long as that is exact", _ramp, _ramp),
     "zeros": Distribution("all 0", _constant(0), _constant(0)),
     "ones": Distribution("all 1", _constant(1), _constant(1)),
@@ -166,7 +173,8 @@ def random_array(
         return np.asarray(values.astype(dtype).reshape(shape))
     values = chosen.floats(random, count, element)
     if element.kind == "complex":
-        values = values + 1j * chosen.floats(random, count, element)
+        values = values.astype(complex)
+        values.imag = chosen.floats(random, count, element)
     elif round_to(-1.0, element) != -1:  # a type for scales, which has no sign
         values = np.abs(values)
     return round_to(values, element).reshape(shape)
@@ -180,9 +188,11 @@ class IndexRange:
     stop: int
     distinct: bool = False
     axis: int | None = None  # if they need to differ only along this one
+    marks: Literal["starts", "ends"] | None = None  # of runs that fill the range
 
     def __str__(self) -> str:
-        return f"{'distinct, ' * self.distinct}{self.start} to {self.stop - 1}"
+        order = "ascending, " if self.marks else "distinct, " * self.distinct
+        return f"{order}{self.start} to {self.stop - 1}"
 
 
 def random_indices(
@@ -197,7 +207,12 @@ def random_indices(
     """Whatever the distribution, the indices stay in range."""
     random, count = _stream(seed, position), math.prod(shape)
     size = max(int(min(allowed.stop, dtype_of(dtype).largest + 1)) - allowed.start, 1)
-    if distribution == "edge":
+    if allowed.marks:
+        offsets = np.sort(random.integers(0, size, count))
+        if count:
+            end = 0 if allowed.marks == "starts" else -1
+            offsets[end] = end % size
+    elif distribution == "edge":
         offsets = _shuffled([0, size - 1], random, count)
     elif distribution in ("ramp", "zeros", "ones"):
         offsets = DISTRIBUTIONS[distribution].integers(random, count, dtype_of(dtype))

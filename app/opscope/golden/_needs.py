@@ -108,6 +108,9 @@ def _demands(op: ir.Operation, sizes: Sizes) -> Iterator[tuple[ir.Value, Need]]:
             if size := sizes.size(tensor, axis):
                 yield index, IndexRange(0, size, distinct, along)
 
+    def rows(tensor: ir.Value) -> int | None:
+        return sizes.size(tensor, 0) if graph.shape_of(tensor) else None
+
     if name in _DIVISOR_AT:
         yield operands[_DIVISOR_AT[name]], "nonzero"
     elif "div" in getattr(op.attributes.get("fun"), "body", ""):
@@ -123,6 +126,14 @@ def _demands(op: ir.Operation, sizes: Sizes) -> Iterator[tuple[ir.Value, Need]]:
         yield from indexes(operands[2], operands[0], axis, name in _STORES)
     elif name in ("embedding", "embedding_bag", "_embedding_bag"):
         yield from indexes(operands[1], operands[0], 0)
+        if "bag" in name and (count := rows(operands[1])):
+            yield operands[2], IndexRange(0, count + 1, marks="starts")
+    elif name == "_grouped_mm" and operands[2:] and (count := rows(operands[0])):
+        yield operands[2], IndexRange(0, count + 1, marks="ends")
+    elif name in ("searchsorted", "bucketize"):
+        yield operands[name == "bucketize"], "ascending"
+    elif name == "repeat_interleave":
+        yield operands[len(operands) > 2], IndexRange(0, 4)  # the counts
     elif name == "take_along_dim":
         yield from indexes(operands[1], operands[0], graph.constant(operands[2]))
     elif name == "hfusion.gather":

@@ -33,7 +33,7 @@ _COLUMNS: list[Column[ValueSummary]] = [
     Column("Shape and type", lambda v: v.type),
     *STATISTICS,
     Column(
-        "Rounding error",
+        "Rounding error (est.)",
         lambda v: v.drift,
         _drift,
         help=tooltip(
