@@ -1,9 +1,8 @@
-import functools
-
 import pytest
+from tests.pipeline.kernels import compile_kernel
 
 from opscope.base import Settings, Task, find_tool, has_tool, run_process
-from opscope.pipeline import CompileOptions, load_run
+from opscope.pipeline import load_run
 
 
 @pytest.fixture(scope="session")
@@ -13,16 +12,7 @@ def ascend():
 
 
 @pytest.fixture(scope="session")
-def compiled(ascend, cases):
-    """Compiles a kernel of tests/cases/kernels once."""
-
-    @functools.cache
-    def compile_kernel(name, **options):
-        path = cases / "kernels" / f"{name}.mlir"
-        return load_run(
-            path, CompileOptions(**options), settings=Settings(), task=Task()
-        )
-
+def compiled(ascend):
     return compile_kernel
 
 

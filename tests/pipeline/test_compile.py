@@ -1,5 +1,6 @@
 """The real compilers, on kernels whose outcome is known."""
 
+import dataclasses
 import gc
 import os
 import pickle
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from tests.pipeline.kernels import HIVM
 
 from opscope.base import (
     Cancelled,
@@ -33,17 +35,6 @@ from opscope.pipeline import (
 )
 from opscope.pipeline._ascend_input import tag_entry
 
-HIVM = """\
-func.func @twice(%in: memref<16xf32, #hivm.address_space<gm>>,
-                 %out: memref<16xf32, #hivm.address_space<gm>>) {
-  %ub = memref.alloc() : memref<16xf32, #hivm.address_space<ub>>
-  hivm.hir.load ins(%in : memref<16xf32, #hivm.address_space<gm>>)
-                outs(%ub : memref<16xf32, #hivm.address_space<ub>>)
-  hivm.hir.store ins(%ub : memref<16xf32, #hivm.address_space<ub>>)
-                 outs(%out : memref<16xf32, #hivm.address_space<gm>>)
-  return
-}
-"""
 NAMED_OP = """\
 // Not !torch.vtensor, and no hacc.entry yet.
 func.func @grow(%x: tensor<64xf32>)
@@ -166,10 +157,17 @@ def test_plans_read_from_a_log_agree_with_the_compilers_report(compiled, name):
     reported = memory_plans(run, task=Task())
     read = memory_plans(load_run(log, settings=Settings(), task=Task()), task=Task())
     assert {plan.basis for plan in reported} == {"report"}
-    assert {plan.basis for plan in read} == {"estimate" if run.failed_pass else "ir"}
+    assert {plan.basis for plan in read} == {"error" if run.failed_pass else "ir"}
     assert {(p.function, p.scope, p.required, p.capacity) for p in read} == {
         (p.function, p.scope, p.required, p.capacity) for p in reported
     }
+
+
+def test_a_failed_plan_with_no_error_is_called_an_estimate(compiled):
+    bare = dataclasses.replace(compiled("select_clip"), memory_reports=b"", problems=())
+    (plan,) = memory_plans(bare, task=Task())
+    assert plan.basis == "estimate"
+    assert plan.describe().startswith("Planning failed; UB needs about")
 
 
 def test_tiling_facts(compiled):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opscope.base import InputError
-from opscope.pipeline import NO_LINE, _diff, diff_listings, make_listing
+from opscope.pipeline import NO_LINE, _diff, _matching, diff_listings, make_listing
 
 KERNEL = """\
 #map = affine_map<(d0) -> (d0 + 1)>
@@ -59,7 +59,7 @@ def test_names_aliases_and_locations_are_noise():
         ("subf %0, %1", "subf %1, %0", (["%0", "%1"], ["%1", "%0"])),
         ("divf %arg4, %1", "divf %1, %arg4", (["%arg4", "%1"], ["%1", "%arg4"])),
         ("return %4", "return %3", (["%4"], ["%3"])),
-        ("arith.subf", "arith.addf", (["subf"], ["addf"])),
+        ("arith.subf", "arith.addf", (["arith.subf"], ["arith.addf"])),
         ("d0 + 1", "d0 + 2", (["1"], ["2"])),
         ("%d wrong", "%s wrong", (["d"], ["s"])),
         ("%true", "%false", (["%true"], ["%false"])),
@@ -125,6 +125,31 @@ def test_any_two_texts_give_rows_for_all_their_lines(old, new):
         assert [n for n in rows if n != NO_LINE] == list(range(len(side.lines)))
     assert len(marked(result)) == sum(result.changed)
     assert diff(old, old).changes == []
+
+
+@given(st.lists(st.integers(0, 5)), st.lists(st.integers(0, 5)), st.booleans())
+def test_matching_in_pieces_covers_both_sides(monkeypatch, old, new, in_place):
+    monkeypatch.setattr(_matching, "MAX_PIECE", 2)
+    runs = list(_matching.match(old, new, in_place=in_place))
+    assert [old[n] for _, ours, _ in runs for n in ours] == old
+    assert [new[n] for _, _, theirs in runs for n in theirs] == new
+    for same, ours, theirs in runs:
+        assert not same or [old[n] for n in ours] == [new[n] for n in theirs]
+
+
+@pytest.mark.parametrize("removed", [slice(0, 900), slice(700, 1900), slice(5, 6)])
+def test_pieces_lose_no_match_around_a_large_removal(removed, monkeypatch):
+    monkeypatch.setattr(_matching, "MAX_PIECE", 100)
+    old = random.Random(0).choices(range(12), k=2000)
+    new = old.copy()
+    del new[removed]
+    assert sum(len(b) for same, _, b in _matching.match(old, new) if same) == len(new)
+
+
+def test_aliases_are_not_replaced_in_strings():
+    text = '#m = 1\n!t = tensor<#m>\n"a.b"() {s = "#m !t", v = #m, w = #m.x} : !t\n'
+    expected = '"a.b"() {s = "#m !t", v = 1, w = #m.x} : tensor<1>'
+    assert make_listing(text).lines == [expected]
 
 
 def test_the_line_limit(monkeypatch):

@@ -214,6 +214,13 @@ def test_a_log_that_ends_inside_a_pass_names_it(full_log, open_log):
     assert "hung, or the log was cut" in run.message
 
 
+def test_an_error_after_before_dumps_is_pinned_on_the_last(log_of, open_log):
+    log = log_of(BEFORE).partition("// -----// IR Dump Before LowerAffine")[0]
+    run = open_log(log + "k.mlir:3:1: error: still in use\n")
+    assert (run.status, run.failed_pass) == ("failed", "symbol-dce")
+    assert "taken to have failed" in run.notes[-1]
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [

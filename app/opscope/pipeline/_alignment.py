@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from opscope.base import Task
-from opscope.pipeline._diff import match
+from opscope.pipeline._matching import match
 from opscope.pipeline._run import PipelineRun, Stage
 from opscope.pipeline._syntax import inline_aliases
 from opscope.pipeline._values import Values

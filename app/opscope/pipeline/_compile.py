@@ -42,6 +42,7 @@ _DUMP_FLAGS = (
     "--mlir-print-debuginfo",
 )
 _MEMORY_REPORTS = ("memory_info.json", "memory_info_aic.json", "memory_info_aiv.json")
+_LOG_NAME = "dumps.log"
 _LOG_SUFFIXES = (".log", ".err", ".stderr")
 _DEFAULT_OPTIONS = CompileOptions()
 
@@ -122,10 +123,11 @@ def _run_steps(
         if step.rewrite:
             text = step.rewrite(read_text(work / "output"))
     outcome = dataclasses.replace(outcome, seconds=time.monotonic() - started)
+    silent = time.time() - (work / _LOG_NAME).stat().st_mtime
     for line in recorder.output.splitlines()[:500]:
         task.log(line[:1000])
     return dataclasses.replace(
-        recorder.conclude(outcome),
+        recorder.conclude(outcome, silent),
         commands=tuple(commands),
         memory_reports=bytes(reports),
     )
@@ -140,7 +142,7 @@ def _run_tool(
     reports: bytearray,
     task: Task,
 ) -> ProcessOutcome:
-    log = work / "dumps.log"
+    log = work / _LOG_NAME
     scanner = DumpScanner(log)
     argv = [str(tool), SOURCE_NAME, *step.arguments, "-o", "output"]
     task.log(f"$ {shlex.join(argv)}")

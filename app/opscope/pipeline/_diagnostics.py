@@ -5,7 +5,7 @@ from collections import Counter
 from typing import cast
 
 from opscope.base import Problem, Severity
-from opscope.pipeline._locations import Location, LocationReader, SourceMap
+from opscope.pipeline._locations import Location, LocationReader, SourceMap, location_in
 from opscope.pipeline._run import PassTime
 from opscope.pipeline._syntax import unquote
 
@@ -75,7 +75,7 @@ def _location(place: str) -> Location | None:
         return next(iter(LocationReader().read(place.rpartition("): ")[2])), None)
     match = _FILE_PLACE.fullmatch(place)
     if match and int(match[2]):
-        return Location(unquote(match[1]), int(match[2]), int(match[3] or 0))
+        return location_in(unquote(match[1]), int(match[2]), int(match[3] or 0))
     return None
 
 

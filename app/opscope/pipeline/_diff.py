@@ -11,19 +11,17 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from rapidfuzz.distance import Indel
-
 from opscope.base import InputError, Task
 from opscope.pipeline._listing import Listing, make_listing
+from opscope.pipeline._matching import match
 from opscope.pipeline._syntax import op_name
 from opscope.pipeline._values import HOLE, Values
 
-# Matching takes memory in proportion to the product of the two lengths.
-MAX_DIFF_LINES = 150_000
+MAX_DIFF_LINES = 500_000
 MAX_MARKED_LENGTH = 20_000
 NO_LINE = -1
 
-_WORD = re.compile(r"\w+|\s+|.")
+_WORD = re.compile(r"[\w.]+|\s+|.")
 
 Spans = list[tuple[int, int]]
 _Keys = Callable[[range], list[Hashable]]
@@ -102,31 +100,24 @@ class Diff:
         else:
             gaps = [(a, b) for same, a, b in match(old, new) if not same]
         return (
-            [(old_edges[a.start], old_edges[a.stop]) for a, _ in gaps if a],
-            [(new_edges[b.start], new_edges[b.stop]) for _, b in gaps if b],
+            _columns([a for a, _ in gaps], old, old_edges),
+            _columns([b for _, b in gaps], new, new_edges),
         )
+
+
+def _columns(gaps: list[range], words: list[Hashable], edges: list[int]) -> Spans:
+    """Marks with only a space between them are one."""
+    spans: Spans = []
+    end = 0
+    for gap in filter(None, gaps):
+        joined = spans and words[end : gap.start] in ([], [" "])
+        spans.append((spans.pop()[0] if joined else edges[gap.start], edges[gap.stop]))
+        end = gap.stop
+    return spans
 
 
 def _shape(words: list[Hashable]) -> list[Hashable]:
     return [None if isinstance(word, tuple) else word for word in words]
-
-
-def match(
-    left: Sequence[Hashable], right: Sequence[Hashable]
-) -> Iterator[tuple[bool, range, range]]:
-    """Alternating runs that are the same and that are not, in both sequences."""
-    numbers: dict[Hashable, int] = {}
-    old, new = (
-        [numbers.setdefault(key, len(numbers)) for key in side]
-        for side in (left, right)
-    )
-    a = b = 0
-    for block in Indel.editops(old, new).as_matching_blocks():
-        if (a, b) != (block.a, block.b):
-            yield False, range(a, block.a), range(b, block.b)
-        a, b = block.a + block.size, block.b + block.size
-        if block.size:
-            yield True, range(block.a, a), range(block.b, b)
 
 
 def compare_texts(
@@ -149,9 +140,10 @@ def diff_listings(left: Listing, right: Listing) -> Diff:
     old, new = Values(left.lines), Values(right.lines)
     prints = old.fingerprints(), new.fingerprints()
     levels = [
-        (_slicer(prints[0]), _slicer(prints[1])),
-        (_slicer(old.masked), _slicer(new.masked)),
-        (_op_names(left), _op_names(right)),
+        (_slicer(prints[0]), _slicer(prints[1]), True),
+        (_slicer(prints[0]), _slicer(prints[1]), False),
+        (_slicer(old.masked), _slicer(new.masked), False),
+        (_op_names(left), _op_names(right), False),
     ]
     rows = list(_rows(range(len(left.lines)), range(len(right.lines)), levels))
     changed = [
@@ -186,14 +178,14 @@ def _op_names(listing: Listing) -> _Keys:
 
 
 def _rows(
-    left: range, right: range, levels: Sequence[tuple[_Keys, _Keys]]
+    left: range, right: range, levels: Sequence[tuple[_Keys, _Keys, bool]]
 ) -> Iterator[tuple[int, int]]:
     """Pair lines by the strictest key first, and what is left between by the next."""
     if not (levels and left and right) or len(left) == len(right) == 1:
         yield from zip_longest(left, right, fillvalue=NO_LINE)
         return
-    left_keys, right_keys = levels[0]
-    for same, a, b in match(left_keys(left), right_keys(right)):
+    left_keys, right_keys, in_place = levels[0]
+    for same, a, b in match(left_keys(left), right_keys(right), in_place=in_place):
         ours, theirs = left[a.start : a.stop], right[b.start : b.stop]
         yield from (
             zip(ours, theirs, strict=True) if same else _rows(ours, theirs, levels[1:])

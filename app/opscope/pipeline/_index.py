@@ -19,7 +19,7 @@ from opscope.pipeline._units import MODULE, Unit, cut, first_symbol, units_by_na
 
 _MAX_WAITING_BYTES = 64 << 20
 # The printer omits a dialect where it can: in `target(<...>)`, but not in an alias.
-_OPTIONAL_PREFIX = re.compile(r"#[\w.]++(?=<)|builtin\.(?=module)")
+_OPTIONAL_PREFIX = re.compile(r"#[\w.]++(?=<)")
 
 
 @dataclass(slots=True)
@@ -274,4 +274,5 @@ def _same_pass(before: Header, after: Header) -> bool:
 
 def _checksum(text: str, *, inlined: bool = False) -> int:
     text = (text if inlined else inline_aliases(text)).strip()
+    text = text.replace("builtin.module", "module")
     return zlib.crc32(_OPTIONAL_PREFIX.sub("", text).encode())

@@ -18,6 +18,7 @@ from opscope.pipeline._syntax import (
 SOURCE_NAME = "source.mlir"
 
 _PART = re.compile(rf"({STRING})(?::(\d{{1,9}})(?::(\d{{1,9}}))?)?|(#[\w$-]+)")
+_IN_RUN_FOLDER = re.compile(rf"/step-\d+/{re.escape(SOURCE_NAME)}$")
 _MAX_ALIAS_DEPTH = 100
 
 
@@ -25,6 +26,11 @@ class Location(NamedTuple):
     file: str
     line: int
     column: int = 0
+
+
+def location_in(file: str, line: int, column: int) -> Location:
+    """bishengir-compile makes the name of its input absolute."""
+    return Location(SOURCE_NAME if _IN_RUN_FOLDER.search(file) else file, line, column)
 
 
 class LocationReader:
@@ -43,7 +49,9 @@ class LocationReader:
                 if alias and depth < _MAX_ALIAS_DEPTH:
                     found += self.read(self._aliases.get(alias, ""), depth + 1)
                 elif line and int(line):
-                    found.append(Location(unquote(file), int(line), int(column or 0)))
+                    found.append(
+                        location_in(unquote(file), int(line), int(column or 0))
+                    )
             self._known[location] = tuple(dict.fromkeys(found))
         return self._known[location]
 
@@ -105,7 +113,7 @@ class SourceMap:
     def locate(self, file: str, line: int) -> tuple[Path, int]:
         if (file, line) in self._carriers:
             return self._path, self._carriers[file, line]
-        if Path(file).name == SOURCE_NAME and self._text:
+        if file == SOURCE_NAME and self._text:
             return self._path, line
         return self._path.parent / file, line
 

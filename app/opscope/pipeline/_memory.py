@@ -22,8 +22,9 @@ _OVERFLOW = re.compile(
 )
 
 # Who gave the addresses and lifetimes: the compiler's report; the planned IR; or, where
-# planning failed and left neither, Opscope's own first fit.
-Basis = Literal["report", "ir", "estimate"]
+# planning failed and left neither, Opscope's own first fit. With "error", the peak at
+# least is from the compiler's error.
+Basis = Literal["report", "ir", "error", "estimate"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class MemoryPlan:
 
     def describe(self) -> str:
         needs = f"{self.name} needs {self.required:,}"
+        if self.basis == "estimate":
+            return f"Planning failed; {self.name} needs about {self.required:,} bytes"
         if not self.capacity:
             return f"{needs} bytes"
         excess = self.required - self.capacity
@@ -163,6 +166,11 @@ def _with_overflows(
             )
             plans = [other for other in plans if other is not plan]
             plans.append(
-                replace(plan, required=int(required) // 8, capacity=int(available) // 8)
+                replace(
+                    plan,
+                    required=int(required) // 8,
+                    capacity=int(available) // 8,
+                    basis="error" if plan.basis == "estimate" else plan.basis,
+                )
             )
     return plans

@@ -55,8 +55,11 @@ def search_stages(
 ) -> SearchResult:
     """Count `query` in each stage as it is shown, without locations."""
     pattern = search_pattern(query, whole_word)
+    word = max(re.findall(r"\w+", query), key=len, default="")
 
     def count(text: str) -> Counter[str]:
+        if word not in text:
+            return Counter()
         return Counter(hits=len(pattern.findall(inline_aliases(text))))
 
     return SearchResult(query, [c["hits"] for c in _per_stage(run, count, task)])

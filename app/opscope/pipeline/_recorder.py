@@ -115,8 +115,10 @@ class Recorder:
             snapshots=tuple(self.index.snapshots),
         )
 
-    def conclude(self, outcome: ProcessOutcome | None) -> PipelineRun:
-        """`outcome` is that of the last tool; a log has none."""
+    def conclude(
+        self, outcome: ProcessOutcome | None, silent: float = 0.0
+    ) -> PipelineRun:
+        """`outcome` is the last tool's, whose last `silent` seconds had no output."""
         index = self.index
         unfinished = index.finish()
         output = self.output
@@ -131,7 +133,16 @@ class Recorder:
         else:
             ending, message = self._failure(outcome, unfinished, output, error)
             status = "timeout" if ending == "hang" else "failed" if ending else "ok"
-        if unfinished and ending in ("crash", "hang", "cut"):
+        notes = list(self._notes(outcome is None))
+        # With no dumps after passes, none can say "Failed".
+        inferred = ending == "error" and not outcome and not index.saw_after
+        if unfinished and inferred:
+            notes.append(
+                f"{unfinished.label} is taken to have failed: it started last."
+            )
+        if outcome and ending == "hang":
+            notes.append(_hang_note(silent, outcome.seconds))
+        if unfinished and (inferred or ending in ("crash", "hang", "cut")):
             index.stages[unfinished.index] = unfinished._replace(failed=True)
         if ending:
             if message != error:
@@ -143,7 +154,7 @@ class Recorder:
             message=message,
             problems=problems,
             pass_times=read_pass_times(output),
-            notes=tuple(self._notes(outcome is None)),
+            notes=tuple(notes),
         )
 
     def _failure(
@@ -203,3 +214,9 @@ class Recorder:
                 "The log has only dumps before passes: each result is taken from the "
                 "next dump, and the last is unknown."
             )
+
+
+def _hang_note(silent: float, seconds: float) -> str:
+    if silent > seconds / 10:
+        return f"The compiler had printed nothing for {silent:.1f} s."
+    return "Passes were still ending, so the time limit may just be too short."

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -95,6 +96,11 @@ class PipelineRun:
         return next((stage for stage in self.stages if stage.failed), None)
 
     @property
+    def shows_inputs(self) -> bool:
+        """Else what a pass was given is only taken to be the dump before its own."""
+        return bool(self.stages) and self.stages[0].pass_name is None
+
+    @property
     def failed_pass(self) -> str | None:
         return self.failed_stage.pass_name if self.failed_stage else None
 
@@ -108,11 +114,15 @@ class PipelineRun:
         return max((s.span.end - s.span.start for s in self.snapshots), default=0)
 
     def summary(self) -> str:
-        passes = [stage for stage in self.stages if stage.pass_name is not None]
-        changed = sum(stage.changed for stage in passes)
-        counted = f"{changed:,} of {len(passes):,} passes changed the IR"
+        passes = len(self.stages) - self.shows_inputs
+        changed = sum(map(attrgetter("changed"), self.stages)) - self.shows_inputs
+        counted = f"{changed:,} of {passes:,} passes changed the IR"
         if stage := self.failed_stage:
-            verbs = {"hang": "hung", "crash": "crashed", "cut": "did not finish"}
+            verbs = {
+                "hang": "ran into the time limit",
+                "crash": "crashed",
+                "cut": "did not finish",
+            }
             return f"{stage.label} {verbs.get(self.ending, 'failed')}; {counted}"
         return counted
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opscope.base import InputError
 from opscope.pipeline._dumps import Span
-from opscope.pipeline._syntax import FOREIGN_LINE, decode, inline_aliases
+from opscope.pipeline._syntax import decode, inline_aliases, without_foreign_lines
 from opscope.pipeline._units import Unit, cut, splice, units_by_name
 
 EMPTY_MODULE = "module {\n}\n"
@@ -36,7 +36,7 @@ def read_dump(snapshot: Snapshot) -> str:
 
 
 def dump_text(data: bytes) -> str:
-    return decode(FOREIGN_LINE.sub(b"", data)).removeprefix("\ufeff")
+    return decode(without_foreign_lines(data)).removeprefix("\ufeff")
 
 
 def module_text(snapshots: Sequence[Snapshot], number: int) -> str:

@@ -13,8 +13,9 @@ STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
 VALUE = r"%[\w$.-]+"
 
-_ALIAS_DEFINITION = re.compile(r"^([#!][\w$-]+) = (.*)\n?", re.M)
-_ALIAS_USE = re.compile(rf"{STRING}|[#!][\w$-]++(?![.<])")
+# Patterns that cross whole stages start with a literal, which re finds much faster.
+_ALIAS_DEFINITION = re.compile(r"\n([#!][\w$-]+) = (.*)")
+_ALIAS_USES = {sigil: re.compile(rf"{sigil}[\w$-]++(?![.<])") for sigil in "#!"}
 _SIMPLE_LOCATION = re.compile(rf" loc\((?:#loc\d*|unknown|{STRING}:\d+:\d+)\)")
 _LOCATION_START = re.compile(rf"{STRING}| loc\(")
 _PARENTHESIS = re.compile(rf"{STRING}|[()]")
@@ -34,7 +35,7 @@ _OPS_WITHOUT_DIALECT = {
     "constant": "func.constant",
 }
 # No line of MLIR starts like this; lines that other programs print often do.
-FOREIGN_LINE = re.compile(rb"^[A-Z0-9\[<*=].*\n?", re.M)
+_FOREIGN_LINE = re.compile(rb"\n[A-Z0-9\[<*=].*")
 _SKIPPED_LINE = re.compile(rb"#loc|[A-Z0-9\[<*=\r\n]")
 MAX_ALIAS_LENGTH = 4000
 
@@ -98,8 +99,8 @@ def strip_locations(text: str) -> str:
 
 def split_aliases(text: str) -> tuple[dict[str, str], str]:
     """The ``#name = ...`` and ``!name = ...`` definitions, and the rest of the text."""
-    pieces = _ALIAS_DEFINITION.split(text)
-    return dict(zip(pieces[1::3], pieces[2::3], strict=True)), "".join(pieces[::3])
+    pieces = _ALIAS_DEFINITION.split("\n" + text)
+    return dict(zip(pieces[1::3], pieces[2::3], strict=True)), "".join(pieces[::3])[1:]
 
 
 def inline_aliases(text: str) -> str:
@@ -111,18 +112,34 @@ def inline_aliases(text: str) -> str:
     body = strip_locations(body)
     inlined: dict[str, str] = {}
     kept = []
-
-    def inline(match: re.Match[str]) -> str:
-        return inlined.get(match[0], match[0])
-
     for name, definition in aliases.items():
         if not definition.startswith("loc("):
-            value = _ALIAS_USE.sub(inline, definition)
+            value = _replace_aliases(definition, inlined)
             if len(value) > MAX_ALIAS_LENGTH:
                 kept.append(f"{name} = {value}\n")
             else:
                 inlined[name] = value
-    return "".join(kept) + (_ALIAS_USE.sub(inline, body) if inlined else body)
+    return "".join(kept) + _replace_aliases(body, inlined)
+
+
+def _replace_aliases(text: str, values: dict[str, str]) -> str:
+    uses = [_ALIAS_USES[sigil] for sigil in "#!" if values and sigil in text]
+    found = [m.span() for use in uses for m in use.finditer(text) if m[0] in values]
+    pieces = []
+    copied = counted = quotes = 0
+    for start, end in sorted(found):
+        if (newline := text.rfind("\n", counted, start)) >= 0:
+            counted, quotes = newline, 0
+        quotes += text.count('"', counted, start)  # the printer escapes one as \22
+        counted = start
+        if quotes % 2 == 0:
+            pieces += text[copied:start], values[text[start:end]]
+            copied = end
+    return "".join([*pieces, text[copied:]])
+
+
+def without_foreign_lines(data: bytes) -> bytes:
+    return _FOREIGN_LINE.sub(b"", b"\n" + data)[1:]
 
 
 def same_ir(first: bytes, second: bytes) -> bool:

@@ -4,7 +4,9 @@ Without ``--mlir-print-ir-module-scope``, a pass prints only the op that it ran 
 That op is called a unit here.
 """
 
+import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -49,8 +51,9 @@ def unit_of(line: str) -> Unit | None:
 
 
 def _unit(head: re.Match[str]) -> Unit:
-    op = head[2] or head[4]
-    return Unit(_FULL_NAMES.get(op, op), unquote(head[3] or (head[5] or "@")[1:]))
+    _, generic_op, generic_name, op, symbol = head.groups()
+    op = generic_op or op
+    return Unit(_FULL_NAMES.get(op, op), unquote(generic_name or (symbol or "@")[1:]))
 
 
 def places(text: str) -> Iterator[Place]:
@@ -91,8 +94,10 @@ def first_symbol(text: str) -> str:
     return next((p.unit.symbol for p in places(text) if p.unit.symbol), "")
 
 
-def units_by_name(text: str) -> dict[Unit, Place]:
+@functools.lru_cache(maxsize=2)  # one module is asked about for each of its units
+def units_by_name(text: str) -> Mapping[Unit, Place]:
     found: dict[Unit, Place] = {}
+    kinds: Counter[str] = Counter()
     for place in places(text):
         unit = place.unit
         if unit.op == MODULE and place.indent == 0:
@@ -100,7 +105,8 @@ def units_by_name(text: str) -> dict[Unit, Place]:
         if not unit.symbol and unit.op == MODULE:
             unit = Unit(MODULE, first_symbol(cut(text, place)))
         elif not unit.symbol:
-            unit = Unit(unit.op, f"#{sum(other.op == unit.op for other in found)}")
+            unit = Unit(unit.op, f"#{kinds[unit.op]}")
+        kinds[unit.op] += unit not in found
         # Of namesakes the innermost is kept: it is the one still being compiled.
         if unit not in found or place.indent > found[unit].indent:
             found[unit] = place

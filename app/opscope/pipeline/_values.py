@@ -1,5 +1,6 @@
 """Separating what a line says from the names that its values happen to have."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,8 @@ NAME = re.compile(r'([%^][\w$.-]+|"(?:[^"\\\n]++|\\.)*+")')
 _NAME_OUTSIDE_STRINGS = re.compile(r"([%^][\w$.-]+)")
 _NAME_IN_STRING = re.compile(r'^[^"\n]*+(?:"[^"%^\n]*+"[^"\n]*+)*+"[^"\n]*?[%^]', re.M)
 HOLE = "\0"
+_LABEL = re.compile(rf"{HOLE}(?:\(|:(?!\d))")  # but %0:2 is a pair of results
+_CHUNK_LINES = 2000  # one regex call holds the GIL throughout
 
 
 class Values:
@@ -17,8 +20,13 @@ class Values:
     """
 
     def __init__(self, lines: Sequence[str]) -> None:
-        masked, self.names = _mask("\n".join(lines).replace(HOLE, "\\00"))
-        self.masked = masked.split("\n") if lines else []
+        self.masked: list[str] = []
+        self.names: list[str] = []
+        for at in range(0, len(lines), _CHUNK_LINES):
+            chunk = "\n".join(lines[at : at + _CHUNK_LINES])
+            masked, names = _mask(chunk.replace(HOLE, "\\00"))
+            self.masked += masked.split("\n")
+            self.names += names
         self.starts = [0]  # each line's mentions are starts[line]:starts[line + 1]
         self.ids: list[int] = []  # per mention, the number of the value's first one
         self.definitions: list[list[int]] = []  # per line, the ids that it defines
@@ -30,28 +38,24 @@ class Values:
         visible: dict[str, int] = {}
         scopes: list[list[str]] = [[]]
         at = 0
-        for line in self.masked:
-            code = line.lstrip()
-            first = code[:1]
-            if first == "}" and len(scopes) > 1:
+        for closes, opens, mentions, results, digest in map(
+            functools.cache(_outline), self.masked
+        ):
+            if closes and len(scopes) > 1:
                 for name in scopes.pop():
                     visible.pop(name, None)
-            start, end = at, at + code.count(HOLE)
+            end = at + mentions
             defined = []
-            opens = code.endswith("{")
-            if first == HOLE:
-                is_label = names[at][0] == "^"
-                count = code.count(HOLE, 0, None if is_label else code.find(" = ") + 1)
-                for at in range(start, start + count):
-                    name = names[at]
-                    value = visible.get(name)
-                    if value is None or value in origins:  # else it was used early
-                        value = visible[name] = at
-                        scopes[-1].append(name)
-                    origins[value] = hash(code) + at - start
-                    defined.append(value)
-                    ids.append(value)
-                at = start + count
+            for origin in range(digest, digest + results):
+                name = names[at]
+                value = visible.get(name)
+                if value is None or value in origins:  # else it was used early
+                    value = visible[name] = at
+                    scopes[-1].append(name)
+                origins[value] = origin
+                defined.append(value)
+                ids.append(value)
+                at += 1
             if opens:
                 scopes.append([])
             for name in names[at:end]:
@@ -72,6 +76,22 @@ class Values:
         origins = list(map(self.origins.get, self.ids))
         spans = zip(self.masked, self.starts, self.starts[1:], strict=False)
         return [hash((line, *origins[start:end])) for line, start, end in spans]
+
+
+def _outline(masked: str) -> tuple[bool, bool, int, int, int]:
+    """Whether a line ends and starts a region; its mentions and results; a hash."""
+    code = masked.lstrip()
+    results = 0
+    if code.startswith(HOLE):
+        is_label = _LABEL.match(code)
+        results = code.count(HOLE, 0, None if is_label else code.find(" = ") + 1)
+    return (
+        code.startswith("}"),
+        code.endswith("{"),
+        code.count(HOLE),
+        results,
+        hash(code),
+    )
 
 
 def _mask(text: str) -> tuple[str, list[str]]:

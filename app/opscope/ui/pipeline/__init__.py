@@ -1,7 +1,6 @@
 """The Pipeline panel and the Compile action."""
 
 import functools
-import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,25 +12,18 @@ from opscope.ui.shell import Choice, TextView, View, Workbench
 if TYPE_CHECKING:
     from opscope.pipeline import CompileOptions
     from opscope.ui.pipeline._panel import PipelinePanel
-    from opscope.ui.pipeline._step_browser import StepBrowser
 
-__all__ = [
-    "PipelinePanel",
-    "StageMark",
-    "StepBrowser",
-    "compile_options",
-    "install",
-    "pipeline_panel",
-]
+__all__ = ["PipelinePanel", "StageMark", "compile_options", "install", "pipeline_panel"]
 
 _KEY = "pipeline"
-_LAZY = {"PipelinePanel": "_panel", "StepBrowser": "_step_browser"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name != "PipelinePanel":
         raise AttributeError(name)
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+    from opscope.ui.pipeline._panel import PipelinePanel
+
+    return PipelinePanel
 
 
 def install(workbench: Workbench) -> None:

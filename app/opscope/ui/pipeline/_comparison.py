@@ -8,7 +8,7 @@ from opscope.pipeline import Alignment, PipelineRun, Stage, StagePair, align_run
 from opscope.ui.pipeline._ir_page import IrPage, Side
 from opscope.ui.pipeline._page import over_runs
 from opscope.ui.shell import View, Workbench
-from opscope.ui.widgets import Column, Details, Table, column, label
+from opscope.ui.widgets import Column, Details, ElidedLabel, Table, column, label, row
 
 
 class ComparisonView(View):
@@ -23,8 +23,8 @@ class ComparisonView(View):
         self._pairs: tuple[StagePair, ...] = ()
         self._first: StagePair | None = None
         self.source_path = runs[1].source if runs[1].options else None
-        self.verdict = label("Aligning the two runs…", wrap=True)
-        self.verdict.setContentsMargins(8, 6, 8, 6)
+        self.verdict = label("Aligning the two runs…", "heading", wrap=True)
+        sides = ElidedLabel("Left: run {}.   Right: run {}.".format(*names), "muted")
         self.changed_only = QCheckBox("Changed only")
         self.changed_only.setChecked(True)
         self.table: Table[StagePair] = Table(
@@ -42,13 +42,17 @@ class ComparisonView(View):
         self.page = IrPage(workbench, "Differences between the runs")
         self.page.add_shortcuts(self)
         stages = QWidget()
-        stages.setLayout(column(self.changed_only, self.table, spacing=2))
+        stages.setLayout(
+            column(row(self.changed_only, margin=3), self.table, spacing=2)
+        )
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(stages)
         splitter.addWidget(self.page)
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([300, 700])
-        layout = column(self.verdict, splitter, spacing=0)
+        layout = column(
+            column(self.verdict, sides, margin=6, spacing=2), splitter, spacing=0
+        )
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.table)
@@ -68,15 +72,10 @@ class ComparisonView(View):
         if self._first:
             stage = self._stage(self._first)
             place = f"after {stage.label}" if stage.pass_name else "in their input"
-            self._say(f"The runs first differ {place}.")
+            self.verdict.setText(f"The runs first differ {place}.")
             self.table.select(self._first)
         else:
-            self._say("The runs have the same IR after every pass.")
-
-    def _say(self, verdict: str) -> None:
-        self.verdict.setText(
-            f"{verdict} Left: run {self._names[0]}. Right: run {self._names[1]}."
-        )
+            self.verdict.setText("The runs have the same IR after every pass.")
 
     def _fill(self) -> None:
         left, right = (run.stages for run in self._runs)
@@ -105,12 +104,16 @@ class ComparisonView(View):
         indexes = pair.left, pair.right
         sides = zip(self._names, self._runs, indexes, strict=True)
         left, right = (
-            Side(f"Run {n}", functools.partial(run.text, at)) for n, run, at in sides
+            Side(
+                f"Run {name.partition('.')[0]}, stage {at}",
+                functools.partial(run.text, at),
+            )
+            for name, run, at in sides
         )
         self.page.show_sides(left, right)
         rows = [
-            ("Left", f"{left.caption}, stage {pair.left}"),
-            ("Right", f"{right.caption}, stage {pair.right}"),
+            ("Left", self._names[0]),
+            ("Right", self._names[1]),
             ("IR", self._state(pair)),
         ]
         note = "This is the first difference." if pair is self._first else ""

@@ -8,7 +8,7 @@ from opscope.base import Task, call_in_child
 from opscope.pipeline import NO_LINE, Diff, Listing, compare_texts
 
 # Past this many characters, single regex calls would hold the GIL for too long.
-LARGE_TEXT = 1 << 20
+LARGE_TEXT = 6 << 20
 CONTEXT_ROWS = 3
 
 
@@ -81,7 +81,7 @@ def load_document(
     before: str | None, after: str, function: str, task: Task
 ) -> Document:
     """The diff, or just `after` if there is no `before` or no visible change."""
-    if len(before or "") + len(after) > LARGE_TEXT:
+    if max(len(before or ""), len(after)) > LARGE_TEXT:
         result = call_in_child(compare_texts, before, after, function, task=task)
     else:
         result = compare_texts(before, after, function, task=task)

@@ -78,13 +78,21 @@ class IrPage(QWidget):
         self._workbench.jobs.abandon(self)
         self._show_nothing(hint)
 
-    def show_sides(self, left: Side | None, right: Side, function: str = "") -> None:
+    def show_sides(
+        self,
+        left: Side | None,
+        right: Side,
+        function: str = "",
+        same: str = "no change",
+    ) -> None:
+        """`same` is said in place of a diff that would be empty."""
+
         def work(task: Task) -> tuple[Document, str]:
             before, after = left.read() if left else "", right.read()
             document = load_document(before or None, after, function, task)
-            if not before or document.diff:
+            if left is None or document.diff:
                 return document, ""
-            return document, "no change"
+            return document, same if before else "the log lacks the IR before it"
 
         self._workbench.jobs.start(
             "Reading a stage",

@@ -1,5 +1,6 @@
 """The memory plan: each on-chip memory's buffers, as a plot and as a table."""
 
+import functools
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
@@ -12,6 +13,7 @@ from opscope.ui.pipeline._page import RunPage, over_runs
 from opscope.ui.shell import Workbench
 from opscope.ui.widgets import (
     Column,
+    Details,
     ElidedLabel,
     EmptyState,
     Table,
@@ -23,18 +25,21 @@ from opscope.ui.widgets import (
 )
 
 if TYPE_CHECKING:
-    from opscope.ui.pipeline._plots import MemoryPlot
+    from opscope.ui.pipeline._memory_plot import MemoryPlot
 
 _BASES = {
     "report": "",
     "ir": "Addresses are the compiler's; lifetimes are estimated from the IR.",
-    "estimate": "The peak is the compiler's; addresses and lifetimes are estimates.",
+    "error": "The peak is the compiler's; addresses and lifetimes are estimates.",
+    "estimate": "The dumps lack the compiler's error, so all of this is an estimate.",
 }
 
 
 class MemoryPage(RunPage):
-    """Signals: `line_selected(path, line)` and `line_activated(path, line)`."""
+    """Signals: `line_selected(path, line)`, `line_activated(path, line)` and
+    `inspected(Details)`."""
 
+    inspected = Signal(object)
     line_selected = Signal(object, int)
     line_activated = Signal(object, int)
 
@@ -49,15 +54,12 @@ class MemoryPage(RunPage):
         self.chooser.setMaximumWidth(240)
         self.summary = ElidedLabel()
         self.basis = label(role="muted", wrap=True)
+        self.basis.setContentsMargins(6, 0, 6, 2)
         self.table: Table[Buffer] = Table(
             [
                 Column("Written by", self._source, tip=self._tip),
                 Column("Bytes", lambda b: b.size, text=lambda b: f"{b.size:,}"),
                 Column("Address", lambda b: b.offsets, text=_addresses),
-                Column(
-                    "Lifetime", lambda b: b.first, text=lambda b: f"{b.first}–{b.last}"
-                ),
-                Column("Buffer", lambda b: b.name + " (temporary)" * b.temporary),
             ],
             filterable=False,
         )
@@ -109,12 +111,13 @@ class MemoryPage(RunPage):
         if not plans:
             return
         if self.plot is None:
-            from opscope.ui.pipeline._plots import MemoryPlot
+            from opscope.ui.pipeline._memory_plot import MemoryPlot
 
             self.plot = MemoryPlot()
             self.plot.buffer_clicked.connect(self.table.select)
             self._splitter.insertWidget(0, self.plot)
-            self._splitter.setSizes([self.width() * 5 // 8, self.width() * 3 // 8])
+            self._splitter.setSizes([max(self.width() - 255, 200), 255])
+            self._splitter.setStretchFactor(0, 1)
         self.plans = plans
         self.chooser.addItems([f"{plan.name} in @{plan.function}" for plan in plans])
         self._stack.setCurrentIndex(1)
@@ -125,8 +128,11 @@ class MemoryPage(RunPage):
         plan = self.plans[index]
         self.summary.setText(plan.describe())
         set_role(self.summary, "error" if plan.overflows else None)
-        self.basis.setText(_BASES[plan.basis])
-        self.basis.setVisible(bool(_BASES[plan.basis]))
+        note = _BASES[plan.basis]
+        if len(plan.buffers) > self.plot.MAX_BUFFERS:
+            note += f" The plot has the first {self.plot.MAX_BUFFERS:,} buffers."
+        self.basis.setText(note.strip())
+        self.basis.setVisible(bool(note))
         self.table.set_rows(plan.buffers)
         self.plot.set_plan(plan, [self._source(buffer) for buffer in plan.buffers])
 
@@ -146,6 +152,25 @@ class MemoryPage(RunPage):
             self.plot.select(buffer)
         if self.run and buffer.location:
             self.line_selected.emit(*self.run.locate(*buffer.location[:2]))
+        self.inspected.emit(self._details(buffer))
+
+    def _details(self, buffer: Buffer) -> Details:
+        plan = self.plans[self.chooser.currentIndex()]
+        rows = [
+            ("Memory", plan.name),
+            ("Bytes", f"{buffer.size:,}"),
+            ("Address", _addresses(buffer)),
+            ("Lifetime", f"{buffer.first} to {buffer.last}"),
+            ("Written by", self._source(buffer)),
+        ]
+        notes = ["A temporary buffer of its op."] * buffer.temporary
+        if plan.capacity and buffer.end > plan.capacity:
+            notes.append(
+                f"It ends {buffer.end - plan.capacity:,} bytes past the capacity."
+            )
+        jump = functools.partial(self._on_activated, buffer)
+        links = [("Go to its line", jump)] if buffer.location else []
+        return Details(f"Buffer {buffer.name}", rows, " ".join(notes), links)
 
     def _on_activated(self, buffer: Buffer) -> None:
         if self.run and buffer.location:

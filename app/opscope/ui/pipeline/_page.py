@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from opscope.base import Task, call_in_child
 from opscope.pipeline import PipelineRun
-from opscope.ui.pipeline._document import LARGE_TEXT
 from opscope.ui.shell import Workbench
 
 T = TypeVar("T")
+
+_LARGE_DUMP = 1 << 20  # bytes, past which one regex call would stall the window
 
 
 class RunPage(QWidget):
@@ -49,7 +50,7 @@ def over_runs(function: Callable[..., T], *arguments: Any) -> Callable[[Task], T
 
     def work(task: Task) -> T:
         runs = [run for run in arguments if isinstance(run, PipelineRun)]
-        if any(run.largest_dump > LARGE_TEXT for run in runs):
+        if any(run.largest_dump > _LARGE_DUMP for run in runs):
             return call_in_child(function, *arguments, task=task)
         return function(*arguments, task=task)
 

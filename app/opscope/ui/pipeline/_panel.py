@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from opscope.base import OpscopeError, Task
@@ -23,7 +23,9 @@ from opscope.ui.pipeline._stage_actions import StageActions
 from opscope.ui.pipeline._stage_list import StageList
 from opscope.ui.pipeline._stage_tabs import StageTabs
 from opscope.ui.shell import TextView, View, Workbench
-from opscope.ui.widgets import Banner, EmptyState, column
+from opscope.ui.widgets import Banner, Details, EmptyState, column
+
+_REMEMBERED_STAGES = 20_000  # more than any one compile has
 
 
 class PipelinePanel(View):
@@ -39,6 +41,7 @@ class PipelinePanel(View):
         self._job: Job | None = None
         self._last_choice: tuple[Path, Stage] | None = None
         self._source_edited = False
+        self._details: Details | None = None
         self.header = RunHeader()
         self.banner = Banner()
         self.stages = StageList()
@@ -90,13 +93,13 @@ class PipelinePanel(View):
         self.tabs.memory.line_selected.connect(self.source.select_line)
         self.tabs.memory.line_activated.connect(self.workbench.open_source)
         self.tabs.times.pass_activated.connect(self.stages.table.filter.setText)
+        self.tabs.memory.inspected.connect(self.inspect)
         self.tabs.diff.loaded.connect(self._offer_functions)
+        self.tabs.ir.loaded.connect(self._offer_functions)
         self.tabs.diff.add_shortcuts(self)
         self.workbench.text_edited.connect(self._on_text_edited)
         self.workbench.cursor_line_changed.connect(self._on_cursor_line)
-        find = QShortcut(QKeySequence.StandardKey.Find, self)
-        find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        find.activated.connect(self._focus_search)
+        self.workbench.actions_["edit.find"].triggered.connect(self._on_find)
 
     def start(
         self, title: str, path: Path, work: Callable[[Task], PipelineRun]
@@ -146,7 +149,8 @@ class PipelinePanel(View):
 
     def set_marks(self, marks: Mapping[int, StageMark]) -> None:
         self.stages.set_marks(marks)
-        self._inspect_stage()
+        if self.inspected is self._details:
+            self._inspect_stage()
 
     def add_overview(self, title: str, widget: QWidget) -> None:
         self.overviews.addTab(widget, title)
@@ -209,7 +213,8 @@ class PipelinePanel(View):
 
     def _likely_choice(self, run: PipelineRun) -> Stage:
         """After an edit, the pass that was being looked at; else the first change."""
-        changed = [stage for stage in run.stages if stage.changed and stage.pass_name]
+        first = run.stages[:_REMEMBERED_STAGES]
+        changed = [stage for stage in first if stage.changed and stage.pass_name]
         if self._last_choice and self._last_choice[0] == run.source:
             last = self._last_choice[1]
             if same := [stage for stage in changed if stage.label == last.label]:
@@ -243,24 +248,27 @@ class PipelinePanel(View):
 
     def _on_stage_clicked(self) -> None:
         self.tabs.show_code()
+        self._inspect_stage()
 
     def _inspect_stage(self) -> None:
         if self.run and (stage := self.current_stage):
-            self.inspect(
-                self._actions.details(self.run, stage, self.stages.mark(stage))
-            )
+            mark = self.stages.mark(stage)
+            self._details = self._actions.details(self.run, stage, mark)
+            self.inspect(self._details)
 
     def _on_found(self, index: int) -> None:
         self.select_stage(index)
         self.tabs.show_code(seek_match=True)
 
-    def _focus_search(self) -> None:
-        self.show_overview(self.search)
-        self.search.query.setFocus()
-        self.search.query.selectAll()
+    def _on_find(self) -> None:
+        if self.isVisible():
+            self.show_overview(self.search)
+            self.search.query.setFocus()
+            self.search.query.selectAll()
 
     def _offer_functions(self) -> None:
-        self.stages.add_functions(self.tabs.diff.view.document.listings[-1].functions)
+        for page in (self.tabs.diff, self.tabs.ir):
+            self.stages.add_functions(page.view.document.listings[-1].functions)
 
     def _on_function(self) -> None:
         self.workbench.jobs.abandon(self.stages)
@@ -280,7 +288,7 @@ class PipelinePanel(View):
         runs = other, self.run
         names = self.header.name_of(other), self.header.name_of(self.run)
         view = functools.partial(ComparisonView, self.workbench, runs, names)
-        self.workbench.show_view(("comparison", *names), view)
+        self.workbench.show_view(("comparison", *runs), view)
 
     def _on_text_edited(self, view: TextView) -> None:
         if self.run and self.run.options and self.run.source == view.path:

@@ -1,24 +1,21 @@
-"""The two plots: op counts across stages, and buffers in an on-chip memory."""
+"""What the panel's plots share, and the plot of op counts across stages."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor
-from PySide6.QtWidgets import QGraphicsRectItem, QWidget
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QWidget
 
-from opscope.pipeline import Buffer, MemoryPlan
 from opscope.ui import theme
-from opscope.ui.widgets import column, tooltip
+from opscope.ui.widgets import column
 
-_KIB = 1024
-_MAX_BUFFERS = 2000
 _SNAP_PIXELS = 6
 
 
-class _Plot(QWidget):
+class Plot(QWidget):
     """Drawn from scratch whenever its data or the theme changes."""
 
     def __init__(self, name: str, x_label: str, y_label: str) -> None:
@@ -56,7 +53,7 @@ class _Plot(QWidget):
             self._clicked_at(box.mapSceneToView(event.scenePos()))
 
 
-class OpCountPlot(_Plot):
+class OpCountPlot(Plot):
     """Signal: `stage_clicked(index)`."""
 
     stage_clicked = Signal(int)
@@ -106,99 +103,3 @@ class OpCountPlot(_Plot):
 def series_colour(number: int) -> QColor:
     series = theme.colours().series
     return QColor(series[number % len(series)])
-
-
-class MemoryPlot(_Plot):
-    """Signal: `buffer_clicked(Buffer)`."""
-
-    buffer_clicked = Signal(object)
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Buffers by address and lifetime",
-            "Lifetime (order in the IR)",
-            "Address (KiB)",
-        )
-        self._plan: MemoryPlan | None = None
-        self._captions: Sequence[str] = ()
-        self._selected: Buffer | None = None
-        self._boxes: list[tuple[Buffer, QGraphicsRectItem]] = []
-
-    def set_plan(self, plan: MemoryPlan, captions: Sequence[str]) -> None:
-        """`captions` says what writes each buffer, and from which source line."""
-        self._plan, self._captions, self._selected = plan, captions, None
-        self.redraw()
-
-    def select(self, buffer: Buffer | None) -> None:
-        self._selected = buffer
-        colours = theme.colours()
-        for each, box in self._boxes:
-            chosen = each is buffer
-            outline = colours.text if chosen else box.brush().color().name()
-            box.setPen(pg.mkPen(outline, width=3 if chosen else 1))
-            box.setZValue(int(chosen))
-
-    def _draw(self, colours: theme.Colours) -> None:
-        plan, self._boxes = self._plan, []
-        if plan is None:
-            return
-        groups = list(dict.fromkeys(self._captions))
-        left = min((buffer.first for buffer in plan.buffers), default=0)
-        right = max((buffer.last + 1 for buffer in plan.buffers), default=1)
-        top = max(plan.required, plan.capacity or 0, 1)
-        labelled: list[QRectF] = []
-        for buffer, caption in zip(
-            plan.buffers[:_MAX_BUFFERS], self._captions, strict=False
-        ):
-            fill = series_colour(groups.index(caption))
-            fill.setAlpha(120)
-            for offset in buffer.offsets:
-                span = buffer.last + 1 - buffer.first
-                area = QRectF(buffer.first, offset / _KIB, span, buffer.size / _KIB)
-                box = QGraphicsRectItem(area)
-                box.setBrush(QBrush(fill))
-                box.setToolTip(
-                    tooltip(f"{buffer.name}: {buffer.size:,} bytes, {caption}")
-                )
-                self.canvas.addItem(box)
-                self._boxes.append((buffer, box))
-                roomy = span > (right - left) / 4 and buffer.size > top / 14
-                if roomy and not any(
-                    other.contains(area.center()) for other in labelled
-                ):
-                    labelled.append(area)
-                    text = pg.TextItem(caption, colours.text, anchor=(0.5, 0.5))
-                    text.setPos(area.center())
-                    text.setZValue(2)
-                    self.canvas.addItem(text)
-        peak_colour = colours.error if plan.overflows else colours.muted
-        self._add_level("peak", plan.required, peak_colour, Qt.PenStyle.DashLine, 0.98)
-        if plan.capacity:
-            self._add_level(
-                "capacity", plan.capacity, colours.text, Qt.PenStyle.SolidLine, 0.02
-            )
-        self.canvas.setRange(
-            xRange=(left, right), yRange=(0, 1.1 * top / _KIB), padding=0.02
-        )
-        self.select(self._selected)
-
-    def _add_level(
-        self, name: str, size: int, colour: str, style: Qt.PenStyle, position: float
-    ) -> None:
-        above = [(round(position), 1)] * 2
-        line = pg.InfiniteLine(
-            size / _KIB,
-            angle=0,
-            pen=pg.mkPen(colour, width=2, style=style),
-            label=f"{name} {size:,} B",
-            labelOpts={"position": position, "color": colour, "anchors": above},
-        )
-        line.setZValue(3)
-        self.canvas.addItem(line)
-
-    def _clicked_at(self, point: QPointF) -> None:
-        """Buffers that are reused in place overlap; each click takes the next."""
-        hit = [buffer for buffer, box in self._boxes if box.rect().contains(point)]
-        if hit:
-            at = hit.index(self._selected) + 1 if self._selected in hit else 0
-            self.buffer_clicked.emit(hit[at % len(hit)])

@@ -110,6 +110,7 @@ class RowPainter:
         painter.setClipRect(area.adjusted(metrics.gutter, 0, 0, 0))
         line = self._document.listings[pane].lines[number]
         self._fill(area, marks, f"{role}_word")
+        self._point_to_hidden(area, marks, role)
         if self._pattern:
             hits = self._pattern.finditer(
                 line, max(self._first - 200, 0), self._last + 200
@@ -153,6 +154,21 @@ class RowPainter:
     def _fill(self, area: QRectF, spans: Iterable[tuple[int, int]], role: str) -> None:
         for span in spans:
             self._painter.fillRect(self._cells(area, *span), self._colours[role])
+
+    def _point_to_hidden(
+        self, area: QRectF, marks: list[tuple[int, int]], role: str
+    ) -> None:
+        """An arrow says that changed words are scrolled out of sight."""
+        metrics = self._metrics
+        visible = int((metrics.pane - metrics.gutter) / metrics.character)
+        if marks and marks[-1][0] >= self._first + visible:
+            edge = QRectF(area)
+            edge.setLeft(area.right() - 2 * metrics.character)
+            self._painter.fillRect(edge, self._colours[f"{role}_word"])
+            self._painter.setPen(self._colours["text"])
+            self._painter.drawText(edge, Qt.AlignmentFlag.AlignCenter, "»")
+            area = area.adjusted(metrics.gutter, 0, -edge.width(), 0)
+            self._painter.setClipRect(area)
 
     def _outline(self, area: QRectF, spans: Iterable[tuple[int, int]]) -> None:
         self._painter.setPen(self._colours["accent"])

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from opscope.base import OpscopeError, Problem
 from opscope.pipeline import PipelineRun, Reproducer, Stage, save_reproducer
 from opscope.ui.pipeline._marks import StageMark
+from opscope.ui.pipeline._stage_list import stage_result
 from opscope.ui.widgets import Details
 
 if TYPE_CHECKING:
@@ -55,12 +56,16 @@ class StageActions(QObject):
         buttons = self._go_to(problem)
         if run.failed_pass == "hivm-plan-memory":
             self._panel.tabs.setCurrentWidget(self._panel.tabs.memory)
-        buttons.append(("Save reproducer…", self._save_reproducer))
+        else:
+            self._panel.tabs.show_code()
+        if run.failed_stage or run.commands:
+            buttons.append(("Save reproducer…", self._save_reproducer))
         # The Problems dock and the Inspector have the whole message.
         message = run.message.partition(" (possible reason")[0]
         brief = message if len(message) <= _BRIEF else message[:_BRIEF] + "…"
-        banner.show_message(brief, "error", buttons)
+        banner.show_message("\n".join([brief, *run.notes[-1:]]), "error", buttons)
         if problem.path and problem.line:
+            self._panel.show_overview(self._panel.source)
             self._panel.source.select_line(problem.path, problem.line)
 
     def show_error(self, error: OpscopeError) -> None:
@@ -73,19 +78,12 @@ class StageActions(QObject):
     def details(
         self, run: PipelineRun, stage: Stage, mark: StageMark | None
     ) -> Details:
-        result = (
-            "failed"
-            if stage.failed
-            else "changed the IR"
-            if stage.changed
-            else "no change"
-        )
         rows = [("Stage", f"{stage.index} of {len(run.stages) - 1}")]
         if stage.pass_name:
             rows += [
                 ("Class", stage.title),
                 ("Ran on", f"@{stage.function}" if stage.function else "the module"),
-                ("Result", result),
+                ("Result", stage_result(stage)),
             ]
         if stage.pass_options:
             rows.append(("Options", stage.pass_options.strip("{}")))
@@ -124,7 +122,7 @@ class StageActions(QObject):
         return [(f"Go to line {problem.line}", jump)]
 
     def _pin(self) -> None:
-        self._panel.tabs.pin.setChecked(False)
+        self._panel.tabs.pin.setChecked(False)  # it may be on another stage
         self._panel.tabs.pin.setChecked(True)
 
     def _save_reproducer(self) -> None:

@@ -50,7 +50,7 @@ class StageList(QWidget):
         self.setLayout(column(filters, self.table, spacing=2))
         self.setFocusProxy(self.table)
         self.changed_only.toggled.connect(self._on_filter)
-        self.functions.activated.connect(self._on_function)
+        self.functions.activated.connect(self.function_changed)
         self.table.selected.connect(self.selected)
 
     @property
@@ -113,9 +113,6 @@ class StageList(QWidget):
             self._refill()
         self.table.select(stage)
 
-    def _on_function(self) -> None:
-        self.function_changed.emit()
-
     def _on_filter(self) -> None:
         current = self.table.current()
         self._extra = {current.index} if current else set()
@@ -150,7 +147,7 @@ class StageList(QWidget):
                 self._name,
                 icon=self._icon,
                 colour=_colour,
-                tip=describe,
+                tip=_describe,
                 stretch=True,
             ),
         ]
@@ -182,9 +179,16 @@ def _colour(stage: Stage) -> str | None:
     return "error" if stage.failed else None if stage.changed else "muted"
 
 
-def describe(stage: Stage) -> str:
+def stage_result(stage: Stage) -> str:
+    if stage.failed:
+        return "failed"
+    if not stage.has_input:
+        return "unknown, as the log lacks its input"
+    return "changed the IR" if stage.changed else "no change"
+
+
+def _describe(stage: Stage) -> str:
+    if not stage.pass_name:
+        return "The input"
     where = f" on @{stage.function}" if stage.function else ""
-    state = (
-        "failed" if stage.failed else "changed the IR" if stage.changed else "no change"
-    )
-    return f"{stage.label}{where}: {state}" if stage.pass_name else "The input"
+    return f"{stage.label}{where}: {stage_result(stage)}"

@@ -10,7 +10,7 @@ from opscope.ui.pipeline._ir_page import IrPage, Side
 from opscope.ui.pipeline._memory_page import MemoryPage
 from opscope.ui.pipeline._table_pages import TilingPage, TimesPage
 from opscope.ui.shell import Workbench
-from opscope.ui.widgets import row, tooltip
+from opscope.ui.widgets import button, row, tooltip
 
 
 class StageTabs(QTabWidget):
@@ -35,8 +35,16 @@ class StageTabs(QTabWidget):
         self.pin.setToolTip(
             tooltip("Keep this stage on the left, and compare any other with it")
         )
+        self.expand = button(
+            "",
+            workbench.docks.toggle_all,
+            "expand",
+            "Hide the docks, or bring them back (F11)",
+        )
+        self.expand.setFlat(True)
+        self.expand.setFixedSize(26, 22)
         corner = QWidget()
-        corner.setLayout(row(self.pin, margin=3))
+        corner.setLayout(row(self.pin, self.expand, margin=2))
         self.setCornerWidget(corner)
         self.pin.toggled.connect(self._on_pin)
         self.currentChanged.connect(self._load_current)
@@ -64,6 +72,8 @@ class StageTabs(QTabWidget):
         self._seek_match = seek_match
         if self.currentWidget() is not self.ir:
             self.setCurrentWidget(self.diff)
+        if seek_match and self._shown:  # also if that stage is on show already
+            self.show_stage(*self._shown)
 
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
         self._pattern = pattern
@@ -91,7 +101,7 @@ class StageTabs(QTabWidget):
             if stage.has_input:
                 right = Side(f"Input of {stage.label}", before)
         elif page is self.diff and stage.pass_name:
-            left = Side("Before", before)
+            left = Side("Before" if run.shows_inputs else "Previous dump", before)
             right = (
                 Side("After (failed)" if stage.failed else "After", right.read)
                 if stage.changed
@@ -102,7 +112,9 @@ class StageTabs(QTabWidget):
                 Side(f"Stage {each.index}", functools.partial(run.text, each.index))
                 for each in (self._pinned, stage)
             )
-        page.show_sides(left, right, function)
+        renamed = stage.changed and not (function or self._pinned)
+        same = "only names differ" if renamed else "no change"
+        page.show_sides(left, right, function, same)
 
     def _on_loaded(self) -> None:
         page = self.currentWidget()

@@ -29,9 +29,9 @@ class TilingPage(RunPage):
             empty="Tiling facts appear once the Ascend pipeline has made a kernel.",
         )
         self.button = button(
-            "Tiling and cores",
+            "Show in Keys",
             self._show_in_keys,
-            tip="Open these kernels in the Keys panel",
+            tip="See the tiling data and the cores of each kernel",
         )
         hint = label(
             "? is computed at run time; an empty cell is not in the IR.", "muted", True

@@ -1,0 +1,105 @@
+import dataclasses
+
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QPushButton
+from tests.pipeline.kernels import compile_kernel
+
+from opscope.base import CustomPipeline, Settings, has_tool
+from opscope.ui.pipeline import pipeline_panel
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Works the Pipeline panel with the mouse and the keyboard."""
+
+    def __init__(self, qtbot, workbench, settle, click_action):
+        self.qtbot, self.workbench, self.settle = qtbot, workbench, settle
+        self._click_action = click_action
+
+    @property
+    def panel(self):
+        return pipeline_panel(self.workbench, activate=False)
+
+    def compile(self, path=None, **options):
+        if path:
+            self.workbench.open_path(path)
+        bar = self.workbench.run_bar
+        bar.set_options(dataclasses.replace(bar.options(), **options))
+        self._click_action("compile")
+        self.settle()
+        return self.panel
+
+    def add_pipeline(self, tool, passes):
+        pipelines = {"mine": CustomPipeline(str(tool), passes)}
+        settings = dataclasses.replace(self.workbench.settings, pipelines=pipelines)
+        self.workbench.change_settings(settings)
+
+    def look_at(self, kernel):
+        pipeline_panel(self.workbench).show_run(compile_kernel(kernel))
+        self.settle()
+        return self.panel
+
+    def open(self, path):
+        self.workbench.open_path(path)
+        self.settle()
+        return self.panel
+
+    def click(self, widget, at=None):
+        at = at or QPoint(8, widget.height() // 2)
+        self.qtbot.mouseClick(widget, LEFT, pos=at)
+        self.settle()
+
+    def press(self, widget, key, modifier=Qt.KeyboardModifier.NoModifier):
+        widget.setFocus()
+        self.qtbot.keyClick(widget, key, modifier)
+        self.settle()
+
+    def click_button(self, parent, text):
+        self.settle()  # new buttons are shown by the event loop
+        buttons = parent.findChildren(QPushButton)
+        (button,) = (b for b in buttons if b.text() == text and b.isVisible())
+        self.click(button)
+
+    def click_tab(self, tabs, page):
+        self.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(page)).center())
+
+    def click_row(self, table, wanted):
+        number = next(n for n, record in enumerate(table.rows()) if wanted(record))
+        index = table.view.model().index(number, 0)
+        table.view.scrollTo(index)
+        self.click(table.view.viewport(), table.view.visualRect(index).center())
+        return table.rows()[number]
+
+    def click_stage(self, label):
+        return self.click_row(self.panel.stages.table, lambda s: s.label == label)
+
+    def click_item(self, view, index):
+        """In the last pane of a code view."""
+        bar = view.verticalScrollBar()
+        bar.setValue(index)
+        y = int((index - bar.value() + 0.5) * view.metrics.row)
+        self.click(view.viewport(), QPoint(view.viewport().width() - 30, y))
+
+    def click_plot(self, plot, x, y):
+        scene = plot.canvas.getViewBox().mapViewToScene(QPointF(x, y))
+        self.click(plot.canvas.viewport(), plot.canvas.mapFromScene(scene))
+
+    def choose(self, box, text):
+        """With the arrow keys, which a combo box reports as the user's choice."""
+        index = box.findText(text, Qt.MatchFlag.MatchContains)
+        assert index >= 0
+        while (step := index - box.currentIndex()) != 0:
+            self.press(box, Qt.Key.Key_Down if step > 0 else Qt.Key.Key_Up)
+
+
+@pytest.fixture
+def user(qtbot, workbench, settle, click_action):
+    return User(qtbot, workbench, settle, click_action)
+
+
+@pytest.fixture
+def ascend():
+    if not has_tool("bishengir-compile", Settings()):
+        pytest.skip("the Ascend compiler has no wheel for this platform")

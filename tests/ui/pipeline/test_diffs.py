@@ -1,0 +1,155 @@
+"""Stepping through stages and reading their diffs."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from opscope.ui.pipeline import StageMark, _document
+
+PASSES = (
+    "builtin.module(cse,func.func(cse,canonicalize),symbol-dce,func.func(lower-affine))"
+)
+HEADER = "// -----// IR Dump {} P ({}) //----- //\n"
+
+
+@pytest.fixture
+def panel(user, cases):
+    user.add_pipeline("iree-opt", PASSES)
+    return user.compile(cases / "two_functions.mlir", pipeline="mine")
+
+
+def chain(first_number=0, swap=None, file="k.mlir"):
+    lines = ["module {", "  func.func @f(%a: f32, %b: f32) {"]
+    last = "%a"
+    for n in range(40):
+        operands = f"%b, {last}" if swap and n in swap else f"{last}, %b"
+        last = f"%{n + first_number}"
+        lines.append(
+            f'    {last} = arith.subf {operands} : f32 loc("{file}":{n + 1}:1)'
+        )
+    return "\n".join([*lines, "    return", "  }", "}", "", ""])
+
+
+def write_log(path, *stages):
+    after = (HEADER.format("After", name) + text for name, text in stages)
+    path.write_text(HEADER.format("Before", stages[0][0]) + chain() + "".join(after))
+    return path
+
+
+def marked_words(page):
+    diff = page.view.document.diff
+    return [
+        [diff.right.lines[diff.right_rows[row]][a:b] for a, b in diff.marks(row)[1]]
+        for change in diff.changes
+        for row in change
+    ]
+
+
+def shown(page, pane=-1):
+    return "\n".join(page.view.document.listings[pane].lines)
+
+
+def test_a_pipeline_from_settings_lists_its_changes(user, panel):
+    def listed():
+        return [stage.label for stage in panel.stages.table.rows()]
+
+    assert panel.header.status.text() == "6 of 10 passes changed the IR"
+    assert listed()[:3] == ["input", "cse", "canonicalize"]
+    assert panel.current_stage.label == "cse"
+    assert panel.tabs.diff.summary.text() == "−2 +1"
+    user.click(panel.stages.changed_only)
+    assert len(listed()) == 11
+    user.press(panel.stages.table.view, Qt.Key.Key_Down)
+    assert panel.tabs.diff.summary.text() == "no change"
+
+    user.click_stage("symbol-dce")
+    assert "@unused" in shown(panel.tabs.diff, 0)
+    user.click_tab(panel.tabs, panel.tabs.ir)
+    assert "@unused" not in shown(panel.tabs.ir)
+    user.press(panel.tabs.ir.view, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+    user.press(panel.tabs.ir.view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == shown(panel.tabs.ir)
+
+    user.click_tab(panel.tabs, panel.tabs.times)
+    runs = {name: count for name, count, _ in panel.tabs.times.table.rows()}
+    assert (runs["canonicalize"], runs["symbol-dce"]) == (3, 1)
+
+
+def test_any_two_stages_of_one_function(user, panel):
+    user.click_stage("input")
+    user.click(panel.tabs.pin)
+    user.choose(panel.stages.functions, "@first")
+    assert [s.function for s in panel.stages.table.rows()] == ["", "first", "first"]
+    user.click_stage("lower-affine")
+    diff = panel.tabs.diff
+    assert diff.left_caption.text() == "Stage 0"
+    assert "arith.constant 0" in shown(diff, 0)
+    assert "affine.apply" not in shown(diff)
+    assert "@second" not in shown(diff, 0) + shown(diff)
+
+
+@pytest.mark.parametrize("large", [1 << 20, 0], ids=["in a thread", "in a child"])
+def test_renumbering_is_hidden_but_a_swap_is_marked(large, user, tmp_path, monkeypatch):
+    monkeypatch.setattr(_document, "LARGE_TEXT", large)
+    stages = [("rename", chain(100, file="b.mlir")), ("swap", chain(7, {10, 30}))]
+    panel = user.open(write_log(tmp_path / "a.log", *stages))
+    page = panel.tabs.diff
+    assert page.summary.text() == "only names differ"
+    user.click_stage("swap")
+    assert marked_words(page) == [["%b", "%16"], ["%b", "%36"]]
+
+
+def test_folding_and_stepping_through_changes(user, tmp_path):
+    panel = user.open(write_log(tmp_path / "a.log", ("swap", chain(0, {10, 30}))))
+    page, view = panel.tabs.diff, panel.tabs.diff.view
+    assert [len(item) for item in view.items if isinstance(item, range)] == [9, 13, 9]
+    assert view.current_row == 12
+    user.click(page.next)
+    assert view.current_row == 32
+    user.press(panel.stages.table.view, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    assert view.current_row == 12
+    user.click_item(view, 0)
+    assert view.items[:9] == list(range(9))
+    user.click(page.fold)
+    assert view.items == list(range(45))
+    user.click(page.stacked)
+    assert (len(view.items), view.metrics.panes) == (47, 1)
+
+
+def test_two_runs_part_at_the_pass_that_an_extra_flag_adds(user, workbench, cases):
+    user.add_pipeline("iree-opt", "cse")
+    panel = user.compile(cases / "two_functions.mlir", pipeline="mine")
+    user.compile(flags="--symbol-dce")
+    assert panel.header.chooser.currentText().endswith("mine, --symbol-dce")
+    panel.header.compare_menu.aboutToShow.emit()
+    (other,) = panel.header.compare_menu.actions()
+    other.trigger()
+    user.settle()
+    comparison = workbench.tabs.current()
+    assert comparison.verdict.text() == "The runs first differ after symbol-dce."
+    assert [pair.same for pair in comparison.table.rows()] == [True, True, False]
+    assert comparison.page.summary.text() == "−1 +0"
+
+    workbench.activate(panel)
+    user.choose(panel.header.chooser, "1. ")
+    assert panel.run.options.flags == ()
+
+
+def test_an_edit_marks_the_run_as_old_and_compiles_unsaved(user, workbench, panel):
+    user.click_stage("symbol-dce")
+    editor = workbench.open_source(panel.run.source).editor
+    editor.replace_text(panel.run.source_text.replace("arith.subi", "arith.xori"))
+    user.settle()
+    assert panel.header.status.text().startswith("Edited since this run")
+    user.compile()
+    assert panel.current_stage.label == "symbol-dce"
+    assert "arith.xori" in shown(panel.tabs.diff)
+
+
+def test_verdicts_sit_beside_their_stages(user, panel):
+    stage = user.click_stage("symbol-dce")
+    panel.set_marks({stage.index: StageMark("error", "mismatch")})
+    table = panel.stages.table
+    assert table.current() == stage
+    assert table.view.currentIndex().siblingAtColumn(2).data() == "mismatch"
+    assert ("Verdict", "mismatch") in panel.inspected.rows
