@@ -13,6 +13,7 @@ from opscope.ui.triage._rows import MEASURES, Row
 from opscope.ui.widgets import column, label, row
 
 _REACH_PIXELS = 12
+_SPOTS_ACROSS, _SPOTS_UP = 600, 80
 
 
 class ErrorPlot(QWidget):
@@ -41,11 +42,12 @@ class ErrorPlot(QWidget):
         for item in (self._cursor, self.marker, self.passed, self.failed):
             self.canvas.addItem(item)
         self._rows: Sequence[Row] = ()
-        self._points = np.empty((2, 0))
+        self._points = np.empty((3, 0))
         legend = label("along the model   ● passed   ✕ failed", "muted")
         self.setLayout(column(row(self.measure, legend, None), self.canvas, spacing=2))
         self.measure.currentIndexChanged.connect(self.redraw)
         self.canvas.scene().sigMouseClicked.connect(self._on_click)
+        self.canvas.getViewBox().sigXRangeChanged.connect(self._show_points)
         on_theme_change(self._restyle)
         self._restyle()
         self.set_rows(())
@@ -92,9 +94,20 @@ class ErrorPlot(QWidget):
         ticks += [(top, "NaN/Inf")] if top in y else []
         self.canvas.getAxis("left").setTicks([ticks, []])
         self.canvas.setYRange(ticks[0][0], ticks[-1][0], padding=0.1)
-        self.passed.setData(x[wrong == 0], y[wrong == 0])
-        self.failed.setData(x[wrong == 1], y[wrong == 1])
-        self._points = np.array([x, y])
+        self._points = np.array([x, y, wrong])
+        self._show_points()
+
+    def _show_points(self) -> None:
+        """One point per spot of the visible part: more would only cost time."""
+        (left, right), (bottom, top) = self.canvas.viewRange()
+        x = self._points[0]
+        x, y, wrong = self._points[:, (x >= left) & (x <= right)]
+        across = (x - left) / (right - left) * _SPOTS_ACROSS // 1
+        up = (y - bottom) / (top - bottom) * _SPOTS_UP // 1
+        spots = across * (_SPOTS_UP + 1) + up
+        for item, chosen in ((self.passed, wrong == 0), (self.failed, wrong == 1)):
+            kept = np.unique(spots[chosen], return_index=True)[1]
+            item.setData(x[chosen][kept], y[chosen][kept])
 
     def _restyle(self) -> None:
         theme = colours()
@@ -111,7 +124,7 @@ class ErrorPlot(QWidget):
     def _on_click(self, event: Any) -> None:
         box = self.canvas.getViewBox()
         at = box.mapSceneToView(event.scenePos())
-        offsets = (self._points.T - (at.x(), at.y())) / box.viewPixelSize()
+        offsets = (self._points[:2].T - (at.x(), at.y())) / box.viewPixelSize()
         distances = np.hypot(*offsets.T)
         if distances.size and distances.min() < _REACH_PIXELS:
             self.picked.emit(int(self._points[0, distances.argmin()]) - 1)

@@ -186,7 +186,7 @@ class TriageView(View):
         started = time.monotonic()
         results = [row.result for row in self._rows]
         self._show_rows(first_divergence(results))
-        done = len(results) - results.count(None)
+        done = sum(result is not None for result in results)
         self.tally.setText(f"{done:,} of {len(results):,} compared")
         if self._first:
             self.headline.setText(
