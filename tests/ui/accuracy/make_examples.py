@@ -45,7 +45,7 @@ def idle_core():
 def softmax_overflow():
     """A float16 softmax that does not subtract each row's maximum first."""
     x = waves(5, 96, 128) + np.linspace(0, 3, 96)[:, None]
-    x[np.arange(7, 96, 13), np.arange(7) * 17 + 5] = 12
+    x[[6, 19, 23, 50, 68, 71, 89], [90, 12, 61, 115, 33, 77, 48]] = 12
     x = x.astype(np.float16).astype(np.float32)
     shifted = np.exp(x - x.max(1, keepdims=True))
     golden = shifted / shifted.sum(1, keepdims=True)

@@ -69,7 +69,10 @@ def test_the_reading_that_fits_best_is_offered_first(
     np.save(tmp_path / "golden.npy", golden)
     actual.tofile(tmp_path / "z.bin")
     dialog = open_files(tmp_path / "golden.npy", tmp_path / "z.bin")
-    assert dialog.suggestions[0].text() == "Try: Actual float16 (100% agree)"
+    assert (
+        dialog.suggestions[0].text()
+        == "Try: Actual float16 (100% agree, values up to 2)"
+    )
     click(dialog.suggestions[0])
     click(dialog.compare)
     assert workbench.tabs.current().panel.header.verdict.text() == "PASS"
@@ -136,6 +139,24 @@ def test_an_unreadable_pair_says_why_and_can_be_described(
     click(dialog.compare)
     assert view.panel.header.verdict.text() == "PASS"
     assert not view.banner.isVisible()
+
+
+def test_a_third_output_outlasts_a_new_run_but_not_a_new_golden(
+    workbench, pair, tmp_path, settle
+):
+    golden, actual = pair(4, 5)
+    paths = tmp_path / "golden.npy", tmp_path / "actual.npy"
+    np.save(paths[0], golden)
+    np.save(paths[1], actual)
+    panel = show_files(workbench, *paths, criteria=Criteria("three-way-l0")).panel
+    settle()
+    panel.load_further("third", str(paths[1]))
+    settle()
+    for path, verdict in zip(paths[::-1], ("FAIL", "No verdict"), strict=True):
+        np.save(path, actual * 2)
+        show_files(workbench, *paths)
+        settle()
+        assert panel.header.verdict.text() == verdict
 
 
 def test_a_large_file_may_be_cut_and_rewritten_while_it_is_shown(

@@ -172,8 +172,11 @@ def test_one_dimension_folds_at_any_width_or_is_a_line(
 
 def test_overlays_follow_the_given_tiling_and_the_menu(show, pair):
     tiling = Tiling((32,), core_edges={0: (0, 5)}, source="simulated")
-    page = show(*pair(8, 64), context=Context(tiling=tiling)).pages.map
+    golden, actual = pair(8, 64)
+    page = show(golden, actual, context=Context(tiling=tiling)).pages.map
     box = page.heatmaps.maps[0]
+    assert not box.picture.lines  # a result that passes is shown plain
+    show(golden, -actual, context=Context(tiling=tiling))
     (tile,), (core,) = box.picture.lines["tiles"], box.picture.lines["cores"]
     assert tile.x1() == tile.x2() == pytest.approx(box.width() / 2)
     assert core.y1() == core.y2() == pytest.approx(box.height() * 5 / 8)

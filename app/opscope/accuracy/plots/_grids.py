@@ -8,7 +8,7 @@ from opscope.accuracy._context import Edges, Tiling
 from opscope.accuracy.plots._plane import Plane, Raster
 from opscope.tensors import Array, Shape
 
-_CLOSEST_LINES = 5  # pixels
+_CLOSEST_LINES = 9  # pixels
 
 
 def grid_lines(
@@ -47,7 +47,7 @@ def _pieces(plane: Plane, raster: Raster, grid: str, tiling: Tiling) -> Array:
     if grid == "bytes":
         return np.asarray(flat * plane.survey.element_bytes // 32)
     edges, sizes = _cuts(grid, tiling, shape)
-    pieces = np.zeros_like(flat)
+    pieces: Array = np.zeros_like(flat)
     for axis in edges or sizes:
         along = flat
         if axis is not None:

@@ -22,10 +22,12 @@ class _Position(QWidget):
     def __init__(self, axis: int, length: int) -> None:
         super().__init__()
         last = min(length - 1, _INT_MAX)
-        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=_WORST, maximum=last)
-        self.spin = QSpinBox(minimum=_WORST, maximum=last, keyboardTracking=False)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.spin = QSpinBox()
+        self.spin.setKeyboardTracking(False)
         self.spin.setSpecialValueText(f"worst of {length:,}")
         for control in (self.slider, self.spin):
+            control.setRange(_WORST, last)
             control.setValue(_WORST)
             control.setAccessibleName(f"Index along axis {axis}")
         self.slider.valueChanged.connect(self.spin.setValue)
@@ -42,7 +44,8 @@ class AxesBar(QObject):
         super().__init__(parent)
         self._shape: Shape | None = None
         self.rows, self.columns = QComboBox(), QComboBox()
-        self.fold = QSpinBox(minimum=1, keyboardTracking=False, prefix="width ")
+        self.fold = QSpinBox(minimum=1, prefix="width ")
+        self.fold.setKeyboardTracking(False)
         for control, name in (
             (
                 self.rows,

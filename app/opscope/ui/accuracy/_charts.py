@@ -128,7 +128,13 @@ class Profiles(Chart):
             for column, (title, heights, colour) in enumerate(
                 (
                     ("Mismatches", mismatches, _colours.mismatch_colour()),
-                    ("Largest error", largest, QColor(theme.colours().series[0])),
+                    (
+                        "Largest finite error"
+                        if data.absolute.non_finite
+                        else "Largest error",
+                        largest,
+                        QColor(theme.colours().series[0]),
+                    ),
                 )
             ):
                 caption = Caption(f"{title} along axis {axis}", note)
@@ -216,8 +222,8 @@ class DensityPlot(Chart):
         image.setRect(QRectF(low, low, high - low, high - low))
         pen = pg.mkPen(theme.colours().muted, style=Qt.PenStyle.DashLine)
         colour = _colours.mismatch_colour()
-        box.addItem(pg.PlotCurveItem([low, high], [low, high], pen=pen))
         box.addItem(image)
+        box.addItem(pg.PlotCurveItem([low, high], [low, high], pen=pen))
         box.addItem(pg.ScatterPlotItem(*wrong, size=6, pen=colour, brush=None))
         margin = (high - low) / 50
         span = (low - margin, high + margin)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage, QPen
 
 from opscope.tensors import Array
 from opscope.ui import theme
@@ -14,6 +15,11 @@ from opscope.ui import theme
 # None of these is in any ramp.
 SPECIALS = {"NaN": "#ff3bd4", "+Inf": "#ff4a1c", "−Inf": "#c9c9c9"}
 _STEPS = 256
+_GRID_STYLES = {
+    "bytes": (1, 200, Qt.PenStyle.DotLine),
+    "tiles": (1, 110, Qt.PenStyle.SolidLine),
+    "cores": (2, 210, Qt.PenStyle.SolidLine),
+}
 
 
 def rgb(colour: str) -> np.uint32:
@@ -41,6 +47,16 @@ def error_ramps() -> tuple[Array, Array]:
 
 def mismatch_colour() -> QColor:
     return QColor(int(error_ramps()[1][_STEPS // 2]))
+
+
+def grid_pen(grid: str, on_values: bool) -> QPen:
+    """Told apart by weight and dashes, and in no colour that could pass for data."""
+    colour = QColor("white") if on_values else theme.colours()["text"]
+    width, alpha, style = _GRID_STYLES[grid]
+    colour.setAlpha(alpha)
+    pen = QPen(colour, width, style)
+    pen.setCosmetic(True)
+    return pen
 
 
 def _steps(shares: Array) -> Array:
@@ -82,14 +98,15 @@ class ErrorScale:
         with np.errstate(all="ignore"):
             steps = _steps(np.log(errors / self.low) / math.log(self.high / self.low))
         within, beyond = error_ramps()
-        pixels = np.where(wrong, beyond[steps], within[steps])
+        pixels: Array = np.where(wrong, beyond[steps], within[steps])
         pixels[(errors == 0) & ~wrong] = rgb(theme.colours().base)
         pixels[np.isinf(errors)] = rgb(SPECIALS["NaN"])
         return pixels
 
 
 def colour_mask(wrong: Array) -> Array:
-    return np.where(wrong, error_ramps()[1][_STEPS // 2], error_ramps()[0][0])
+    within, beyond = error_ramps()
+    return np.asarray(np.where(wrong, beyond[_STEPS // 2], within[0]))
 
 
 def to_image(pixels: Array) -> QImage:

@@ -67,7 +67,8 @@ class _Side(QGroupBox):
             "From the file, or like the other", [t.name for t in DTYPES]
         )
         self.blocking = _chooser("From the file", ["ND", *LAYOUTS])
-        self.picture = QLabel(scaledContents=True, frameShape=QFrame.Shape.StyledPanel)
+        self.picture = QLabel(scaledContents=True)
+        self.picture.setFrameShape(QFrame.Shape.StyledPanel)
         self.picture.setMinimumHeight(90)
         self.picture.setSizePolicy(
             QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored
@@ -79,7 +80,9 @@ class _Side(QGroupBox):
         self._form.addRow("Type", self.dtype)
         self._form.addRow("Layout", self.blocking)
         self._form.setRowVisible(self.member, bool(member))
-        self.setLayout(column(self._form, self.picture, self.values, margin=8))
+        layout = column(self._form, self.picture, self.values, margin=8)
+        layout.setStretchFactor(self.picture, 1)
+        self.setLayout(layout)
         self.path.textChanged.connect(self._on_path_changed)
         for combo in (self.member, self.dtype, self.blocking):
             combo.currentIndexChanged.connect(self.edited)
@@ -154,20 +157,11 @@ class FilesDialog(QDialog):
         sides = row()
         for side in (self.golden, self.actual):
             sides.addWidget(side, 1)
-        self.setLayout(
-            column(
-                sides,
-                row(shape_label, self.shape),
-                self.status,
-                self._suggested,
-                buttons,
-                margin=12,
-                spacing=8,
-            )
-        )
-        self.status.setSizePolicy(
-            QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum
-        )
+        layout = column(sides, row(shape_label, self.shape), self.status, margin=12)
+        layout.addLayout(self._suggested)
+        layout.addWidget(buttons)
+        layout.setStretchFactor(sides, 1)
+        self.setLayout(layout)
         self.resize(820, 460)
         self._pause = Debounce(self, 150, self._look)
         self._set_options(files.options)

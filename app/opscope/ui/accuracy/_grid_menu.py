@@ -38,12 +38,10 @@ class TilingDialog(QDialog):
         self.tiling: Tiling | None = None
         self.tile = QLineEdit(", ".join(map(str, tiling.tile)))
         self.tile.setPlaceholderText("such as 256, or 128, 64")
-        self.cores, self.block = (
-            QSpinBox(maximum=most, specialValueText="unknown")
-            for most in (65535, 2**31 - 1)
-        )
-        self.cores.setValue(min(tiling.cores or 0, self.cores.maximum()))
-        self.block.setValue(min(tiling.block or 0, self.block.maximum()))
+        self.cores, self.block = QSpinBox(maximum=65535), QSpinBox(maximum=2**31 - 1)
+        for spin, value in ((self.cores, tiling.cores), (self.block, tiling.block)):
+            spin.setSpecialValueText("unknown")
+            spin.setValue(min(value or 0, spin.maximum()))
         form = QFormLayout()
         form.addRow("&Tile size, along the last axes", self.tile)
         form.addRow("&Cores", self.cores)
@@ -80,10 +78,12 @@ class GridMenu(QPushButton):
     def __init__(self) -> None:
         super().__init__("Grid")
         self.tiling = Tiling()
+        self._own: dict[str, bool] = {}
         menu = QMenu(self)
         self.toggles = {}
         for grid, name in GRID_NAMES.items():
             action = menu.addAction(sentence(name))
+            action.setObjectName(grid)
             action.setCheckable(True)
             action.triggered.connect(self._on_toggled)
             self.toggles[grid] = action
@@ -96,16 +96,22 @@ class GridMenu(QPushButton):
     def chosen(self) -> list[str]:
         return [grid for grid, action in self.toggles.items() if action.isChecked()]
 
-    def set_tiling(self, tiling: Tiling | None) -> None:
-        """Another tiling turns its own overlays on."""
-        changed, known = (tiling or Tiling()) != self.tiling, grids_of(tiling)
-        self.tiling = tiling or Tiling()
+    def set_tiling(self, tiling: Tiling | None, wanted: bool) -> None:
+        """Its overlays go on if `wanted`, until the user chooses otherwise."""
+        self.tiling, known = tiling or Tiling(), grids_of(tiling)
         for grid in ("tiles", "cores"):
             self.toggles[grid].setEnabled(grid in known)
-            if changed:
-                self.toggles[grid].setChecked(grid in known)
+            self.toggles[grid].setChecked(grid in known and self._own.get(grid, wanted))
+
+    def insist(self, *grids: str) -> None:
+        """Turn overlays on, whatever the user chose before."""
+        for grid in grids:
+            self._own.pop(grid, None)
+            self.toggles[grid].setChecked(True)
 
     def _on_toggled(self) -> None:
+        grid = self.sender().objectName()
+        self._own[grid] = self.toggles[grid].isChecked()
         self.changed.emit()
 
     def _ask(self) -> None:

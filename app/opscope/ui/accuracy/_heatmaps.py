@@ -13,7 +13,7 @@ from opscope.ui import theme
 from opscope.ui.accuracy import _colours
 from opscope.ui.accuracy._camera import Camera
 from opscope.ui.accuracy._items import Caption, IndexAxis, Legend, small_font
-from opscope.ui.accuracy._plane_canvas import GRID_COLOURS, Box, PlaneCanvas
+from opscope.ui.accuracy._plane_canvas import Box, PlaneCanvas
 from opscope.ui.accuracy._words import briefly, digits_of, fitted
 
 _MOST_RINGS = 24
@@ -53,7 +53,7 @@ class _Heatmap(Box):
         )
         self._write_numbers(painter, picture)
         for grid, lines in picture.lines.items():
-            painter.setPen(QPen(GRID_COLOURS[grid], 2 if grid == "cores" else 1))
+            painter.setPen(_colours.grid_pen(grid, self is not self._canvas.boxes[-1]))
             painter.drawLines(lines)
         if selected := self._canvas.selected:
             cell = self.area(*selected, 1, 1)

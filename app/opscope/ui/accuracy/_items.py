@@ -59,6 +59,15 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self._title:
             self.setLabel(self._title, color=colours.muted)
 
+    def tickSpacing(
+        self, low: float, high: float, size: float
+    ) -> list[tuple[float, float]]:
+        least = (
+            abs(high - low) * (22 if self.orientation == "left" else 80) / max(size, 1)
+        )
+        unit = 10.0 ** math.floor(math.log10(least or 1))
+        return [(next(n * unit for n in (1, 2, 5, 10, 20) if n * unit >= least), 0)]
+
 
 class IndexAxis(Axis):
     """Element i lies from i to i + 1. Ticks fall on powers of two, as tiles do."""
@@ -144,9 +153,12 @@ class Legend(_Strip):
                 painter.drawImage(bar, to_image(ramp[None]))
             line.translate(0, line.height())
         for name, colour in self.swatches.items():
-            needed = 13 + metrics.horizontalAdvance(name)
-            if needed > line.width():
+            if line.width() < 40:
                 break
+            name = metrics.elidedText(
+                name, Qt.TextElideMode.ElideMiddle, int(line.width()) - 13
+            )
+            needed = 13 + metrics.horizontalAdvance(name)
             painter.fillRect(QRectF(line.left(), line.center().y() - 4.5, 9, 9), colour)
             painter.drawText(line.adjusted(13, 0, 0, 0), Align.AlignVCenter, name)
             line.setLeft(line.left() + needed + 10)

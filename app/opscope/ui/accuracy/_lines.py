@@ -9,8 +9,9 @@ from opscope.tensors import Array
 from opscope.ui import theme
 from opscope.ui.accuracy import _colours
 from opscope.ui.accuracy._camera import Camera
+from opscope.ui.accuracy._grid_menu import GRID_NAMES
 from opscope.ui.accuracy._items import LARGEST, Axis, Caption, IndexAxis, Legend
-from opscope.ui.accuracy._plane_canvas import GRID_COLOURS, Box, PlaneCanvas
+from opscope.ui.accuracy._plane_canvas import Box, PlaneCanvas
 
 
 class Lines(PlaneCanvas):
@@ -33,9 +34,7 @@ class Lines(PlaneCanvas):
         self.ci.layout.setHorizontalSpacing(0)
         self.golden, self.actual, self.error = (pg.PlotCurveItem() for _ in range(3))
         self.marks = pg.ScatterPlotItem(size=7, pen=None)
-        self._grids = {
-            grid: pg.PlotCurveItem(pen=c) for grid, c in GRID_COLOURS.items()
-        }
+        self._grids = {grid: pg.PlotCurveItem() for grid in GRID_NAMES}
         self._cursor = pg.InfiniteLine()
         for item in (*self._grids.values(), self.golden, self.actual, self._cursor):
             self.boxes[0].addItem(item)
@@ -84,7 +83,7 @@ class Lines(PlaneCanvas):
             "mismatch": _colours.mismatch_colour(),
             **({"NaN, Inf": QColor(_colours.SPECIALS["NaN"])} if broken.any() else {}),
             self.labels[0]: QColor(colours.series[0]),
-            self.labels[1] + " ": QColor(colours.series[4]),
+            self.labels[1] + " ": QColor(colours.series[4]),  # the two may be the same
         }
         self._legend.set_key(swatches=swatches)
 
@@ -99,6 +98,7 @@ class Lines(PlaneCanvas):
                 found = grid_lines(plane, raster, grid, self.tiling, (1, cell.width()))
             x = np.zeros(0) if found is None else found[:, 0]
             x = raster.origin[1] + x * raster.cell[1]
+            curve.setPen(_colours.grid_pen(grid, on_values=False))
             curve.setData(x.repeat(2), np.tile([low, high], x.size), connect="pairs")
             self.too_fine += [grid] * (grid in self.grids and found is None)
 

@@ -13,7 +13,7 @@ from opscope.tensors import dtype_of, format_shape
 from opscope.ui.accuracy._axes_bar import AxesBar
 from opscope.ui.accuracy._camera import Camera, Span
 from opscope.ui.accuracy._colours import ErrorScale
-from opscope.ui.accuracy._grid_menu import GRID_NAMES, GridMenu
+from opscope.ui.accuracy._grid_menu import GRID_NAMES, GridMenu, grids_of
 from opscope.ui.accuracy._heatmaps import Heatmaps
 from opscope.ui.accuracy._lines import Lines
 from opscope.ui.accuracy._plane_canvas import PlaneCanvas
@@ -86,7 +86,8 @@ class MapPage(QWidget):
         self._survey = survey
         for canvas in (self.heatmaps, self.lines):
             canvas.labels = (pair.golden_label, pair.actual_label)
-        self.grid.set_tiling(pair.context.tiling or inferred)
+        wanted = bool(result.comparison.mismatches or self._session.tiling)
+        self.grid.set_tiling(pair.context.tiling or inferred, wanted)
         self._project()
 
     def clear(self) -> None:
@@ -98,10 +99,11 @@ class MapPage(QWidget):
         measure = cause.plot if cause.plot in MEASURES else "absolute"
         self.measure.setCurrentIndex(self.measure.findData(measure))
         if cause.tiling:
-            self.grid.set_tiling(cause.tiling)
+            self.grid.set_tiling(cause.tiling, True)
+            self.grid.insist(*grids_of(cause.tiling))
             self.axes.suit(cause.tiling)
         if cause.kind in ("short-copy", "overrun"):
-            self.grid.toggles["bytes"].setChecked(True)
+            self.grid.insist("bytes")
         self._when_drawn(self._frame_mismatches)
 
     def go_to(self, flat: int) -> None:

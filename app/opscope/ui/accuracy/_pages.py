@@ -112,7 +112,8 @@ class _Later(QStackedWidget):
             ElidedLabel(hint, "muted"),
         )
         footer.setContentsMargins(8, 2, 8, 2)
-        holder = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        holder = QScrollArea(widgetResizable=True)
+        holder.setFrameShape(QFrame.Shape.NoFrame)
         holder.setWidget(content)
         page.setLayout(column(holder, *[footer] * bool(hint), spacing=0))
         self.addWidget(self._waiting)

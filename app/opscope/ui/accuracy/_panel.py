@@ -252,20 +252,21 @@ class AccuracyPanel(QWidget):
             return
         self._selected = (survey.shape, flat)
         element = survey.element(flat)
-        rows: list[tuple[str, object]] = [
+        # A reinterpretation moves elements away from where they were written.
+        known = self._describe if not result.applied else None
+        more = known(element.index) if known else Details("")
+        rows = [
             ("Verdict", "mismatch" if element.wrong else "within the tolerance"),
             ("Golden", exactly(element.golden, dtype_of(survey.golden))),
             ("Actual", exactly(element.actual, dtype_of(survey.actual))),
             ("Error", briefly(element.absolute, 5)),
             ("Relative", briefly(element.relative, 5)),
             ("ULP", briefly(element.ulps, 5)),
+            *more.rows,
             ("Golden bits", element.golden_bits.replace("  ", "\n")),
             ("Actual bits", element.actual_bits.replace("  ", "\n")),
             ("Offset", f"element {flat:,}\nbyte {int(flat * survey.element_bytes):,}"),
         ]
-        # A reinterpretation moves elements away from where they were written.
-        known = self._describe if not result.applied else None
-        more = known(element.index) if known else Details("")
         title = f"Element {format_shape(element.index)}"
-        self._view.inspect(Details(title, [*rows, *more.rows], more.text, more.links))
+        self._view.inspect(Details(title, rows, more.text, more.links))
         self.element_selected.emit(element.index)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 
 from opscope.accuracy import Tiling
 from opscope.accuracy.plots import Raster
@@ -14,11 +14,6 @@ from opscope.ui.accuracy._items import Canvas
 
 Key = Qt.Key
 
-GRID_COLOURS = {
-    "bytes": QColor(150, 158, 172, 170),
-    "tiles": QColor(24, 176, 255, 150),
-    "cores": QColor(0, 200, 160),
-}
 _ARROWS = {
     Key.Key_Up: (-1, 0),
     Key.Key_Down: (1, 0),

@@ -105,16 +105,21 @@ def _alone(spec: str, dtype: str | None, options: ReadOptions) -> SidePreview:
     return SidePreview(members, f"{stored.data.nbytes:,} bytes of raw data")
 
 
+def _sample(array: Array) -> Array:
+    flat = np.linspace(0, array.size - 1, min(array.size, _SAMPLE)).astype(int)
+    return _numbers(array.flat[flat])
+
+
+def _largest(array: Array) -> float:
+    """The wrong type usually betrays itself by absurd values."""
+    return float(np.abs(_sample(array)).max(initial=0))
+
+
 def _agreement(pair: Pair) -> float:
     """Loosely: the question is whether these are the same numbers at all."""
     if not pair.golden.size:
         return 1.0
-    flat = np.linspace(0, pair.golden.size - 1, min(pair.golden.size, _SAMPLE)).astype(
-        int
-    )
-    golden, actual = (
-        _numbers(array.flat[flat]) for array in (pair.golden, pair.actual)
-    )
+    golden, actual = _sample(pair.golden), _sample(pair.actual)
     with np.errstate(all="ignore"):
         return float(np.isclose(actual, golden, 0.05, 0, equal_nan=True).mean())
 
@@ -143,8 +148,12 @@ def _suggestions(
         for title, options in _readings(files) if files.golden and files.actual else ():
             task.check()
             with contextlib.suppress(OpscopeError):
-                share = _agreement(load_pair(files.golden, files.actual, options))
+                pair = load_pair(files.golden, files.actual, options)
+                share, largest = _agreement(pair), _largest(pair.actual)
                 if to_beat is None or share > to_beat + 0.2:
-                    found.append((share, f"{title} ({share:.0%} agree)", options))
+                    text = (
+                        f"{title} ({share:.0%} agree, values up to {briefly(largest)})"
+                    )
+                    found.append((share, text, options))
     found.sort(key=lambda each: -each[0])
     return tuple((title, options) for _, title, options in found[:_MOST_SUGGESTIONS])

@@ -11,9 +11,7 @@ from opscope.accuracy import Pair, ReadOptions, load_like, load_pair
 from opscope.base import InputError, Task, user_dir
 from opscope.tensors import Array, split_spec
 
-FILE_FILTER = (
-    "Tensors (*.npy *.npz *.bin *.raw *.dat *.pt *.pth *.safetensors);;All files (*)"
-)
+FILE_FILTER = "Tensors (*.npy *.npz *.bin *.raw *.dat *.pt *.pth *.safetensors *.log);;All files (*)"
 _COPY_BYTES = 8 << 20
 
 
@@ -68,6 +66,8 @@ def _detached(array: Array, task: Task) -> Array:
     """
     if not array.size or not _is_mapped(array):
         return array
+    if not array.flags.c_contiguous:
+        return np.ascontiguousarray(array)
     folder = user_dir("cache")
     step = _COPY_BYTES // array.itemsize
     try:
@@ -76,9 +76,7 @@ def _detached(array: Array, task: Task) -> Array:
             flat = array.reshape(-1)
             for start in range(0, array.size, step):
                 task.progress(start, array.size, "Reading")
-                file.write(
-                    np.ascontiguousarray(flat[start : start + step]).view(np.uint8).data
-                )
+                file.write(flat[start : start + step].view(np.uint8).data)
             file.flush()
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except OSError as error:

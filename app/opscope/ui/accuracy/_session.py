@@ -17,7 +17,7 @@ from opscope.accuracy import (
 )
 from opscope.accuracy.plots import Survey
 from opscope.base import InputError, OpscopeError, Task, UnsupportedError
-from opscope.tensors import Array
+from opscope.tensors import Array, Shape
 from opscope.ui.jobs import JobManager
 
 T = TypeVar("T")
@@ -96,11 +96,13 @@ class Session(QObject):
         self.tiling: Tiling | None = None  # the user's, which wins over the given one
         self.applied: tuple[Cause, ...] = ()
         self.result: Judged | None = None  # None while one is being worked out
+        self._shape: Shape | None = None
         self._failure: OpscopeError | None = None
 
     def show(self, pair: ShownPair, comparison: Comparison | None) -> None:
-        if self.given and self.given.golden.shape != pair.golden.shape:
+        if self._shape not in (None, pair.golden.shape):
             self.tiling = None
+        self._shape = pair.golden.shape
         self.given, self.applied = pair, ()
         self.judge(None if self.tiling else comparison)
 

@@ -1,5 +1,7 @@
 """A tab that holds one comparison, and follows its files if it has any."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QTimer
 
 from opscope.accuracy import Context, Criteria, Pair, ReadOptions
@@ -23,7 +25,7 @@ class AccuracyView(View):
         self._files: Files | None = None
         self._context = Context()
         self._reading = False
-        self._read_at = self._seen_at = 0  # fingerprints of the files
+        self._read_at = self._seen_at = self._golden_at = 0  # fingerprints of the files
         self._poll = QTimer(self, interval=int(POLL_SECONDS * 1000))
         self._poll.timeout.connect(self._look_for_changes)
         menu = self.panel.menu
@@ -41,7 +43,8 @@ class AccuracyView(View):
     def show_files(
         self, files: Files, criteria: Criteria | None, context: Context | None
     ) -> None:
-        if self._files is None or self._files.paths != files.paths:
+        if files != self._files:
+            self.panel.session.clear()
             self.panel.show_message("Reading…")
         self._files, self._context = files, context or Context()
         self._describing.setVisible(True)
@@ -89,13 +92,25 @@ class AccuracyView(View):
     def _on_read(self, pair: Pair) -> None:
         assert self._files
         self._reading = False
+        context, before = self._context, self.panel.pair
+        golden_at = fingerprint(self._files.paths[:1])
+        if (
+            before
+            and golden_at == self._golden_at
+            and before.golden.shape == pair.golden.shape
+        ):
+            # These belong to the golden, and outlast a new run of the device.
+            context = replace(
+                context, third=before.context.third, exact=before.context.exact
+            )
+        self._golden_at = golden_at
         golden_label, actual_label = self._files.labels
         self.panel.show_pair(
             pair.golden,
             pair.actual,
             golden_label=golden_label,
             actual_label=actual_label,
-            context=pair.extend(self._context),
+            context=pair.extend(context),
         )
 
     def _on_unreadable(self, error: OpscopeError) -> None:

@@ -11,7 +11,7 @@ from opscope.tensors import DType
 
 # The core advises in terms of the command line.
 _FLAGS = (
-    (r"give (one|it) with --dtype", r"choose \1 as its type"),
+    (r"give (one|it) with --dtype", "choose its type"),
     (r"give --(\w+)-layout (\w+)", r"choose \2 as the layout"),
     (r"give --shape", "give the shape"),
     (r"choose a tensor with FILE:NAME", "choose one of its tensors"),
