@@ -1,4 +1,4 @@
-"""The accuracy panel on 64M elements: first picture, pan and zoom, and the bad one."""
+"""The accuracy panel on large pairs: the first picture, then pan and zoom."""
 
 import statistics
 import time
@@ -11,22 +11,25 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.measure import Figure
 from opscope.ui._app import make_workbench
-from opscope.ui.accuracy import show_files
+from opscope.ui.accuracy import show_arrays
+from opscope.ui.shell import Workbench
 from opscope.ui.widgets import Debounce
 
 _SIDE = 8192
 _BAD = (5003, 1234)
 _FRAME_MS = 33
+_PLAIN = "the error alone in a pyqtgraph ImageItem"
 
 
-def _write_pair(scratch: Path) -> tuple[Path, Path]:
-    rows = np.random.default_rng(0).standard_normal((256, _SIDE), np.float32)
-    golden = np.tile(rows.astype(np.float16), (_SIDE // 256, 1))
-    paths = scratch / "golden.npy", scratch / "actual.npy"
-    np.save(paths[0], golden)
-    golden[_BAD] += 1
-    np.save(paths[1], golden)
-    return paths
+def _pair(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two mappings of one file, of which the second has one element changed."""
+    block = np.random.default_rng(0).standard_normal((256, _SIDE)).astype(np.float16)
+    with path.open("wb") as file:
+        for _ in range(rows // len(block)):
+            block.tofile(file)
+    golden, actual = (np.memmap(path, np.float16, m, shape=(rows, _SIDE)) for m in "rc")
+    actual[_BAD] += 1
+    return golden, actual
 
 
 def _frames(moves: list[Callable[[], object]]) -> list[float]:
@@ -40,10 +43,9 @@ def _frames(moves: list[Callable[[], object]]) -> list[float]:
     return times
 
 
-def _plain_image(paths: tuple[Path, Path]) -> tuple[float, float]:
+def _plain_image(golden: np.ndarray, actual: np.ndarray) -> tuple[float, float]:
     """Seconds to first show just the error in a plain ImageItem; ms per zoom step."""
     started = time.perf_counter()
-    golden, actual = (np.load(path, mmap_mode="r") for path in paths)
     plot = pg.PlotWidget()
     error = np.abs(np.subtract(actual, golden, dtype=np.float32))
     plot.addItem(pg.ImageItem(error, autoDownsample=True, levels=(0, 1)))
@@ -57,52 +59,61 @@ def _plain_image(paths: tuple[Path, Path]) -> tuple[float, float]:
     return seconds, statistics.median(times)
 
 
+def _settle(window: Workbench) -> None:
+    timers = window.findChildren(Debounce)
+    while not window.jobs.idle or any(timer.isActive() for timer in timers):
+        QApplication.processEvents()
+        time.sleep(0.002)
+
+
+def _open(window: Workbench, golden: np.ndarray, actual: np.ndarray) -> float:
+    started = time.perf_counter()
+    view = show_arrays(window, golden, actual, key=golden.shape, title="Pair")
+    _settle(window)
+    if len(view.panel.pages.map.heatmaps.maps[2].picture.rings) != 1:
+        raise RuntimeError("the one bad element is not marked")
+    return time.perf_counter() - started
+
+
+def _moves(window: Workbench, name: str, plain_frame: float) -> Iterator[Figure]:
+    camera = window.tabs.current().panel.pages.map.camera
+    zoom = [lambda: camera.zoom(1.4, _BAD)] * 3
+    pan = [lambda: camera.pan(5, 9)] * 10 + [lambda: camera.pan(-5, -9)] * 10
+    times = []
+    while len(camera.window.columns) > 8:  # down to numbers in the cells
+        times += _frames(zoom + pan)
+        _settle(window)
+    for kind, value in (
+        ("median", statistics.median(times)),
+        ("95th percentile", statistics.quantiles(times, n=20)[-1]),
+    ):
+        yield Figure(
+            f"{name}: a frame of pan or zoom, {kind}",
+            value,
+            "ms",
+            f"{_PLAIN}, 64M, median",
+            plain_frame,
+            f"under {_FRAME_MS} ms",
+            value < _FRAME_MS,
+        )
+
+
 def figures(scratch: Path) -> Iterator[Figure]:
     app = QApplication.instance() or QApplication([])
-    paths = _write_pair(scratch)
-    plain_seconds, plain_frame = _plain_image(paths)
-    baseline = "one pyqtgraph ImageItem, downsampled"
+    small = _pair(scratch / "small.bin", _SIDE)
+    plain_seconds, plain_frame = _plain_image(*small)
     window = make_workbench()
     window.resize(1366, 768)
     window.show()
-
-    def settle() -> None:
-        timers = window.findChildren(Debounce)
-        while not window.jobs.idle or any(timer.isActive() for timer in timers):
-            app.processEvents()
-            time.sleep(0.002)
-
+    app.processEvents()
     try:
-        started = time.perf_counter()
-        page = show_files(window, *paths).panel.pages.map
-        settle()
-        seconds = time.perf_counter() - started
-        name = "64M fp16 pair: verdict, causes and three heatmaps"
-        yield Figure(name, seconds, "s", baseline, plain_seconds)
-        if len(page.heatmaps.maps[2].picture.rings) != 1:
-            raise RuntimeError("the one bad element is not marked")
-        camera = page.camera
-        zoom_in = [lambda: camera.zoom(1.4, _BAD)]
-        pan = [lambda: camera.pan(5, 9)] * 10 + [lambda: camera.pan(-5, -9)] * 10
-        zooms, pans = [], []
-        for _ in range(7):  # from the whole tensor down to numbers in the cells
-            zooms += _frames(zoom_in * 3)
-            settle()
-            pans += _frames(pan)
-        for what, times in (("zoom", zooms), ("pan", pans)):
-            for kind, value in (
-                ("median", statistics.median(times)),
-                ("95th percentile", statistics.quantiles(times, n=20)[-1]),
-            ):
-                yield Figure(
-                    f"64M fp16 pair: one frame of {what}, {kind}",
-                    value,
-                    "ms",
-                    f"{baseline}, median zoom step",
-                    plain_frame,
-                    f"under {_FRAME_MS} ms",
-                    value < _FRAME_MS,
-                )
+        seconds = _open(window, *small)
+        first = "verdict, causes and three heatmaps"
+        yield Figure(f"64M fp16 pair: {first}", seconds, "s", _PLAIN, plain_seconds)
+        yield from _moves(window, "64M fp16 pair", plain_frame)
+        tenfold = _open(window, *_pair(scratch / "large.bin", 10 * _SIDE))
+        yield Figure(f"640M fp16 pair: {first}", tenfold, "s", "64M", seconds)
+        yield from _moves(window, "640M fp16 pair", plain_frame)
     finally:
         window.shut_down()
         window.hide()

@@ -1,8 +1,11 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from opscope.accuracy import STANDARDS, Context, Criteria
 from opscope.ui.accuracy import show_arrays, shown_pair, use_tiling
@@ -242,10 +245,7 @@ def test_unequal_shapes_and_empty_tensors_get_a_message(show, pair):
     golden, actual = pair(3, 4)
     panel = show(golden, actual.T)
     assert panel.comparison is None
-    assert any(
-        "[4, 3]" in each.text()
-        for each in panel.message.findChildren(type(panel.header.verdict))
-    )
+    assert any("[4, 3]" in each.text() for each in panel.message.findChildren(QLabel))
     assert show(golden[:0], actual[:0]).header.verdict.text() == "PASS"
     assert not panel.pages.isVisible()
 
@@ -259,6 +259,17 @@ def test_a_cancelled_comparison_can_be_started_again(workbench, settle):
     choose(panel, "Compare again")
     settle()
     assert panel.header.verdict.text() == "PASS"
+
+
+def test_closing_the_tab_frees_its_tensors(workbench, show, pair, open_page):
+    golden, actual = pair(30, 40)
+    panel, alive = show(golden, actual), weakref.ref(actual)
+    open_page(panel, "Profiles")
+    workbench.tabs.close_view(workbench.tabs.current())
+    del panel, actual
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert alive() is None
 
 
 def test_every_page_follows_the_theme(workbench, show, pair, open_page):

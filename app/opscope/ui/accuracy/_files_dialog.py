@@ -67,7 +67,9 @@ class _Side(QGroupBox):
             "From the file, or like the other", [t.name for t in DTYPES]
         )
         self.blocking = _chooser("From the file", ["ND", *LAYOUTS])
-        self.picture = QLabel(scaledContents=True)
+        self.picture = label(role="muted")
+        self.picture.setScaledContents(True)
+        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.picture.setFrameShape(QFrame.Shape.StyledPanel)
         self.picture.setMinimumHeight(90)
         self.picture.setSizePolicy(
@@ -107,7 +109,7 @@ class _Side(QGroupBox):
             self.member.setCurrentIndex(self.member.findText(chosen))
         self._form.setRowVisible(self.member, len(side.members) > 1)
         self.values.setText(side.text)
-        self.picture.clear()
+        self.picture.setText("No preview yet")
         if side.values is not None:
             finite = side.values[np.isfinite(side.values)].clip(-1e300, 1e300)
             low, high = np.quantile(finite, [0.01, 0.99]) if finite.size else (0, 1)

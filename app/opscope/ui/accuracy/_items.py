@@ -62,9 +62,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def tickSpacing(
         self, low: float, high: float, size: float
     ) -> list[tuple[float, float]]:
-        least = (
-            abs(high - low) * (22 if self.orientation == "left" else 80) / max(size, 1)
-        )
+        room = 22 if self.orientation == "left" else 80
+        least = abs(high - low) * min(room / max(size, 1), 0.35)
         unit = 10.0 ** math.floor(math.log10(least or 1))
         return [(next(n * unit for n in (1, 2, 5, 10, 20) if n * unit >= least), 0)]
 

@@ -50,8 +50,8 @@ class Lines(PlaneCanvas):
         low, high = _range(np.concatenate(values[:2]))
         top = max(_range(np.append(error, 0))[1], 0)
         for curve, y, colour, width in (
-            (self.golden, values.golden, colours.series[0], 3),
-            (self.actual, values.actual, colours.series[4], 1),
+            (self.golden, values.golden, colours.series[5], 3),
+            (self.actual, values.actual, colours.text, 1),
             (self.error, error, colours.muted, 1),
         ):
             y = np.where(np.isfinite(y), y.clip(-LARGEST, LARGEST), np.nan)
@@ -82,8 +82,8 @@ class Lines(PlaneCanvas):
         swatches = {
             "mismatch": _colours.mismatch_colour(),
             **({"NaN, Inf": QColor(_colours.SPECIALS["NaN"])} if broken.any() else {}),
-            self.labels[0]: QColor(colours.series[0]),
-            self.labels[1] + " ": QColor(colours.series[4]),  # the two may be the same
+            self.labels[0]: QColor(colours.series[5]),
+            self.labels[1] + " ": QColor(colours.text),  # the two may be the same
         }
         self._legend.set_key(swatches=swatches)
 

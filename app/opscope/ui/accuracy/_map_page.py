@@ -166,9 +166,13 @@ class MapPage(QWidget):
             overview = plane.overview(task=task)
             return plane, overview, ErrorScale.of(overview.errors)
 
+        # A slider would fill the list of jobs.
+        is_slice = any(index is not None for index in projection.fixed)
         self._drawing = True
         self.readout.setText("Drawing…")
-        self._session.derive("Draw the heatmaps", work, self._on_drawn, self._on_ended)
+        self._session.derive(
+            "Draw the heatmaps", work, self._on_drawn, self._on_ended, quiet=is_slice
+        )
 
     def _on_drawn(self, drawn: tuple[Plane, Raster, ErrorScale]) -> None:
         plane, overview, scale = drawn

@@ -112,7 +112,7 @@ def _sample(array: Array) -> Array:
 
 def _largest(array: Array) -> float:
     """The wrong type usually betrays itself by absurd values."""
-    return float(np.abs(_sample(array)).max(initial=0))
+    return float(np.nanmax(np.abs(_sample(array)), initial=0))
 
 
 def _agreement(pair: Pair) -> float:
@@ -155,5 +155,7 @@ def _suggestions(
                         f"{title} ({share:.0%} agree, values up to {briefly(largest)})"
                     )
                     found.append((share, text, options))
-    found.sort(key=lambda each: -each[0])
+    # Two raw files agree about as well in any one type, so near ties keep their order.
+    best = max((share for share, _, _ in found), default=0)
+    found.sort(key=lambda each: max(best - each[0], 0.1))
     return tuple((title, options) for _, title, options in found[:_MOST_SUGGESTIONS])

@@ -11,7 +11,10 @@ from opscope.accuracy import Pair, ReadOptions, load_like, load_pair
 from opscope.base import InputError, Task, user_dir
 from opscope.tensors import Array, split_spec
 
-FILE_FILTER = "Tensors (*.npy *.npz *.bin *.raw *.dat *.pt *.pth *.safetensors *.log);;All files (*)"
+FILE_FILTER = (
+    "Tensors (*.npy *.npz *.bin *.raw *.dat *.pt *.pth *.safetensors *.log);;"
+    "All files (*)"
+)
 _COPY_BYTES = 8 << 20
 
 
