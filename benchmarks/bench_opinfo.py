@@ -102,7 +102,9 @@ def _type(editor: QPlainTextEdit) -> list[float]:
 
 def _sleep(milliseconds: int) -> None:
     loop = QEventLoop()
-    QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop.quit)
+    timer = QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(milliseconds)
     loop.exec()
 
 

@@ -95,7 +95,7 @@ FAULTS = [
     ("=mean", '="mean"', "18 error wrapper", "invalid Python", True),
     ("=[0,1]", "=[a]", "22 warning wrapper", "undefined name a", None),
     ("=mean", "=a\\", "18 error wrapper", "invalid Python", None),
-    (*at_end('kernel.name="k"'), "26 error wrapper", "invalid Python", None),
+    ("=blend\n", '="blend"\n', "24 error wrapper", "invalid Python", True),
     (*at_end("attr_z.type=long"), "26 warning value", "does not check", None),
     (",float32", ",float", "3 warning plain-float", "float32", True),
     ("=NCHW,", "=FRACTAL_NZ_C0_8,", "8 warning recent-value", "some releases", None),

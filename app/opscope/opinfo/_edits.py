@@ -31,6 +31,8 @@ def set_value(section: Section, key: str, value: str | None) -> Edits:
 
 def set_cell(section: Section, key: str, column: int, value: str) -> Edits:
     """Change one item of a list. A missing or short list is filled up with it."""
+    if not value:
+        raise InputError("each variant needs a value here; Remove drops the variant")
     value = _word(value, "a dtype or format")
     entry = section.get(key)
     spans = list(entry.item_spans()) if entry else []

@@ -148,6 +148,26 @@ def test_ports_attributes_and_flags(qtbot, open_text, settle, workbench):
     assert "letters, digits" in workbench.banner.text()
 
 
+def test_a_cell_is_typed_picked_and_deleted(qtbot, qtlog, open_text, settle):
+    view = open_text(CLEAN)
+    user = User(qtbot, view)
+    user.type_in("Variants", 2, 0, "int8")
+    table = user.click_cell("Variants", 0, 1)
+    qtbot.keyClick(table, Qt.Key.Key_F2)
+    box = table.indexWidget(table.currentIndex())
+    box.showPopup()
+    qtbot.keyClick(box.view(), Qt.Key.Key_Down)
+    qtbot.keyClick(box.view(), Qt.Key.Key_Return)
+    settle()
+    view.window().activateWindow()
+    table = user.click_cell("Attributes", 0, 3)
+    qtbot.waitUntil(table.hasFocus)
+    qtbot.keyClick(table, Qt.Key.Key_Delete)
+    expected = changed("float32", "bfloat16", changed("bool,", "int8,"))
+    assert view.text() == changed("attr_mode.defaultValue=mean\n", "", expected)
+    assert not [record for record in qtlog.records if "commitData" in record.message]
+
+
 def test_a_form_edit_keeps_every_other_byte(qtbot, open_text):
     saved = "\ufeff" + changed("input1.name", "# 掩码\ninput1.name").replace(
         "\n", "\r\n"
@@ -283,14 +303,19 @@ def test_build_page_follows_variant_and_unsaved_options(
     assert [f.value for f in page.table.rows() if f.kind == "option"] == ["-Werror"]
 
 
-def test_a_column_leads_to_its_tiling_keys(qtbot, example, settle, workbench):
-    view = example("op_ini_clean")
+@pytest.mark.parametrize(
+    ("name", "kernel"), [("op_ini_clean", "scaled_add"), ("op_def", "row_quant")]
+)
+def test_a_column_leads_to_its_tiling_keys(
+    qtbot, example, settle, workbench, name, kernel
+):
+    view = example(name)
     user = User(qtbot, view)
     user.click_cell("Variants", 0, 2)
     user.press("Tiling keys")
     settle()
     assert workbench.banner.text() == ""
-    assert "scaled_add" in workbench.tabs.current().title
+    assert kernel in workbench.tabs.current().title
 
 
 def test_opdef_form_is_read_only_and_links_to_the_source(qtbot, example, settle):

@@ -234,11 +234,16 @@ def entry_function(op: Subject) -> Problems:
         yield op.problem(entry or section.line, "warning", "wrapper", message, fix)
 
 
-def kernel_name(op: Subject) -> Problems:
-    entry = op.section.get("kernel.name")
-    if entry and {'"', "\\"} & set(entry.value):
-        message = (
-            "the name is pasted between quotes, so with a quote or a backslash the "
-            "generated wrapper is invalid Python"
-        )
-        yield op.problem(entry, op.misread, "wrapper", message)
+def quoted_names(op: Subject) -> Problems:
+    for entry in map(op.section.get, ("opFile.value", "kernel.name", "mc2.ctx")):
+        if entry and ('"' in entry.value or entry.value.endswith("\\")):
+            message = (
+                f"{excerpt(entry.value)} is pasted between quotes, so the generated "
+                "wrapper is invalid Python"
+            )
+            name = entry.value.strip('"')
+            fix = f"Change to {name}", splice.replace_value(entry, name)
+            is_certain = name.isidentifier()
+            yield op.problem(
+                entry, op.misread, "wrapper", message, fix if is_certain else None
+            )

@@ -32,7 +32,7 @@ _AICORE_RULES: tuple[Rule, ...] = (
     *_COMMON_RULES,
     _keys.equals_in_values,
     _keys.entry_function,
-    _keys.kernel_name,
+    _keys.quoted_names,
     _ports.required_fields,
     _ports.numbering,
     _ports.field_order,

@@ -1,152 +1,26 @@
 """One table of the form, with its buttons. It edits nothing itself: it asks."""
 
 import functools
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from PySide6.QtCore import (
-    QAbstractItemModel,
-    QAbstractTableModel,
     QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
-    QComboBox,
     QPushButton,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTableView,
     QWidget,
 )
 
-from opscope.base import Problem
-from opscope.opinfo.editing import Cell, Command, Sheet
-from opscope.ui.theme import colours
-from opscope.ui.widgets import add_table_actions, button, column, label, row, tooltip
+from opscope.opinfo.editing import Command, Sheet
+from opscope.ui.opinfo._sheet_model import ChoiceDelegate, ProblemsByLine, SheetModel
+from opscope.ui.widgets import add_table_actions, button, column, label, row
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-ProblemsByLine = Mapping[int | None, Sequence[Problem]]
-
-_ROOT = QModelIndex()
-_TINTS = {"error": "removed", "warning": "mark"}
 _MEASURED = 60  # rows and columns
 _MAX_WIDTH = 260
-
-
-class _Model(QAbstractTableModel):
-    change_requested = Signal(object)
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.sheet = Sheet()
-        self.read_only = False
-        self.by_line: ProblemsByLine = {}
-
-    def cell(self, index: Index) -> Cell:
-        return self.sheet.cell(index.row(), index.column())
-
-    def problems(self, cell: Cell) -> list[Problem]:
-        """Those of its line, unless they are about another item there."""
-        return [
-            problem
-            for problem in self.by_line.get(cell.line or 0, ())
-            if not (cell.span and problem.column and problem.end_column)
-            or problem.column <= cell.span[0] + 1 <= problem.end_column
-        ]
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.sheet.rows)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.sheet.columns)
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
-    ) -> Any:
-        across = orientation == Qt.Orientation.Horizontal
-        titles = self.sheet.columns if across else self.sheet.rows
-        if role == Role.DisplayRole and 0 <= section < len(titles):
-            return titles[section][:48]
-        return None
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        flags = super().flags(index)
-        if index.isValid() and not self.read_only and self.cell(index).edit:
-            flags |= Qt.ItemFlag.ItemIsEditable
-        return flags
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role in (Role.DisplayRole, Role.EditRole):
-            return self.cell(index).text
-        if role == Role.ToolTipRole:
-            cell = self.cell(index)
-            messages = (problem.message for problem in self.problems(cell))
-            return tooltip("\n\n".join([*messages, cell.help]))
-        if role == Role.BackgroundRole:
-            found = {problem.severity for problem in self.problems(self.cell(index))}
-            return next((colours()[t] for s, t in _TINTS.items() if s in found), None)
-        if role == Role.ForegroundRole and not self.cell(index).edit:
-            return colours()["muted"]
-        return None
-
-    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        cell, text = self.cell(index), str(value).strip()
-        if (edit := cell.edit) and text != cell.text:
-            self.change_requested.emit(lambda section: edit(section, text))
-        return True
-
-
-class _Delegate(QStyledItemDelegate):
-    """A cell with known values gets a list of them; any other can still be typed."""
-
-    def __init__(self, model: _Model) -> None:
-        super().__init__(model)
-        self._model = model
-
-    def createEditor(
-        self, parent: QWidget, option: QStyleOptionViewItem, index: Index
-    ) -> QWidget:
-        choices = self._model.cell(index).choices
-        if not choices:
-            return super().createEditor(parent, option, index)
-        box = QComboBox(parent, editable=True, maxVisibleItems=16)
-        box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        box.setCompleter(None)  # type: ignore[arg-type]
-        box.addItems(choices)
-        box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
-        box.highlighted.connect(self._on_list_opened)
-        return box
-
-    def setEditorData(self, editor: QWidget, index: Index) -> None:
-        if not isinstance(editor, QComboBox):
-            super().setEditorData(editor, index)
-        elif field := editor.lineEdit():
-            text = self._model.cell(index).text
-            editor.setCurrentIndex(editor.findText(text))
-            field.setText(text)
-            field.selectAll()
-
-    def setModelData(
-        self, editor: QWidget, model: QAbstractItemModel, index: Index
-    ) -> None:
-        if isinstance(editor, QComboBox):
-            model.setData(index, editor.currentText())
-        else:
-            super().setModelData(editor, model, index)
-
-    def _on_list_opened(self) -> None:
-        # Not before: Enter on typed text also activates, and Qt commits that itself.
-        if isinstance(box := self.sender(), QComboBox):
-            box.highlighted.disconnect(self._on_list_opened)
-            box.activated.connect(self._on_picked)
-
-    def _on_picked(self) -> None:
-        editor = self.sender()
-        self.commitData.emit(editor)
-        self.closeEditor.emit(editor)
 
 
 class Grid(QWidget):
@@ -157,14 +31,14 @@ class Grid(QWidget):
 
     def __init__(self, name: str, read_only: bool, *extra: QWidget) -> None:
         super().__init__()
-        self._model = _Model(self)
+        self._model = SheetModel(self)
         self._model.read_only = read_only
         self._waiting: Sheet | None = None
         self._resetting = False
         self.view = QTableView(wordWrap=False)
         self.view.setAccessibleName(name)
         self.view.setModel(self._model)
-        self.view.setItemDelegate(delegate := _Delegate(self._model))
+        self.view.setItemDelegate(delegate := ChoiceDelegate(self._model))
         self.view.setFrameShape(QTableView.Shape.NoFrame)
         self.view.setTabKeyNavigation(False)
         self.view.setCornerButtonEnabled(False)
@@ -173,6 +47,8 @@ class Grid(QWidget):
             self.fontMetrics().height() + 8
         )
         add_table_actions(self.view)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.view, self._clear_cell)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.buttons: list[QPushButton] = []
         self._button_row = row()
         self._empty = label(role="muted", wrap=True)
@@ -214,6 +90,8 @@ class Grid(QWidget):
         if [c.title for c in sheet.commands] != [c.title for c in old.commands]:
             self._make_buttons(sheet.commands)
         self._enable_buttons()
+        if self.view.hasFocus():  # its cell has just been edited
+            self._on_current(self.view.currentIndex())
 
     def show_problems(self, by_line: ProblemsByLine) -> None:
         self._model.by_line = by_line
@@ -267,6 +145,11 @@ class Grid(QWidget):
         elif self._model.rowCount() > rows:
             now = enumerate(self._model.sheet.rows)
             self.select(next((r for r, title in now if title not in titles), rows), 0)
+
+    def _clear_cell(self) -> None:
+        index = self.view.currentIndex()
+        if index.flags() & Qt.ItemFlag.ItemIsEditable:
+            self._model.setData(index, "")
 
     def _on_editor_closed(self) -> None:
         if self._waiting:

@@ -47,6 +47,7 @@ class IniView(OpView):
         self.ops_button = QPushButton("Ops")
         self.ops_button.setMenu(menu)
         self.tools.addWidget(self.ops_button)
+        self.setTabOrder(self.modes, self.ops_button)
         self.editor.completions = self._complete
         self.editor.hover = self._explain
         for soc in socs_of(path):
@@ -63,7 +64,7 @@ class IniView(OpView):
         self.editor.line_changed.connect(self._follow_cursor)
         for grid in self.form.grids.values():
             grid.change_requested.connect(self._apply)
-        start_lint(self, self.show_problems)
+        self.check()
 
     def show_problems(self, problems: Sequence[Problem]) -> None:
         super().show_problems(problems)
@@ -95,6 +96,9 @@ class IniView(OpView):
         self._read_text()
         self.form.select(count)
         self._on_op_picked()
+
+    def _start_check(self) -> None:
+        start_lint(self, self.show_problems)
 
     def _read_text(self) -> bool:
         """Bring the form up to date; False if it was."""
@@ -128,7 +132,7 @@ class IniView(OpView):
     def _on_edited(self) -> None:
         if self._read_text() and self.editor.hasFocus():
             self._follow_cursor(self.editor.line())
-        start_lint(self, self.show_problems)
+        self.check()
 
     def _follow_cursor(self, line: int) -> None:
         if self.problems is None and self.text() != self._shown_text:

@@ -27,6 +27,7 @@ class OpView(TextView):
         super().__init__(workbench, path)
         self.document = Document("")
         self.problems: Sequence[Problem] | None = None  # None while they are sought
+        self._checked: str | None = None
         self.form = Form(self, read_only=not editable)
         self.modes = QTabBar(expanding=False)
         self.modes.setAccessibleName("Views")
@@ -65,6 +66,15 @@ class OpView(TextView):
     def file_line(self, line: int) -> int:
         """The line of the file that a line of `document` comes from."""
         return line
+
+    def check(self) -> None:
+        """Start the search for problems, unless it has begun for this very text."""
+        if (text := self.file_text()) != self._checked:
+            self._checked = text
+            self._start_check()
+
+    def _start_check(self) -> None:
+        raise NotImplementedError
 
     def show_document(self, document: Document) -> None:
         self.document = document
@@ -134,7 +144,7 @@ class OpView(TextView):
                 self.workbench.report(error)
 
     def _on_content_changed(self) -> None:
-        self.problems = None
+        self.problems = self._checked = None
         self.editor.mark_lines("form", ())
 
     def _on_mode_changed(self, index: int) -> None:

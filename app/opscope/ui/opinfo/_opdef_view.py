@@ -23,18 +23,19 @@ class OpDefView(OpView):
         self.config.setToolTip(tooltip("The AddConfig whose .ini the form shows"))
         self.tools.addWidget(label("Read-only form for", "muted"))
         self.tools.addWidget(self.config)
+        self.setTabOrder(self.modes, self.config)
         self.form.empty.set_text("Reading the OpDef…")
         self.show_document(Document(""))
         self.config.activated.connect(self._show_config)
         self.form.build.soc.textActivated.connect(self._on_build_soc)
-        self.edited.connect(self._evaluate)
-        self._evaluate()
+        self.edited.connect(self.check)
+        self.check()
 
     def file_line(self, line: int) -> int:
         lines = self._source_lines
         return lines[min(line, len(lines)) - 1] if lines else line
 
-    def _evaluate(self) -> None:
+    def _start_check(self) -> None:
         self.workbench.jobs.start(
             f"Read {self.path.name}",
             functools.partial(run, generate_ini, self.text(), self.path),
