@@ -13,32 +13,29 @@ from PySide6.QtWidgets import QApplication
 from rapidfuzz.distance import Indel
 
 from benchmarks.measure import Figure, best_time
-from opscope.base import Settings, Task, has_tool
-from opscope.pipeline import CompileOptions, compare_texts, compile_source, load_run
+from opscope.base import Settings, Task, run_process
+from opscope.pipeline import PipelineRun, compare_texts, load_run
 from opscope.ui._app import make_workbench
 from opscope.ui.pipeline import pipeline_panel
+from opscope.ui.shell import Workbench
 
 LOG_BYTES = 1 << 30
 DIFF_LINES = 50_000
+SCOPES = {
+    "of whole modules": ["--mlir-print-ir-module-scope"],
+    "of single functions": [],
+}
 KERNEL = Path(__file__).parents[1] / "tests/cases/kernels/dynamic_axpy.mlir"
 
 
-def write_log(path: Path) -> None:
-    """A real compile's module-scope dumps, over and over."""
-    settings = Settings()
-    pipeline = "ascend" if has_tool("bishengir-compile", settings) else "iree"
-    run = compile_source(
-        KERNEL.read_text(),
-        KERNEL,
-        CompileOptions(pipeline),
-        settings=settings,
-        task=Task(),
-    )
-    once = "".join(
-        f"// -----// IR Dump After {stage.title} ({stage.label}) "
-        f"('builtin.module' operation) //----- //\n{run.text(stage.index)}\n\n"
-        for stage in run.stages[1:]
-    ).encode()
+def write_log(path: Path, run: PipelineRun, *flags: str) -> None:
+    """What the run's compiler prints after each of its passes, over and over."""
+    last = run.commands[-1]
+    argv = [last.tool, last.input, *last.arguments, "-o", "output"]
+    argv += ["--mlir-print-ir-after-all", "--mlir-disable-threading", *flags]
+    printed = run_process(argv, task=Task(), timeout=600).stderr.encode()
+    # Without the complaints about hivmc, after which repeats would be folded away.
+    once = printed[printed.index(b"// -----//") : printed.rindex(b"\n}\n") + 4]
     with path.open("wb") as file:
         while file.tell() < LOG_BYTES:
             file.write(once)
@@ -72,13 +69,16 @@ class Watch:
         self.longest_pause = 0.0
         self.peak_bytes = 0
 
-    def until(self, done: Callable[[], object]) -> float:
+    def until(
+        self, done: Callable[[], object], first: Callable[[], object] = tuple
+    ) -> None:
         loop, timer = (
             QEventLoop(),
             QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
         )
         process = psutil.Process()
-        started = last = time.perf_counter()
+        last = time.perf_counter()
+        first()
 
         def tick() -> None:
             nonlocal last
@@ -92,78 +92,60 @@ class Watch:
         timer.start()
         loop.exec()
         timer.stop()
-        return time.perf_counter() - started
 
 
-def figures(scratch: Path) -> Iterator[Figure]:
-    log = scratch / "large.log"
-    write_log(log)
+def log_figures(
+    kind: str, log: Path, window: Workbench, watch: Watch
+) -> Iterator[Figure]:
     grep = best_time(
         lambda: subprocess.run(["grep", "-c", "IR Dump", log], capture_output=True)
     )
-    listed = best_time(lambda: load_run(log, settings=Settings(), task=Task()))
-    yield Figure(
-        "List a 1 GB log",
-        listed,
-        "s",
-        "grep -c",
-        grep,
-        "5 times grep",
-        listed <= 5 * grep,
-    )
+    panel = pipeline_panel(window)
+    resident = watch.peak_bytes = psutil.Process().memory_info().rss
+    started = time.perf_counter()
+    watch.until(panel.stages.table.rows, lambda: window.open_path(log))
+    first = time.perf_counter() - started
+    watch.until(lambda: window.jobs.idle)
+    whole = time.perf_counter() - started
+    assert panel.run
+    name = f"List a 1 GB log {kind} ({len(panel.run.stages):,} stages)"
+    yield Figure(name, whole, "s", "grep -c", grep, "5 times grep", whole <= 5 * grep)
+    name = "Its first stages on screen"
+    yield Figure(name, first, "s", "grep -c", grep, "1 s", first < 1)
+    grown, size = (watch.peak_bytes - resident) / 1e6, log.stat().st_size / 1e6
+    yield Figure("Memory for it", grown, "MB", "the log", size, "300 MB", grown < 300)
 
+    changed = [stage.index for stage in panel.run.stages if stage.changed]
+    chosen = random.Random(0).sample(changed, 30)
+    slowest = max(select(window, watch, index) for index in chosen) * 1000
+    repaint = best_time(panel.repaint) * 1000
+    name = "Select a stage in it and paint the diff, slowest of 30"
+    yield Figure(name, slowest, "ms", "a repaint", repaint, "100 ms", slowest < 100)
+
+
+def select(window: Workbench, watch: Watch, index: int) -> float:
+    panel, started = pipeline_panel(window), time.perf_counter()
+    watch.until(lambda: window.jobs.idle, lambda: panel.select_stage(index))
+    panel.repaint()
+    return time.perf_counter() - started
+
+
+def figures(scratch: Path) -> Iterator[Figure]:
+    run = load_run(KERNEL, settings=Settings(), task=Task())
     app = QApplication.instance() or QApplication([])
     window = make_workbench()
     window.resize(1366, 768)
     window.start()
-    panel = pipeline_panel(window)
-    idle, started = Watch(), time.perf_counter()
-    idle.until(lambda: time.perf_counter() - started > 1)
-    idle, started = Watch(), time.perf_counter()
-    idle.until(lambda: time.perf_counter() - started > 1)
+    pipeline_panel(window)
+    for _ in range(2):  # the first second is start-up
+        idle, end = Watch(), time.perf_counter() + 1
+        idle.until(lambda end=end: time.perf_counter() > end)
 
-    watch, started = Watch(), time.perf_counter()
-    window.open_path(log)
-    watch.until(panel.stages.table.rows)
-    first = time.perf_counter() - started
-    watch.until(lambda: window.jobs.idle)
-    whole = time.perf_counter() - started
-    yield Figure(
-        "First stages of it on screen", first, "s", "grep -c", grep, "1 s", first < 1
-    )
-    yield Figure(
-        "All its stages on screen",
-        whole,
-        "s",
-        "grep -c",
-        grep,
-        "5 times grep",
-        whole <= 5 * grep,
-    )
-    grown = (watch.peak_bytes - idle.peak_bytes) / 1e6
-    size = log.stat().st_size / 1e6
-    yield Figure("Memory for it", grown, "MB", "the log", size, "300 MB", grown < 300)
-
-    def select(index: int) -> float:
-        started = time.perf_counter()
-        panel.select_stage(index)
-        watch.until(lambda: window.jobs.idle)
-        panel.repaint()
-        return time.perf_counter() - started
-
-    changed = [stage.index for stage in panel.run.stages if stage.changed]
-    chosen = random.Random(0).sample(changed, 30)
-    slowest = max(map(select, chosen)) * 1000
-    repaint = best_time(panel.repaint) * 1000
-    yield Figure(
-        "Select a stage and paint its diff, slowest of 30",
-        slowest,
-        "ms",
-        "repainting the panel",
-        repaint,
-        "100 ms",
-        slowest < 100,
-    )
+    watch, log = Watch(), scratch / "large.log"
+    for kind, flags in SCOPES.items():
+        write_log(log, run, *flags)
+        yield from log_figures(kind, log, window, watch)
+    log.unlink()
 
     before, after = large_stage(None), large_stage(100)
     plain = best_time(lambda: Indel.opcodes(before.split("\n"), after.split("\n")))
@@ -179,7 +161,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
     )
     window.open_path(pair)
     watch.until(lambda: window.jobs.idle)
-    shown = min([select(index) for index in (0, 1) * 3][1::2])
+    shown = min([select(window, watch, index) for index in (0, 1) * 3][1::2])
     yield Figure(
         "The same diff on screen", shown, "s", baseline, plain, "1 s", shown < 1
     )

@@ -106,6 +106,13 @@ def test_a_reproducer_fails_again(compiled, name, tmp_path):
     assert saved.command in path.read_text()
 
 
+def test_an_unconverted_op_is_named_beside_its_constant(compiled):
+    run = compiled("row_absmax_scale")
+    assert "torch.constant" in run.message
+    cause = run.problems[1]
+    assert (cause.message, cause.line) == ("no pass converted torch.aten.amax", 7)
+
+
 def test_a_hang_is_pinned_on_its_pass(compiled, tmp_path, monkeypatch):
     # The limit must outlast the passes before it, also on a busy machine.
     for limit in (2, 20):
@@ -182,6 +189,18 @@ def test_tiling_facts(compiled):
     assert [item.value for item in dynamic[0].tiling_data] == [None] * 3 + [1, 98272]
     mixed = tiling_facts(compiled("dot_exp.ttadapter"), task=Task())
     assert [(k.core_type, k.tiling_key) for k in mixed] == [("MIX", None)] * 2
+
+
+def test_keys_of_kernels_that_no_host_function_picks(ascend):
+    tags = "attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>}"
+    run = compile_text(
+        f"func.func @f(%x: tensor<?x?xf32>, %y: tensor<?x?xf32>) -> tensor<?x?xf32> "
+        f"{tags} {{\n%0 = linalg.elemwise_unary {{fun = #linalg.unary_fn<exp>}} "
+        "ins(%x : tensor<?x?xf32>) outs(%y : tensor<?x?xf32>) -> tensor<?x?xf32>\n"
+        "return %0 : tensor<?x?xf32>\n}\n"
+    )
+    keys = {k.function: k.tiling_key for k in tiling_facts(run, task=Task())}
+    assert keys == {"f_0": 0, "f_1": 1}
 
 
 def test_lineage_reaches_the_planned_kernel(compiled):

@@ -16,6 +16,7 @@ from opscope.pipeline._diagnostics import (
 )
 from opscope.pipeline._dumps import Dump
 from opscope.pipeline._index import StageIndex
+from opscope.pipeline._leftovers import unconverted_ops
 from opscope.pipeline._run import Ending, PipelineRun, Stage, Status
 from opscope.pipeline._syntax import decode, op_name
 
@@ -121,6 +122,8 @@ class Recorder:
         """`outcome` is the last tool's, whose last `silent` seconds had no output."""
         index = self.index
         unfinished = index.finish()
+        if outcome and outcome.timed_out and index.stages:
+            unfinished = index.stages[-1]  # also if its dump was being printed
         output = self.output
         problems = read_problems(output, self._blank.source_map)
         error = next((p.message for p in problems if p.severity == "error"), "")
@@ -148,14 +151,17 @@ class Recorder:
             if message != error:
                 problems = (Problem("error", message), *problems)
             problems = (self._placed(problems[0]), *problems[1:])
-        return dataclasses.replace(
+        run = dataclasses.replace(
             self._run(status),
             ending=ending,
             message=message,
-            problems=problems,
             pass_times=read_pass_times(output),
-            notes=tuple(notes),
         )
+        if causes := unconverted_ops(run):
+            where = f" on line {causes[0].line}" if causes[0].line else ""
+            notes.append(f"The likely cause: {causes[0].message}{where}.")
+        problems = (*problems[:1], *causes, *problems[1:])
+        return dataclasses.replace(run, problems=problems, notes=tuple(notes))
 
     def _failure(
         self,

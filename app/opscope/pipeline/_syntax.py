@@ -125,7 +125,7 @@ def inline_aliases(text: str) -> str:
 def _replace_aliases(text: str, values: dict[str, str]) -> str:
     uses = [_ALIAS_USES[sigil] for sigil in "#!" if values and sigil in text]
     found = [m.span() for use in uses for m in use.finditer(text) if m[0] in values]
-    pieces = []
+    pieces: list[str] = []
     copied = counted = quotes = 0
     for start, end in sorted(found):
         if (newline := text.rfind("\n", counted, start)) >= 0:

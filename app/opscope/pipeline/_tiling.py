@@ -81,6 +81,10 @@ def tiling_facts(run: PipelineRun, *, task: Task) -> tuple[KernelFacts, ...]:
         function = tiled_by.get(whole, "")
         values = results.get(function, [])
         returned = next((v.value for v in values if v.name == "key"), None)
+        # With no host function to pick one, each kernel's name ends in its key.
+        stem, _, suffix = whole.rpartition("_")
+        if returned is None and function == f"{stem}_tiling_function":
+            returned = int(suffix) if re.fullmatch(r"\d{1,19}", suffix) else None
         blocks, core = _BLOCK_DIM.search(head), _CORE_TYPE.search(head)
         facts.append(
             KernelFacts(

@@ -83,6 +83,8 @@ class User:
         self.click(view.viewport(), QPoint(view.viewport().width() - 30, y))
 
     def click_plot(self, plot, x, y):
+        self.settle()
+        plot.grab()  # a plot fits its range when it is painted
         scene = plot.canvas.getViewBox().mapViewToScene(QPointF(x, y))
         self.click(plot.canvas.viewport(), plot.canvas.mapFromScene(scene))
 

@@ -137,10 +137,10 @@ class MemoryPage(RunPage):
         self.plot.set_plan(plan, [self._source(buffer) for buffer in plan.buffers])
 
     def _source(self, buffer: Buffer) -> str:
-        line = "no line"
+        writer = buffer.writer.rpartition(".")[2] or buffer.name
         if self.run and buffer.location:
-            line = f"line {self.run.locate(*buffer.location[:2])[1]}"
-        return f"{line}, {buffer.writer.rpartition('.')[2]}" if buffer.writer else line
+            return f"line {self.run.locate(*buffer.location[:2])[1]}, {writer}"
+        return writer
 
     def _tip(self, buffer: Buffer) -> str:
         if not (self.run and buffer.location):

@@ -108,10 +108,10 @@ class MemoryPlot(Plot):
 
     def _add_boxes(self, plan: MemoryPlan) -> None:
         group = pg.ItemGroup()  # the plot would rescan its items as each is added
-        lines: dict[int, int] = {}
+        lines: dict[str, int] = {}
         shown = plan.buffers[: self.MAX_BUFFERS]
         for buffer, caption in zip(shown, self._captions, strict=False):
-            line = buffer.location.line if buffer.location else 0
+            line = caption.partition(",")[0]
             fill = series_colour(lines.setdefault(line, len(lines)))
             fill.setAlpha(110)
             span = buffer.last + 1 - buffer.first

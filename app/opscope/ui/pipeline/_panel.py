@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from opscope.base import OpscopeError, Task
 from opscope.pipeline import PipelineRun, Stage, stages_changing
@@ -73,7 +73,7 @@ class PipelinePanel(View):
         self._empty = EmptyState(
             "No stages yet", "Open an MLIR file and press Compile, or open a dump log."
         )
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(self._empty)
         self._stack.addWidget(splitter)
         layout = column(self.header, self.banner, self._stack, spacing=0)

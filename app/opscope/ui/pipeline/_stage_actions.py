@@ -115,7 +115,7 @@ class StageActions(QObject):
             )
 
     def _go_to(self, problem: Problem) -> list[tuple[str, Callable[[], object]]]:
-        if not (problem.path and problem.line):
+        if not (problem.path and problem.line and problem.path.is_file()):
             return []
         place = problem.path, problem.line, problem.column
         jump = functools.partial(self._panel.workbench.open_source, *place)
