@@ -1,7 +1,7 @@
 """Seeded faults of every kind, over varied shapes, dtypes, data and tile sizes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,8 +16,8 @@ FAULTS = {}
 class Fault:
     golden: np.ndarray
     actual: np.ndarray
-    context: Context = Context()
-    criteria: Criteria = Criteria()
+    context: Context = field(default_factory=Context)
+    criteria: Criteria = field(default_factory=Criteria)
 
 
 class Maker:

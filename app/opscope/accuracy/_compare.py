@@ -15,7 +15,7 @@ from opscope.accuracy._pair import ReadOptions, load_pair, require_same_shape
 from opscope.accuracy._rules import Rule, Totals, Verdict, total_up
 from opscope.accuracy._scan import scan
 from opscope.accuracy._standards import STANDARDS, Criteria
-from opscope.accuracy._tolerance import default_tolerance
+from opscope.accuracy._tolerance import Tolerance, default_tolerance
 from opscope.base import Task, UnsupportedError
 from opscope.tensors import Array, dtype_of, round_to
 
@@ -48,8 +48,10 @@ def compare(
     passed, detail = rule.decide(totals) if golden.size else (True, "no elements")
 
     warnings, notes = [], list(context.notes)
-    if golden.size and _zeros_would_pass(golden, actual, rule, context, task):
-        warnings.append(f"an all-zero output would also pass ({criteria.name})")
+    if golden.size and (
+        idle := _idle_pass(golden, actual, rule, default, context, task)
+    ):
+        warnings.append(f"{idle} output would also pass ({criteria.name})")
     if passed and mask.count and not own:
         warnings.append(f"{mask.count:,} elements fail the default tolerance")
     if not passed and not mask.count:
@@ -146,20 +148,33 @@ def _check_shapes(golden: Array, actual: Array, context: Context) -> None:
             require_same_shape(golden, other, f"the {name.replace('_', ' ')} tensor")
 
 
-def _zeros_would_pass(
-    golden: Array, actual: Array, rule: Rule, context: Context, task: Task
-) -> bool:
-    zeros = np.broadcast_to(np.zeros((), actual.dtype), actual.shape)
-    tensors = _tensors(golden, zeros, context)
+def _idle_pass(
+    golden: Array,
+    actual: Array,
+    rule: Rule,
+    default: Tolerance,
+    context: Context,
+    task: Task,
+) -> str:
+    """Which output that took no computing would pass `rule`, if any."""
+    flat = spread(golden.size, _SAMPLE)
 
     def passes(tensors: list[Array]) -> bool:
         return bool(rule.decide(total_up([rule], tensors, task)[0])[0])
 
-    # A sample nearly always fails, which saves the second pass.
-    flat = spread(golden.size, _SAMPLE)
-    if flat.size < golden.size and not passes([take(x, flat) for x in tensors]):
-        return False
-    return passes(tensors)
+    def passes_with(value: Array) -> bool:
+        tensors = _tensors(golden, np.broadcast_to(value, actual.shape), context)
+        # A sample nearly always fails, which saves the second pass.
+        return passes([take(x, flat) for x in tensors]) and passes(tensors)
+
+    if passes_with(np.zeros((), actual.dtype)):
+        return "an all-zero"
+    values = np.sort(widen(take(golden, flat)).real)
+    middle = values[values.size // 2]
+    varies = not default.accepts(values, middle).all()
+    if varies and passes_with(round_to(middle, dtype_of(actual))):
+        return "a constant"
+    return ""
 
 
 def _error_budget(

@@ -43,7 +43,10 @@ def take(array: Array, flat: Array) -> Array:
 
 def widen(array: Array) -> Array:
     """The values as float64, or as complex128."""
-    return array.astype(np.complex128) if array.dtype.kind == "c" else to_float64(array)
+    if array.dtype.kind != "c":
+        return to_float64(array)
+    with np.errstate(invalid="ignore"):  # signalling NaNs
+        return array.astype(np.complex128)
 
 
 def spread(size: int, count: int) -> Array:

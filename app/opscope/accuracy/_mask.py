@@ -49,5 +49,7 @@ class Mask:
         )
 
     def _indices(self, chunk: int) -> Array:
-        wrong = np.unpackbits(self._bits[chunk]).view(np.bool_)
-        return np.flatnonzero(wrong) + chunk * CHUNK
+        words = self._bits[chunk].view(np.uint64)
+        used = np.flatnonzero(words != 0)
+        bits = np.flatnonzero(np.unpackbits(words[used].view(np.uint8)).view(np.bool_))
+        return np.asarray((used[bits >> 6] << 6) + (bits & 63) + chunk * CHUNK)

@@ -85,7 +85,7 @@ def load_pair(
 def load_like(spec: str | Path, like: Array, layout: str | None = None) -> Array:
     """A further output, such as a second run; if raw, it is taken to be like `like`."""
     side = _Side("further", spec, layout)
-    if side.dtype is None:
+    if side.dtype is None or not side.stored.raw:  # integers may hold its bits
         side.describe(dtype_of(like).name)
     array = side.read(like.shape, True, like)
     require_same_shape(like, array, "it", spec)

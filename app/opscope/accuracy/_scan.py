@@ -110,6 +110,7 @@ class _Float32Kernel:
         self._tolerance = tolerance
         self._buffers = np.empty((3, size), np.float32)
         self._wrong = np.empty(size, np.bool_)
+        self._most_epsilons = 0.0  # the largest ULP error so far, times epsilon
 
     def measure(self, golden: Array, actual: Array) -> tuple[Metrics, Array] | None:
         """None if the chunk needs float64's range."""
@@ -145,19 +146,30 @@ class _Float32Kernel:
     ) -> None:
         tolerance, dtype = self._tolerance, self._tolerance.dtype
         metrics.error_squares = float(np.dot(d, d))
-        np.multiply(magnitude, tolerance.rtol, out=work)
-        np.greater(d, np.add(work, tolerance.atol, out=work), out=wrong)
-
         np.divide(d, np.add(magnitude, _TINY, out=work), out=work)
         metrics.max_rel = float(work.max())
+        is_close = metrics.max_rel < 0.99 * tolerance.rtol and tolerance.atol > 1e-36
         if metrics.max_rel > 1e15:  # some golden is 0, where it is not defined
             metrics.max_rel = float(np.where(magnitude > 0, work, 0).max())
 
+        if is_close or metrics.max_abs < tolerance.atol:
+            wrong.fill(False)
+        else:
+            np.multiply(magnitude, tolerance.rtol, out=work)
+            np.greater(d, np.add(work, tolerance.atol, out=work), out=wrong)
+
+        # An ULP is over half of epsilon times the value, which bounds this chunk's.
+        if 2 * metrics.max_rel < self._most_epsilons and magnitude.min() > 1e-30:
+            return
         # Without its mantissa, a value is the power of two that sets its ULP.
         bits = magnitude.view(np.int32)
         np.bitwise_and(bits, _EXPONENT_BITS, out=bits)
         np.clip(magnitude, 2.0**dtype.min_exponent, np.inf, out=magnitude)
-        metrics.max_ulp = float(np.divide(d, magnitude, out=work).max()) / dtype.epsilon
+        most = float(np.divide(d, magnitude, out=work).max())
+        if math.isinf(most):
+            most = float(np.divide(d, magnitude, dtype=np.float64).max())
+        metrics.max_ulp = most / dtype.epsilon
+        self._most_epsilons = max(self._most_epsilons, most)
 
 
 def _decode(values: Array, out: Array) -> Array:

@@ -64,6 +64,8 @@ def identical(golden: Array, actual: Array) -> Array:
 def judged_dtype(golden: Array, actual: Array) -> DType:
     """The type whose precision the result can have: the coarser of the two."""
     wanted, got = dtype_of(golden), dtype_of(actual)
+    if (wanted.kind == "complex") != (got.kind == "complex"):
+        return wanted if wanted.kind == "complex" else got
     if wanted.is_float and got.is_float and wanted.epsilon > got.epsilon:
         return wanted
     return got

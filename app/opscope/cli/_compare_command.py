@@ -1,12 +1,19 @@
 """``opscope compare``."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from opscope.accuracy import Context, Criteria, ReadOptions, Tiling, compare, load_pair
+from opscope.accuracy import (
+    Context,
+    Criteria,
+    ReadOptions,
+    Tiling,
+    compare,
+    load_like,
+    load_pair,
+)
 from opscope.cli._compare_options import criteria_options, read_options, shape_callback
 from opscope.cli._output import finish, json_option, terminal_task
 from opscope.cli._report_option import RememberingCommand, report_option, typed_words
@@ -58,19 +65,19 @@ def command(
         if any((all_standards, third, second_run, previous, inputs, tile, cores)):
             raise click.UsageError("one of these options is for two tensors only")
         compare_folders(golden, actual, criteria, options, scheduler, report, as_json)
+    if tile and not all(tile):
+        raise click.BadParameter("a size must be at least 1", param_hint="--tile")
     pair = load_pair(golden, actual, options)
 
-    def like_actual(spec: str | None) -> Array | None:
-        return load_pair(golden, spec, options).actual if spec else None
+    def like_actual(spec: str | None, layout: str | None) -> Array | None:
+        return load_like(spec, pair.actual, layout) if spec else None
 
     context = Context(
         Tiling(tile or (), cores, source="given") if tile or cores else None,
         tuple(load_array(spec, dtype=dtype_of(pair.actual)) for spec in inputs),
-        like_actual(previous),
-        like_actual(second_run),
-        load_pair(golden, third, replace(options, actual_layout=None)).actual
-        if third
-        else None,
+        like_actual(previous, options.actual_layout),
+        like_actual(second_run, options.actual_layout),
+        like_actual(third, None),
     )
     with terminal_task() as task:
         result = compare(

@@ -88,7 +88,7 @@ def test_a_wrong_case_is_opened_and_run_again(
     export(panel, "JUnit")
     click(panel.case_bar.mismatch_button)
     settle()
-    assert workbench.tabs.current().comparison.mismatches == 15
+    assert workbench.tabs.current().panel.comparison.mismatches == 15
     assert len(ElementTree.parse(junit).findall(".//failure")) == 1
 
     workbench.actions_.trigger("matmul.open")

@@ -68,7 +68,9 @@ _NUMERIC: tuple[Test, ...] = (
     _precision.rounding,
     _linear.scale_or_bias,
     _linear.lost_terms,
+    _linear.dirty_padding,
     _precision.too_narrow,
+    _displacement.only_first_row,
 )
 _ON_A_PASS: tuple[Test, ...] = (_precision.slight_scale, _precision.rounding)
 

@@ -91,7 +91,7 @@ class Case:
         if self.count <= _VALUES:
             return self.sample(self.positions)
         anchors = self.positions[spread(self.positions.size, _VALUES // _WINDOW)]
-        flat = np.unique(np.add.outer(anchors, np.arange(_WINDOW)))
+        flat = distinct(np.add.outer(anchors, np.arange(_WINDOW)).reshape(-1))
         flat = flat[flat < self.size]
         return self.sample(flat[self.mask.contains(flat)])
 
@@ -152,7 +152,14 @@ def mostly(flags: Array, share: float = NEARLY_ALL) -> bool:
 
 
 def rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(np.abs(values) ** 2))) if values.size else 0.0
+    """A NumPy float, so that dividing by it gives Inf or NaN, and never raises."""
+    return np.float64(np.sqrt(np.mean(np.abs(values) ** 2)) if values.size else 0)
+
+
+def distinct(indices: Array) -> Array:
+    """`np.unique`, which hashes, takes ten times as long on nearly sorted indices."""
+    ordered = np.sort(indices)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def plural(count: int, noun: str) -> str:

@@ -98,7 +98,8 @@ def race(case: Case) -> Iterator[Cause]:
         return
     wrong = case.wrong
     changed = ~case.same(wrong.a, widen(take(second, wrong.flat)))
-    mended = case.same(wrong.g, widen(take(second, wrong.flat)))
+    # Junk is often tiny, and then passes for a golden's 0.
+    mended = case.same(wrong.g, widen(take(second, wrong.flat))) & (wrong.g != 0)
     if mostly(changed, 0.05):
         # Memory that is never written changes too, but never to the right value.
         proven = mostly(mended, 0.05) or not case.has("unwritten", strength=0.8)

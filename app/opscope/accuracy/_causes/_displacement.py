@@ -9,6 +9,7 @@ import numpy as np
 
 from opscope.accuracy._causes._case import Case, Cause, mostly, plural
 from opscope.accuracy._causes._readings import Reading, Repitched, Shifted, Side
+from opscope.accuracy._causes._regions import COPY_BYTES
 from opscope.accuracy._causes._reinterpret import confirmed
 from opscope.accuracy._elements import flat_slice, spread, take, widen
 from opscope.accuracy._rules import percent
@@ -137,16 +138,30 @@ def _pitches(case: Case, in_golden: _Finder) -> Iterator[Reading]:
     spans = [math.prod(case.shape[axis:]) for axis in range(len(case.shape))]
     first = int(case.positions[0])
     for width in dict.fromkeys([*spans[:0:-1], first, first - 1]):
-        if not 1 < width < case.size:
+        if not 0 < width < case.size or (width == 1 and case.shape[-1] > 1):
             continue
         for side, finder in finders.items():
             pitches = [width + lag for lag in finder.lags(width)]
             pitches += [-(-width // unit) * unit for unit in (8, 16, 32, 64, 128)]
             pitches += [width + 1, width - 1, 2 * width, *case.shape]
+            pitches += [int(width * COPY_BYTES / case.element_bytes)]  # a slot each
             for pitch in dict.fromkeys(p for p in pitches if 0 < p != width):
                 title = f"read with a row pitch of {pitch:,} instead of {width:,}"
                 for period in dict.fromkeys(s for s in spans if s > width):
                     yield Repitched(title, side, width, pitch, period)
+
+
+def only_first_row(case: Case) -> Iterator[Cause]:
+    """A pitch so wrong that no other row is anywhere to be found."""
+    width = case.shape[-1] if len(case.shape) > 1 else 0
+    if width < 8 or case.size < 4 * width or case.has("pitch", "shift", "stale"):
+        return
+    later = width + spread(case.size - width, 1024)
+    differs = case.sample(later).g != case.filler
+    starts = width <= case.positions[0] < 1.5 * width
+    if starts and mostly(case.mask.contains(later)[differs]):
+        summary = "only the first row is right, as when the row pitch is far off"
+        yield Cause("pitch", summary, 0.83)
 
 
 def _repeated(

@@ -1,5 +1,6 @@
 """Wrong values that still follow the golden: scaled, offset, or short of terms."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from opscope.accuracy._rules import percent
 from opscope.tensors import Array
 
 _MX_BLOCK = 32  # elements that share one e8m0 scale
+_K_GROUP = 16  # terms that the cube unit takes at a time
 
 
 class _Fit(NamedTuple):
@@ -48,15 +50,10 @@ def _fit(case: Case, sample: Sample, groups: Array, terms: str) -> _Fit | None:
         left = np.nan_to_num(np.abs(a - scale * g - bias), nan=np.inf)
         weights = np.where(left <= np.quantile(left, 0.95, method="higher"), 1.0, 1e-9)
     limit = case.tolerance.limit(np.maximum(np.abs(scale * g), np.abs(a)))
-    limit = limit + (0.0 if case.dtype.is_float else 1.0 if "scale" in terms else 0.01)
-    limit = (
-        limit
-        + 4
-        * case.dtype.epsilon
-        * np.abs(bias)
-        * (case.dtype.bits >= 32)
-        * case.dtype.is_float
-    )
+    if not case.dtype.is_float:
+        limit = limit + (1.0 if "scale" in terms else 0.01)
+    elif case.dtype.bits >= 32:
+        limit = limit + 4 * case.dtype.epsilon * np.abs(bias)
     residual, error = rms(left[weights == 1]), rms((a - g)[weights == 1])
     if not mostly(left <= limit) or not residual < 0.5 * error:
         return None
@@ -124,7 +121,8 @@ def _described(kind: str, fit: _Fit, per: str, whole: bool, strength: float) -> 
     if per:
         summary = (
             f"each {per} has its own {'factor' if kind == 'scale' else 'offset'}, from "
-            f"{np.nanmin(values):.4g} to {np.nanmax(values):.4g}; then only rounding is left"
+            f"{np.nanmin(values):.4g} to {np.nanmax(values):.4g}; "
+            "then only rounding is left"
         )
         powers = np.log2(np.abs(fit.scale))
         if kind == "scale" and mostly(np.abs(powers - np.rint(powers)) < 0.01):
@@ -189,6 +187,26 @@ def lost_terms(case: Case) -> Iterator[Cause]:
             "missing, or come from dirty padding"
         )
         yield Cause("lost-terms", summary, 0.82, "density")
+
+
+def dirty_padding(case: Case) -> Iterator[Cause]:
+    """Too few rows to show a rank, but the inputs are a product's, with K unaligned."""
+    if len(case.shape) < 2 or not case.is_regional or case.has("lost-terms", "scale"):
+        return
+    depths = [
+        x.shape[-1]
+        for x, y in itertools.permutations(case.context.inputs, 2)
+        if min(x.ndim, y.ndim) > 1
+        and x.shape[-2] == case.shape[-2]
+        and sorted(y.shape[-2:]) == sorted((x.shape[-1], case.shape[-1]))
+    ]
+    _, g, a = case.wrong.finite()
+    if depths and depths[0] % _K_GROUP and 0.02 < rms(a - g) / rms(g) < 0.6:
+        summary = (
+            f"K = {depths[0]:,} is consumed in whole groups of {_K_GROUP}, and the "
+            "error is of the size that dirty padding would add"
+        )
+        yield Cause("lost-terms", summary, 0.7, "density")
 
 
 def _slope(x: Array, y: Array) -> float:

@@ -84,7 +84,7 @@ def _noun(first: int, last: int, rank: int) -> str:
     if first == rank - 1:
         return "columns"
     if last == rank - 1 and first in (0, rank - 2):
-        return "rows" if first == rank - 2 else "rows over all batches"
+        return "rows" if first == rank - 2 else "stacked rows"
     if last == first + 1:
         return f"indices of axis {first}"
     return f"positions in axes {first} to {last - 1}"

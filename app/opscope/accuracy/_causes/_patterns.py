@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, mostly, plural
+from opscope.accuracy._causes._case import Case, Cause, distinct, mostly, plural
 from opscope.accuracy._causes._lines import Line
 from opscope.accuracy._causes._regions import (
     COPY_BYTES,
@@ -36,7 +36,7 @@ def periodic(case: Case, line: Line) -> Iterator[Region]:
         first, last = int(offsets.min()), int(offsets.max()) + 1
         if last - first == period:
             continue
-        touched = np.unique(blocks)
+        touched = distinct(blocks)
         share = positions.size / line.positions.size
         seen = min(
             touched.size * case.count / case.positions.size, line.length // period
@@ -161,10 +161,11 @@ class _Fold:
             return  # any two runs have some period
         if (self.line.positions % self.period // self.run).std():
             return  # the short last block does not follow the others
+        pieces = f"tiles of {self.run:,} " * (self.run > 1) + self.line.noun
         yield Cause(
             "core",
-            f"only the tiles of {self.run:,} {self.line.noun} whose number is "
-            f"{self.first // self.run} modulo {cores}: the work of one of {cores} cores",
+            f"only the {pieces} whose number is {self.first // self.run} modulo "
+            f"{cores}: the work of one of {cores} cores",
             strength,
             tiling=tiling_along(self.line, len(self.case.shape), tile=self.run),
         )
@@ -176,7 +177,7 @@ class _Fold:
 def shared_cache_lines(case: Case) -> Iterator[Region]:
     """Scalar writes go through a cache, whose lines two cores must not share."""
     per_line = int(_CACHE_LINE_BYTES / case.element_bytes)
-    lines = np.unique(case.positions // per_line)
+    lines = distinct(case.positions // per_line)
     if not 2 <= lines.size <= MAX_CORES:
         return
     for cores in [case.tiling.cores] if case.tiling.cores else USUAL_CORES:
@@ -185,9 +186,9 @@ def shared_cache_lines(case: Case) -> Iterator[Region]:
         shared = edges[edges % per_line > 0] // per_line
         if share >= 2 * per_line and np.isin(lines, shared).all():
             summary = (
-                f"only in {lines.size} of the {_CACHE_LINE_BYTES}-byte cache lines that "
-                f"neighbours among {cores} cores share: each write-back overwrites the "
-                "other core's part"
+                f"only in {lines.size} of the {_CACHE_LINE_BYTES}-byte cache lines "
+                f"that neighbours among {cores} cores share: each write-back overwrites "
+                "the other core's part"
             )
             tiling = Tiling(core_edges={None: (0, *edges.tolist())}, source="inferred")
             yield Region(Cause("overrun", summary, 0.75, tiling=tiling), math.nan)
@@ -231,13 +232,17 @@ def tile_grid(case: Case) -> Iterator[Region]:
         sizes = [(case.tiling.tile[-2], case.tiling.tile[-1])]
     for down, across in ((d, a) for d, a in sizes if d < height and a < width):
         grid = -(-height // down), -(-width // across)
-        tiles = np.unique(rows // down * grid[1] + columns // across)
+        tiles = distinct(rows // down * grid[1] + columns // across)
         row, column = np.divmod(tiles, grid[1])
         area = np.minimum(height - row * down, down) @ np.minimum(
             width - column * across, across
         )
         if (fill := case.count / area) < 0.95 * case.cohesion:
             continue
+        if (column.std() == 0 and tiles.size == grid[0]) or (
+            row.std() == 0 and tiles.size == grid[1]
+        ):
+            return  # a whole band is a run along one axis
         total, size = math.prod(grid), f"{down}×{across}"
         tiling = Tiling((down, across), source="inferred")
         for order in (tiles, np.sort(column * grid[0] + row)):

@@ -55,12 +55,20 @@ def rounding(case: Case) -> Iterator[Cause]:
             summary = f"{percent(share)} of the values differ by 1 ULP, all {way}"
             summary += ", as with truncation" * (way == "toward zero")
             yield Cause("rounding", summary, 0.93, "ulp")
-    elif way and a.size >= 16 and mostly(nearest / step % 2 == 0, 1.0) and is_sure:
-        summary = f"{percent(share)} of the values are 1 ULP {way} from an even one"
-        yield Cause("rounding", f"{summary}, as with another tie rule", 0.9, "ulp")
+    elif way and a.size >= 16 and is_sure and (even := _even_side(nearest, a, step)):
+        summary = (
+            f"{percent(share)} of the values are 1 ULP {way}, and there the {even} is "
+            "always even: the other side breaks ties differently"
+        )
+        yield Cause("rounding", summary, 0.9, "ulp")
     elif case.count >= 8 and not case.is_located:
         summary = "no value is more than 1 ULP off"
         yield Cause("rounding", summary + f", and all go {way}" * bool(way), 0.6, "ulp")
+
+
+def _even_side(golden: Array, actual: Array, step: Array) -> str:
+    sides = {"golden": golden, "actual": actual}
+    return next((n for n, x in sides.items() if (x / step % 2 == 0).all()), "")
 
 
 def _within_one_ulp(case: Case, sample: Sample) -> Array:
@@ -156,7 +164,7 @@ def _could_accumulate(dtype: DType, g: Array, a: Array, relative: float) -> bool
     """K roundings of a running sum come to about ``0.15 * sqrt(K)`` epsilons."""
     if relative <= min(24 * dtype.epsilon, 0.12):
         return True
-    # Longer sums must show more: errors that grow with the result, or a sum that stalls.
+    # Longer sums must show more: errors that grow with the result, or a stall.
     errors = np.abs(a - g)
     large = np.abs(g) > np.median(np.abs(g))
     grows = 1.25 < rms(errors[large]) / max(rms(errors[~large]), 1e-300) < 2.5

@@ -127,7 +127,7 @@ def _dead_rows(case: Case, held: Array) -> Iterator[Cause]:
         strength = 0.96 if evidence else 0.5 if case.is_located else 0.7
         strength += 0.2 * (has_nan and not evidence and not case.is_located)
         if not evidence and (evidence := _signs_of_division(case)):
-            strength = 0.87
+            strength = 0.9 if has_nan else 0.87
         summary = f"{plural(rows.size, 'whole row')} of {_held(held)}"
         summary += evidence or ", as when a sum or an exponential overflows"
         yield Cause("overflow", summary, strength, "actual")
@@ -173,13 +173,14 @@ def _large_inputs(case: Case, rows: Array, width: int) -> str:
 def underflow(case: Case) -> Iterator[Cause]:
     wrong = case.wrong.finite()
     lost, kept = np.abs(wrong.g), np.abs(case.right.finite().g)
-    if case.count < 2 or not lost.size:
+    if case.count < 2 or not lost.size or not np.isfinite(case.wrong.a).all():
         return
     threshold = float(np.quantile(lost, 0.99))
     if mostly(wrong.a == 0):
         # Values that are tiny enough pass although they were lost too.
         kept = kept[case.right.finite().a != 0]
         by_size = _separates(-kept, -lost, case)
+        by_size &= not mostly(kept < 0.9 * np.median(lost), 0.001)
         if by_size or (not kept.size and lost.max() < 2.0**_HALF.min_exponent):
             summary = f"0 wherever |golden| is under about {threshold:.3g}"
             yield Cause("underflow", summary + _boundary(threshold), 0.95, "relative")

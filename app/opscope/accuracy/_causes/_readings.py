@@ -71,7 +71,7 @@ class Unblocked(Reading):
 
 @dataclass(frozen=True)
 class Shifted(Reading):
-    """Moved by `lag` within runs of `period`; what leaves a run re-enters if `rolls`."""
+    """Moved by `lag` within runs of `period`; with `rolls`, each run is a ring."""
 
     lag: int
     period: int

@@ -80,7 +80,12 @@ def _tails(case: Case, line: Line) -> Iterator[Cause]:
     doubt = 0.3 if given else 0.0
     powers = [1 << n for n in range(length.bit_length(), 1, -1)]
     usual = [t for t in powers if t <= 256] + [t for t in reversed(powers) if t > 256]
-    for tiles, strength in ((usual, 0.9), (range(8, min(length, 8192), 8), 0.8)):
+    # Some odd size fits nearly any run, so whole rows are left to their own axis.
+    in_rows = (
+        line.axis is None and line.step == 1 and line.starts[0] % case.shape[-1] == 0
+    )
+    odd = range(8, 0 if in_rows else min(length, 8192), 8)
+    for tiles, strength in ((usual, 0.9), (odd, 0.8)):
         fits = [
             (tile, start)
             for tile in tiles

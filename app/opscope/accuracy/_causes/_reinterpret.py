@@ -130,8 +130,8 @@ def _unblockings(case: Case) -> Iterator[Reading]:
     for side, c0 in itertools.product(_SIDES, dict.fromkeys([usual, *_BLOCK_SIZES])):
         for layout in LAYOUTS.values():
             for origin in layout.origins:
-                # One block across is a mere pitch, unless its width is the usual one.
-                is_pitch = "B" in origin and max(shape[-1:], default=0) <= c0 != usual
+                # A matrix that is one block across merely has another pitch.
+                is_pitch = "B" in origin and math.prod(shape[-1:]) <= c0
                 if layout.holds(shape, origin) and not is_pitch:
                     blocking = Blocking(layout, shape, origin, c0)
                     yield Unblocked(f"read as {blocking}", side, blocking)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from opscope.accuracy import Context, Criteria
 from opscope.matmul import STATUS_WORDS, Case, CaseResult, case_data, case_source
 from opscope.pipeline import compile_source
+from opscope.ui.accuracy import show_arrays
 from opscope.ui.matmul._grid import times
 from opscope.ui.pipeline import compile_options, pipeline_panel
 from opscope.ui.shell import TextView, Workbench
@@ -102,8 +103,6 @@ class CaseBar(QWidget):
         )
 
     def _open_mismatch(self) -> None:
-        from opscope.ui.accuracy import show_arrays
-
         result = self._result
         assert result
         self._workbench.jobs.start(
