@@ -67,7 +67,7 @@ def test_keys_are_compared_across_socs(row_scale):
     assert rows[400]["Ascend910B1"] == "not built"
     assert rows[400]["Ascend950PR_9599"] == "AIV_ONLY"
     assert rows[100]["Ascend310B1"] == "rejected"
-    assert "key 200 cannot be" in table.errors["Ascend310P3"]
+    assert "no KERNEL_TASK_TYPE_DEFAULT" in table.errors["Ascend310P3"]
     assert "takes no kernel type" in table.errors["Ascend310B1"]
     assert [key for key, _ in table.differences()] == [400]
 

@@ -111,6 +111,14 @@ def test_host_structs_are_chosen_by_key_laid_out_and_decoded(tmp_path):
     assert "has only 224" in decode_tiling(layout, data * 2).note
 
 
+def test_a_neighbouring_operator_may_register_the_struct(row_scale):
+    (row_scale.parent / "other").mkdir()
+    (row_scale / "op_host").rename(row_scale.parent / "other" / "op_host")
+    report = inspect(row_scale)
+    structs = tiling_structs(report.kernel, task=Task())
+    assert structs.size_for(report.keyset.keys[0]) == 24
+
+
 @pytest.mark.parametrize(
     "command",
     ["xxd", "xxd -p", "xxd -g1", "xxd -a", "hexdump -C", "od -tx1", "od -Ax -tx1z"],

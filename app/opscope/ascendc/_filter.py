@@ -1,6 +1,5 @@
 """Narrowing a list of keys by words and by the values of template fields."""
 
-import functools
 from collections.abc import Callable
 
 from opscope.ascendc._model import KeySet, TilingKey
@@ -19,7 +18,9 @@ def filter_keys(keyset: KeySet, text: str) -> list[TilingKey]:
 
 
 def _test_for(keyset: KeySet, word: str) -> Callable[[TilingKey], bool]:
-    fields = list(enumerate(keyset.template.fields if keyset.template else ()))
+    # A template that selects nothing leaves key 0, which has no fields.
+    template = keyset.template if keyset.keys and keyset.keys[0].values else None
+    fields = list(enumerate(template.fields if template else ()))
     name, equals, wanted = word.partition("=")
     for index, field in fields:
         if equals and field.name.casefold() == name:
@@ -39,18 +40,17 @@ def _test_for(keyset: KeySet, word: str) -> Callable[[TilingKey], bool]:
         for index, field in fields
     ]
     named = [(index, values) for index, values in named if values]
-    typings = {id(key.typing): key.typing for key in keyset.keys}
-    typed = {
-        i for i, t in typings.items() if word in f"{t.label} {t.origin}".casefold()
-    }
+    # Most keys share these three objects with many others, and paths hash slowly.
+    answers: dict[tuple[int, int, str | None], bool] = {}
 
-    @functools.cache
-    def holds(thing: object) -> bool:
-        return thing is not None and word in str(thing).casefold()
+    def matches(key: TilingKey) -> bool:
+        typing, place, struct = key.typing, key.place, key.tiling_struct
+        shared = (id(typing), id(place), struct)
+        if shared not in answers:
+            text = f"{typing.label} {typing.origin} {struct or ''} {place or ''}"
+            answers[shared] = word in text.casefold()
+        return answers[shared]
 
-    return lambda key: (
-        id(key.typing) in typed
-        or holds(key.tiling_struct)
-        or holds(key.place)
-        or (bool(named) and any(key.values[i] in values for i, values in named))
-    )
+    if not named:
+        return matches
+    return lambda key: matches(key) or any(key.values[i] in vs for i, vs in named)

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +24,7 @@ _USES = re.compile(
     r"|@@ASCENDC_TPL_TILING_STRUCT_SEL_([^@]+)@@"
 )
 _MAX_HOST_FILES = 40
+_NEIGHBOURS = "*/op_host/**/*tiling*"
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,12 @@ def tiling_structs(kernel: Kernel, also: str = "", *, task: Task) -> TilingStruc
     texts = [line.text for line in lines] + [block.text for block in units[0].active]
     used = [(m[1] or m[2]).strip() for text in texts for m in _USES.finditer(text)]
     host_units: list[Unit] = []
-    for file in _host_files(kernel.folder):
+    files = _registering(_host_files(kernel.folder), _REGISTER)
+    if kernel.operator and not names:
+        own = rf"{_REGISTER}\s*\(\s*{re.escape(kernel.operator.name)}(_[0-9]+)?\s*,"
+        if not _registering(files, own):  # related operators share their host code
+            files += _registering(kernel.folder.parent.glob(_NEIGHBOURS), own)
+    for file in files:
         if not any(file in unit.files for unit in host_units):
             with contextlib.suppress(InputError):
                 host_units.append(
@@ -94,15 +100,18 @@ def _kernel_units(kernel: Kernel, cache: SourceCache, task: Task) -> list[Unit]:
     return [Unit(Macros(frozenset()), lines, [Block(code, Place(kernel.entry, 1))])]
 
 
-def _host_files(folder: Path) -> list[Path]:
-    """Those that register a struct; sources first, as they include the headers."""
+def _host_files(folder: Path) -> Iterable[Path]:
     host = folder / "op_host"
-    files = sorted(host.rglob("*") if host.is_dir() else folder.glob("*tiling*"))
+    return host.rglob("*") if host.is_dir() else folder.glob("*tiling*")
+
+
+def _registering(files: Iterable[Path], pattern: str) -> list[Path]:
+    """Those that hold `pattern`; sources first, as they include the headers."""
     found = []
-    for file in files:
+    for file in sorted(files):
         if file.suffix in (".h", ".hpp", *SOURCE_SUFFIXES):
             with contextlib.suppress(InputError):
-                if _REGISTER in read_source(file):
+                if re.search(pattern, read_source(file)):
                     found.append(file)
     return sorted(found, key=lambda file: file.suffix == ".h")[:_MAX_HOST_FILES]
 

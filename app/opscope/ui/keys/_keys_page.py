@@ -26,7 +26,7 @@ class KeysPage(Page):
             QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum
         )
         self.decoder.found.connect(self._on_decoded)
-        self.filter.textChanged.connect(Debounce(self, 150, self._apply_filter).poke)
+        self.filter.textChanged.connect(Debounce(self, 150, self.apply_filter).poke)
 
     def show_report(self) -> None:
         keyset = self.session.keyset
@@ -39,7 +39,7 @@ class KeysPage(Page):
         self.filter.setPlaceholderText(f"Filter by digits, {example}")
         self.decoder.reset()
         self.table.set_columns(list(self._columns()))
-        self._apply_filter()
+        self.apply_filter()
 
     def show_survey(self) -> None:
         self.table.set_rows(self.table.rows())  # host structs are known now
@@ -52,10 +52,10 @@ class KeysPage(Page):
     def _on_decoded(self, key: TilingKey) -> None:
         if self.filter.text() and self.table.current() is not key:
             self.filter.clear()  # it hides the key
-            self._apply_filter()
+            self.apply_filter()
             self.table.follow()
 
-    def _apply_filter(self) -> None:
+    def apply_filter(self) -> None:
         keyset = self.session.keyset
         keys, total = filter_keys(keyset, self.filter.text()), len(keyset.keys)
         self.table.set_rows(keys)
@@ -79,7 +79,7 @@ class KeysPage(Page):
         if any(key.place for key in keyset.keys):
             yield Column(
                 "Source",
-                lambda key: key.place and (key.place.path.name, key.place.line),
+                lambda key: key.place,
                 text=lambda key: str(key.place or ""),
                 colour=lambda _: "accent",
                 help=tooltip("Double-click a key, or press Enter, to open its line."),

@@ -50,6 +50,8 @@ class ProductsPage(Page):
     def show_survey(self) -> None:
         products = self.session.survey.products if self.session.survey else ()
         self.products.set_rows(products)
+        if self.session.surveying:
+            self.products.view.empty_text = "Looking for built kernels…"
         self.facts.setVisible(bool(products))
         if products:
             self.products.select(products[0])

@@ -34,6 +34,11 @@ class Session(QObject):
     def keyset(self) -> KeySet:
         return self.report.keyset if self.report else KeySet()
 
+    @property
+    def surveying(self) -> bool:
+        """Whether structs and products are still to come."""
+        return self.report is not None and self.survey is None
+
     def set_report(self, report: KernelReport | None) -> None:
         self.report, self.survey = report, None
         same = self.keyset.find(self.key.value) if self.key else None

@@ -124,8 +124,11 @@ class TilingPage(Page):
         self._definition.setEnabled(bool(layout and layout.place))
         self.use.setEnabled(bool(layout and self._data))
         if not layout:
-            self.summary.setText(name and f"No definition of {name} is in reach.")
+            missing = name and f"No definition of {name} is in reach."
+            waiting = self.session.surveying
+            self.summary.setText("Reading the tiling structs…" if waiting else missing)
             self.table.set_rows([])
+            self.table.view.empty_text = "" if waiting else _NO_STRUCT
             return
         values, source = {}, "Open or paste tiling data to see its values."
         if self._data:
