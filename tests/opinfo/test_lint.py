@@ -40,6 +40,7 @@ FAULTS = [
     ("=NCHW,NHWC", "=NCHW;NHWC", "8 error value", "NCHW,NHWC", True),
     ("=NCHW,NHWC", "=NCHW,NHWC;格式", "8 warning comment", "refuses", True),
     ("input0.name=", "input0.name =", "2 warning spaces", "refuses the op", True),
+    (".flag=", ".flag = ", "23 warning spaces", "refuses the op", True),
     ("=listInt", "=list_int", "19 error value", "use listInt", True),
     ("flag=true", "flag=True", "23 error value", "use true", True),
     ("Support.flag=", "Support.value=", "23 error unknown-key", "crashes", True),

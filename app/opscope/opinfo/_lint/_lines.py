@@ -162,11 +162,11 @@ def _trailing_comment(op: Subject, entry: Entry) -> Problems:
 def _space_trouble(entry: Entry) -> str:
     key, _, value = entry.text[: entry.end].lstrip(BOM).partition("=")
     if key != entry.key:
-        return f"the JSON converter keeps spaces, so it sees the key {excerpt(key)}" + (
-            f", and refuses the op for want of {entry.key}"
-            if entry.spec and entry.spec.required
-            else ""
-        )
+        message = f"the JSON converter keeps spaces, so it sees the key {excerpt(key)}"
+        spec = entry.spec
+        if spec and (spec.required or (spec.check, entry.field) == ("reject", "flag")):
+            message += f", and refuses the op for want of {entry.key}"
+        return message
     if value != entry.value:
         return f"the JSON converter keeps spaces, so it sees the value {excerpt(value)}"
     if entry.spec and entry.spec.list and entry.spec.built:
