@@ -104,3 +104,16 @@ def test_the_command_in_a_report_gives_the_result_again(check_on, cli, tmp_path)
     assert page.count("<img") == 6
     _, *words = shlex.split(html.unescape(re.search("<pre>(.*)</pre>", page)[1]))
     assert cli(*words, "--json").json == first.json
+
+
+def test_a_kernel_with_no_output_is_no_pass(check_on, kernel):
+    kernel.write_text("func.func @idle(%x: !torch.vtensor<[3],f32>) { return }")
+    result = check_on("true")
+    assert (result.exit_code, "@idle has no output" in result.stderr) == (2, True)
+
+
+def test_a_device_fault_is_placed_after_the_last_simulated_stage(check_on):
+    result = check_on(SECOND_UNWRITTEN, "--all-stages", "--pipeline=linalg", "--json")
+    assert (result.exit_code, result.json["first_wrong_pass"]) == (1, None)
+    assert "match" in {stage["verdict"] for stage in result.json["stages"]}
+    assert "The fault is after the last simulated stage" in result.json["findings"][-1]

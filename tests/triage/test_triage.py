@@ -166,6 +166,17 @@ def test_a_dask_cluster_gives_the_local_result(cli, cluster, msprobe, monkeypatc
     assert (remote.exit_code, remote.json) == (1, cli(*arguments).json)
 
 
+def test_a_workspace_can_run_on_the_cluster(cli, cluster, folders, tmp_path):
+    def executed():
+        return sum(worker.state.executed_count for worker in cluster.workers.values())
+
+    case = 'version = 1\n[[case]]\ngolden = "golden"\nactual = "actual"'
+    (tmp_path / "opscope.toml").write_text(case)
+    before = executed()
+    assert cli("run", tmp_path, "--scheduler", cluster.scheduler_address).exit_code == 0
+    assert executed() > before
+
+
 def test_a_cluster_that_cannot_see_the_files_is_named(cluster, tmp_path):
     executor = DaskExecutor(cluster.scheduler_address, (tmp_path / "absent",))
     with pytest.raises(ToolError, match=r"absent: the Dask worker .* cannot see it"):

@@ -1,7 +1,8 @@
 """``opscope run``."""
 
+import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -37,6 +38,12 @@ _WORDS = {"passed": "PASS", "failed": "FAIL", "error": "ERROR"}
 )
 @report_option
 @click.option("--watch", is_flag=True, help="Rerun cases as their files change.")
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    default="",
+    help="A Dask cluster, for dump folders.",
+)
 @verbose_option
 @json_option
 def command(
@@ -45,20 +52,22 @@ def command(
     junit: Path | None,
     report: Path | None,
     watch: bool,
+    scheduler: str,
     verbose: bool,
     as_json: bool,
 ) -> None:
     """Run the cases of WORKSPACE, an opscope.toml or its folder."""
     loaded = load_workspace(workspace)
     cases = _chosen(loaded, names)
+    run = functools.partial(_run, scheduler, verbose, as_json)
     if watch:
         if junit or report or as_json:
             raise click.UsageError("--watch never ends, so it writes no JSON or file")
-        _watch(loaded, names, verbose)
+        _watch(loaded, names, run)
     summaries = []
     objects: list[dict[str, Any]] = []
     for case in cases:
-        result = _run(case, verbose, quiet=as_json)
+        result = run(case)
         objects += [result.to_json()] if as_json else []
         with terminal_task() as task:
             summaries.append(CaseSummary.of(result, plots=bool(report), task=task))
@@ -86,15 +95,19 @@ def _chosen(workspace: Workspace, names: Sequence[str]) -> list[Case]:
     return [case for case in workspace.cases if not names or case.name in names]
 
 
-def _run(case: Case, verbose: bool, *, quiet: bool = False) -> CaseResult:
+def _run(scheduler: str, verbose: bool, quiet: bool, case: Case) -> CaseResult:
     with logging_task(verbose) as task:
-        result = run_case(case, settings=load_settings(), task=task)
+        result = run_case(
+            case, settings=load_settings(), task=task, scheduler=scheduler
+        )
     if not quiet:
         click.echo(f"{_WORDS[result.verdict]:<6}{case.name}: {result.message}")
     return result
 
 
-def _watch(workspace: Workspace, names: Sequence[str], verbose: bool) -> NoReturn:
+def _watch(
+    workspace: Workspace, names: Sequence[str], run: Callable[[Case], CaseResult]
+) -> NoReturn:
     """Until Ctrl+C. Edits to the workspace itself are followed too."""
     watcher, stamp = Watcher(), fingerprint([workspace.path])
     cases = _chosen(workspace, names)
@@ -109,5 +122,5 @@ def _watch(workspace: Workspace, names: Sequence[str], verbose: bool) -> NoRetur
         for case in cases:
             ran, _ = runs.get(case.name, (None, 0))
             if ran is None or ran in stale or ran.request != case.request:
-                runs[case.name] = case, _run(case, verbose).stamp
+                runs[case.name] = case, run(case).stamp
         time.sleep(POLL_SECONDS)

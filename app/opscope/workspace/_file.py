@@ -48,8 +48,8 @@ def _parse(text: str, path: Path) -> Workspace:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
-        line = int(at[1]) if at else text.count("\n") + 1
-        raise InputError(f"not valid TOML: {error}", path, line) from None
+        where = int(at[1]) if at else text.count("\n") + 1
+        raise InputError(f"not valid TOML: {error}", path, where) from None
     version = document.pop("version", None)
     if type(version) is not int or version < 1:
         raise InputError(f"a workspace starts with version = {FORMAT_VERSION}", path)

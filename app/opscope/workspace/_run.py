@@ -58,11 +58,14 @@ class CaseResult:
         }
 
 
-def run_case(case: Case, *, settings: Settings, task: Task) -> CaseResult:
+def run_case(
+    case: Case, *, settings: Settings, task: Task, scheduler: str = ""
+) -> CaseResult:
+    """`scheduler` is a Dask cluster, for a case of two folders."""
     started, stamp = time.monotonic(), fingerprint(case.paths)
     outcome: Outcome
     try:
-        outcome = _outcome(case, settings, task)
+        outcome = _outcome(case, scheduler, settings, task)
     except OpscopeError as error:
         outcome = error.with_traceback(None)  # its frames hold the case's tensors
     except OSError as error:
@@ -72,13 +75,14 @@ def run_case(case: Case, *, settings: Settings, task: Task) -> CaseResult:
     return CaseResult(case, outcome, time.monotonic() - started, stamp)
 
 
-def _outcome(case: Case, settings: Settings, task: Task) -> Outcome:
+def _outcome(case: Case, scheduler: str, settings: Settings, task: Task) -> Outcome:
     request = case.request
     if isinstance(request, CheckRequest):
         return check(request, settings=settings, task=task)
     golden, actual = Path(request.golden), Path(request.actual)
     if request.is_folders:
         return triage(
-            TriageRequest(golden, actual, request.criteria, request.options), task=task
+            TriageRequest(golden, actual, request.criteria, request.options, scheduler),
+            task=task,
         )
     return compare_files(golden, actual, request.criteria, request.options, task=task)

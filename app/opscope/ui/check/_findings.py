@@ -14,6 +14,8 @@ def status_of(result: CheckResult) -> str:
         parts.append(f"{right} of {count} outputs match")
     if result.stages and result.stages.passed:
         parts.append(f"{len(result.stages.ran)} stages match")
+        if skipped := len(result.stages.verdicts) - len(result.stages.ran):
+            parts.append(f"{skipped} not simulated")
     if result.repeats and result.repeats.identical:
         parts.append(f"{result.repeats.runs} identical runs")
     return ", ".join(parts)
