@@ -18,6 +18,7 @@ from opscope.base._settings import (
     Settings,
     load_settings,
     save_settings,
+    settings_path,
     user_dir,
 )
 from opscope.base._task import Cancelled, Task
@@ -49,6 +50,7 @@ __all__ = [
     "resource_path",
     "run_process",
     "save_settings",
+    "settings_path",
     "tool_environment",
     "user_dir",
     "write_atomically",
