@@ -44,10 +44,29 @@ def seen_in_operator_tour(view, index):
         return (
             key.value == 151652874 and "MIX_AIC_1_2" in view.types_page.heading.text()
         )
-    return key.value == 17435146 and "AIC_ONLY" in view.types_page.heading.text()
+    return key.value == 17435146 and key.typing.label == "AIC_ONLY"
 
 
-SEEN = {"compiler": seen_in_compiler_tour, "operator": seen_in_operator_tour}
+def seen_in_mismatch_tour(view, index):
+    if index >= 3:
+        after = view.run.text(view.current_stage.index)
+        return "+ 200" in after and "+ 200" not in view.run.text_before(
+            view.current_stage.index
+        )
+    said = view.workbench.docks.inspector.details.toPlainText()
+    found = view.panel.comparison
+    if index == 2:
+        return "ULP" in said and "nothing" in said.lower()
+    return found.first_mismatch == (200, 0) and "unwritten" in [
+        c.kind for c in found.causes
+    ]
+
+
+SEEN = {
+    "mismatch": seen_in_mismatch_tour,
+    "compiler": seen_in_compiler_tour,
+    "operator": seen_in_operator_tour,
+}
 
 
 @pytest.mark.parametrize("name", TOURS)

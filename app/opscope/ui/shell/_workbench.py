@@ -237,7 +237,8 @@ class Workbench(QMainWindow):
         self.banner.hide()
         self.docks.files.set_root(folder)
         for entry in example.open:
-            view = self.open_path(folder / entry)
+            if (view := self.open_path(folder / entry)) is None:
+                return
             if isinstance(view, TextView):
                 view.offer_original(read_text(example.folder / entry))
         if example.action:

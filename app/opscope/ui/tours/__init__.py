@@ -3,13 +3,17 @@
 import functools
 
 from opscope.ui.shell import Workbench
-from opscope.ui.tours import _compiler, _operator
+from opscope.ui.tours import _compiler, _mismatch, _operator
 from opscope.ui.tours._player import TourPlayer
 from opscope.ui.tours._tour import Tour
 
 __all__ = ["TOURS", "install"]
 
-TOURS = {"compiler": _compiler.TOUR, "operator": _operator.TOUR}
+TOURS = {
+    "compiler": _compiler.TOUR,
+    "operator": _operator.TOUR,
+    "mismatch": _mismatch.TOUR,
+}
 
 
 def install(workbench: Workbench) -> None:

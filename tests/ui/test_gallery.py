@@ -1,0 +1,42 @@
+import pytest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QWidget,
+)
+
+from opscope.ui.shell._examples import examples
+
+
+def unlabelled(view):
+    """The fields and buttons that a screen reader would have no name for."""
+    buddies = {label.buddy() for label in view.findChildren(QLabel)}
+    fields = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit)
+    for widget in view.findChildren(QWidget):
+        own = isinstance(widget, fields) and not isinstance(widget.parent(), fields)
+        if own and widget.isVisible() and widget not in buddies:
+            text = widget.text() if isinstance(widget, QAbstractButton) else ""
+            hint = getattr(widget, "placeholderText", str)()
+            internal = (
+                widget.objectName().startswith("qt_") or not widget.focusPolicy().value
+            )
+            if not (text or hint or widget.accessibleName() or internal):
+                yield f"{type(widget).__name__} in {type(widget.parent()).__name__}"
+
+
+@pytest.mark.parametrize("example", examples(), ids=lambda example: example.name)
+def test_an_example_opens_and_fits_a_laptop(example, workbench, settle, tmp_path):
+    workbench.open_example(example.name, tmp_path / "我的 examples")
+    settle()
+    assert workbench.banner.text() == ""
+    assert workbench.tabs.count() > 1
+    for view in workbench.tabs.views():
+        workbench.activate(view)
+        settle()
+        assert list(unlabelled(view)) == []
+    smallest = workbench.minimumSizeHint()
+    assert smallest.width() <= 1366
+    assert smallest.height() <= 700  # a title bar and a task bar take the rest
