@@ -53,7 +53,7 @@ def test_each_triage_example_names_its_made_up_fault(example, name, cause):
 def test_a_click_on_a_cause_shows_it(example, click, open_page):
     panel = example("tail_tile")
     open_page(panel, "Details")
-    click(panel.findings.lines[0])
+    click(panel.findings.lines[0].text)
     page = panel.pages.map
     assert page.isVisible()
     assert page.heatmaps.captions[2].text == "Mismatches"
@@ -177,6 +177,7 @@ def test_the_worst_elements_lead_to_their_cells(
     table = panel.pages.worst
     assert [e.index for e in table.rows()[:2]] == [(1, 20, 30), (3, 250, 150)]
     table.select(table.rows()[1])
+    assert panel.pages.map.heatmaps.selected == (250, 150)
     assert "0x5240" in workbench.docks.inspector.details.toPlainText()
     qtbot.keyClick(table.view, Qt.Key.Key_Return)
     settle()

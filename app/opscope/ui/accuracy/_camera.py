@@ -91,7 +91,11 @@ class Camera(QObject):
 
     def frame(self, window: Window) -> None:
         """Show `window` with some of its surroundings."""
-        self.look_at(*(Span(r.start - len(r) * 2, len(r) * 5) for r in window))
+        spans = []
+        for wanted, room in zip(window, self._room, strict=True):
+            margin = max(2 * len(wanted), int(room) // 2)
+            spans.append(Span(wanted.start - margin, len(wanted) + 2 * margin))
+        self.look_at(*spans)
 
     def close_in(self, position: tuple[int, int]) -> None:
         """Come near enough to one element for its value to be written in its cell."""

@@ -106,6 +106,11 @@ class MapPage(QWidget):
             self.grid.insist("bytes")
         self._when_drawn(self._frame_mismatches)
 
+    def mark(self, flat: int) -> None:
+        """Outline the element that was selected elsewhere."""
+        self._selected = flat
+        self._redraw()
+
     def go_to(self, flat: int) -> None:
         """Zoom in on one element, in the slice that holds it."""
         if self._survey:

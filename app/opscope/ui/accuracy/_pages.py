@@ -236,6 +236,7 @@ class Pages(QTabWidget):
         self.setCurrentWidget(self.map)
 
     def _on_element_selected(self, element: Element) -> None:
+        self.map.mark(element.flat)
         self.picked.emit(element.flat)
 
     def _on_element_activated(self, element: Element) -> None:
