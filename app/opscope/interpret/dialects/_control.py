@@ -23,6 +23,8 @@ from opscope.interpret._registry import (
 from opscope.interpret.dialects._scalar_loops import is_elementwise, run_at_once
 from opscope.ir import Block, Operation
 
+_ENDLESS_TRIPS = 2**31 - 1
+
 ignore(
     "annotation.mark",
     "gpu.barrier",
@@ -81,10 +83,12 @@ def _trips(m: Machine, op: Operation, start: Any, stop: Any, step: Any) -> range
         if start < stop:
             raise Fault(f"never ends: its step is {step}", "deadlock")
         return range(0)
-    if (stop - start) // step > MAX_LOOP_TRIPS:
+    count = (stop - start) // step
+    if count >= _ENDLESS_TRIPS:
+        raise Fault(f"as good as never ends: it makes {count:,} iterations", "deadlock")
+    if count > MAX_LOOP_TRIPS:
         raise UnsupportedError(
-            f"{op.name} makes {(stop - start) // step:,} iterations; "
-            f"the limit is {MAX_LOOP_TRIPS:,}"
+            f"{op.name} makes {count:,} iterations; the limit is {MAX_LOOP_TRIPS:,}"
         )
     trips = range(start, stop, step)
     if m.sub_blocks > 1 and "sub_block" in str(op.attributes.get("mapping")):

@@ -21,15 +21,15 @@ class HazardsPage(Table[Hazard]):
         ]
         super().__init__(columns, filterable=False, empty="No hazard was found.")
         self._panel = panel
-        self.selected.connect(self._on_selected)
-        self.clicked.connect(self._on_selected)
-        self.activated.connect(self._on_activated)
+        self.selected.connect(self._inspect)
+        self.clicked.connect(self._inspect)
+        self.activated.connect(self._go_to_source)
 
     def show_hazards(self, hazards: tuple[Hazard, ...]) -> None:
         self.set_rows(hazards)
         self._panel.workbench.problems.set(self, map(_problem, hazards))
 
-    def _on_selected(self, hazard: Hazard) -> None:
+    def _inspect(self, hazard: Hazard) -> None:
         panel, site = self._panel, hazard.site
         assert hazard.stage is not None
         panel.select_stage(hazard.stage)
@@ -45,7 +45,7 @@ class HazardsPage(Table[Hazard]):
         ]
         panel.inspect(Details(f"Hazard: {hazard.kind}", rows, hazard.message, links))
 
-    def _on_activated(self, hazard: Hazard) -> None:
+    def _go_to_source(self, hazard: Hazard) -> None:
         for _, jump in source_links(self._panel.workbench, hazard.site):
             jump()
 

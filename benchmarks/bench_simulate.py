@@ -1,0 +1,69 @@
+"""Checking every stage of a kernel, against compiling it alone."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measure import Figure, best_time
+from opscope.base import Cancelled, Settings, Task, resource_path
+from opscope.check import CheckRequest, check
+from opscope.simulate import StageVerdict
+
+_TARGET_SECONDS = 5
+_CANCEL_SECONDS = 1
+_KERNELS = ("bias_softmax", "rms_norm", "dynamic_axpy", "triton_dot_exp")
+
+
+def _kernel(example: str) -> Path:
+    return next(resource_path("examples", example).glob("*.mlir"))
+
+
+def _command(*arguments: str | Path) -> None:
+    argv = [sys.executable, "-m", "opscope", *arguments]
+    subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+
+
+def _time_to_cancel(path: Path) -> tuple[float, float]:
+    """Seconds from Cancel, pressed at the first verdict, and seconds until then."""
+    times = [time.perf_counter()]
+
+    def press(partial_result: object) -> None:
+        if isinstance(partial_result, StageVerdict) and not task.cancelled:
+            times.append(time.perf_counter())
+            task.cancel()
+
+    task = Task(on_partial=press)
+    try:
+        check(CheckRequest(path, all_stages=True), settings=Settings(), task=task)
+    except Cancelled:
+        return time.perf_counter() - times[1], times[1] - times[0]
+    raise RuntimeError("the check was not cancelled")
+
+
+def figures(scratch: Path) -> Iterator[Figure]:
+    for name in _KERNELS:
+        path = _kernel(name)
+        seconds = best_time(partial(_command, "check", path, "--all-stages"), rounds=2)
+        has_target = name == "bias_softmax"
+        yield Figure(
+            f"opscope check --all-stages on {name}, from process start",
+            seconds,
+            "s",
+            "opscope stages, which only compiles",
+            best_time(partial(_command, "stages", path), rounds=2),
+            f"under {_TARGET_SECONDS} s" if has_target else "",
+            seconds < _TARGET_SECONDS if has_target else None,
+        )
+    stopping, running = _time_to_cancel(_kernel("bias_softmax"))
+    yield Figure(
+        "Cancel during the stages of bias_softmax",
+        stopping,
+        "s",
+        "time to the first verdict",
+        running,
+        f"under {_CANCEL_SECONDS} s",
+        stopping < _CANCEL_SECONDS,
+    )
