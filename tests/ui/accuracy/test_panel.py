@@ -164,7 +164,8 @@ def test_a_second_run_reveals_a_race(workbench, show, pair, settle, tmp_path):
 def test_a_float64_golden_says_what_the_dtype_explains(show, pair):
     golden, actual = pair(30, 40)
     panel = show(golden, actual, context=Context(exact=golden.astype(np.float64)))
-    assert "The dtype alone explains 100% of the error" in said(panel)
+    assert "the dtype alone explains 100%" in panel.header.metrics.text()
+    assert "against float64, the RMSE is" in panel.pages.facts.toPlainText()
 
 
 def test_the_worst_elements_lead_to_their_cells(

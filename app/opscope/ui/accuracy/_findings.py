@@ -27,6 +27,8 @@ class Finding(QWidget):
         self.buttons: list[QPushButton] = [
             button(title, slot, tip=tip) for title, tip, slot in actions
         ]
+        for each in self.buttons:  # each line is taken from the height of the plots
+            each.setFixedHeight(self.fontMetrics().height() + 5)
         mark = QLabel()
         mark.setPixmap(theme.icon(icon).pixmap(14, 14))
         layout = row(mark, *[self.kind] * bool(kind), self.text, *self.buttons)
@@ -52,8 +54,8 @@ class Findings(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Finding] = []
-        self._layout = column(spacing=2)
-        self._layout.setContentsMargins(8, 0, 4, 4)
+        self._layout = column(spacing=1)
+        self._layout.setContentsMargins(8, 0, 4, 2)
         self.setLayout(self._layout)
         self.hide()
 
@@ -88,10 +90,7 @@ class Findings(QWidget):
             lines.append(Finding("note", "reinterpreted", f"here {changes}", [undo]))
         lines += map(self._cause_line, found.causes)
         lines += (Finding("warning", "", warning) for warning in found.warnings)
-        notes = worth_reading(found.notes)
-        if found.error_budget and found.error_budget.actual:
-            notes.insert(0, f"{sentence(str(found.error_budget))}.")
-        if notes:
+        if notes := worth_reading(found.notes):
             lines.append(Finding("note", "", " ".join(notes)))
         return lines
 
