@@ -14,9 +14,9 @@ from opscope.base import (
     find_tool,
     load_settings,
     run_process,
+    settings_path,
 )
 from opscope.base._display import has_display, missing_packages
-from opscope.base._settings import settings_path
 
 _VERSION_SECONDS = 20
 _VERSION_LINE = re.compile(r"^.*(?:version|OpenSSH|\d\.\d+\.\d).*$", re.M | re.I)

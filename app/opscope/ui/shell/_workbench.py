@@ -199,7 +199,7 @@ class Workbench(QMainWindow):
             opener = opener or next(iter(self.openers.accepting(path)), None)
             view = opener.open(path) if opener else None
         except OpscopeError as error:
-            self.report(error)
+            self.report(error, can_jump=False)
             return None
         self.session.add_recent(path)
         if view and line:
@@ -216,7 +216,7 @@ class Workbench(QMainWindow):
                 self.editors[path.suffix.lower()](path)
             view = self._open_text(path)
         except OpscopeError as error:
-            self.report(error)
+            self.report(error, can_jump=False)
             return None
         if line:
             view.go_to(line, column)
@@ -237,11 +237,10 @@ class Workbench(QMainWindow):
         self.banner.hide()
         self.docks.files.set_root(folder)
         for entry in example.open:
-            if (view := self.open_path(folder / entry)) is None:
-                return
+            view = self.open_path(folder / entry)
             if isinstance(view, TextView):
                 view.offer_original(read_text(example.folder / entry))
-        if example.action:
+        if example.action and not self.banner.text():  # else a file did not open
             self.actions_.trigger(example.action)
 
     # Messages and settings
@@ -249,11 +248,11 @@ class Workbench(QMainWindow):
     def notify(self, text: str) -> None:
         self.statusBar().showMessage(text, 8000)
 
-    def report(self, error: OpscopeError) -> None:
+    def report(self, error: OpscopeError, can_jump: bool = True) -> None:
         problem = Problem("error", error.message, error.path, error.line, error.column)
         self.problems.set(self, [problem])
         buttons = []
-        if error.path and error.line and error.path.is_file():
+        if error.path and error.line and can_jump and error.path.is_file():
             jump = functools.partial(
                 self.open_source, error.path, error.line, error.column
             )

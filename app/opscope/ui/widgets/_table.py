@@ -101,12 +101,12 @@ class _Model(QAbstractTableModel):
         index, order = self.order
         if not 0 <= index < len(self.columns):
             return records
-        pairs = [(self.columns[index].value(record), record) for record in records]
+        values = list(map(self.columns[index].value, records))
         # None and NaN have no order; they go last either way.
-        ranked = [p for p in pairs if p[0] is not None and p[0] == p[0]]
-        ranked.sort(key=lambda p: p[0], reverse=order == Qt.SortOrder.DescendingOrder)
-        ranked += (p for p in pairs if p[0] is None or p[0] != p[0])
-        return [record for _, record in ranked]
+        rows = [i for i, v in enumerate(values) if v is not None and v == v]
+        rows.sort(key=values.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
+        rows += (i for i, v in enumerate(values) if v is None or v != v)
+        return [records[i] for i in rows]
 
     def _matching(self) -> list[Any]:
         self.search_texts += (
