@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 from tests.check.samples import (
     DOUBLED,
     RIGHT,
@@ -103,6 +103,21 @@ def test_another_standard_does_not_run_the_device(editor, use, check, settle, tm
     settle()
     assert (view.result.passed, (tmp_path / "runs").read_text()) == (True, "\n")
     assert check().result.request.criteria == loose
+
+
+def test_a_standard_that_does_not_apply_is_no_dead_end(
+    editor, use, check, settle, qtbot
+):
+    use(RIGHT)
+    check().panel.criteria_changed.emit(Criteria("three-way-l0"))
+    settle()
+    view = check()
+    assert "needs a third output" in view.banner.text()
+    buttons = [b for b in view.banner.findChildren(QPushButton) if b.isVisible()]
+    (default,) = (b for b in buttons if b.text() == "Use the default standard")
+    qtbot.mouseClick(default, Qt.MouseButton.LeftButton)
+    settle()
+    assert view.result.passed
 
 
 def test_many_runs_expose_a_race(

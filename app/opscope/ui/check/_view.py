@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QInputDialog, QStackedLayout
+from PySide6.QtWidgets import QInputDialog, QStackedWidget
 
 from opscope.accuracy import Criteria
 from opscope.base import OpscopeError, Problem
@@ -45,7 +45,7 @@ class CheckView(View):
         self.banner = Banner()
         self.empty = EmptyState("Not checked yet", "Press Check, or F5.")
         self.panel = make_panel(self)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.panel)
         layout = column(self.header, self.edited, self.banner, self._pages, spacing=0)
@@ -62,7 +62,7 @@ class CheckView(View):
         """The plots of the last check stay, with their zoom, until new ones arrive."""
         workbench, settings = self.workbench, self.workbench.settings
         request = request or self._request()
-        self._begin()
+        self._begin(request)
         self.header.set_status("Checking…")
         self.empty.set_text(f"Checking {self.path.name}…")
         self._job = workbench.jobs.start(
@@ -93,7 +93,7 @@ class CheckView(View):
         self.header.all_stages.setChecked(request.all_stages)
 
     def show_result(self, result: CheckResult) -> None:
-        self._begin()
+        self._begin(result.request)
         self._on_done(result)
 
     def closed(self) -> None:
@@ -116,15 +116,15 @@ class CheckView(View):
             stop_following(self.workbench)
         self._job = None
 
-    def _begin(self) -> None:
+    def _begin(self, request: CheckRequest) -> None:
         self._abandon()
-        editor = self.workbench.text_view(self.path)
-        self._checked_text = editor.text() if editor else None
-        self.header.launch.setVisible(takes_buffers(self._checked_text or ""))
-        self._has_early_result = False
+        self._checked_text, self._has_early_result = request.text, False
         self.edited.hide()
         self.banner.hide()
         self.workbench.problems.set(self, ())
+        if editor := self.workbench.text_view(self.path):
+            self._on_text_edited(editor)
+        self.header.launch.setVisible(takes_buffers(self._checked_text or ""))
 
     def _show_progress(self) -> None:
         if self._job and self._job.running:
@@ -207,6 +207,8 @@ class CheckView(View):
         if workbench.run_bar.options().device in workbench.settings.devices:
             edit = functools.partial(workbench.open_settings, "Devices")
             buttons = (*buttons, ("Devices…", edit))
+        if self._criteria != Criteria():  # its chooser goes with the plots
+            buttons = (*buttons, ("Use the default standard", self._start_by_default))
         name = path.name if path else None
         brief = OpscopeError(error.message, name or None, error.line, error.column)
         self.banner.show_message(str(brief), "error", buttons)
@@ -239,6 +241,10 @@ class CheckView(View):
         self._stages_chosen = True
         self.start()
 
+    def _start_by_default(self) -> None:
+        self._criteria = Criteria()
+        self.start()
+
     def _on_stages_chosen(self) -> None:
         self._stages_chosen = True
 
@@ -252,9 +258,20 @@ class CheckView(View):
                 lambda task: judge_again(result, criteria, task=task),
                 owner=self,
                 key="check",
-                on_done=self._show,
+                on_done=self._on_judged,
                 on_error=self._show_error,
                 quiet=True,
+            )
+
+    def _on_judged(self, result: CheckResult) -> None:
+        self._show(result)
+        more = self.header.all_stages.isChecked() or self.header.runs.value() > 1
+        if more and not result.failure:
+            self.banner.show_message(
+                "This verdict covers only the outputs shown. Stages and repeated runs "
+                "need a new check.",
+                "warning",
+                [("Check again", self.start)],
             )
 
     def _on_text_edited(self, editor: TextView) -> None:
