@@ -261,3 +261,13 @@ def test_an_op_that_is_added_under_an_alias(read):
     text = source('Input("x").DataType({DT_INT8});')
     found = read(text.replace("OP_ADD(A)", "using Abs = A; OP_ADD(Abs)"))
     assert ([op.name for op in found.ops], found.problems) == (["Abs"], ())
+
+
+def test_the_config_methods_of_older_releases(read):
+    old = 'small.AsyncFlag(false).RangeLimitValue("limited").Dynamic'
+    found = read(SOURCE.replace("small.Dynamic", old), "ascend310p")
+    settings = found.ops[0].settings
+    assert (settings["async.flag"], settings["rangeLimit.value"]) == (
+        "false",
+        "limited",
+    )

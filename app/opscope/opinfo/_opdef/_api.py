@@ -132,6 +132,7 @@ class Config(_WithPorts):
     DynamicShapeSupportFlag = _setter("dynamicShapeSupport.flag")
     NeedCheckSupportFlag = _setter("needCheckSupport.flag")
     PrecisionReduceFlag = _setter("precision_reduce.flag")
+    AsyncFlag = _setter("async.flag")
     RangeLimitValue = _setter("rangeLimit.value")
 
 
