@@ -16,10 +16,12 @@ def kernel(arguments, *steps):
         name = f"%c{len(types)}"
         types[name] = ""
         if isinstance(operand, list):
-            items = ", ".join(map(value, operand))
-            listed = ", ".join(["!torch.int"] * len(operand))
-            types[name] = "!torch.list<int>"
-            text = f"prim.ListConstruct {items} : ({listed}) -> !torch.list<int>"
+            items = [value(item) for item in operand]
+            listed = ", ".join(types[item] for item in items)
+            types[name] = f"!torch.list<{'vtensor' if 'vtensor' in listed else 'int'}>"
+            text = (
+                f"prim.ListConstruct {', '.join(items)} : ({listed}) -> {types[name]}"
+            )
         else:
             kind = "none" if operand is None else type(operand).__name__
             types[name] = f"!torch.{kind}"

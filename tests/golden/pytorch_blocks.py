@@ -110,3 +110,11 @@ def packed_weights(half, ints, unit, brain):
     scale = torch.exp2(exponent).to(torch.float8_e8m0fnu)
     q = (brain / scale.float()).clamp(-448, 448).to(torch.float8_e4m3fn)
     return half @ ((nibbles - 8).half() * unit[0].half()), scale, q, q.view(torch.uint8)
+
+
+TRAINING_NORM = torch.nn.BatchNorm2d(4)
+
+
+@program(model=TRAINING_NORM, forms=UNLOWERED)
+def updated_buffers(image):
+    return TRAINING_NORM(image)

@@ -24,7 +24,6 @@ func.func @main(%x: !t, %n: !torch.int) -> (!t, !t, !t, !any) {
   %before = torch.copy.to_vtensor %buffer : !t
   torch.overwrite.tensor.contents %sum overwrites %buffer : !t, !mutable
   %after = torch.copy.to_vtensor %buffer : !t
-  %loose = torch.tensor_static_info_cast %after : !t to !any
   %device = torch.prim.device %x : !t -> !torch.Device
   %five = torch.constant.int 5
   %list = torch.prim.ListConstruct %five, %n : (!torch.int, !torch.int) -> !torch.list<int>
@@ -38,5 +37,8 @@ func.func @main(%x: !t, %n: !torch.int) -> (!t, !t, !t, !any) {
   } else {
     torch.prim.If.yield %sum : !t
   }
+  %long = torch.operator "torch.npu.npu_dtype_cast"(%after, %four) : (!t, !torch.int) -> !torch.vtensor<[2],si64>
+  %short = torch.operator "torch.npu._npu_dtype_cast"(%long, %three) : (!torch.vtensor<[2],si64>, !torch.int) -> !t
+  %loose = torch.tensor_static_info_cast %short : !t to !any
   return %and, %or, %picked, %loose : !t, !t, !t, !any
 }

@@ -101,6 +101,17 @@ def test_dynamic_sizes_agree_across_inputs(golden_of):
         golden_of(text, dims=(2, 3, 4, 5))
 
 
+def test_a_mask_spans_the_cache_and_the_new_keys(golden_of):
+    heads = tensor("?,2,?,8")
+    text = kernel(
+        {"%q": heads, "%old": heads, "%new": heads, "%mask": DYNAMIC},
+        ("cat", [["%old", "%new"], 2], heads),
+        ("scaled_dot_product_attention", ["%q", "%0", "%0", "%mask"], heads),
+    )
+    assert golden_of(text, dims=(2, 3, 6, 4)).inputs[3].shape == (3, 10)
+    assert golden_of(text).inputs[3].shape == (19, 23 + 29)
+
+
 def test_a_file_sizes_the_generated_inputs(golden_of, tmp_path):
     np.save(tmp_path / "a.npy", np.ones((5, 6)))
     text = kernel({"%a": DYNAMIC, "%b": DYNAMIC}, ("mm", ["%a", "%b"], DYNAMIC))

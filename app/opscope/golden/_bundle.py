@@ -11,6 +11,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 _ANNOTATED_LOCAL = re.compile(r"^(\s+\w+): \w+ = ", re.MULTILINE)
+# NPU hosts often have Python 3.9, whose zip does not take it.
+_STRICT = re.compile(r",\s*strict=(True|False)")
 
 
 class Bundle:
@@ -63,4 +65,4 @@ def _plain_source(function: Callable[..., Any]) -> str:
         )
         header = f"def {node.name}({ast.unparse(node.args)}):"
         lines[first : last + 1] = [" " * node.col_offset + header]
-    return _ANNOTATED_LOCAL.sub(r"\1 = ", "\n".join(lines))
+    return _ANNOTATED_LOCAL.sub(r"\1 = ", _STRICT.sub("", "\n".join(lines)))

@@ -1,8 +1,11 @@
 """From a kernel and options to its golden."""
 
+import math
+from itertools import cycle, islice
+
 from opscope import ir
 from opscope.base import InputError, Settings, Task, UnsupportedError
-from opscope.golden._graph import reachable_ops
+from opscope.golden._graph import reachable_ops, shape_of
 from opscope.golden._inputs import InputMaker, as_operands, read_files
 from opscope.golden._records import Golden, GoldenOptions
 from opscope.golden._trials import Trial, run_with_valid_inputs
@@ -12,7 +15,8 @@ from opscope.tensors import Array
 
 # Unaligned and unequal sizes show the most faults. Kernels that reject them, as a
 # reshape into heads does, get equal sizes and then aligned ones.
-_DEFAULT_SIZES = ((37, 19, 23, 29, 11), (37,), (48,), (64,))
+_DEFAULT_SIZES = ((37, 19, 23, 29, 11), (37,), (48,), (64,), (7,), (8,))
+_MOST_DEFAULT_ELEMENTS = 1 << 23
 
 
 def compute_golden(
@@ -66,13 +70,23 @@ def _is_public(function: ir.Operation) -> bool:
     return function.attributes.get("sym_visibility", "public") == "public"
 
 
+def _default_sizes(module: ir.Module, entry: ir.Operation) -> list[tuple[int, ...]]:
+    # Only torch ops can be relied on to refuse sizes that do not go together.
+    dialects = {op.dialect for op in reachable_ops(module, entry)}
+    choices = _DEFAULT_SIZES if dialects <= {"torch", "func"} else _DEFAULT_SIZES[1:]
+    rank = max((shape_of(x).count(None) for x in entry.body.arguments), default=0)
+    return [
+        sizes
+        for sizes in choices
+        if math.prod(islice(cycle(sizes), rank)) <= _MOST_DEFAULT_ELEMENTS
+    ] or [(3,)]
+
+
 def settle_inputs(
     module: ir.Module, entry: ir.Operation, options: GoldenOptions, task: Task
 ) -> tuple[Trial, list[str]]:
     files = read_files(entry, options)
-    # Only torch ops can be relied on to refuse sizes that do not go together.
-    dialects = {op.dialect for op in reachable_ops(module, entry)}
-    choices = _DEFAULT_SIZES if dialects <= {"torch", "func"} else _DEFAULT_SIZES[1:]
+    choices = _default_sizes(module, entry)
     try:
         require_supported(module, entry.attributes["sym_name"])
     except UnsupportedError:

@@ -103,6 +103,12 @@ def _ascending(draw: Draw) -> Draw:
     return lambda random, count, dtype: np.sort(draw(random, count, dtype))
 
 
+def _sparse(draw: Draw) -> Draw:
+    return lambda random, count, dtype: np.where(
+        random.random(count) < 1 / 8, draw(random, count, dtype), 0
+    )
+
+
 def _ramp(_: Generator, count: int, dtype: DType) -> Array:
     exact = 2 ** (dtype.mantissa_bits + 1) if dtype.is_float else dtype.largest + 1
     return np.arange(count) % int(min(exact, dtype.largest + 1, 2**62))
@@ -139,6 +145,9 @@ DISTRIBUTIONS: Mapping[str, Distribution] = {
     ),
     "ascending": Distribution(
         "normal, sorted", _ascending(_normal), _ascending(_typical_integers)
+    ),
+    "sparse": Distribution(
+        "seven in eight are 0", _sparse(_normal), _sparse(_between(1, 9))
     ),
     "ramp": Distribution("0, 1, 2, ... for as long as that is exact", _ramp, _ramp),
     "zeros": Distribution("all 0", _constant(0), _constant(0)),

@@ -170,7 +170,10 @@ class _Writer:
             return self._call(op, operands)
         value = torch.constant_value(op)
         if isinstance(value, np.ndarray):
-            return [f"{self._name(op.result)} = {self._tensor(value)}"]
+            code = self._tensor(value)
+            if torch.needs_own_memory(op):
+                code = f"{self.bundle.add(torch.fresh)}({code})"
+            return [f"{self._name(op.result)} = {code}"]
         self._code[op.result] = _literal(value)
         return []
 

@@ -10,17 +10,9 @@ from itertools import cycle
 from opscope import ir
 from opscope.base import InputError
 from opscope.golden import _graph as graph
-from opscope.interpret.torch import POINTWISE, Family
+from opscope.golden._ties import joined_axis, ties
 
 Dim = tuple[ir.Value, int]
-
-# The positions of the left and the right factor, and the right one's contracted axis.
-_PRODUCTS = {
-    **dict.fromkeys(("mm", "bmm", "matmul", "_int_mm"), (0, 1, -2)),
-    **dict.fromkeys(("addmm", "baddbmm"), (1, 2, -2)),
-    "linear": (0, 1, -1),
-}
-_SAME_SHAPE = ("arith.", "math.", "linalg.elemwise", "hfusion.elemwise", "tensor.cast")
 
 
 class Sizes:
@@ -30,6 +22,7 @@ class Sizes:
         self._chosen: dict[Dim, int] = {}
         self._bounds: dict[Hashable, tuple[int, int]] = {}
         self._formulas: list[tuple[Dim, ir.AffineMap, tuple[ir.Value, ...]]] = []
+        self._joins: list[tuple[Dim, list[Dim]]] = []
         self._arguments = entry.body.arguments
         if any(None in graph.shape_of(value) for value in self._arguments):
             for op in graph.reachable_ops(module, entry):
@@ -64,7 +57,8 @@ class Sizes:
                     self._fix((value, axis), given[value.index][axis])
                 elif static is None:
                     open_dims.append((value, axis))
-        derived = {self._root(dim) for dim, _, _ in self._formulas}
+        sums = self._sums(open_dims)
+        derived = {*sums, *(self._root(dim) for dim, _, _ in self._formulas)}
         groups = [g for g in map(self._root, open_dims) if g not in self._sizes]
         groups = [g for g in dict.fromkeys(groups) if g not in derived]
         if len(sizes) == len(open_dims) != len(groups) and len(sizes) > 1:
@@ -80,6 +74,8 @@ class Sizes:
         for dim, formula, symbols in self._formulas:
             values = [self._sizes.setdefault(self._root(s), fallback) for s in symbols]
             self._sizes.setdefault(self._root(dim), formula.evaluate(values)[dim[1]])
+        for whole, parts in sums.items():
+            self._sizes.setdefault(whole, sum(self.size(*part) or 0 for part in parts))
         return bool(open_dims and not sizes and (groups or derived))
 
     def _by_position(
@@ -131,55 +127,28 @@ class Sizes:
                 self._sizes.setdefault(self._root(dims[-1]), static)
         self._join(*dims)
 
-    def _tie_all(self, values: Sequence[ir.Value], to: ir.Value) -> None:
-        for value in values:
-            for axis in range(-len(graph.shape_of(value)), 0):
-                self._tie(value, axis, to, axis)
-
     def _study(self, op: ir.Operation, called: ir.Operation | None) -> None:
-        name, family = graph.short_name(op), graph.family_of(op)
-        maps = op.attributes.get("indexing_maps") or op.attributes.get(
-            "linalg.memoized_indexing_maps"
-        )
-        if called:
-            returned = called.body.operations[-1].operands
-            pairs = zip(
-                op.operands + op.results, called.body.arguments + returned, strict=False
-            )
-            for outer, inner in pairs:
-                self._tie_all([outer], inner)
-        elif name == "torch.bind_symbolic_shape":
+        for tie in ties(op, called):
+            self._tie(*tie)
+        name = graph.short_name(op)
+        if name == "torch.bind_symbolic_shape":
             self._bind_symbols(op)
-        elif not op.results:
-            return
-        elif maps:
-            self._tie_by_maps(op, maps)
-        elif family in POINTWISE or name.startswith(_SAME_SHAPE):
-            self._tie_all(op.operands, op.results[0])
-        elif family is Family.NORM and name != "glu":
-            self._tie_all(op.operands[:1], op.results[0])
-        elif name in _PRODUCTS:
-            left, right, contracted = _PRODUCTS[name]
-            a, b, product = op.operands[left], op.operands[right], op.results[0]
-            self._tie(a, -1, b, max(contracted, -len(graph.shape_of(b))))
-            if min(len(graph.shape_of(v)) for v in (a, b)) > 1:
-                self._tie(a, -2, product, -2)
-                self._tie(b, -3 - contracted, product, -1)
-                for axis in range(-len(graph.shape_of(product)), -2):
-                    self._tie(a, axis, product, axis)
-                    self._tie(b, axis, product, axis)
-        elif name in ("permute", "transpose", "t"):
-            for axis, source in enumerate(_permutation(op)):
-                self._tie(op.result, axis, op.operands[0], source)
+        elif name == "cat" and (axis := joined_axis(op)) is not None:
+            axis += len(graph.shape_of(op.result))
+            parts = [(part, axis) for part in graph.elements(op.operands[0])]
+            if parts and all(axis < len(graph.shape_of(part)) for part, _ in parts):
+                self._joins.append(((op.result, axis), parts))
 
-    def _tie_by_maps(self, op: ir.Operation, maps: Sequence[ir.AffineMap]) -> None:
-        loops: dict[int, Dim] = {}
-        for value, indexing in zip(op.operands, maps, strict=False):
-            for axis, loop in enumerate(indexing.positions):
-                if loop is not None:
-                    self._tie(value, axis, *loops.setdefault(loop, (value, axis)))
-        for result, init in zip(op.results[::-1], op.operands[::-1], strict=False):
-            self._tie_all([result], init)
+    def _sums(self, open_dims: list[Dim]) -> dict[Hashable, list[Dim]]:
+        """The groups as long as some others together, as a mask over a KV cache is."""
+        known = {*map(self._root, open_dims), *self._sizes}
+        sums = {self._root(whole): parts for whole, parts in self._joins}
+        known -= sums.keys()
+        return {
+            whole: parts
+            for whole, parts in sums.items()
+            if all(self.size(*part) or self._root(part) in known for part in parts)
+        }
 
     def _bind_symbols(self, op: ir.Operation) -> None:
         value, symbols = op.operands[0], op.operands[1:]
@@ -197,19 +166,3 @@ class Sizes:
                 self._join((value, axis), symbols[expr.left])
             elif expr.kind != "constant":
                 self._formulas.append(((value, axis), formula, symbols))
-
-
-def _permutation(op: ir.Operation) -> list[int]:
-    """The source axis of each result axis; empty if that is not constant."""
-    order = list(range(len(graph.shape_of(op.result))))
-    if len(op.operands) == 1:
-        return order[::-1]
-    dims = [
-        graph.constant(v) for v in graph.elements(op.operands[1]) or op.operands[1:]
-    ]
-    if not all(dim is not None and -len(order) <= dim < len(order) for dim in dims):
-        return []
-    if len(op.operands) == 2:
-        return dims
-    order[dims[0]], order[dims[1]] = order[dims[1]], order[dims[0]]
-    return order

@@ -21,7 +21,7 @@ MAX_TRIALS = 48
 _MOST_TRIED_ALONE = 3
 
 _REMEDIES = {
-    "NaN": ("positive", "uniform", "unit", "above-one"),
+    "NaN": ("positive", "uniform", "unit", "above-one", "sparse"),
     "infinity": ("uniform", "small", "positive"),
     "error": ("positive", "unit", "zeros"),
 }

@@ -34,6 +34,7 @@ from opscope.interpret.torch._mutation import (
     fresh,
     in_place_name,
     mutates,
+    needs_own_memory,
     plain_name,
     store,
 )
@@ -60,6 +61,7 @@ __all__ = [
     "ignore",
     "mutates",
     "name_of",
+    "needs_own_memory",
     "plain_name",
     "resolve",
     "same",

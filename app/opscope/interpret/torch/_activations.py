@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opscope.interpret.torch._functions import erfc
-from opscope.interpret.torch._numbers import Tensor, native, per_channel, real
+from opscope.interpret.torch._numbers import Tensor, cast, native, per_channel, real
 from opscope.interpret.torch._table import Family, op
 
 
@@ -95,7 +95,7 @@ def hardswish(x: Tensor) -> Tensor:
 
 @op(Family.ACTIVATION, "hardshrink")
 def hardshrink(x: Tensor, limit: float) -> Tensor:
-    return np.where(np.abs(native(x)) <= limit, 0, native(x))
+    return np.where(np.abs(x) <= cast(limit, x.dtype), 0, native(x))
 
 
 @op(Family.ACTIVATION, "softshrink")

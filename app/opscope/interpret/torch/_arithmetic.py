@@ -27,16 +27,16 @@ def promote_factor(a: Tensor, b: Tensor) -> list[Tensor]:
 
 @op(Family.ARITHMETIC, "add.Tensor add.Scalar")
 def add(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
-    a, b = promote(a, b)
     if alpha == 1:
-        return a + b
-    return a + (b & bool(alpha) if a.dtype == bool else wide(b) * alpha)
+        return np.add(*promote(a, b))
+    factor = cast(alpha, common_dtype(a, b))
+    a, b = promote(a, b)
+    return a + (b & factor if a.dtype == bool else wide(b) * wide(factor))
 
 
 @op(Family.ARITHMETIC, "sub.Tensor sub.Scalar subtract.Tensor")
 def sub(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
-    a, b = promote(a, b)
-    return a - (b if alpha == 1 else wide(b) * alpha)
+    return np.subtract(*promote(a, b)) if alpha == 1 else add(a, b, -alpha)
 
 
 @op(Family.ARITHMETIC, "rsub.Scalar rsub.Tensor")
@@ -94,7 +94,7 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
     a, b = promote(base, exponent)
     if a.dtype.kind in "biu":  # a negative power is 0, unless the base is 1 or -1
         return np.where((b < 0) & (np.abs(a) != 1), 0, wide(a) ** np.abs(wide(b)))
-    if isinstance(exponent, int | float) and abs(exponent) == 0.5:
+    if np.isscalar(exponent) and abs(exponent) == 0.5:
         return np.sqrt(real(a)) ** (2 * exponent)
     return real(a) ** real(b)
 

@@ -97,6 +97,8 @@ def bind(op: ir.Operation) -> Callable[..., Any]:
     """What the interpreter calls with the operands' values."""
     if op.name in CONSTANTS:
         value = constant_value(op)
+        if isinstance(value, np.ndarray) and mutation.needs_own_memory(op):
+            return lambda: mutation.fresh(value)  # a module's buffer may be updated
         return lambda: value
     call, entry = resolve(op), TABLE[mutation.plain_name(op)]
     for result in op.results:

@@ -20,7 +20,8 @@ from opscope.interpret.torch._table import Family, op
     "to.dtype to.dtype_layout to.device to.other type_as _to_copy "
     "prims.convert_element_type clone contiguous alias "
     "alias_copy detach detach_ detach_copy lift_fresh_copy positive resolve_neg "
-    "prims.view_of resolve_conj torch.tensor_static_info_cast",
+    "prims.view_of resolve_conj torch.tensor_static_info_cast "
+    "torch.npu.npu_dtype_cast torch.npu._npu_dtype_cast",
 )
 def same(x: Tensor, *_: Any) -> Tensor:
     """The rounding to the result type is all that these ops do."""

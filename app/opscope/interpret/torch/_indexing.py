@@ -1,6 +1,5 @@
 """Gathers and scatters."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -80,7 +79,8 @@ def embedding_bag(
     )
     bounds = [*offsets] if closed else [*offsets, len(index)]
     y = np.zeros((len(bounds) - 1, weight.shape[1]))
-    for bag, (start, end) in enumerate(itertools.pairwise(bounds)):
+    for bag in range(len(y)):
+        start, end = bounds[bag : bag + 2]
         members = rows[start:end][index[start:end] != ignored]
         if len(members):
             y[bag] = (members.sum, members.mean, members.max)[mode](0)

@@ -13,8 +13,10 @@ from opscope.interpret.torch._table import Family, op
 
 @op(Family.PRODUCT, "matmul linalg_matmul mm bmm mv dot _int_mm")
 def matmul(a: Tensor, b: Tensor) -> Tensor:
-    if a.dtype.kind in "iu" and max(a.itemsize, b.itemsize) == 1:
-        return (real(a) @ real(b)).astype(np.int64)  # exact, and BLAS is far faster
+    if a.dtype.kind in "iu":
+        largest = np.abs(real(a)).max(initial=0) * np.abs(real(b)).max(initial=0)
+        if largest * a.shape[-1] < 2**53:  # exact in doubles, where BLAS is far faster
+            return (real(a) @ real(b)).astype(np.int64)
     return wide(a) @ wide(b)
 
 
