@@ -188,6 +188,25 @@ def test_overlays_follow_the_given_tiling_and_the_menu(show, pair):
     assert sum(line.dx() == 0 for line in box.picture.lines["bytes"]) == 3
 
 
+def test_a_grid_line_does_not_cover_a_wrong_row(show, pair, pointer):
+    golden, actual = pair(1024, 200)
+    actual[512] = 0
+    mouse = pointer(show(golden, actual))
+    plain = len(mouse.oranges())
+    show(golden, actual, context=Context(tiling=Tiling(cores=2)))
+    assert len(mouse.oranges()) == plain > 200
+
+
+def test_the_note_on_cells_follows_the_windows_size(workbench, show, pair, settle):
+    page = show(*pair(2, 3000)).pages.map
+    before = page.heatmaps.raster.cell[1]
+    workbench.resize(2400, 768)
+    settle()
+    each = page.heatmaps.raster.cell[1]
+    assert each < before
+    assert f"the worst of {each} elements" in page.readout.text()
+
+
 def test_zoom_and_selection_outlast_a_new_result_of_the_same_shape(
     workbench, show, pair, click
 ):

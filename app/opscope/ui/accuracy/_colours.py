@@ -17,8 +17,8 @@ SPECIALS = {"NaN": "#ff3bd4", "+Inf": "#ff4a1c", "−Inf": "#c9c9c9"}
 _STEPS = 256
 _GRID_STYLES = {
     "bytes": (1, 200, Qt.PenStyle.DotLine),
-    "tiles": (1, 110, Qt.PenStyle.SolidLine),
-    "cores": (2, 210, Qt.PenStyle.SolidLine),
+    "tiles": (1, 100, Qt.PenStyle.SolidLine),
+    "cores": (2, 140, Qt.PenStyle.SolidLine),
 }
 
 
@@ -53,7 +53,7 @@ def grid_pen(grid: str, on_values: bool) -> QPen:
     """Told apart by weight and dashes, and in no colour that could pass for data."""
     colour = QColor("white") if on_values else theme.colours()["text"]
     width, alpha, style = _GRID_STYLES[grid]
-    colour.setAlpha(alpha)
+    colour.setAlpha(alpha if on_values else alpha * 2 // 3)
     pen = QPen(colour, width, style)
     pen.setCosmetic(True)
     return pen

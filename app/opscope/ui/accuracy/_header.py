@@ -95,7 +95,7 @@ class Header(QWidget):
         ]
         if found.non_finite:
             parts.insert(1, f"{found.non_finite:,} unmatched NaN or Inf")
-        if (budget := found.error_budget) and budget.actual:
+        if (budget := found.error_budget) and budget.actual and not found.non_finite:
             parts.append(f"the dtype alone explains {budget.dtype_share:.0%}")
         self.metrics.setText("  ·  ".join(parts))
         tolerance = result.survey and result.survey.tolerance

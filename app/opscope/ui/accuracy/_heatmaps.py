@@ -18,6 +18,7 @@ from opscope.ui.accuracy._words import briefly, digits_of, fitted
 
 _MOST_RINGS = 24
 _RING_RADIUS = 7
+_TINY_CELL = 4
 _FEWEST_CHARACTERS = 4
 _CELL_BORDER = QColor(128, 128, 128, 50)
 
@@ -48,13 +49,16 @@ class _Heatmap(Box):
         painter.setPen(theme.colours()["border"])
         painter.drawRect(frame.adjusted(-1, -1, 0, 0))
         painter.setClipRect(frame)
-        painter.drawImage(
-            self.area(*raster.origin, *size), _colours.to_image(picture.pixels)
-        )
+        whole = self.area(*raster.origin, *size)
+        painter.drawImage(whole, _colours.to_image(picture.pixels))
         self._write_numbers(painter, picture)
+        shows_values = self is not self._canvas.boxes[-1]
         for grid, lines in picture.lines.items():
-            painter.setPen(_colours.grid_pen(grid, self is not self._canvas.boxes[-1]))
+            painter.setPen(_colours.grid_pen(grid, shows_values))
             painter.drawLines(lines)
+        if picture.lines and not shows_values and self._has_tiny_cells(raster):
+            # Faults like to lie along boundaries, where a line would cover them.
+            painter.drawImage(whole, _colours.to_image(picture.pixels * raster.wrong))
         if selected := self._canvas.selected:
             cell = self.area(*selected, 1, 1)
             wider, taller = (max(9 - n, 0) / 2 for n in (cell.width(), cell.height()))
@@ -65,6 +69,10 @@ class _Heatmap(Box):
         painter.setPen(QPen(_colours.mismatch_colour(), 2))
         for centre in picture.rings:
             painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
+
+    def _has_tiny_cells(self, raster: Raster) -> bool:
+        cell = self.area(0, 0, *raster.cell)
+        return min(cell.width(), cell.height()) < _TINY_CELL
 
     def cell_texts(self) -> dict[tuple[int, int], str]:
         """By row and column; none until the cells are large enough."""

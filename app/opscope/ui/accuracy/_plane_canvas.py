@@ -134,6 +134,7 @@ class PlaneCanvas(Canvas):
     def _on_resized(self) -> None:
         if not self.isHidden():
             self.redraw()
+            self.hovered.emit(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         camera, key = self.camera, Key(event.key())
