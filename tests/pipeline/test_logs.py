@@ -1,13 +1,22 @@
 """Logs in every style must give the stages that a full log of the same run gives."""
 
 import pickle
+import textwrap
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from opscope.base import InputError, Settings, Task
-from opscope.pipeline import _dumps, count_ops, is_dump, load_run, stages_changing
+from opscope.pipeline import (
+    _dumps,
+    _index,
+    count_ops,
+    is_dump,
+    load_run,
+    stages_changing,
+)
 from opscope.pipeline._dumps import parse_header
 from opscope.pipeline._syntax import inline_aliases
 
@@ -262,6 +271,24 @@ def test_nested_modules_are_put_back(run_tool, open_log, cases):
     )
     assert [s.changed for s in parts.stages] == [s.changed for s in whole.stages]
     assert story(parts)[-2][3] == story(whole)[-2][3]
+
+
+def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
+    def part(n, op):
+        body = f"    func.func @f{n}() {{\n      {op}\n    }}\n"
+        return f"hal.executable @e{n} {{\n  builtin.module {{\n{body}  }}\n}}\n"
+
+    parts = "".join(part(n, "a.old") for n in range(50))
+    dumps = [f"module {{\n{textwrap.indent(parts, '  ')}}}\n"]
+    for n in range(50):
+        dumps += [f"func.func @f{n}() {{\n  b.new\n}}\n", part(n, "b.new")]
+    reads = mock.Mock(wraps=_index.module_text)
+    monkeypatch.setattr(_index, "module_text", reads)
+    header = "// -----// IR Dump After P (p) //----- //\n"
+    run = open_log("".join(header + dump for dump in dumps))
+    assert [stage.changed for stage in run.stages] == [True] + [True, False] * 50
+    assert reads.call_count == 1
+    assert count_ops(run, task=Task())["b"][::2] == list(range(51))
 
 
 @pytest.mark.parametrize(

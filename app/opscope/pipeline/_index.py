@@ -4,22 +4,17 @@ A log may hold the IR before passes, after them, or both, and whole modules or s
 functions. A pass's result is the first later dump that shows the op that it ran on.
 """
 
-import re
-import zlib
 from collections import deque
 from dataclasses import dataclass
 
-from rapidfuzz.distance import Indel
-
 from opscope.pipeline._dumps import Dump, Header
+from opscope.pipeline._parts import ModuleParts, checksum
 from opscope.pipeline._run import Stage
 from opscope.pipeline._snapshots import Snapshot, dump_text, module_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
 from opscope.pipeline._units import MODULE, Unit, cut, first_symbol, units_by_name
 
 _MAX_WAITING_BYTES = 64 << 20
-# The printer omits a dialect where it can: in `target(<...>)`, but not in an alias.
-_OPTIONAL_PREFIX = re.compile(r"#[\w.]++(?=<)")
 
 
 @dataclass(slots=True)
@@ -50,8 +45,7 @@ class StageIndex:
         self._patched = False  # whether units have changed since
         self._nested: set[str] = set()  # first symbols of the modules inside it
         self._unnamed: tuple[bytes, Unit] | None = None  # the last such dump
-        self._bodies: dict[Unit, bytes] = {}  # the units' last dumps since
-        self._sums: dict[Unit, int] | None = None  # its own units, found on demand
+        self._parts: ModuleParts | None = None  # made when a unit is dumped
 
     def add(self, dump: Dump) -> None:
         header = dump.header
@@ -93,7 +87,7 @@ class StageIndex:
         self.finish()
         del self.stages[stages:]
         del self.snapshots[self.stages[-1].after + 1 if self.stages else 0 :]
-        self._set_module(None)
+        self._module, self._patched, self._parts = None, False, None
 
     def _add_cut(self, dump: Dump) -> None:
         """The pass did run, even if its IR is lost."""
@@ -111,7 +105,10 @@ class StageIndex:
         """Work out which op a dump shows if that op has no name."""
         assert dump.body is not None
         if dump.unit and not dump.unit.symbol:
-            return dump._replace(unit=self._most_alike(dump.unit, dump.body))
+            if self._unnamed is None or self._unnamed[0] != dump.body:
+                unit = self._current_parts().most_alike(dump.unit, dump.body)
+                self._unnamed = dump.body, unit
+            return dump._replace(unit=self._unnamed[1])
         if dump.unit or dump.header.module_scope:
             return dump
         if dump.body is self._module:
@@ -127,21 +124,6 @@ class StageIndex:
                 return dump._replace(unit=Unit(MODULE, symbol))
             self._nested = set()
         return dump
-
-    def _most_alike(self, unit: Unit, body: bytes) -> Unit:
-        if self._unnamed is None or self._unnamed[0] != body:
-            text = inline_aliases(self._text())
-            lines = dump_text(body).split("\n")
-            distances = {
-                other: Indel.distance(lines, cut(text, place).split("\n"))
-                for other, place in units_by_name(text).items()
-                if other.op == unit.op
-            }
-            self._unnamed = (
-                body,
-                min(distances, key=distances.__getitem__, default=unit),
-            )
-        return self._unnamed[1]
 
     def _answer(self, run: _PassRun, dump: Dump) -> bool:
         """Show a started pass a later dump. True if that is the pass's own After."""
@@ -219,49 +201,34 @@ class StageIndex:
             if not (place := units_by_name(text).get(unit)):
                 return False
             body = cut(text, place).encode()
-        previous = self._bodies.get(unit)
-        if previous is not None:
-            changed = not same_ir(previous, body)
-        else:
-            changed = self._unit_sums().get(unit) != _checksum(dump_text(body))
+        changed = self._current_parts().update(unit, body)
         if changed:
             self.snapshots.append(Snapshot(dump.span, unit, in_module))
             self._patched = True
-            if not unit.is_function or self._nested:
-                self._forget_units()  # those inside it, or around it, changed too
-        self._bodies[unit] = body
         return changed
 
     def _apply_module(self, dump: Dump, body: bytes) -> bool:
         if self._patched:
-            changed = _checksum(self._text()) != _checksum(dump_text(body))
+            ours, theirs = inline_aliases(self._text()), inline_aliases(dump_text(body))
+            changed = checksum(ours) != checksum(theirs)
         elif body == self._module:
             return False
         else:
             changed = self._module is None or not same_ir(self._module, body)
         self.snapshots.append(Snapshot(dump.span))
-        self._set_module(body)
+        self._module, self._patched = body, False
+        self._unnamed = None
+        if changed:
+            self._parts = None
         return changed
-
-    def _set_module(self, body: bytes | None) -> None:
-        self._module, self._patched, self._unnamed = body, False, None
-        self._forget_units()
-
-    def _forget_units(self) -> None:
-        self._bodies.clear()
-        self._sums = None
 
     def _text(self) -> str:
         return module_text(self.snapshots, len(self.snapshots) - 1)
 
-    def _unit_sums(self) -> dict[Unit, int]:
-        if self._sums is None:
-            text = inline_aliases(self._text())
-            self._sums = {
-                unit: _checksum(cut(text, place), inlined=True)
-                for unit, place in units_by_name(text).items()
-            }
-        return self._sums
+    def _current_parts(self) -> ModuleParts:
+        if self._parts is None:
+            self._parts = ModuleParts(self._text())
+        return self._parts
 
 
 def _concerns(started: Unit | None, dumped: Unit) -> bool:
@@ -270,9 +237,3 @@ def _concerns(started: Unit | None, dumped: Unit) -> bool:
 
 def _same_pass(before: Header, after: Header) -> bool:
     return before.pass_name == after.pass_name and before.function == after.function
-
-
-def _checksum(text: str, *, inlined: bool = False) -> int:
-    text = (text if inlined else inline_aliases(text)).strip()
-    text = text.replace("builtin.module", "module")
-    return zlib.crc32(_OPTIONAL_PREFIX.sub("", text).encode())

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from opscope.base import Task
+from opscope.pipeline._parts import ModuleParts
 from opscope.pipeline._run import PipelineRun
 from opscope.pipeline._snapshots import NOTHING, read_dump
 from opscope.pipeline._syntax import inline_aliases, op_names
-from opscope.pipeline._units import Unit, cut, functions, units_by_name
+from opscope.pipeline._units import functions
 
 
 @dataclass(frozen=True)
@@ -105,25 +106,18 @@ def _per_stage(
 def _per_snapshot(
     run: PipelineRun, measure: Callable[[str], Counter[str]], task: Task
 ) -> Iterator[Counter[str]]:
-    """`measure` must add up over functions: a function's dump is measured alone."""
+    """`measure` must add up over a module's ops: a changed one is measured alone."""
     total: Counter[str] = Counter()
     text = ""
-    parts: dict[Unit, Counter[str]] | None = None
+    parts: ModuleParts | None = None
     for number, snapshot in enumerate(run.snapshots):
         task.progress(number, len(run.snapshots))
-        unit = snapshot.unit
-        if number == 0 or unit is None or not unit.is_function:
+        if number == 0 or snapshot.unit is None:
             text, parts = run.snapshot_text(number), None
             total = measure(text)
         else:
-            if parts is None:
-                text = inline_aliases(text)
-                parts = {
-                    name: measure(cut(text, place))
-                    for name, place in units_by_name(text).items()
-                    if name.is_function
-                }
-            new = measure(read_dump(snapshot))
-            total = total + new - parts.get(unit, Counter())
-            parts[unit] = new
+            parts = parts or ModuleParts(text)
+            old = measure(parts.part_with(snapshot.unit))
+            parts.update(snapshot.unit, read_dump(snapshot).encode())
+            total = total + measure(parts.part_with(snapshot.unit)) - old
         yield total

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from opscope.ui.pipeline._stage_tabs import StageTabs
 from opscope.ui.shell import TextView, View, Workbench
 from opscope.ui.widgets import Banner, Details, EmptyState, column
 
-_REMEMBERED_STAGES = 20_000  # more than any one compile has
+_MANY_STAGES = 20_000  # more than any one compile has
 
 
 class PipelinePanel(View):
@@ -201,6 +202,8 @@ class PipelinePanel(View):
             )
 
     def _finish(self, run: PipelineRun) -> None:
+        if len(run.stages) > _MANY_STAGES:
+            gc.freeze()  # a collection that visits them all would stall the window
         self._grow(run)
         self.header.show_run(run)
         self._set_pages(run)
@@ -213,7 +216,7 @@ class PipelinePanel(View):
 
     def _likely_choice(self, run: PipelineRun) -> Stage:
         """After an edit, the pass that was being looked at; else the first change."""
-        first = run.stages[:_REMEMBERED_STAGES]
+        first = run.stages[:_MANY_STAGES]
         changed = [stage for stage in first if stage.changed and stage.pass_name]
         if self._last_choice and self._last_choice[0] == run.source:
             last = self._last_choice[1]
