@@ -147,6 +147,12 @@ def test_a_check_becomes_a_case_and_opens_with_its_choices(
     settle()
     checked = workbench.tabs.current()
     inputs = checked.result.golden.inputs
+    workbench.open_path(kernel)
+    save_as(page := tmp_path / "from the editor.html")
+    click_action("report.save")
+    settle()
+    assert "--seed 7" in page.read_text()
+    workbench.activate(checked)
     save_as(tmp_path / "opscope.toml")
     press(checked, "Keep")
     assert 'kernel = "swap.mlir"' in (tmp_path / "opscope.toml").read_text()

@@ -2,8 +2,9 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from opscope.base import InputError
 from opscope.ui.check._devices import DeviceChoice
 from opscope.ui.shell import Workbench
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from opscope.check import CheckRequest, CheckResult
     from opscope.ui.check._view import CheckView
 
-__all__ = ["current_request", "install", "open_check", "show_check"]
+__all__ = ["current_request", "current_result", "install", "open_check", "show_check"]
 
 
 def install(workbench: Workbench) -> None:
@@ -59,10 +60,27 @@ def check_view(workbench: Workbench, path: Path) -> "CheckView":
 
 
 def current_request(workbench: Workbench) -> "CheckRequest":
-    """The current tab's kernel with the choices of the toolbar and the Golden tab."""
+    """What Check would do for the current tab's kernel."""
     from opscope.ui.check._request import current_kernel, window_request
 
-    return window_request(workbench, current_kernel(workbench))
+    path = current_kernel(workbench)
+    view = _open_view(workbench, path)
+    return view.request() if view else window_request(workbench, path)
+
+
+def current_result(workbench: Workbench) -> "CheckResult | None":
+    """The last check of the current tab's kernel."""
+    from opscope.ui.check._request import current_kernel
+
+    try:
+        view = _open_view(workbench, current_kernel(workbench))
+    except InputError:
+        return None
+    return view.result if view else None
+
+
+def _open_view(workbench: Workbench, path: Path) -> "CheckView | None":
+    return cast("CheckView | None", workbench.tabs.find(("check", path.resolve())))
 
 
 def open_check(workbench: Workbench, request: "CheckRequest") -> None:

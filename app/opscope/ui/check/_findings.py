@@ -26,6 +26,8 @@ def banner_of(result: CheckResult) -> tuple[str, Severity] | None:
     lines = []
     if result.hazards or result.drifted or (result.stages and not result.stages.passed):
         lines.append(result.headline)
+    if result.stages and result.hazards:
+        lines.append(f"{result.hazards[0].kind}: {result.hazards[0].summary}")
     if result.repeats and not result.repeats.identical:
         lines.append(result.repeats.summary)
     if result.device_side and not result.passed:

@@ -28,13 +28,15 @@ def current_kernel(workbench: Workbench) -> Path:
 
 def window_request(workbench: Workbench, path: Path) -> CheckRequest:
     editor = workbench.text_view(path)
+    device = workbench.run_bar.options().device
     return CheckRequest(
         path,
         editor.text() if editor and editor.is_modified() else None,
-        workbench.run_bar.options().device,
+        device,
         compile_options(workbench),
         options_for(workbench, path),
         launch_for(workbench, path),
+        all_stages=device == "simulator",
     )
 
 

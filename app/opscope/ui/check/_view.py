@@ -61,7 +61,7 @@ class CheckView(View):
     def start(self, request: CheckRequest | None = None) -> None:
         """The plots of the last check stay, with their zoom, until new ones arrive."""
         workbench, settings = self.workbench, self.workbench.settings
-        request = request or self._request()
+        request = request or self.request()
         self._begin(request)
         self.header.set_status("Checking…")
         self.empty.set_text(f"Checking {self.path.name}…")
@@ -99,10 +99,10 @@ class CheckView(View):
     def closed(self) -> None:
         self._abandon()
 
-    def _request(self) -> CheckRequest:
+    def request(self) -> CheckRequest:
         request, box = window_request(self.workbench, self.path), self.header.all_stages
         if not self._stages_chosen:
-            box.setChecked(request.device == "simulator")
+            box.setChecked(request.all_stages)
         return dataclasses.replace(
             request,
             criteria=self._criteria,

@@ -21,6 +21,7 @@ from opscope.reports import (
     write_report,
 )
 from opscope.triage import Triage
+from opscope.ui.check import current_result
 from opscope.ui.shell import View, Workbench
 from opscope.ui.widgets import ask
 from opscope.ui.workspace._view import WorkspaceView
@@ -58,6 +59,8 @@ def save_report(workbench: Workbench) -> None:
 
 def _section_maker(view: View) -> Callable[..., Section] | None:
     result = getattr(view, "result", None)
+    if not isinstance(result, CheckResult | Triage):
+        result = current_result(view.workbench)  # from its editor or its stages
     if isinstance(result, CheckResult):
         return functools.partial(check_section, result)
     if isinstance(result, Triage):
