@@ -128,6 +128,7 @@ def _table_figures(path: Path) -> Iterator[Figure]:
         for column in reversed(range(header.count()))
     ]
     filters = []
+    page.filter.blockSignals(True)  # or the pause in typing would filter again
     for text in ("12", "A=1 B=2", "aiv", ""):
         page.filter.setText(text)
         filters.append(_milliseconds(page.apply_filter))

@@ -2,6 +2,7 @@ import pytest
 from tests.ascendc.kernels import announce, rules, values
 
 from opscope.ascendc import explain_key
+from opscope.base import TextEdit
 
 MIX = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);\n"
 VECTOR = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\n"
@@ -32,6 +33,16 @@ def test_a_misread_key_is_built_as_cann_would(kernel, written, built, meant, rul
     (problem,) = report.keyset.problems
     assert (problem.severity, problem.rule, problem.line) == ("warning", rule, 5)
     assert f"instead of {meant}" in explain_key(report.keyset, meant).reason
+
+
+def test_a_fix_rewrites_the_number_where_it_is_written(kernel):
+    report = kernel(announce("K", "0x10UL", "0x1 + 1"), "#define K 010")
+    fixes = [problem.fix and problem.fix.edits for problem in report.keyset.problems]
+    assert fixes == [
+        (TextEdit(1, 11, 1, 14, "8"),),
+        (TextEdit(5, 19, 5, 23, "16"),),
+        None,
+    ]
 
 
 def test_keys_use_all_64_bits_and_no_more(kernel):

@@ -169,7 +169,7 @@ def _nearest_by_fields(
             for decoded, value in zip(fields, key.values, strict=False)
             if value != decoded.value
         ]
-        return ", ".join(changes) or "the same fields, without the higher bits"
+        return ", ".join(changes) or "without the higher bits"
 
     keys = heapq.nsmallest(_NEAREST, keyset.keys, key=distance)
     return tuple(Neighbour(key, difference(key)) for key in keys)

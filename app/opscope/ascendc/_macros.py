@@ -12,7 +12,7 @@ from opscope.ascendc._source import IDENTIFIER, LITERAL, SPLICE, Block, Place
 from opscope.base import InputError
 
 # Tokens that expansion may handle: a fixed allowance, and more for each one read.
-_FREE_WORK = 500_000
+_FREE_WORK = 200_000
 _WORK_PER_TOKEN = 200
 _LONG_LIST = 400
 

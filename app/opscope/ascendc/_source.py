@@ -124,10 +124,18 @@ class SourceCache:
     def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
         self._unsaved = unsaved or {}
         self._parts: dict[Path, tuple[Directive | Block, ...]] = {}
+        self._lines: dict[Path, list[str]] = {}
 
     def parts(self, path: Path) -> tuple[Directive | Block, ...]:
         if path not in self._parts:
-            self._parts[path] = split_source(
-                self._unsaved.get(path) or read_source(path), path
-            )
+            self._parts[path] = split_source(self._text(path), path)
         return self._parts[path]
+
+    def line(self, place: Place) -> str:
+        """As it is written, comments included."""
+        if place.path not in self._lines:
+            self._lines[place.path] = self._text(place.path).split("\n")
+        return "".join(self._lines[place.path][place.line - 1 : place.line])
+
+    def _text(self, path: Path) -> str:
+        return self._unsaved[path] if path in self._unsaved else read_source(path)

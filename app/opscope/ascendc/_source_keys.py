@@ -15,6 +15,7 @@ from opscope.ascendc._kernel_types import (
     TYPE_BY_NAME,
     KernelType,
 )
+from opscope.ascendc._key_fixes import with_fixes
 from opscope.ascendc._macros import Line
 from opscope.ascendc._markers import EntryFunction, Markers, read_markers
 from opscope.ascendc._model import Absence, KeySet
@@ -46,7 +47,8 @@ def source_keys(
         if not _COMPILER_MACRO.fullmatch(name)
     }
     missing = {name: found for unit in units for name, found in unit.missing.items()}
-    problems = [problem for unit in units for problem in unit.problems]
+    problems = list(with_fixes(keyset, units[0].macros, cache))
+    problems += (problem for unit in units for problem in unit.problems)
     problems += _undefined_problems(kernel, list(undefined.values()))
     announced = bool(markers.keys or markers.selection)
     problems += (
@@ -61,7 +63,7 @@ def source_keys(
     problems += _entry_problems(kernel, markers, units)
     return dataclasses.replace(
         keyset,
-        problems=tuple(dict.fromkeys([*keyset.problems, *problems])),
+        problems=tuple(dict.fromkeys(problems)),
         absent={**dict(_unbuilt_mentions(units[0])), **keyset.absent},
         missing_includes=tuple(missing.values()),
         undefined_names=tuple(undefined.values()),

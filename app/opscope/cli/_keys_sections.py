@@ -262,7 +262,7 @@ def plan(
     fields = {
         "note": ascendc.PLAN_CAVEAT,
         "wrapper_parameters": build.wrapper_parameters(),
-        "compile": [{**dataclasses.asdict(s), "key": str(s.key)} for s in steps],
+        "compile": [{**vars(s), "key": str(s.key)} for s in steps],
         "link": links,
         "expected_json": expected,
     }

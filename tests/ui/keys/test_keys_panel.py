@@ -117,6 +117,14 @@ def test_keys_follow_the_pickers_the_ini_and_unsaved_edits(
     assert listed(view) == [0, 7, 100, 101, 200, 400]
 
 
+def test_a_misread_key_is_fixed_from_the_problems(workbench, example, press):
+    view = example("row_scale")
+    workbench.problems.table.select(workbench.problems.all()[0])
+    press(workbench.problems, "Fix")
+    workbench.activate(view)
+    assert (listed(view), problems(workbench)) == ([100, 101, 200, 300], [])
+
+
 def test_tiling_data_is_decoded_from_a_file_or_the_clipboard(example, show, press):
     view = example("row_scale")
     page = show(view, view.tiling_page)

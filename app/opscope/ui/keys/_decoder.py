@@ -18,6 +18,7 @@ from opscope.ui.keys._session import Session
 from opscope.ui.widgets import Debounce, button, column, explain, label, row, set_role
 
 _MAX_CHOICES = 1024
+_MAX_DIFFERENCE = 28
 
 
 class Decoder(QWidget):
@@ -149,11 +150,10 @@ class Decoder(QWidget):
         if found.nearest:
             self._links.addWidget(label("Nearest built:", "muted"))
         for near in found.nearest:
-            short = (
-                near.difference
-                if len(near.difference) <= 24
-                else f"{near.difference[:23]}…"
-            )
+            short, changes = near.difference, near.difference.split(", ")
+            if len(short) > _MAX_DIFFERENCE:  # the tooltip has all of it
+                one = f"other {short.partition(' = ')[0]}"
+                short = one if len(changes) == 1 else f"{len(changes)} fields differ"
             choose = functools.partial(self._decode, near.key.value)
             link = button(f"{near.key.value} ({short})", choose, tip=near.difference)
             link.setMinimumWidth(60)

@@ -64,12 +64,11 @@ class KeysPage(Page):
 
     def _columns(self) -> Iterator[Column[TilingKey]]:
         keyset = self.session.keyset
-        yield KEY
+        yield from (KEY, KERNEL_TYPE)
         for index, field in enumerate(
             keyset.template.fields if keyset.template else ()
         ):
             yield _field_column(index, field)
-        yield KERNEL_TYPE
         yield Column("Tiling struct", self.session.struct_name)
         if any(key.deterministic is not None for key in keyset.keys):
             yield Column("Deterministic", lambda key: yes_or_no(key.deterministic))
