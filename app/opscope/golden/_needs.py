@@ -119,6 +119,12 @@ def _demands(op: ir.Operation, sizes: Sizes) -> Iterator[tuple[ir.Value, Need]]:
         yield operands[4], "positive"  # the running variance
     elif name.startswith("torch.quantized_decomposed.") or "quantize_per" in name:
         yield operands[1], "positive"  # the scale
+    elif name == "linalg.reduce":
+        # The Ascend compiler takes an argument in this place for an output buffer.
+        product = any("arith.mul" in inner.name for inner in op.walk())
+        for start in operands[len(operands) // 2 :]:
+            if not graph.producer(start):
+                yield start, "ones" if product else "zeros"
     elif name in _SHIFTS:
         yield operands[1], IndexRange(0, 8)
     elif name in _ORDER_FREE + _STORES:

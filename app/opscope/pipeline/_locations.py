@@ -113,7 +113,7 @@ class SourceMap:
     def locate(self, file: str, line: int) -> tuple[Path, int]:
         if (file, line) in self._carriers:
             return self._path, self._carriers[file, line]
-        if file == SOURCE_NAME and self._text:
+        if (file == SOURCE_NAME or _IN_RUN_FOLDER.search(file)) and self._text:
             return self._path, line
         return self._path.parent / file, line
 

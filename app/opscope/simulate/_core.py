@@ -107,10 +107,10 @@ class Core(Machine):
         return super().round(values, declared)
 
     def _imitate_decomposition(self, op: Operation, results: tuple[Any, ...]) -> None:
-        if is_decomposed(op.name) and results and not isinstance(results[0], Buffer):
+        if results and isinstance(results[0], np.ndarray) and is_decomposed(op.name):
             operands = [self.values[value] for value in op.operands]
             self.values[op.results[0]] = decomposed(
-                op, operands, np.asarray(results[0]), self.chip.random
+                op, operands, results[0], self.chip.random
             )
 
     # Memory

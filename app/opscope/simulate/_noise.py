@@ -24,6 +24,9 @@ _FUNCTIONS = re.compile(
     r"|softplus|_?log_softmax|log_sigmoid|logit|logsumexp)(_backward|\.|$)"
 )
 _POWERS = re.compile(r"\.(powf?|exp2)(\.|$)")
+# A scalar may be rounded to the tensor's type first, or turned into its reciprocal.
+_SCALINGS = re.compile(r"aten\.(mul\.Scalar|div\.|leaky_relu|rsqrt)|arith\.divf")
+_AFFINE = re.compile(r"aten\.(add|r?sub|addcmul|addcdiv|lerp)(\.|$)")
 _SUMS = re.compile(r"\.(reduce|(cum)?sum|mean)(\.|$)")
 
 
@@ -45,7 +48,8 @@ def disturbed(values: Any, dtype: np.dtype[Any], random: np.random.Generator) ->
 
 @functools.cache
 def is_decomposed(name: str) -> bool:
-    return any(pattern.search(name) for pattern in (_FUNCTIONS, _POWERS, _SUMS))
+    patterns = (_FUNCTIONS, _POWERS, _SCALINGS, _AFFINE, _SUMS)
+    return any(pattern.search(name) for pattern in patterns)
 
 
 def decomposed(
@@ -70,6 +74,12 @@ def decomposed(
             largest *= result.size / max(source.size, 1) if "mean" in op.name else 1
         elif not any(inner.name == "arith.addf" for inner in op.walk()):
             return result
+    elif _SCALINGS.search(op.name):
+        largest = 2 * np.abs(exact)
+    elif _AFFINE.search(op.name):
+        if all(x == 1 for x in operands if not isinstance(x, np.ndarray)):
+            return result  # a plain sum is rounded once, whoever computes it
+        largest = np.abs(exact) + size
     elif _POWERS.search(op.name):  # by way of exp(y log x)
         largest = np.abs(exact) * np.maximum(1, np.abs(np.log(np.abs(exact))))
     else:

@@ -159,19 +159,28 @@ def _load(m: Machine, op: Operation, *operands: Any) -> Any:
     values = m.read(source, op, "MTE2")
     fill_first(m, op, target, value, condition)
     mode = keyword(op, "pad_mode", "PadNull")
+    before = int(left[0]) if left else 0
+    filler = value[0] if mode == "PadValue" and value else values[..., :1]
+    if mode != "PadNull" and _has_room_for_padding(target, values, before):
+        padded = np.full(target.shape, filler)
+        padded[..., before : before + values.shape[-1]] = values
+        return m.deliver(target, padded, op, op.operands[1].type, "MTE2")
     if op.results:
-        if values.shape != target.shape and mode != "PadNull":
-            before = int(left[0]) if left else 0
-            padded = np.full(target.shape, value[0] if value else values[..., :1])
-            padded[..., before : before + values.shape[-1]] = values
-            values = padded
         return m.deliver(target, values, op, op.operands[1].type)
     target = sized_like(target, values.shape)
     if mode != "PadNull" and values.size:
-        filler = value[0] if mode == "PadValue" and value else values[..., :1]
-        _pad_rows(m, op, target, filler, int(left[0]) if left else 0)
+        _pad_rows(m, op, target, filler, before)
     m.write(target, values, op, "MTE2")
     return ()
+
+
+def _has_room_for_padding(target: Any, values: Array, before: int) -> bool:
+    """Whether the target stands for the padded rows, not just for their data."""
+    return bool(
+        target.shape != values.shape
+        and target.shape[:-1] == values.shape[:-1]
+        and target.shape[-1] >= before + values.shape[-1]
+    )
 
 
 def _pad_rows(m: Machine, op: Operation, rows: Buffer, filler: Any, left: int) -> None:
