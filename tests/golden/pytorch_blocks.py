@@ -115,6 +115,6 @@ def packed_weights(half, ints, unit, brain):
 TRAINING_NORM = torch.nn.BatchNorm2d(4)
 
 
-@program(model=TRAINING_NORM, forms=UNLOWERED)
+@program(model=TRAINING_NORM, forms=["whole"])
 def updated_buffers(image):
     return TRAINING_NORM(image)

@@ -97,11 +97,13 @@ def special_values(odd, row):
 @program(forms=["whole"])
 def promotion(x, half, brain, scalar, ints, small, unsigned, mask, signed):
     long = ints.long() * 41
+    # Whole vectors, since PyTorch's loop over a tail rounds once more.
+    brains, halves = ([v.repeat(8, 1), v.flip(0).repeat(8, 1)] for v in (brain, half))
     return (
         (ints / small, ints * x, ints * 2.5, small.sqrt(), long * half, half * scalar),
         (half + 0.1234567, half * 0.1234567, brain / 0.1234567, half + brain),
         (half.new_tensor(0.1) == 0.1, ints > 2.5, unsigned + 200, unsigned + signed[0]),
-        (torch.add(brain, brain.flip(0), alpha=0.3), half.sub(half[0], alpha=0.3)),
+        (torch.add(*brains, alpha=0.3), torch.sub(*halves, alpha=0.3)),
         (unsigned.sub(unsigned[0], alpha=3), F.hardshrink(brain * 0 + 0.3, 0.3)),
         (mask + (x > 0), mask * mask, unsigned.sum(), mask.sum(1), mask.cumsum(1)),
         (

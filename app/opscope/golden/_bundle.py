@@ -57,7 +57,7 @@ def _plain_source(function: Callable[..., Any]) -> str:
         for argument in ast.walk(node.args):
             if isinstance(argument, ast.arg):
                 argument.annotation = None
-        first = min(part.lineno for part in (node, *node.decorator_list)) - 1
+        first = min([node.lineno, *(part.lineno for part in node.decorator_list)]) - 1
         last = next(
             number
             for number in range(node.lineno - 1, len(lines))

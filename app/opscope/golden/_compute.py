@@ -67,7 +67,7 @@ def exact_outputs(
 
 
 def _is_public(function: ir.Operation) -> bool:
-    return function.attributes.get("sym_visibility", "public") == "public"
+    return function.attributes.get("sym_visibility") in (None, "public")
 
 
 def _default_sizes(module: ir.Module, entry: ir.Operation) -> list[tuple[int, ...]]:

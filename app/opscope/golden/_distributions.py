@@ -54,7 +54,7 @@ def _normal(random: Generator, count: int, dtype: DType) -> Array:
     return random.standard_normal(count, np.float64 if dtype.bits > 32 else np.float32)
 
 
-def _typical_integers(random: Generator, count: int, dtype: DType) -> Array:
+def _typical_integers(random: Generator, count: int, dtype: DType) -> Any:
     """Bytes are quantised data, and 64-bit integers mostly labels and positions."""
     reach = 255 if dtype.bits <= 8 else 100 if dtype.bits <= 32 else 16
     return _between(-reach, reach)(random, count, dtype)

@@ -47,7 +47,8 @@ class Source:
         self._paths: dict[str, Path] = {}
 
     def _take_resources(self, text: str) -> str:
-        kept, done = [], 0
+        kept: list[str] = []
+        done = 0
         while (found := text.find("{-#", done)) >= 0:
             opening = _METADATA.search(text, max(text.rfind("\n", done, found), done))
             if not opening or (end := text.find("#-}", opening.end())) < 0:

@@ -1,6 +1,5 @@
 """Arithmetic, comparisons and bits, with PyTorch's type promotion."""
 
-import ml_dtypes
 import numpy as np
 
 from opscope.interpret.torch._numbers import (
@@ -8,6 +7,7 @@ from opscope.interpret.torch._numbers import (
     Tensor,
     cast,
     common_dtype,
+    float_info,
     is_float,
     native,
     promote,
@@ -94,7 +94,7 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
     a, b = promote(base, exponent)
     if a.dtype.kind in "biu":  # a negative power is 0, unless the base is 1 or -1
         return np.where((b < 0) & (np.abs(a) != 1), 0, wide(a) ** np.abs(wide(b)))
-    if np.isscalar(exponent) and abs(exponent) == 0.5:
+    if type(exponent) is float and abs(exponent) == 0.5:
         return np.sqrt(real(a)) ** (2 * exponent)
     return real(a) ** real(b)
 
@@ -224,7 +224,7 @@ def nan_to_num(
 ) -> Tensor:
     if not is_float(x):
         return x
-    largest = float(ml_dtypes.finfo(source).max)
+    largest = float(float_info(source).max)
     high, low = largest if high is None else high, -largest if low is None else low
     return np.nan_to_num(real(x), nan=nan or 0.0, posinf=high, neginf=low)
 

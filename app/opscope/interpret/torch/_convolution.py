@@ -116,7 +116,7 @@ def conv_transpose(
     sizes = [(n - 1) * s + d * (k - 1) + 1 + e for n, s, k, d, e in spans]
     x = wide(x).reshape(len(x), groups, x.shape[1] // groups, math.prod(counts))
     filters = wide(weight).reshape(groups, -1, *weight.shape[1:])
-    y = np.zeros((len(x), groups * weight.shape[1], *sizes), x.dtype)
+    y: Tensor = np.zeros((len(x), groups * weight.shape[1], *sizes), x.dtype)
     for tap, met in taps(kernel, counts, stride, dilation):
         y[met] += (filters[(..., *tap)].swapaxes(-1, -2) @ x).reshape(y[met].shape)
     y = y[(..., *(slice(p, n - p) for p, n in zip(padding, sizes, strict=True)))]
@@ -155,7 +155,7 @@ def col2im(
     x = wide(x).reshape(
         *x.shape[:-2], x.shape[-2] // math.prod(kernel), *kernel, *counts
     )
-    y = np.zeros((*x.shape[:-4], *sizes), x.dtype)
+    y: Tensor = np.zeros((*x.shape[:-4], *sizes), x.dtype)
     for tap, met in taps(kernel, counts, stride, dilation):
         y[met] += x[(..., *tap, slice(None), slice(None))]
     return y[(..., *(slice(p, p + n) for p, n in zip(padding, size, strict=True)))]

@@ -33,7 +33,7 @@ def log_softmax(x: Tensor, dim: int, dtype: int | None = None) -> Tensor:
 
 @op(Family.NORM, "_safe_softmax")
 def safe_softmax(x: Tensor, dim: int, dtype: int | None = None) -> Tensor:
-    masked_out = np.isneginf(real(x)).all(axes_of(x, dim), keepdims=True)
+    masked_out = (real(x) == -np.inf).all(axes_of(x, dim), keepdims=True)
     return np.where(masked_out, 0, softmax(x, dim, dtype))
 
 

@@ -39,6 +39,11 @@ def native(x: Tensor) -> Tensor:
     return x.astype(np.float32) if is_float(x) and x.itemsize < 4 else x
 
 
+def float_info(dtype: DType) -> Any:
+    finfo: Any = ml_dtypes.finfo
+    return finfo(dtype)
+
+
 def fitted(x: Tensor, dtype: DType) -> Tensor:
     """Bring values into the range of `dtype`, where NumPy would do it otherwise."""
     x, dtype = np.asarray(x), np.dtype(dtype)
@@ -58,7 +63,7 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
     """Floats round to nearest even, or towards zero into an integer type."""
     x, dtype = fitted(x, dtype), np.dtype(dtype)
     if x.itemsize > 4 and dtype.kind == "V" and "float" in dtype.name:
-        info = ml_dtypes.finfo(dtype)  # ml_dtypes would round twice, through float32
+        info = float_info(dtype)  # ml_dtypes would round twice, through float32
         step = 2.0 ** (np.maximum(np.frexp(x)[1] - 1, info.minexp) - info.nmant)
         x = np.rint(x / step) * step
     return np.asarray(x, dtype)

@@ -167,7 +167,7 @@ def attention_scores(
         query.shape[-1] ** -0.5 if scale is None else scale
     )
     if causal:
-        scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[-2:], dtype=np.bool_), scores, -np.inf)
     if mask is None:
         return scores
     return (

@@ -178,7 +178,8 @@ def grid_sample(
         axes.append(
             [(i.clip(0, size - 1), w * (i >= 0) * (i < size)) for i, w in points]
         )
-    batch, y = per_channel(np.arange(len(x)), grid[..., 0], 0), 0
+    batch = per_channel(np.arange(len(x)), grid[..., 0], 0)
+    y: Tensor = 0
     for corner in itertools.product(*axes):
         indices, factors = zip(*corner, strict=True)
         y = y + real(x[(batch, slice(None), *indices)]) * np.prod(factors, 0)[..., None]

@@ -168,7 +168,7 @@ def as_strided(
 
 @op(Family.VIEW, "flip")
 def flip(x: Tensor, dims: list[int]) -> Tensor:
-    return np.flip(x, dims) if x.ndim else x
+    return np.flip(x, tuple(dims)) if x.ndim else x
 
 
 @op(Family.VIEW, "fliplr")

@@ -33,7 +33,8 @@ class OptionsForm(QWidget):
         self.function.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.seed = QSpinBox(maximum=2**31 - 1, keyboardTracking=False)
+        self.seed = QSpinBox(maximum=2**31 - 1)
+        self.seed.setKeyboardTracking(False)
         self.sizes = QLineEdit()
         self.sizes.setValidator(QRegularExpressionValidator(_SIZES, self))
         self.precision = QComboBox()
