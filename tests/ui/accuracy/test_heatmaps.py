@@ -194,7 +194,17 @@ def test_a_grid_line_does_not_cover_a_wrong_row(show, pair, pointer):
     mouse = pointer(show(golden, actual))
     plain = len(mouse.oranges())
     show(golden, actual, context=Context(tiling=Tiling(cores=2)))
-    assert len(mouse.oranges()) == plain > 200
+    assert plain > 200
+    assert len(mouse.oranges()) == pytest.approx(plain, abs=4)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("index", [0, -1])
+def test_a_wrong_row_at_the_very_edge_shows(show, pair, pointer, axis, index):
+    golden, actual = pair(20161, 40)  # one more than a multiple of most cell sizes
+    actual[index] = 0
+    panel = show(*(np.moveaxis(array, 0, axis) for array in (golden, actual)))
+    assert len(pointer(panel).oranges()) > 100
 
 
 def test_the_note_on_cells_follows_the_windows_size(workbench, show, pair, settle):

@@ -45,11 +45,10 @@ class _Heatmap(Box):
         if (picture := self.picture) is None:
             return
         raster, frame = picture.raster, QRectF(0, 0, self.width(), self.height())
-        size = np.multiply(raster.keys.shape, raster.cell)
         painter.setPen(theme.colours()["border"])
         painter.drawRect(frame.adjusted(-1, -1, 0, 0))
         painter.setClipRect(frame)
-        whole = self.area(*raster.origin, *size)
+        whole = self._area_of(raster)
         painter.drawImage(whole, _colours.to_image(picture.pixels))
         self._write_numbers(painter, picture)
         shows_values = self is not self._canvas.boxes[-1]
@@ -70,8 +69,20 @@ class _Heatmap(Box):
         for centre in picture.rings:
             painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
 
+    def _area_of(self, raster: Raster) -> QRectF:
+        """Squeezed to end with the plane. Its last cell may hold a single row, which
+        at its true size would be too thin to see."""
+        ends = (span.stop for span in self._camera.whole)
+        room = np.subtract([*ends], raster.origin)
+        size = np.minimum(np.multiply(raster.keys.shape, raster.cell), room)
+        return self.area(*raster.origin, *size.tolist())
+
+    def first_cell(self, raster: Raster) -> QRectF:
+        area, (rows, columns) = self._area_of(raster), raster.keys.shape
+        return QRectF(area.x(), area.y(), area.width() / columns, area.height() / rows)
+
     def _has_tiny_cells(self, raster: Raster) -> bool:
-        cell = self.area(0, 0, *raster.cell)
+        cell = self.first_cell(raster)
         return min(cell.width(), cell.height()) < _TINY_CELL
 
     def cell_texts(self) -> dict[tuple[int, int], str]:
@@ -149,7 +160,7 @@ class Heatmaps(PlaneCanvas):
         self._label(plane, values)
 
     def _grid_lines(self, plane: Plane, raster: Raster) -> dict[str, list[QLineF]]:
-        cell = self.maps[0].area(*raster.origin, *raster.cell)
+        cell = self.maps[0].first_cell(raster)
         scale, offset = [cell.width(), cell.height()] * 2, [cell.x(), cell.y()] * 2
         lines = {}
         for grid in self.grids:
@@ -165,7 +176,7 @@ class Heatmaps(PlaneCanvas):
 
     def _rings(self, raster: Raster) -> list[QPointF]:
         """Around the mismatches, if they are few and small enough to be missed."""
-        cell, wrong = self.maps[0].area(*raster.origin, *raster.cell), raster.wrong
+        cell, wrong = self.maps[0].first_cell(raster), raster.wrong
         if (
             max(cell.width(), cell.height()) > 2 * _RING_RADIUS
             or wrong.sum() > _MOST_RINGS
