@@ -128,6 +128,20 @@ def test_a_hang_is_pinned_on_its_pass(compiled, tmp_path, monkeypatch):
     assert run.failed_pass in saved.command
 
 
+def test_a_slow_pipeline_is_not_called_a_hang(tmp_path):
+    tool = tmp_path / "slow-opt"
+    tool.write_text(
+        "#!/bin/sh\nwhile :; do\n"
+        "printf '// -----// IR Dump After P (p) //----- //\\nmodule {\\n}\\n' >&2\n"
+        "sleep 0.01; done\n"
+    )
+    tool.chmod(0o755)
+    settings = Settings(pipelines={"mine": CustomPipeline(str(tool), "p")})
+    run = compile_text("module {}", settings, pipeline="mine", time_limit=3)
+    assert (run.status, run.failed_pass) == ("timeout", "p")
+    assert "may just be too short" in run.notes[-1]
+
+
 def test_a_crash_is_pinned_on_its_pass(tmp_path):
     tool = tmp_path / "crashing-opt"
     tool.write_text(

@@ -167,13 +167,28 @@ def test_folder_of_numbered_files(tmp_path, cases):
         lambda log: log.replace("// -----// IR", "编译 50%... // -----// IR"),
         lambda log: log.replace("\n\n//", "\n\nmake[1]: done {\n  x\n}\n//"),
         lambda log: log.replace("\n  func.func", "\n[INFO] busy\n  func.func", 3),
+        lambda log: log.replace("\n", "  \n"),
     ],
-    ids=["crlf", "bom", "no-newline", "no-blanks", "prefix", "between", "within"],
+    ids=[
+        "crlf",
+        "bom",
+        "no-newline",
+        "no-blanks",
+        "prefix",
+        "between",
+        "within",
+        "padded",
+    ],
 )
 def test_logs_as_people_save_them(damage, full_log, open_log):
     run = open_log(damage(full_log), "日志 1.txt")
     assert (run.status, run.notes) == ("ok", ())
     assert story(run) == story(open_log(full_log))
+
+
+def test_a_damaged_header_is_reported(full_log, open_log):
+    run = open_log(full_log.replace("After SymbolDCE", "After\nSymbolDCE"))
+    assert run.notes == ("Dumps left out as their headers are damaged: 1.",)
 
 
 def test_blocks_smaller_than_a_dump(full_log, open_log, monkeypatch):
@@ -274,14 +289,17 @@ def test_nested_modules_are_put_back(run_tool, open_log, cases):
 
 
 def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
-    def part(n, op):
-        body = f"    func.func @f{n}() {{\n      {op}\n    }}\n"
-        return f"hal.executable @e{n} {{\n  builtin.module {{\n{body}  }}\n}}\n"
+    def around(head, body):
+        return f"{head} {{\n{textwrap.indent(body, '  ')}}}\n"
 
-    parts = "".join(part(n, "a.old") for n in range(50))
-    dumps = [f"module {{\n{textwrap.indent(parts, '  ')}}}\n"]
+    def part(n, op):
+        inner = around("builtin.module", around(f"func.func @f{n}()", f"{op}\n"))
+        return around("hal.executable.variant public @same_name", inner)
+
+    parts = (around(f"hal.executable @e{n}", part(n, "a.old")) for n in range(50))
+    dumps = [around("module", "".join(parts))]
     for n in range(50):
-        dumps += [f"func.func @f{n}() {{\n  b.new\n}}\n", part(n, "b.new")]
+        dumps += [around(f"func.func @f{n}()", "b.new\n"), part(n, "b.new")]
     reads = mock.Mock(wraps=_index.module_text)
     monkeypatch.setattr(_index, "module_text", reads)
     header = "// -----// IR Dump After P (p) //----- //\n"

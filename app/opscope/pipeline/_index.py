@@ -12,7 +12,14 @@ from opscope.pipeline._parts import ModuleParts, checksum
 from opscope.pipeline._run import Stage
 from opscope.pipeline._snapshots import Snapshot, dump_text, module_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
-from opscope.pipeline._units import MODULE, Unit, cut, first_symbol, units_by_name
+from opscope.pipeline._units import (
+    MODULE,
+    VARIANT,
+    Unit,
+    cut,
+    first_symbol,
+    units_by_name,
+)
 
 _MAX_WAITING_BYTES = 64 << 20
 
@@ -104,6 +111,8 @@ class StageIndex:
     def _place(self, dump: Dump) -> Dump:
         """Work out which op a dump shows if that op has no name."""
         assert dump.body is not None
+        if dump.unit and dump.unit.op == VARIANT:
+            return dump._replace(unit=Unit(VARIANT, first_symbol(dump_text(dump.body))))
         if dump.unit and not dump.unit.symbol:
             if self._unnamed is None or self._unnamed[0] != dump.body:
                 unit = self._current_parts().most_alike(dump.unit, dump.body)

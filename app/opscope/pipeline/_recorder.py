@@ -23,6 +23,7 @@ from opscope.pipeline._syntax import decode, op_name
 _PUBLISH_SECONDS = 0.1
 _MAX_OUTPUT_BYTES = 4 << 20
 _RETRY_SIGN = re.compile(rb"\[ERROR\]|\[NOTE\]|error: ")
+_HEADER_SIGN = re.compile(rb"-----//.{0,4}IR.{1,2}Dump")
 _QUOTED_OP = re.compile(r"'(\w+\.[\w.]+)'")
 
 STOPPED_MESSAGE = (
@@ -43,6 +44,7 @@ class Recorder:
         self._output_bytes = 0
         self._first_dump: Dump | None = None
         self._first_stage = 0
+        self._lost_headers = 0
         self._gave_up = False
         self._repeating = False
         self._attempts = self._kept_attempt = 1
@@ -75,6 +77,7 @@ class Recorder:
         self._publish()
 
     def _add_output(self, text: bytes) -> None:
+        self._lost_headers += len(_HEADER_SIGN.findall(text))
         if not self._repeating:
             self._output.append(text[-_MAX_OUTPUT_BYTES:])
             self._output_bytes += len(self._output[-1])
@@ -215,6 +218,8 @@ class Recorder:
                 f"Dumps cut short: {index.cut_dumps}. "
                 "Their passes are listed as unchanged."
             )
+        if is_log and self._lost_headers:
+            yield f"Dumps left out as their headers are damaged: {self._lost_headers}."
         if is_log and not index.saw_after:
             yield (
                 "The log has only dumps before passes: each result is taken from the "
@@ -223,6 +228,6 @@ class Recorder:
 
 
 def _hang_note(silent: float, seconds: float) -> str:
-    if silent > seconds / 10:
+    if silent > seconds / 4:
         return f"The compiler had printed nothing for {silent:.1f} s."
     return "Passes were still ending, so the time limit may just be too short."

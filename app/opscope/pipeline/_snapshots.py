@@ -36,7 +36,10 @@ def read_dump(snapshot: Snapshot) -> str:
 
 
 def dump_text(data: bytes) -> str:
-    return decode(without_foreign_lines(data)).removeprefix("\ufeff")
+    text = decode(without_foreign_lines(data)).removeprefix("\ufeff")
+    if " \n" in text:  # copied from a terminal
+        return "\n".join(line.rstrip() for line in text.split("\n"))
+    return text
 
 
 def module_text(snapshots: Sequence[Snapshot], number: int) -> str:

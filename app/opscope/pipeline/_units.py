@@ -13,6 +13,7 @@ from typing import NamedTuple
 from opscope.pipeline._syntax import STRING, SYMBOL, unquote
 
 MODULE = "builtin.module"
+VARIANT = "hal.executable.variant"  # IREE gives each executable's the same name
 
 _HEAD = re.compile(
     rf'^( *+)(?:"([a-zA-Z_]\w*+\.[\w$.]++)"\(\)(?:.*?\bsym_name = ({STRING}))?'
@@ -90,8 +91,9 @@ def cut(text: str, place: Place) -> str:
 
 
 def first_symbol(text: str) -> str:
-    """Tells apart nested modules, which have no name of their own."""
-    return next((p.unit.symbol for p in places(text) if p.unit.symbol), "")
+    """Tells apart nested modules and variants, which have no name of their own."""
+    inner = (place.unit for place in places(text) if place.unit.op != VARIANT)
+    return next((unit.symbol for unit in inner if unit.symbol), "")
 
 
 @functools.lru_cache(maxsize=2)  # one module is asked about for each of its units
@@ -102,8 +104,8 @@ def units_by_name(text: str) -> Mapping[Unit, Place]:
         unit = place.unit
         if unit.op == MODULE and place.indent == 0:
             continue
-        if not unit.symbol and unit.op == MODULE:
-            unit = Unit(MODULE, first_symbol(cut(text, place)))
+        if unit.op == VARIANT or (not unit.symbol and unit.op == MODULE):
+            unit = Unit(unit.op, first_symbol(cut(text, place)))
         elif not unit.symbol:
             unit = Unit(unit.op, f"#{kinds[unit.op]}")
         kinds[unit.op] += unit not in found
