@@ -3,10 +3,10 @@
 import re
 
 import pytest
+from tests.simulate.planting import first_change, replacing, without_flags
 
 from opscope.base import Settings, Task, find_tool, run_process
 from opscope.simulate import locate_device_fault
-from tests.simulate.planting import first_change, replacing, without_flags
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """A fault that is planted from some pass onward is pinned on that pass."""
 
 import pytest
-
 from tests.simulate.planting import planted_log, replacing, without_flags
 
 SYNC = "hivm-graph-sync-solver"

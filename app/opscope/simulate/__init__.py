@@ -6,6 +6,7 @@ functions.
 
 from opscope.simulate._hazards import Hazard, Site
 from opscope.simulate._jobs import (
+    check_edited_stage,
     check_stages,
     read_signature,
     reference_run,
@@ -28,6 +29,7 @@ __all__ = [
     "Site",
     "StageCheck",
     "StageVerdict",
+    "check_edited_stage",
     "check_stages",
     "locate_device_fault",
     "read_signature",

@@ -11,7 +11,7 @@ from opscope.simulate._launch import Launch
 from opscope.simulate._reference import Reference, make_reference
 from opscope.simulate._signature import Signature
 from opscope.simulate._simulation import Simulation
-from opscope.simulate._sweep import Trial, run_all, run_one
+from opscope.simulate._sweep import Trial, run_all, run_edited, run_one
 from opscope.simulate._verdicts import StageCheck
 from opscope.tensors import Array
 
@@ -93,4 +93,26 @@ def check_stages(
         settings=settings,
         task=task,
         label=_LABEL,
+    )
+
+
+def check_edited_stage(
+    run: PipelineRun,
+    inputs: Sequence[Array],
+    golden: Sequence[Array],
+    index: int,
+    text: str,
+    path: Path,
+    *,
+    launch: Launch | None = None,
+    entry: str | None = None,
+    criteria: Criteria | None = None,
+    settings: Settings,
+    task: Task,
+) -> StageCheck:
+    """Judge `text` as if a stage read so. Its verdict is the last of the result."""
+    trial = Trial(run, inputs, golden, launch or Launch(), entry)
+    arguments = (trial, index, text, path, criteria or Criteria())
+    return call_in_child(
+        run_edited, *arguments, settings=settings, task=task, label=_LABEL
     )

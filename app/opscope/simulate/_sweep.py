@@ -1,12 +1,13 @@
 """Runs the stages of a compile on the same inputs, and judges each against a golden."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from opscope.accuracy import Comparison, Criteria, compare
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError
-from opscope.ir import Module
+from opscope.ir import Module, parse
 from opscope.pipeline import PipelineRun, Stage
 from opscope.simulate._drift import Spread
 from opscope.simulate._launch import Launch
@@ -162,12 +163,49 @@ class _Judge:
 def run_all(
     trial: Trial, criteria: Criteria, *, settings: Settings, task: Task
 ) -> StageCheck:
+    stages, opaque = readable_stages(trial.run)
+    task.progress(0, len(stages), "Reading the stages")
+    modules = read_stages(trial.run, stages, settings=settings, task=task.subtask())
+    check = _judge_each(trial, stages, modules, criteria, task)
+    skipped = [
+        StageVerdict(stage.index, stage.pass_name, "unsupported", _OPAQUE)
+        for stage in opaque
+    ]
+    for verdict in skipped:
+        task.publish(verdict)
+    return replace(check, verdicts=(*check.verdicts, *skipped))
+
+
+def run_edited(
+    trial: Trial,
+    index: int,
+    text: str,
+    path: Path,
+    criteria: Criteria,
+    *,
+    settings: Settings,
+    task: Task,
+) -> StageCheck:
+    """The first stage, and then `text` in place of the stage with that index."""
+    edited = parse(text, path=path, settings=settings, task=task)
+    stages = [readable_stages(trial.run)[0][0], trial.run.stages[index]]
+    (first,) = read_stages(trial.run, stages[:1], settings=settings, task=task)
+    check = _judge_each(trial, stages, [first, edited], criteria, task)
+    if check.verdicts[-1].verdict == "unsupported":
+        raise UnsupportedError(check.verdicts[-1].message, path)
+    return check
+
+
+def _judge_each(
+    trial: Trial,
+    stages: Sequence[Stage],
+    modules: Iterable[Module | OpscopeError],
+    criteria: Criteria,
+    task: Task,
+) -> StageCheck:
     run, inner = trial.run, task.subtask()
-    stages, opaque = readable_stages(run)
     verdicts: list[StageVerdict] = []
     runner = judge = last = refusal = None
-    task.progress(0, len(stages), "Reading the stages")
-    modules = read_stages(run, stages, settings=settings, task=inner)
     for stage, module in zip(stages, modules, strict=True):
         task.progress(len(verdicts), len(stages), stage.label)
         try:
@@ -199,9 +237,4 @@ def run_all(
         assert refusal
         message = f"no stage could be simulated: {refusal.message}"
         raise UnsupportedError(message, refusal.path, refusal.line)
-    for stage in opaque:
-        verdicts.append(
-            StageVerdict(stage.index, stage.pass_name, "unsupported", _OPAQUE)
-        )
-        task.publish(verdicts[-1])
     return StageCheck(tuple(verdicts), last)

@@ -122,3 +122,19 @@ def test_cancel_keeps_the_verdicts_so_far(qtbot, workbench, settle, click_action
     assert page.result is None
     assert page.panel.banner.text().startswith("The check ended after")
     assert page.panel.stages.mark(page.panel.run.stages[0]).text == "match"
+
+
+def test_mending_a_stage_by_hand(workbench, settle, click_action):
+    workbench.open_example("planted_miscompile")
+    settle()
+    dict(workbench.tabs.current().inspected.links)["Open this IR in an editor"]()
+    settle()
+    view = workbench.tabs.current()
+    planted = view.text()
+    for rows, said in ((200, "3,000 of 203,000"), (203, "equal"), (204, "but its")):
+        view.editor.replace_text(planted.replace("+ 200,", f"+ {rows},"))
+        click_action("simulate.edited")
+        settle()
+        assert said in view.banner.text()
+    (problem,) = workbench.problems.all()
+    assert "hivm.hir.load" in view.text().splitlines()[problem.line - 1]

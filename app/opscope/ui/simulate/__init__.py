@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from opscope.ui.shell import Workbench
+from opscope.base import InputError
+from opscope.ui.shell import TextView, Workbench
 from opscope.ui.simulate._provenance import provenance_details
 
 if TYPE_CHECKING:
@@ -31,6 +32,12 @@ def install(workbench: Workbench) -> None:
         "Launch settings…",
         functools.partial(_edit_launch, workbench),
         tip="Set the grid, scalars and buffer sizes of a Triton or HIVM kernel",
+    )
+    workbench.actions_.add(
+        "simulate.edited",
+        "Check as the selected stage",
+        functools.partial(_check_edited, workbench),
+        tip="Simulate this editor's IR on the last check's inputs, against its golden",
     )
 
 
@@ -76,3 +83,14 @@ def _edit_launch(workbench: Workbench) -> None:
     from opscope.ui.simulate._launch_dialog import edit_launch
 
     edit_launch(workbench)
+
+
+def _check_edited(workbench: Workbench) -> None:
+    from opscope.ui.simulate._verdicts_page import find_page
+
+    page, view = find_page(workbench), workbench.tabs.current()
+    if not (page and isinstance(view, TextView) and page.check_edited(view)):
+        raise InputError(
+            "Check a kernel first, select one of its stages in the Pipeline tab, and "
+            "choose Open IR in an editor."
+        )

@@ -2,9 +2,9 @@
 
 import functools
 
-from opscope.base import Problem
 from opscope.simulate import Hazard
 from opscope.ui.pipeline import PipelinePanel
+from opscope.ui.simulate._marks import problem_of
 from opscope.ui.simulate._provenance import site_rows, source_links
 from opscope.ui.widgets import Column, Details, Table
 
@@ -27,7 +27,7 @@ class HazardsPage(Table[Hazard]):
 
     def show_hazards(self, hazards: tuple[Hazard, ...]) -> None:
         self.set_rows(hazards)
-        self._panel.workbench.problems.set(self, map(_problem, hazards))
+        self._panel.workbench.problems.set(self, map(problem_of, hazards))
 
     def _inspect(self, hazard: Hazard) -> None:
         panel, site = self._panel, hazard.site
@@ -52,11 +52,3 @@ class HazardsPage(Table[Hazard]):
 
 def _summary(hazard: Hazard) -> str:
     return hazard.summary
-
-
-def _problem(hazard: Hazard) -> Problem:
-    site = hazard.site
-    where = f"after {hazard.pass_name}" if hazard.pass_name else "in the input"
-    message = f"Simulated, {where}: {hazard.summary}"
-    line = site.line if site.path else None
-    return Problem("error", message, site.path, line, rule=hazard.kind)

@@ -1,9 +1,10 @@
-"""How a verdict looks in the stage list and in the plot."""
+"""How a verdict looks in the stage list, the plot and the Problems dock."""
 
 import html
 from collections.abc import Sequence
 
-from opscope.simulate import StageVerdict
+from opscope.base import Problem
+from opscope.simulate import Hazard, StageVerdict
 from opscope.ui import theme
 from opscope.ui.pipeline import StageMark
 
@@ -50,3 +51,11 @@ def legend(verdicts: Sequence[StageVerdict]) -> str:
             f"{len(others) + 1}&nbsp;{html.escape(word)}"
         )
     return " &nbsp;".join(entries)
+
+
+def problem_of(hazard: Hazard) -> Problem:
+    site = hazard.site
+    where = f"after {hazard.pass_name}" if hazard.pass_name else "in the input"
+    message = f"Simulated, {where}: {hazard.summary}"
+    line = site.line if site.path else None
+    return Problem("error", message, site.path, line, rule=hazard.kind)

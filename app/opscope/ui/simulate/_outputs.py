@@ -1,4 +1,4 @@
-"""Opens the output of a stage, or a real device's, in the accuracy panel."""
+"""Opens the output of a stage, edited or not, or a device's in the accuracy panel."""
 
 import functools
 from pathlib import Path
@@ -8,10 +8,17 @@ from PySide6.QtCore import QObject, Signal
 from opscope.accuracy import Comparison, Context, compare, load_like
 from opscope.base import Task
 from opscope.check import CheckResult
-from opscope.simulate import Simulation, locate_device_fault, simulate_stage
+from opscope.simulate import (
+    Simulation,
+    StageCheck,
+    check_edited_stage,
+    locate_device_fault,
+    simulate_stage,
+)
 from opscope.tensors import Array
 from opscope.ui.accuracy import show_arrays
-from opscope.ui.shell import Workbench
+from opscope.ui.shell import TextView, Workbench
+from opscope.ui.simulate._marks import mark_for, problem_of
 from opscope.ui.simulate._provenance import provenance_details
 
 
@@ -29,8 +36,8 @@ class Outputs(QObject):
         run, settings = result.run, self._workbench.settings
         assert run
 
-        def work(task: Task) -> tuple[Simulation, Context]:
-            simulation = simulate_stage(
+        def work(task: Task) -> Simulation:
+            return simulate_stage(
                 run,
                 result.golden.inputs,
                 stage,
@@ -39,34 +46,67 @@ class Outputs(QObject):
                 settings=settings,
                 task=task,
             )
-            return simulation, _context(result, simulation, output)
 
         self._workbench.jobs.start(
             f"Simulating stage {stage}",
             work,
             owner=self,
             key="output",
-            on_done=functools.partial(self._show_stage, result, output),
+            on_done=functools.partial(self._show, result, output, f"Stage {stage}"),
         )
 
-    def _show_stage(
-        self, result: CheckResult, output: int, found: tuple[Simulation, Context]
+    def check_edited(
+        self, result: CheckResult, stage: int, editor: TextView, output: int
     ) -> None:
-        simulation, context = found
-        assert result.run
-        assert simulation.stage is not None
-        stage = result.run.stages[simulation.stage]
+        run, golden, request = result.run, result.golden, result.request
+        text, path, settings = editor.text(), editor.path, self._workbench.settings
+        assert run
+        self._workbench.jobs.start(
+            f"Simulating {path.name}",
+            lambda task: check_edited_stage(
+                run,
+                golden.inputs,
+                golden.outputs,
+                stage,
+                text,
+                path,
+                launch=request.launch,
+                entry=golden.entry,
+                criteria=request.criteria,
+                settings=settings,
+                task=task,
+            ),
+            owner=editor,
+            key="edited stage",
+            on_done=functools.partial(self._show_edited, result, editor, output),
+        )
+
+    def _show_edited(
+        self, result: CheckResult, editor: TextView, output: int, check: StageCheck
+    ) -> None:
+        verdict = check.verdicts[-1]
+        self._workbench.problems.set(editor, map(problem_of, verdict.hazards))
+        show = functools.partial(self._show, result, output, "Edited stage", check.last)
+        editor.banner.show_message(
+            f"As stage {verdict.index}. {mark_for(verdict).tooltip}",
+            "error" if verdict.is_wrong else "note",
+            [("Show its output", show)] * (output >= 0),
+        )
+
+    def _show(
+        self, result: CheckResult, output: int, name: str, simulation: Simulation
+    ) -> None:
         trace = simulation.provenance[output]
         show_arrays(
             self._workbench,
             result.golden.outputs[output],
             simulation.outputs[output],
             key="stage output",
-            title=f"Stage {stage.index} output",
+            title=f"{name} output",
             golden_label=result.golden.label,
-            actual_label=f"{stage.label}, {simulation.label}",
+            actual_label=f"{name}, {simulation.label}",
             criteria=result.request.criteria,
-            context=context,
+            context=_context(result, simulation, output),
             describe=trace and provenance_details(self._workbench, trace),
         )
 

@@ -13,7 +13,7 @@ from opscope.pipeline import PipelineRun
 from opscope.simulate import StageVerdict, locate_device_fault
 from opscope.ui import theme
 from opscope.ui.pipeline import PipelinePanel, pipeline_panel
-from opscope.ui.shell import Workbench
+from opscope.ui.shell import TextView, Workbench
 from opscope.ui.simulate._error_plot import ErrorPlot
 from opscope.ui.simulate._hazards_page import HazardsPage
 from opscope.ui.simulate._marks import legend, mark_for
@@ -113,6 +113,15 @@ class VerdictsPage(QWidget):
             lines = [f"{stages.headline}.", *side]
             severity = "note" if result.passed else "error"
             panel.banner.show_message("\n".join(lines), severity)
+
+    def check_edited(self, editor: TextView) -> bool:
+        """False if there is no checked stage for the text to stand in for."""
+        stage = self.panel.current_stage
+        if not (self.result and self._is_shown and stage):
+            return False
+        output = self.output.currentIndex()
+        self._outputs.check_edited(self.result, stage.index, editor, output)
+        return True
 
     def _ways_on(self, wrong: StageVerdict) -> list[tuple[str, Callable[[], object]]]:
         if not self.output.count():
