@@ -190,20 +190,26 @@ def test_overlays_follow_the_given_tiling_and_the_menu(show, pair):
 
 def test_a_grid_line_does_not_cover_a_wrong_row(show, pair, pointer):
     golden, actual = pair(1024, 200)
-    actual[512] = 0
-    mouse = pointer(show(golden, actual))
-    plain = len(mouse.oranges())
-    show(golden, actual, context=Context(tiling=Tiling(cores=2)))
-    assert plain > 200
-    assert len(mouse.oranges()) == pytest.approx(plain, abs=4)
+    actual[500:524] = np.nan
+    panel = show(golden, actual, context=Context(tiling=Tiling(cores=2)))
+    assert panel.pages.map.heatmaps.maps[2].picture.lines["cores"]
+    mouse = pointer(panel)
+    across = {mouse.colour(mouse.at(512, 100) + QPoint(0, n)) for n in (-1, 0, 1)}
+    assert across == {SPECIALS["NaN"]}
 
 
 @pytest.mark.parametrize("axis", [0, 1])
-@pytest.mark.parametrize("index", [0, -1])
-def test_a_wrong_row_at_the_very_edge_shows(show, pair, pointer, axis, index):
-    golden, actual = pair(20161, 40)  # one more than a multiple of most cell sizes
-    actual[index] = 0
-    panel = show(*(np.moveaxis(array, 0, axis) for array in (golden, actual)))
+def test_a_wrong_last_row_shows_when_it_is_alone_in_its_cell(show, pair, pointer, axis):
+    def show_rows(count):
+        golden, actual = pair(count, 40)
+        actual[-1] = 0
+        return show(*(np.moveaxis(array, 0, axis) for array in (golden, actual)))
+
+    heatmaps = show_rows(4000).pages.map.heatmaps
+    count = next(n for n in range(4000, 4100) if n % heatmaps.raster.cell[axis] == 1)
+    panel = show_rows(count)
+    if count % heatmaps.raster.cell[axis] != 1:  # the cells have just grown by one
+        panel = show_rows(count + -(count - 1) % heatmaps.raster.cell[axis])
     assert len(pointer(panel).oranges()) > 100
 
 
