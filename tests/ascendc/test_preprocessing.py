@@ -163,14 +163,23 @@ def test_a_runaway_macro_is_refused(kernel):
         kernel(announce("M60"), head)
 
 
+@pytest.mark.parametrize("body", ["x x x", "x##x", "#x"])
+def test_a_macro_that_multiplies_its_argument_is_refused(kernel, body):
+    key = "G(" * 40 + '"1"' + ")" * 40
+    with pytest.raises(InputError, match="runaway macro"):
+        kernel(announce(key), f"#define F(x) {body}\n#define G(x) F(x)")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("int main() {}", "no __global__ function"),
         ("", "no __global__ function"),
         (source().encode("utf-16"), "save it as UTF-8"),
+        (source('R"(' * 30_000), "raw string is never closed"),
         (source("/* open"), "demo.cpp:4.*never closed"),
     ],
+    ids=range(5),
 )
 def test_what_is_no_kernel_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

@@ -94,6 +94,7 @@ class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
         tokens: list[_Token] = super().macro_expand_args(macro, args)
         for token in tokens:
             token.place = token.place or place
+            self.allowance -= len(token.value) >> 5  # ## and # make tokens grow
         return tokens
 
     def expand_macros(

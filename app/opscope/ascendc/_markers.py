@@ -14,7 +14,6 @@ MARKER_WORDS = frozenset(
     {
         "g_tilingKey",
         "__enable_custom_tiling",
-        "__enable_no_register_custom_tiling",
         "__opscope_kfc_server",
         "KfcServer",
         "SyncAll",
@@ -85,7 +84,6 @@ class Markers:
     declaration: Line | None = None
     selection: Line | None = None
     deterministic: bool = False
-    unregistered_tiling: bool = False
     kfc_server: Place | None = None
     hard_sync: Place | None = None
 
@@ -140,7 +138,6 @@ def _parenthesized(text: str, start: int) -> str:
 
 
 def _read_features(line: Line, markers: Markers, entry: str) -> None:
-    markers.unregistered_tiling |= "__enable_no_register_custom_tiling" in line.text
     structs = []
     for match in _STRUCT.finditer(line.text):
         condition = None if match[2] == "default" else match[2].strip()

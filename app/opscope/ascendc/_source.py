@@ -13,7 +13,10 @@ MAX_SOURCE_BYTES = 128 << 20
 
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 # Numbers come first, so that a digit separator does not open a character literal.
-LITERAL = r"""(?<=\d)'\w|R"\([\s\S]*?\)"|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
+LITERAL = (
+    r"""(?<=\d)'\w|R"(?P<tag>\w{0,16})\([\s\S]*?(?:\)(?P=tag)"|(?P<open>\Z))"""
+    r"""|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
+)
 _LITERALS = re.compile(LITERAL)
 _COMMENTS = re.compile(rf"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)|{LITERAL}")
 _SPLIT_WORD = re.compile(r"(\\\n)(?<=\w\\\n)(\w+)")
@@ -89,12 +92,14 @@ def read_source(path: Path) -> str:
 def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
     def blank(match: re.Match[str]) -> str:
         found = match.group()
-        if found[0] != "/":
-            return found
-        if found[1] == "*" and not found[2:].endswith("*/"):
+        comment = found[0] == "/"
+        if match["open"] is not None or (
+            found[:2] == "/*" and not found[2:].endswith("*/")
+        ):
             line = text.count("\n", 0, match.start()) + 1
-            raise InputError("this comment is never closed", path, line)
-        return " " + SPLICE * found.count("\n")
+            what = "comment" if comment else "raw string"
+            raise InputError(f"this {what} is never closed", path, line)
+        return " " + SPLICE * found.count("\n") if comment else found
 
     text = text.replace(SPLICE, " ").replace("\xa0", " ")
     code = _SPLIT_WORD.sub(r"\2\1", _COMMENTS.sub(blank, text))

@@ -18,7 +18,6 @@
 
 #define REGISTER_TILING_DEFAULT(...) auto __enable_custom_tiling __VA_ARGS__ = default
 #define REGISTER_TILING_FOR_TILINGKEY(when, ...) auto __enable_custom_tiling __VA_ARGS__ = when
-#define REGISTER_NONE_TILING __enable_no_register_custom_tiling
 
 // The matmul and cube-group libraries start a KFC server unless told not to.
 #define REGIST_MATMUL_OBJ(...) __OPSCOPE_KFC(ASCENDC_CUBE_ONLY)
