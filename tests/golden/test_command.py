@@ -67,6 +67,18 @@ def test_the_entry_can_be_chosen(golden):
     assert "it has main, other" in golden(text, "--entry", "third").stderr
 
 
+def test_a_result_that_is_none_is_left_out(golden, run_script, tmp_path):
+    text = """func.func @f(%x: !torch.vtensor<[2],f32>)
+                  -> (!torch.none, !torch.vtensor<[2],f32>) {
+                %none = torch.constant.none
+                return %none, %x : !torch.none, !torch.vtensor<[2],f32>
+              }"""
+    result = golden(text, "--script", tmp_path / "a.py")
+    assert result.json["outputs"] == [{"shape": [2], "dtype": "float32"}]
+    x = result.load("input_0")
+    assert np.array_equal(run_script((tmp_path / "a.py").read_text(), [x], ["f4"]), [x])
+
+
 def test_a_named_op_kernel_has_a_golden(golden):
     result = golden(
         """func.func @f(%a: tensor<?x4xf32>, %b: tensor<4x3xf32>, %c: tensor<?x3xf32>)

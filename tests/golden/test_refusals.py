@@ -43,6 +43,12 @@ def test_an_unsupported_op_is_named_before_anything_runs(golden_of):
         golden_of(text)
 
 
+def test_a_list_is_no_output(golden_of):
+    text = kernel({"%x": ROW}, ("split.Tensor", ["%x", 3, 0], "!torch.list<vtensor>"))
+    with pytest.raises(UnsupportedError, match="only tensors of plain numbers"):
+        golden_of(text)
+
+
 def test_a_store_that_would_be_lost_is_refused(golden_of):
     text = kernel(
         {"%x": ROW},

@@ -6,11 +6,12 @@ from itertools import cycle, islice
 from opscope import ir
 from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.golden._graph import reachable_ops, shape_of
-from opscope.golden._inputs import InputMaker, as_operands, read_files
+from opscope.golden._inputs import InputMaker, read_files
 from opscope.golden._records import Golden, GoldenOptions
+from opscope.golden._run import output_names, output_types, run_entry
 from opscope.golden._trials import Trial, run_with_valid_inputs
 from opscope.golden._user_script import run_user_script
-from opscope.interpret import evaluate, require_supported
+from opscope.interpret import require_supported
 from opscope.tensors import Array
 
 # Unaligned and unequal sizes show the most faults. Kernels that reject them, as a
@@ -37,8 +38,7 @@ def compute_golden(
     elif trial.error:
         raise trial.error
     elif options.float64:
-        operands = as_operands(inputs, entry)
-        outputs = evaluate(module, name, operands, task=task, float64=True)
+        outputs = run_entry(module, entry, inputs, task, float64=True)
         label += " in float64"
     else:
         notes += trial.notes()
@@ -55,6 +55,7 @@ def compute_golden(
         tuple(given.source for given in trial.inputs),
         label,
         tuple(notes),
+        output_names(entry),
     )
 
 
@@ -62,8 +63,8 @@ def exact_outputs(
     module: ir.Module, golden: Golden, *, task: Task
 ) -> tuple[Array, ...]:
     """The outputs for the same inputs, with float64 in place of every float type."""
-    operands = as_operands(golden.inputs, module.entry(golden.entry))
-    return evaluate(module, golden.entry, operands, task=task, float64=True)
+    entry = module.entry(golden.entry)
+    return run_entry(module, entry, golden.inputs, task, float64=True)
 
 
 def _is_public(function: ir.Operation) -> bool:
@@ -85,6 +86,7 @@ def _default_sizes(module: ir.Module, entry: ir.Operation) -> list[tuple[int, ..
 def settle_inputs(
     module: ir.Module, entry: ir.Operation, options: GoldenOptions, task: Task
 ) -> tuple[Trial, list[str]]:
+    output_types(entry)  # refuses what cannot be an output
     files = read_files(entry, options)
     choices = _default_sizes(module, entry)
     try:

@@ -18,7 +18,7 @@ from opscope.golden._distributions import (
 from opscope.golden._needs import find_needs
 from opscope.golden._records import GoldenOptions
 from opscope.golden._sizes import Sizes
-from opscope.interpret import require_memory, torch
+from opscope.interpret import require_memory
 from opscope.tensors import (
     Array,
     dtype_of,
@@ -63,18 +63,6 @@ def dtype_for(argument: ir.Value, entry: ir.Operation) -> np.dtype[Any]:
         raise UnsupportedError(
             f"the input {argument.name} is a {of}: {error.message}", *entry.location
         ) from None
-
-
-def as_operands(inputs: Sequence[Array], entry: ir.Operation) -> list[Any]:
-    """In the form that the interpreter takes, which leaves `inputs` unchanged."""
-    operands, mutates = [], torch.mutates(entry)
-    for array, argument in zip(inputs, entry.body.arguments, strict=True):
-        if is_torch_scalar(argument.type):
-            operands.append(array.item())
-        else:
-            mutable = mutates or getattr(argument.type, "kind", "") == "torch.tensor"
-            operands.append(array.copy() if mutable else array)
-    return operands
 
 
 def read_files(entry: ir.Operation, options: GoldenOptions) -> dict[int, Input]:

@@ -10,9 +10,8 @@ from opscope import ir
 from opscope.base import InputError, Task
 from opscope.golden._compute import settle_inputs
 from opscope.golden._graph import reachable_functions
-from opscope.golden._inputs import as_operands
 from opscope.golden._records import GoldenOptions
-from opscope.interpret import evaluate
+from opscope.golden._run import run_entry
 from opscope.tensors import Array
 
 
@@ -82,8 +81,7 @@ def _results(
 ) -> tuple[Any, ...]:
     """For an op without results, such as a return, its operands."""
     wanted = target.results or target.operands
-    name, operands = entry.attributes["sym_name"], as_operands(inputs, entry)
-    found = dict(zip(entry.body.arguments, operands, strict=True))
+    found = dict(zip(entry.body.arguments, inputs, strict=True))
 
     def observe(op: ir.Operation, results: tuple[Any, ...]) -> None:
         pairs = zip(op.results, results, strict=True)
@@ -92,5 +90,5 @@ def _results(
             raise _Reached
 
     with contextlib.suppress(_Reached):
-        evaluate(module, name, operands, task=task, float64=float64, observe=observe)
+        run_entry(module, entry, inputs, task, float64=float64, observe=observe)
     return tuple(found.get(value) for value in wanted)

@@ -34,6 +34,7 @@ class Golden:
     input_sources: tuple[str, ...]
     label: str
     notes: tuple[str, ...] = ()
+    output_names: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         inputs = zip(self.inputs, self.input_names, self.input_sources, strict=True)

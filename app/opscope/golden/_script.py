@@ -22,6 +22,7 @@ from opscope.golden import _graph as graph
 from opscope.golden import _script_runtime as runtime
 from opscope.golden._bundle import Bundle
 from opscope.golden._inputs import dtype_for, is_torch_scalar
+from opscope.golden._run import output_types
 from opscope.interpret import torch
 from opscope.tensors import Array, dtype_of
 
@@ -39,6 +40,7 @@ def export_script(
     module: ir.Module, entry: str | None = None, *, float64: bool = False
 ) -> str:
     function = module.entry(entry)
+    output_types(function)  # refuses what cannot be an output
     # The helpers' names are known only after a first pass.
     helpers = _Writer(module, function, float64, set()).bundle.definitions
     return _Writer(module, function, float64, set(helpers)).text()

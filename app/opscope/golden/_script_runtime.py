@@ -41,6 +41,6 @@ def main(function: Callable[..., Any], inputs: list[Any]) -> None:
     with np.errstate(all="ignore"):
         outputs = function(*(load(f, *inputs[i]) for i, f in enumerate(args.files)))
     args.out.mkdir(parents=True, exist_ok=True)
-    for i, y in enumerate(map(np.asarray, outputs)):
+    for i, y in enumerate(np.asarray(y) for y in outputs if y is not None):
         raw = y.dtype.isbuiltin == 2
         np.save(args.out / f"output_{i}.npy", y.view(f"V{y.itemsize}") if raw else y)

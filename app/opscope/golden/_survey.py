@@ -9,9 +9,9 @@ import numpy as np
 from opscope import ir
 from opscope.base import InputError, Task
 from opscope.golden._compute import settle_inputs
-from opscope.golden._inputs import as_operands
 from opscope.golden._records import GoldenOptions
-from opscope.interpret import evaluate, is_undefined, torch
+from opscope.golden._run import run_entry
+from opscope.interpret import is_undefined, torch
 from opscope.tensors import Array, dtype_of, format_shape, to_float64
 
 _SAMPLE = 4096
@@ -107,11 +107,8 @@ def survey(
                     if isinstance(value.type, ir.ShapedType) and _has_values(x):
                         visit(op, value, x)
 
-        name, operands = entry.attributes["sym_name"], as_operands(inputs, entry)
         with contextlib.suppress(InputError):
-            evaluate(
-                module, name, operands, task=task, float64=float64, observe=observe
-            )
+            run_entry(module, entry, inputs, task, float64=float64, observe=observe)
 
     run(record, False)
     run(compare, True)

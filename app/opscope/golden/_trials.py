@@ -13,8 +13,9 @@ import numpy as np
 from opscope import ir
 from opscope.base import InputError, Task
 from opscope.golden._graph import inputs_behind
-from opscope.golden._inputs import Input, InputMaker, as_operands
-from opscope.interpret import Fault, evaluate, is_undefined, torch
+from opscope.golden._inputs import Input, InputMaker
+from opscope.golden._run import run_entry
+from opscope.interpret import Fault, is_undefined, torch
 from opscope.tensors import Array, dtype_of
 
 MAX_TRIALS = 48
@@ -68,10 +69,10 @@ def _oddity(value: Any) -> str:
 
 class _Watch:
     def __init__(
-        self, entry: ir.Operation, operands: Sequence[Any], task: Task
+        self, entry: ir.Operation, inputs: Sequence[Array], task: Task
     ) -> None:
         self._entry, self._task = entry, task
-        pairs = zip(entry.body.arguments, operands, strict=True)
+        pairs = zip(entry.body.arguments, inputs, strict=True)
         # An infinity that the IR or a file holds, such as a mask's, is intended.
         self._intended = {value: _oddity(x) for value, x in pairs if not _is_finite(x)}
         self.steps = 0
@@ -97,11 +98,10 @@ class _Watch:
 def _run(
     module: ir.Module, entry: ir.Operation, inputs: list[Input], task: Task
 ) -> Trial:
-    operands = as_operands([given.array for given in inputs], entry)
-    watch = _Watch(entry, operands, task)
-    name = entry.attributes["sym_name"]
+    arrays = [given.array for given in inputs]
+    watch = _Watch(entry, arrays, task)
     try:
-        outputs = evaluate(module, name, operands, task=task, observe=watch)
+        outputs = run_entry(module, entry, arrays, task, observe=watch)
     except InputError as error:
         flaw = None
         outside = isinstance(error, Fault) and error.kind == "out-of-bounds"

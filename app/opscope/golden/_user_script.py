@@ -9,6 +9,7 @@ import numpy as np
 
 from opscope import ir
 from opscope.base import InputError, Settings, Task, ToolError, run_process
+from opscope.golden._run import output_types
 from opscope.tensors import Array, find_dtype, load_array, round_to, save_npy
 
 
@@ -34,10 +35,9 @@ def run_user_script(
         if not outcome.ok:
             lines = outcome.stderr.strip().splitlines()
             raise ToolError(f"{outcome.describe()}: {''.join(lines[-1:])}", script)
-        declared = entry.attributes["function_type"].results
         return tuple(
             _read_output(Path(scratch, f"output_{position}.npy"), of, script)
-            for position, of in enumerate(declared)
+            for position, of in enumerate(output_types(entry))
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opscope import ir
-from opscope.base import OpscopeError, UnsupportedError
+from opscope.base import InputError, OpscopeError, UnsupportedError
 from opscope.interpret._program import require_memory
 from opscope.interpret.torch import _mutation as mutation
 from opscope.interpret.torch._footprint import largest_shape
@@ -24,6 +24,8 @@ CONSTANTS = (
 
 # What ops compute in, and so what their results cost, whatever type is declared.
 _WORKING_TYPE = np.dtype(np.float64)
+# How NumPy and the ops answer operands that make no sense.
+_REFUSALS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 _signature = functools.cache(inspect.signature)
 
@@ -107,8 +109,11 @@ def bind(op: ir.Operation) -> Callable[..., Any]:
     own: Callable[..., Any] = mutation.fresh if call.copied else np.asarray
 
     def run(*operands: Any) -> Any:
-        require_memory(largest_shape(entry, operands), _WORKING_TYPE)
-        returned = call.function(*operands, **call.keywords)
+        try:
+            require_memory(largest_shape(entry, operands), _WORKING_TYPE)
+            returned = call.function(*operands, **call.keywords)
+        except _REFUSALS as error:
+            raise InputError(f"{name_of(op)} failed: {error}") from error
         if not op.results:
             return ()
         if call.in_place:

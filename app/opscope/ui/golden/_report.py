@@ -54,7 +54,7 @@ def make_report(
     script: str | OpscopeError
     try:
         golden = compute_golden(module, options, settings=settings, task=task)
-        rows = _rows(golden, entry)
+        rows = _rows(golden)
     except OpscopeError as error:
         golden = error
         rows = [TensorRow(True, a.index, a.name, str(a.type)) for a in arguments]
@@ -66,7 +66,7 @@ def make_report(
     return Report(module, functions, name, dynamic, tuple(rows), golden, script)
 
 
-def _rows(golden: Golden, entry: ir.Operation) -> list[TensorRow]:
+def _rows(golden: Golden) -> list[TensorRow]:
     def row(
         is_input: bool, position: int, name: str, x: Array, source: str
     ) -> TensorRow:
@@ -74,8 +74,7 @@ def _rows(golden: Golden, entry: ir.Operation) -> list[TensorRow]:
         return TensorRow(is_input, position, name, described, source, statistics_of(x))
 
     inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
-    returned = entry.regions[0].blocks[-1].operations[-1].operands
-    names = {position: value.name for position, value in enumerate(returned)}
+    names = dict(enumerate(golden.output_names))
     return [
         *(row(True, i, *facts) for i, facts in enumerate(inputs)),
         *(
