@@ -1,5 +1,7 @@
 """How often the true cause is named, over two sets of seeded faults."""
 
+import ml_dtypes
+import numpy as np
 import pytest
 from tests.accuracy import faults, kernel_faults
 
@@ -32,6 +34,30 @@ def test_the_true_cause_is_among_the_first_two(kind):
         named.append(kinds(golden, actual, context=context))
     missed = [found for found in named if kind not in found[:2]]
     assert len(missed) <= 0.1 * len(named), missed
+
+
+X, NOISE = np.random.default_rng(0).standard_normal((2, 64, 256))
+BIAS, RELU, ROWS = NOISE[0] / 3, np.maximum(X, 0), np.arange(64)[:, None]
+LOOK_ALIKES = {
+    "zeros for a ReLU": (RELU, np.zeros_like(X), ["unwritten", "not-computed"]),
+    "only core 0 ran": (X, np.where(ROWS < 8, X, 0), ["unwritten", "core"]),
+    "no bias before a ReLU": (np.maximum(X + BIAS, 0), RELU, ["bias"]),
+    "a bias near the rounding": (X, X + 0.002, ["bias"]),
+    "most terms lost": (X, X / 16 + 15**0.5 / 16 * NOISE, ["lost-terms"]),
+    "255 repeats": (
+        X.reshape(-1, 32),
+        np.where(np.arange(512)[:, None] < 255, X.reshape(-1, 32), 0),
+        ["index-wrap", "unwritten"],
+    ),
+    "noise": (X, X + 0.3 * NOISE, ["unexplained"]),
+}
+
+
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_look_alikes_are_told_apart(name):
+    *pair, expected = LOOK_ALIKES[name]
+    rounded = (values.astype(ml_dtypes.bfloat16) for values in pair)
+    assert kinds(*rounded, context=Context())[:2] == expected
 
 
 @pytest.mark.parametrize("function", kernel_faults.RIGHT, ids=lambda f: f.__name__)

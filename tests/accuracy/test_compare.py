@@ -104,6 +104,17 @@ def test_tiling_data_tells_a_tail_from_a_core():
     assert (core.kind, "core 7" in core.summary) == ("core", True)
 
 
+def test_real_boundaries_win_over_guessed_ones():
+    golden = np.random.default_rng(0).standard_normal((203, 100)).astype("f4")
+    actual = np.where(np.arange(203)[:, None] < 200, golden, np.nan)
+    edges = {0: (*range(0, 200, 12), 200)}
+    tiling = Tiling(cores=8, tile_edges=edges, core_edges=edges)
+    result = triage(golden, actual, tiling=tiling, exact=golden.astype("f8"))
+    assert [cause.kind for cause in result.causes[:2]] == ["tail", "unwritten"]
+    assert "last 3 of 203 rows: the short piece after tiles of 12" in result.report()
+    assert result.error_budget is None
+
+
 def test_a_float64_golden_tells_how_much_the_dtype_explains():
     exact = np.random.default_rng(0).standard_normal(5000)
     golden = exact.astype("f2")

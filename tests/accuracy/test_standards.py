@@ -106,7 +106,7 @@ def test_against_the_definitions(judged):
 
 @pytest.fixture(scope="module")
 def table():
-    """A float16 512x512 matmul with K = 1024 and its float64 golden, spoilt five ways."""
+    """A float16 512x512 matmul with K = 1024, its float64 golden, and its faults."""
     rng = np.random.default_rng(0)
     x, y = (
         (rng.standard_normal(shape) / 1024**0.25).astype("f2").astype("f4")
@@ -165,6 +165,14 @@ def test_integers_compare_exactly(standard):
     golden = np.array([5, 2**62, -(2**62)])
     assert passes(standard, golden, golden.copy())
     assert not passes(standard, golden, golden + np.array([0, 1, 0]))
+
+
+def test_a_few_huge_values_do_not_excuse_the_rest():
+    rng = np.random.default_rng(0)
+    x, y = rng.standard_normal((2, 64, 64), "f4")
+    golden, actual = np.exp(x.astype("f8") @ y), np.exp(x @ y)
+    assert passes("default", golden, actual)
+    assert not passes("default", golden, np.where(golden < 1, 0, actual))
 
 
 def test_quantized_integers_may_be_one_apart():

@@ -88,7 +88,7 @@ def compare(
         causes,
         tuple(warnings),
         tuple(notes),
-        _error_budget(golden, actual, context.exact),
+        None if metrics.broken else _error_budget(golden, actual, context.exact),
         judge_all(golden, actual, context=context, task=task) if all_standards else (),
     )
 

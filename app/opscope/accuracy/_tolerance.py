@@ -88,27 +88,35 @@ def default_tolerance(
     if dtype.name in _EXACT_FLOATS:
         return Tolerance(dtype, ulps=0.0 if dtype_of(actual) == other else 0.5)
     rtol, share = _DEFAULTS.get(dtype.name, (0.0, 3e-5))
-    atol = share * typical_magnitude(golden) + resolution
+    scale, is_exponential = _scale_of(golden)
+    atol = share * scale + resolution
+    if is_exponential:  # an exponent's absolute error becomes a relative one
+        rtol = max(rtol, 4 * share)
     if dtype.name not in _DEFAULTS:
         return Tolerance(dtype, atol=atol, ulps=1.0)
     return Tolerance(dtype, rtol, max(atol, other.smallest, dtype_of(actual).smallest))
 
 
-def typical_magnitude(golden: Array) -> float:
-    """The RMS of a sample of the finite, non-zero values, mask constants left out."""
-    values = _magnitudes(take(golden, spread(golden.size, _SCALE_SAMPLE)))
+def _scale_of(golden: Array) -> tuple[float, bool]:
+    """The size of a typical value, and whether a few dwarf it, as after an exp."""
+    sample = widen(take(golden, spread(golden.size, _SCALE_SAMPLE)))
+    values = _magnitudes(sample)
+    # Sums that cancel come out with either sign, or as zeros after a ReLU.
+    may_cancel = values.size < max(0.8 * sample.size, 64) or (sample.real < 0).any()
     if values.size < 64 and golden.size > _SCALE_SAMPLE:  # too sparse to sample
         parts = (flat_slice(golden, *span) for span in chunks(0, golden.size))
         values = np.concatenate([_magnitudes(part)[:256] for part in parts])
     if not values.size:
-        return 0.0
+        return 0.0, False
     values.sort()
     gaps = (values[1:] >= _MASK_MAGNITUDE) & (values[1:] / _MASK_GAP > values[:-1])
     # Below the gap must lie real data, not one sum that happened to cancel.
     gaps[: max(values.size // 100, 2)] = False
     if gaps.any():
         values = values[: np.argmax(gaps) + 1]
-    return float(values[-1] * np.sqrt(np.mean(np.square(values / values[-1]))))
+    rms = float(values[-1] * np.sqrt(np.mean(np.square(values / values[-1]))))
+    middle = 4 * float(values[values.size // 2])
+    return (rms, False) if may_cancel or rms <= middle else (middle, True)
 
 
 def _magnitudes(values: Array) -> Array:

@@ -67,6 +67,7 @@ _NUMERIC: tuple[Test, ...] = (
     _range.underflow,
     _precision.rounding,
     _linear.scale_or_bias,
+    _linear.slight_bias,
     _linear.lost_terms,
     _linear.dirty_padding,
     _precision.too_narrow,

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Plot = Literal["mask", "actual", "relative", "ulp", "density"]
 
+PLACES = ("tail", "core", "short-copy", "overrun", "index-wrap")
 NEARLY_ALL = 0.9  # of the mismatches, for a cause to be named
 _POSITIONS = 1 << 17
 _VALUES = 1 << 15
@@ -129,7 +130,7 @@ class Case:
 
     @property
     def is_located(self) -> bool:
-        return self.has("tail", "core", "short-copy", "overrun", "index-wrap")
+        return self.has(*PLACES)
 
     def has(self, *kinds: str, strength: float = 0.0) -> bool:
         return any(c.kind in kinds and c.strength >= strength for c in self.found)

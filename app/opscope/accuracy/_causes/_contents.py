@@ -24,7 +24,7 @@ def unwritten(case: Case) -> Iterator[Cause]:
             held += f" (0x{code:0{2 * case.actual.itemsize}X})"
         summary = f"the wrong elements hold {held}, whatever the golden is"
         yield Cause("unwritten", summary, 0.85, "actual")
-        if not case.right.g.any():
+        if (case.right.a == value).all():
             yield from _nothing_computed(case, value)
     elif _is_junk(case):
         summary = "the wrong elements hold junk, of sizes unrelated to the golden's"

@@ -137,7 +137,8 @@ def _pitches(case: Case, in_golden: _Finder) -> Iterator[Reading]:
     finders["actual"] = _Finder(case, "actual")
     spans = [math.prod(case.shape[axis:]) for axis in range(len(case.shape))]
     first = int(case.positions[0])
-    for width in dict.fromkeys([*spans[:0:-1], first, first - 1]):
+    guessed = [first, first - 1] if 3 * first <= case.size else []
+    for width in dict.fromkeys([*spans[:0:-1], *guessed]):
         if not 0 < width < case.size or (width == 1 and case.shape[-1] > 1):
             continue
         for side, finder in finders.items():

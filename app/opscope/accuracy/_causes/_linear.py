@@ -92,6 +92,10 @@ def scale_or_bias(case: Case) -> Iterator[Cause]:
     overall, wrong = case.overall.finite(), case.wrong.finite()
     if wrong.flat.size < 0.8 * case.wrong.flat.size:
         return
+    if mostly(overall.g == 0, 0.2) and mostly(overall.a == 0, 0.2):
+        # A ReLU hides the fault wherever it cuts either side.
+        live = wrong.where((wrong.g != 0) & (wrong.a != 0))
+        wrong = live if live.flat.size > 0.3 * wrong.flat.size else wrong
     attempts = [(overall, "", np.zeros_like(overall.flat))]
     if case.is_regional:
         attempts += [(wrong, *grouping) for grouping in _groupings(case, wrong.flat)]
@@ -109,6 +113,19 @@ def scale_or_bias(case: Case) -> Iterator[Cause]:
             if not per and "scale" in fits:
                 yield from _lost_like_terms(sample, float(fits["scale"].scale[0]))
             return
+
+
+def slight_bias(case: Case) -> Iterator[Cause]:
+    """An offset too near the rounding for a fit. Only values near 0 mismatch."""
+    _, g, a = case.overall.finite()
+    errors = a - g
+    if case.found or g.size < 256 or abs(g.mean()) > 0.5 * g.std():
+        return
+    offset = errors.mean()
+    near = case.wrong.a - case.wrong.g
+    if abs(offset) > 0.4 * rms(errors) and mostly(np.abs(near / offset - 1) < 0.5):
+        summary = f"the output is golden {offset:+.2g} on average"
+        yield Cause("bias", summary, 0.9, "density")
 
 
 def _mends(case: Case, wrong: Sample, fit: _Fit) -> bool:
@@ -154,7 +171,7 @@ def lost_terms(case: Case) -> Iterator[Cause]:
         return
     is_dense = case.count > 0.5 * case.size and not case.is_located
     _, g, a = (case.overall if is_dense else case.wrong).finite()
-    if g.size < 32 or (mostly(a == 0, 0.25) and not mostly(g == 0, 0.1)):
+    if g.size < 16 or (mostly(a == 0, 0.25) and not mostly(g == 0, 0.1)):
         return
     lost = g - a
     if mostly(lost * g > 0, 0.98) and abs(g.mean()) > 1.5 * g.std():
@@ -171,10 +188,9 @@ def lost_terms(case: Case) -> Iterator[Cause]:
     share = 1 - _slope(g, a)
     expected = (rms(lost) / rms(g)) ** 2 if rms(g) else 0.0
     noise = math.sqrt(expected / g.size)
-    if (
-        2.5 * noise < share < 0.9
-        and abs(share - expected) < 4 * noise + 0.25 * expected
-    ):
+    # The loss must stand out from chance, and so must what is left.
+    is_clear = min(share, expected) > 2.5 * noise and share < max(0.9, 1 - 3 * noise)
+    if is_clear and abs(share - expected) < 4 * noise + 0.25 * min(expected, 1 - share):
         cosine = _slope(g, a) * rms(g) / rms(a)
         summary = (
             f"slope {1 - share:.3f} and cosine {cosine:.3f} are what is left when "

@@ -187,8 +187,8 @@ def shared_cache_lines(case: Case) -> Iterator[Region]:
         if share >= 2 * per_line and np.isin(lines, shared).all():
             summary = (
                 f"only in {lines.size} of the {_CACHE_LINE_BYTES}-byte cache lines "
-                f"that neighbours among {cores} cores share: each write-back overwrites "
-                "the other core's part"
+                f"that neighbours among {cores} cores share: each write-back "
+                "overwrites the other core's part"
             )
             tiling = Tiling(core_edges={None: (0, *edges.tolist())}, source="inferred")
             yield Region(Cause("overrun", summary, 0.75, tiling=tiling), math.nan)

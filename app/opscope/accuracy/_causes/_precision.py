@@ -104,6 +104,9 @@ def too_narrow(case: Case) -> Iterator[Cause]:
     if grid and mostly(d <= 1.5 * spacing(g, grid), 0.99):
         summary = f"every value is the golden rounded to {grid}: its low bits are zero"
         yield Cause("narrow-intermediate", summary, 0.94, "ulp")
+        if mostly(tiny := np.abs(g) < 2.0**grid.min_exponent, 0.25):
+            summary = f"{percent(tiny.mean())} of them are subnormal or 0 in {grid}"
+            yield Cause("underflow", summary, 0.9, "relative")
         return
     if case.has("scale", "bias", strength=0.9) and not case.has("lost-terms"):
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, mostly, plural
+from opscope.accuracy._causes._case import PLACES, Case, Cause, distinct, mostly, plural
 from opscope.accuracy._elements import widen
 from opscope.tensors import DTYPES, Array, dtype_named, spacing
 
@@ -16,7 +16,8 @@ def overflow(case: Case) -> Iterator[Cause]:
     if not mostly(np.isfinite(case.wrong.g), 0.5):
         return
     g, a = wrong.g, wrong.a
-    right = np.abs(case.right.g[np.isfinite(case.right.g)])
+    # A 0 that is right may be so by chance, and says nothing about a threshold.
+    right = np.abs(case.right.g[np.isfinite(case.right.g) & (case.right.a != 0)])
     threshold = float(np.quantile(np.abs(g), 0.02))
     by_size = _separates(right, np.abs(g), case)
     broken = ~np.isfinite(a)
@@ -44,6 +45,11 @@ def overflow(case: Case) -> Iterator[Cause]:
         yield Cause("overflow", summary, 0.8 if case.is_located else 0.9, "actual")
     elif mostly(broken | (a == 0)):
         yield from _dead_rows(case, a)
+    elif broken.sum() >= 3:  # the rest may be the narrow type's rounding
+        limit = np.abs(g[broken]).min()
+        if _separates(np.abs(case.overall.finite().g), np.abs(g[broken]), case):
+            summary = f"{_held(a[broken])} wherever |golden| is over about {limit:.4g}"
+            yield Cause("overflow", summary, 0.9, "actual")
 
 
 def _golden_saturates(case: Case, g: Array) -> bool:
@@ -120,11 +126,13 @@ def _wraparound(g: Array, a: Array) -> int:
 def _dead_rows(case: Case, held: Array) -> Iterator[Cause]:
     """A reduction that overflows takes its whole row with it."""
     width = case.shape[-1] if len(case.shape) > 1 else 1
-    rows = np.unique(case.wrong.flat // width)
+    rows = distinct(case.positions // width)
     has_nan = bool(np.isnan(held).any())
     if width > 1 and case.count >= 0.3 * width * rows.size and case.count < case.size:
         evidence = _large_inputs(case, rows, width)
-        strength = 0.96 if evidence else 0.5 if case.is_located else 0.7
+        is_one_run = rows.size > 2 and np.ptp(rows) < rows.size
+        is_placed = is_one_run or case.has(*PLACES, strength=0.8)
+        strength = 0.96 if evidence else 0.3 if is_placed else 0.7
         strength += 0.2 * (has_nan and not evidence and not case.is_located)
         if not evidence and (evidence := _signs_of_division(case)):
             strength = 0.9 if has_nan else 0.87

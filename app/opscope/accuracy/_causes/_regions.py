@@ -13,7 +13,7 @@ from opscope.tensors import Array
 
 COPY_BYTES = 32  # DataCopy moves whole blocks of this size
 MAX_CORES = 64
-USUAL_CORES = (8, 4, 2, 16, 20, 24, 32, 40, 48, 10, 12, 6, 3, 25, 30, 50, 64)
+USUAL_CORES = (8, 4, 2, 16, 20, 24, 32, 40, 48, 10, 12, 6, 3, 25, 30, 50)
 _REPEAT_BYTES = 256  # one repeat of a vector instruction; their count has 8 bits
 
 
@@ -75,9 +75,16 @@ def _tails(case: Case, line: Line) -> Iterator[Cause]:
         given = given or case.tiling.tile_along(None, rank)
     if edges := line.edges(case.tiling.tile_edges):
         given = max(np.diff([*edges, length]).tolist())
+        if line.could_start_at(edges[-1]) and length - edges[-1] < given:
+            summary = (
+                f"only the last {length - edges[-1]:,} of {length:,} {line.noun}: the "
+                f"short piece after tiles of {given:,}"
+            )
+            yield Cause("tail", summary, 0.94)
+            return
     if given and (start := _start_on(line, given)) and length - start <= given:
         yield tail(given, start, 0.94)
-    doubt = 0.3 if given else 0.0
+    doubt = 0.3 if given or case.tiling.tile_edges else 0.0
     powers = [1 << n for n in range(length.bit_length(), 1, -1)]
     usual = [t for t in powers if t <= 256] + [t for t in reversed(powers) if t > 256]
     # Some odd size fits nearly any run, so whole rows are left to their own axis.
@@ -115,6 +122,12 @@ def _short_copy(case: Case, line: Line) -> Iterator[Cause]:
             f"length is rounded down to {COPY_BYTES}-byte blocks",
             0.89,
         )
+    elif line.step == 1 and line.axis and case.count >= 4:
+        missing = size - line.starts[0] * case.element_bytes
+        if missing < COPY_BYTES:
+            yield Cause(
+                "short-copy", f"only the last {missing:g} bytes of each row", 0.69
+            )
 
 
 def _wraps(case: Case, line: Line) -> Iterator[Cause]:
@@ -125,6 +138,8 @@ def _wraps(case: Case, line: Line) -> Iterator[Cause]:
         limits[2**power / line.step] = f"2^{power} elements"
     repeats = f"repeats of {_REPEAT_BYTES} bytes, as an 8-bit repeat count allows"
     limits[255 * _REPEAT_BYTES / width] = f"255 {repeats}"
+    if line.step > 1:  # a repeat per row
+        limits.setdefault(255, "all that an 8-bit repeat count allows")
     if (needed := math.ceil(line.length * width / _REPEAT_BYTES)) > 255:
         wrapped = f"{needed:,} mod 256 {repeats}"
         limits.setdefault(needed % 256 * _REPEAT_BYTES / width, wrapped)
@@ -163,13 +178,23 @@ def _slabs(case: Case, line: Line) -> Iterator[Cause]:
     if hint.block and line.is_flat:
         known = known or tuple(range(0, line.length, hint.block))
     if known and (cause := _slab(line, np.array([*known, line.length]), 0.96)):
+        if hint.cores and len(known) > hint.cores:  # the cores take turns
+            span = cause.summary.partition(":")[0]
+            cause = Cause("core", f"{span}: one of the pieces of one core", 0.8)
         yield cause
         return
-    if case.count < 4:
+    extent = int(line.stops[0] - line.starts[0])
+    is_sliver = (
+        extent * line.step * case.element_bytes < COPY_BYTES and not line.is_flat
+    )
+    if case.count < 4 or hint.core_edges or is_sliver:
         return
     units = [1, 8, 16, 32, 64, 128, 256, 512, 1024, *hint.tile]
-    counts = [*USUAL_CORES, *(c for c in range(2, MAX_CORES) if c not in USUAL_CORES)]
-    extent = int(line.stops[0] - line.starts[0])
+    counts = [
+        *USUAL_CORES,
+        *(c for c in range(2, MAX_CORES + 1) if c not in USUAL_CORES),
+    ]
+    is_one_row = line.is_flat and extent == case.shape[-1]
     found = []
     for cores in [hint.cores] if hint.cores else counts:
         if not 0.4 < extent * cores / line.length < 2.5 and not line.is_suffix:
@@ -180,6 +205,7 @@ def _slabs(case: Case, line: Line) -> Iterator[Cause]:
                 # Among so many uneven splits, one fits most tails by chance.
                 uneven = bool(position or line.length % cores)
                 strength -= uneven * (0.1 if line.is_suffix and position < 3 else 0.02)
+                strength -= 0.3 * (uneven and is_one_row)
                 strength -= 0.15 * (line.is_suffix and position >= 3)
                 strength -= 0.1 * (not line.is_outermost) + 0.3 * (extent == 1)
             if cause := _slab(line, edges, strength):
