@@ -62,3 +62,20 @@ def test_stages_before_a_failed_pass_are_checked(check_all, kernel):
     assert result.run.failed_pass == "hivm-plan-memory"
     assert result.stages.passed
     assert not result.passed
+
+
+def test_a_real_miscompile_a_padded_tile_outgrows_its_buffer(check_all):
+    result = check_all(Path(__file__).parent / "overrunning_arg_max.mlir")
+    assert result.stages.first_wrong.label == "hivm-set-buffer-size"
+    assert result.hazards[0].addresses == "UB buffer bytes 0..28771"
+    assert "memref<21504xi8" in result.run.text(result.hazards[0].stage)
+
+
+def test_an_argument_as_the_start_of_a_reduction_is_an_output(check_text):
+    result = check_text("""
+    func.func @k(%x: tensor<24x40xf32>, %out: tensor<24xf32>) -> tensor<24xf32> {
+      %sum = linalg.reduce { arith.addf } ins(%x : tensor<24x40xf32>)
+        outs(%out : tensor<24xf32>) dimensions = [1]
+      return %sum : tensor<24xf32>
+    }""")
+    assert_all_match(result)

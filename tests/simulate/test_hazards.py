@@ -163,7 +163,7 @@ def test_a_triton_kernel_with_the_users_grid_scalars_and_buffers(check_all, kern
     (output,) = result.simulation.outputs
     assert (output[:1000] == result.golden.inputs[0] * np.float32(2.5)).all()
     assert result.simulation.provenance[0].writer([999]).core == "vector core 3"
-    assert result.simulation.provenance[0].unwritten == 10
+    assert result.simulation.provenance[0].writer([1000]) is None
 
 
 def test_a_buffer_that_is_too_short_for_the_grid(check_all, kernel):
@@ -179,3 +179,8 @@ def test_a_buffer_that_is_too_short_for_the_grid(check_all, kernel):
 def test_launches_that_make_no_sense(texts):
     with pytest.raises(InputError):
         Launch.parse(*texts)
+
+
+def test_a_hazard_before_any_store_is_still_reported(check_all, kernel):
+    result = check_all(kernel("masked_scale"), Launch.parse("1", "4=200", "2=100"))
+    assert [hazard.kind for hazard in result.hazards] == ["out-of-bounds"]

@@ -123,7 +123,7 @@ def test_provenance_of_a_dropped_tail(check_text, compiled):
     result = check_text(planted_log(compiled(name), pass_name, edit, 2), "dumps.log")
     (provenance,) = result.simulation.provenance
     assert provenance.writer((99, 0)) is None
-    assert provenance.unwritten == 1000
+    assert provenance.writer((98, 999))
     # Tiles of 4 rows go round the 8 cores, so row 42 is in core 2's second tile.
     site = provenance.writer((42, 7))
     assert (site.op, site.core, site.iteration) == (

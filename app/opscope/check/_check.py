@@ -56,7 +56,8 @@ def check(request: CheckRequest, *, settings: Settings, task: Task) -> CheckResu
     simulated = name == _SIMULATOR and name not in settings.devices
     task.progress(0, None, "Computing the golden")
     reference = compute_reference(kernel, request.golden_options, settings, quiet)
-    if not reference.golden.outputs:
+    # The simulator finds hazards even so, such as one that comes before any store.
+    if not reference.golden.outputs and not (simulated or request.all_stages):
         entry = reference.golden.entry
         raise InputError(f"@{entry} has no output to compare", request.path)
     result = CheckResult(request, name, device.label(kernel), reference.golden)

@@ -183,17 +183,17 @@ class Machine:
         self, target: Any, values: Any, op: Operation, declared: Type, pipe: str = "S"
     ) -> Array:
         """Round a result and shape it like `target`; if that is a memref, write it."""
-        values = self.round(values, declared)
-        if values.shape != target.shape:
+        result = self.round(values, declared)
+        if result.shape != target.shape:
             try:
-                values = np.broadcast_to(values, target.shape)
+                result = np.broadcast_to(result, target.shape)
             except ValueError:
                 raise Fault(
-                    f"puts {list(values.shape)} elements into {list(target.shape)}"
+                    f"puts {list(result.shape)} elements into {list(target.shape)}"
                 ) from None
         if not op.results:
-            self.write(target, values, op, pipe)
-        return values
+            self.write(target, result, op, pipe)
+        return result
 
     def is_unset(self, value: Any) -> bool:
         """Whether nothing has been put into an accumulator yet."""

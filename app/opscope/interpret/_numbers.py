@@ -50,7 +50,7 @@ def signed(values: Any) -> Array:
 
 
 def to_integral(values: Any, mode: str) -> Array:
-    return np.where(np.isinf(values), values, _TO_INTEGRAL[mode](values))
+    return np.asarray(np.where(np.isinf(values), values, _TO_INTEGRAL[mode](values)))
 
 
 def erf(values: Array) -> Array:

@@ -149,7 +149,10 @@ class Call:
             blank = np.broadcast_to(np.zeros((), kind.dtype), known[index].shape)
             shape = conform(blank, shape, kind.dtype).shape
         sizes = [size or 0 for size in shape]
-        return self._host.allocate(f"GM output {index}", sizes, kind.dtype, shared=True)
+        name = f"GM output {index}"
+        buffer = self._host.allocate(name, sizes, kind.dtype, shared=True)
+        self._host.chip.shadow(buffer).cleared = True
+        return buffer
 
     def _supply(self, function: Operation, index: int, arguments: list[Any]) -> Any:
         kind, role = function.body.arguments[index].type, role_of(function, index)
@@ -223,7 +226,9 @@ class Call:
         return int(self._host.read(arguments[roles.index("tiling_key")], helper))
 
     def _was_written(self, value: Any) -> bool:
-        return isinstance(value, Buffer) and self._host.chip.shadow(value).cells.any()
+        if not isinstance(value, Buffer):
+            return False
+        return bool(self._host.chip.shadow(value).cells.any())
 
     def discover(self) -> Signature:
         """The signature with its outputs: the results, then the buffers written."""

@@ -165,6 +165,8 @@ class Core(Machine):
                 return values
             return self._read_unwritten(values, np.True_, op, source.addresses())
         missing = cells == UNWRITTEN
+        if pipe == "atomic" and shadow.cleared:
+            return np.where(missing.any(-1), np.zeros((), values.dtype), values)
         where = "" if op in self.chip.suspects else addresses_where(source, missing)
         return self._read_unwritten(values, missing.any(-1), op, where)
 

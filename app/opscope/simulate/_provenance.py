@@ -21,17 +21,7 @@ class Provenance:
     stores: tuple[Site | None, ...]
 
     def writer(self, index: Sequence[int]) -> Site | None:
-        return self.stores[self.writers[tuple(index)]]
-
-    def describe(self, index: Sequence[int]) -> str:
-        site = self.writer(index)
-        if site is None:
-            return "Nothing wrote this element."
-        return f"Written by {site.op} on {site}."
-
-    @property
-    def unwritten(self) -> int:
-        return int(np.count_nonzero(self.writers == 0))
+        return self.stores[int(self.writers[tuple(index)])]
 
     def tiling(self, source: str) -> Tiling:
         names = [site.core if site else "" for site in self.stores]

@@ -48,6 +48,7 @@ class Shadow:
         self.unit = unit
         self.cells = np.zeros(-(-memory.data.size // unit), np.int32)
         self.given = False  # holds an input, so it is defined from the start
+        self.cleared = False  # by the caller, should the kernel add to it atomically
         self.reach = 0
         # Per agent, its reads of distinct views, oldest first.
         self.reads: dict[Agent, dict[Buffer, Access]] = {}

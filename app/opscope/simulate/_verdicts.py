@@ -9,6 +9,7 @@ from opscope.simulate._simulation import Simulation
 Verdict = Literal["match", "mismatch", "fault", "unsupported"]
 
 _MAX_HAZARD_LINES = 5
+_SPLIT = "hivm-split-mix-kernel"
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,11 @@ class StageCheck:
             notes.append(
                 f"The fault may also come from {', '.join(dict.fromkeys(skipped))}, "
                 "which could not be simulated."
+            )
+        if wrong.label == _SPLIT and any(h.kind == "race" for h in wrong.hazards):
+            notes.append(
+                "The split may only expose the race: the signals between cube and "
+                "vector cores are the work of the cross-core sync pass before it."
             )
         if not self.ran[-1].is_wrong:
             notes.append("Later stages are right again, and so is the last.")

@@ -82,7 +82,8 @@ def _nd2nz(m: Machine, op: Operation, *operands: Any) -> Any:
 
 @runs("hivm.hir.nz2nd")
 def _nz2nd(m: Machine, op: Operation, source: Any, target: Any) -> Any:
-    values = _read(m, op, source, *target.shape[-2:], "MTE3")
+    rows, columns = target.shape[-2:]
+    values = _read(m, op, source, rows, columns, "MTE3")
     return put(m, op, target, values, op.operands[1], "MTE3")
 
 

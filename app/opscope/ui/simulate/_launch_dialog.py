@@ -59,7 +59,8 @@ class LaunchDialog(QDialog):
         self._add_arguments(form, launch)
         fields = QWidget()
         fields.setLayout(form)
-        scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(fields)
         hint = "Empty fields get defaults, which the check's notes state."
         self.check = button("Check", self._check, "check", "Keep these and check")
@@ -69,7 +70,7 @@ class LaunchDialog(QDialog):
         self.setLayout(
             column(self.banner, scroll, label(hint, "muted", True), buttons, margin=12)
         )
-        self.resize(480, min(fields.sizeHint().height() + 130, 600))
+        self.resize(480, min(fields.sizeHint().height() + 100, 600))
         self.finished.connect(self.deleteLater)
 
     def _add_grid(self, form: QFormLayout) -> None:

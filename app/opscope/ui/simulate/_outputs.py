@@ -107,7 +107,7 @@ class Outputs(QObject):
             actual_label=f"{name}, {simulation.label}",
             criteria=result.request.criteria,
             context=_context(result, simulation, output),
-            describe=trace and provenance_details(self._workbench, trace),
+            describe=provenance_details(self._workbench, trace) if trace else None,
         )
 
     def open_device(self, result: CheckResult, path: Path, output: int) -> None:
@@ -149,7 +149,7 @@ class Outputs(QObject):
             criteria=result.request.criteria,
             context=context,
             comparison=comparison,
-            describe=trace and provenance_details(self._workbench, trace),
+            describe=provenance_details(self._workbench, trace) if trace else None,
             activate=False,
         )
         side = locate_device_fault(result.stages, comparison.passed)

@@ -111,8 +111,8 @@ class VerdictsPage(QWidget):
                 panel.show_overview(self.hazards)
         elif not result.failure:  # whose banner stays
             lines = [f"{stages.headline}.", *side]
-            severity = "note" if result.passed else "error"
-            panel.banner.show_message("\n".join(lines), severity)
+            text = "\n".join(lines)
+            panel.banner.show_message(text, "note" if result.passed else "error")
 
     def check_edited(self, editor: TextView) -> bool:
         """False if there is no checked stage for the text to stand in for."""
