@@ -88,7 +88,7 @@ class Recorder:
     def __init__(self):
         self.lines, self.inputs, self.outputs, self.named = [], [], [], []
 
-    def __call__(self, name, *args):
+    def __call__(self, name, *args, spelt=None):
         namespace, packet, overload = [*name.split("."), "default"][:3]
         function = getattr(getattr(getattr(torch.ops, namespace), packet), overload)
         pairs = list(zip(function._schema.arguments, args, strict=True))
@@ -99,7 +99,7 @@ class Recorder:
         results = returned if isinstance(returned, tuple) else [returned]
         results = [result for result in results if result is not None]
         operands = [self.operand(arg) for arg in args]
-        self.emit(f'torch.operator "torch.{name}"', operands, args, results)
+        self.emit(f'torch.operator "torch.{spelt or name}"', operands, args, results)
         first = results[0] if results else []
         if not isinstance(first, list) and not getattr(first, "is_quantized", False):
             self.outputs.append((self.named[-len(results)][0], first))

@@ -712,6 +712,10 @@ def direct_calls(call, x, mask, square, labels):
     call("aten._assert_async.msg", mask.any(), "no element is set")
     bags = labels, torch.tensor([0, 1]), False, 0, False, None, False, -1
     call("aten._embedding_bag_forward_only", square, *bags)
+    groups = x, torch.stack([square, -square]), torch.tensor([1, 3], dtype=torch.int32)
+    fallback = "transformers.grouped_mm_fallback"  # that library's stand-in for it
+    call("aten._grouped_mm", *groups, None, None, spelt=fallback)
+    call("aten.logspace", 0, 1.2, 2, 10.0, 3, None, None, None)
     call("prim.dtype", x.bfloat16())
     call("aten.to.other", x, x.half(), False, False, None)
     call("aten.as_strided", x, [2, 3], [5, 2], 1)

@@ -134,7 +134,7 @@ def _demands(op: ir.Operation, sizes: Sizes) -> Iterator[tuple[ir.Value, Need]]:
         yield from indexes(operands[1], operands[0], 0)
         if "bag" in name and (count := rows(operands[1])):
             yield operands[2], IndexRange(0, count + 1, marks="starts")
-    elif name == "_grouped_mm" and operands[2:] and (count := rows(operands[0])):
+    elif "grouped_mm" in name and operands[2:] and (count := rows(operands[0])):
         yield operands[2], IndexRange(0, count + 1, marks="ends")
     elif name in ("searchsorted", "bucketize"):
         yield operands[name == "bucketize"], "ascending"

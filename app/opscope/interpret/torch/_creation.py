@@ -92,8 +92,10 @@ def linspace(start: float, end: float, steps: int, *_: Any, result: DType) -> Te
 
 
 @op(Family.CREATION, "logspace")
-def logspace(start: float, end: float, steps: int, base: float, *_: Any) -> Tensor:
-    return np.logspace(start, end, steps, base=base)
+def logspace(
+    start: float, end: float, steps: int, base: float, *_: Any, result: DType
+) -> Tensor:
+    return base ** linspace(start, end, steps, result=result)
 
 
 @op(Family.CREATION, "eye.m")

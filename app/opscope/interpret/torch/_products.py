@@ -192,7 +192,7 @@ def flash_attention(
     )
 
 
-@op(Family.PRODUCT, "_grouped_mm")
+@op(Family.PRODUCT, "_grouped_mm torch.transformers.grouped_mm_fallback")
 def grouped_mm(a: Tensor, b: Tensor, ends: Tensor = None, *_: Any) -> Tensor:
     """The rows of `a` up to each of `ends` meet the next matrix of `b`, as in MoE."""
     if ends is None:

@@ -145,6 +145,7 @@ def nonzero_by_axis(x: Tensor) -> list[Tensor]:
 def unique_consecutive(
     x: Tensor, inverse: bool, counts: bool, dim: int | None
 ) -> Tensor:
+    dim = dim if x.ndim > 1 else None
     rows = native(x.ravel() if dim is None else np.moveaxis(x, dim, 0))
     new = np.ones(len(rows), bool)
     new[1:] = (rows[1:] != rows[:-1]).any(tuple(range(1, rows.ndim)))
