@@ -134,6 +134,8 @@ class Decoder(QWidget):
         for decoded, picker in zip(found.fields, self.pickers, strict=True):
             picker.setPlaceholderText(decoded.label)
             picker.setCurrentIndex(picker.findText(decoded.label))
+            if decoded.value is None:
+                self._fields.horizontalScrollBar().setValue(picker.x())
         name = f"{found.value} ({found.value:#x})"
         if found.key:
             self._say(f"{name} is built, as {found.key.typing.label}.", "ok")
