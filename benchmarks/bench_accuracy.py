@@ -51,7 +51,8 @@ def _imported(name: str) -> Any:
         return None
 
 
-def _peers() -> dict[str, Peer | None]:
+def _peers() -> dict[str, Any]:
+    """Each tool's comparison, or None if it is not installed."""
     torch, msprobe = map(_imported, ("torch", "msprobe.core.compare.npy_compare"))
 
     def with_numpy(golden: Array, actual: Array) -> None:
@@ -78,7 +79,7 @@ def _peer_time(peer: Peer, golden: Array, actual: Array) -> float:
         with log, contextlib.suppress(AssertionError):
             peer(golden, actual)
 
-    return best_time(run, rounds=2)
+    return best_time(run, rounds=1)
 
 
 def _read(*arrays: Array) -> None:
@@ -108,6 +109,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
             pair = np.load(paths["golden"]), np.load(paths[kind])
             times = {n: _peer_time(peer, *pair) for n, peer in peers.items() if peer}
             best = min(times, key=times.__getitem__)
+            times[best] = min(times[best], _peer_time(peers[best], *pair))
             target = f"{_SPEEDUP} times as fast"
             met = _SPEEDUP * seconds <= times[best]
             baseline = f"{best}, the fastest{lacking}"

@@ -68,6 +68,17 @@ def test_a_correct_kernel_passes_with_no_cause(function):
         assert (result.passed, result.causes, result.warnings) == (True, (), ())
 
 
+def test_a_factor_rounded_another_way_is_no_rounding_mode():
+    x = X.astype("f4")
+    for divisor in np.linspace(1, 2, 60):
+        actual = x * np.float32(1 / divisor)
+        assert kinds(x.astype("f8") / divisor, actual, context=Context()) == []
+    pair = run_kernel(kernel_faults.reciprocal_instead_of_division, 227)[:2]
+    assert kinds(*pair, context=Context()) == []  # rounded twice, onto a few ties
+    truncated = (X.view("i8") & -(1 << 29)).view("f8").astype("f4")
+    assert kinds(X, truncated, context=Context()) == ["rounding"]
+
+
 def test_another_order_of_summation_passes_with_no_cause():
     for seed in range(40):
         pair = faults.correct(faults.Maker(seed))

@@ -85,7 +85,8 @@ class Comparison:
             ),
         ]
         if self.non_finite:
-            rows.append(("NaN, Inf", f"{self.non_finite:,} unmatched"))
+            rest = "the errors above are those of the finite elements"
+            rows.append(("NaN, Inf", f"{self.non_finite:,} unmatched; {rest}"))
         if self.first_mismatch is not None:
             rows.append(("first at", format_shape(self.first_mismatch)))
         if self.error_budget:

@@ -53,7 +53,8 @@ class DType:
 
 
 def _float(scalar: Any, mlir: str, cann: str, aliases: str = "") -> DType:
-    numpy, info = np.dtype(scalar), ml_dtypes.finfo(scalar)
+    numpy = np.dtype(scalar)
+    info = ml_dtypes.finfo(scalar)  # type: ignore[no-untyped-call]
     is_complex = numpy.kind == "c"
     return DType(
         numpy.name,
@@ -70,7 +71,8 @@ def _float(scalar: Any, mlir: str, cann: str, aliases: str = "") -> DType:
 
 
 def _integer(scalar: Any, aliases: str = "") -> DType:
-    numpy, info = np.dtype(scalar), ml_dtypes.iinfo(scalar)
+    numpy = np.dtype(scalar)
+    info = ml_dtypes.iinfo(scalar)  # type: ignore[no-untyped-call]
     signed = info.min < 0
     return DType(
         numpy.name,

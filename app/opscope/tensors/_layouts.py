@@ -122,8 +122,8 @@ class Blocking:
         dirty = 0
         for axis, size in enumerate(self._sizes.values()):
             padded, padding = np.split(padded, [size], axis)
-            dirty += np.count_nonzero(padding)
-        return padded.reshape(self.shape), int(dirty)
+            dirty += int(np.count_nonzero(padding))
+        return padded.reshape(self.shape), dirty
 
 
 def blockings(

@@ -76,7 +76,7 @@ def _allowed_callable(name: str) -> Any:
         "collections.OrderedDict": lambda *args: collections.OrderedDict(*args),
         "torch.Size": lambda sizes: tuple(sizes),
         "torch.device": lambda *_: None,
-        "torch._utils._rebuild_tensor_v2": lambda *a: _View(*a[:4], None, *a[6:7]),
+        "torch._utils._rebuild_tensor_v2": lambda *a: _View(*(*a[:4], None, *a[6:7])),
         "torch._utils._rebuild_tensor_v3": lambda *a: _View(*a[:4], *a[6:8]),
         "torch_npu.utils.storage._rebuild_npu_tensor": lambda *a: _View(*a[:4]),
         "torch._utils._rebuild_parameter": lambda tensor, *_: tensor,

@@ -171,7 +171,8 @@ def _repeated(
     """Blocks that each repeat another part of the golden, at their own distances."""
     left = wrong = case.wrong.thinned(4096)
     left = left.where(left.a != 0)  # a buffer that was never filled holds zeros
-    wanted, lags, misses = left.flat.size, [], 0
+    lags: list[int] = []
+    wanted, misses = left.flat.size, 0
     while left.flat.size > 0.05 * wanted and misses < 4 and len(lags) < 64:
         at = int(left.flat[(misses * 7919) % left.flat.size])
         for lag in finder.lags(at):

@@ -162,7 +162,7 @@ def _lost_like_terms(sample: Sample, scale: float) -> Iterator[Cause]:
     """In a long sum of like-signed terms, losing some is nearly a pure scale."""
     if 0.2 < scale < 1 and sample.g.std() < 0.25 * abs(sample.g.mean()):
         summary = f"or {percent(1 - scale)} of a sum's similar terms are missing"
-        yield Cause("lost-terms", summary, 0.68, "density")
+        yield Cause("lost-terms", summary, 0.82, "density")
 
 
 def lost_terms(case: Case) -> Iterator[Cause]:

@@ -37,6 +37,9 @@ def rounding(case: Case) -> Iterator[Cause]:
     nearest = _nearest(case, g)
     differs = (a != nearest) & np.isfinite(nearest)
     inexact = (g != nearest) if (g != nearest).any() else g != 0
+    is_wide = case.dtype.is_float and case.dtype.bits > 16
+    if is_wide and not case.count and not _is_truncation(case, g, a):
+        return  # in float32, one rounded constant moves many results the same way
     g, a, nearest = g[differs], a[differs], nearest[differs]
     step = spacing(np.maximum(np.abs(a), np.abs(nearest)), case.dtype)
     if a.size < 3 or not mostly(np.abs(a - nearest) <= step, 0.97):
@@ -45,17 +48,17 @@ def rounding(case: Case) -> Iterator[Cause]:
     ways = {"toward zero": np.abs(a) < np.abs(nearest), "downward": a < nearest}
     ways |= {"away from zero": ~ways["toward zero"], "upward": ~ways["downward"]}
     way = next((name for name, flags in ways.items() if mostly(flags, 0.98)), "")
-    # In float32, one differently rounded factor moves many results the same way.
-    is_sure = case.count or case.dtype.bits <= 16 or (g != nearest).any()
+    # Rounding to float32 first makes a few ties of its own, in a correct result too.
+    is_common = a.size >= 16 and (case.count or share >= 0.01)
     if way and (np.abs(a - g) == np.abs(nearest - g)).all():
         summary = f"only exact ties differ, and all go {way} instead of to even"
         yield Cause("rounding", f"{summary}, as with CAST_ROUND", 0.93, "ulp")
-    elif way and a.size >= 24 and is_sure and (0.35 < share < 0.65 or case.count):
+    elif way and a.size >= 24 and (0.35 < share < 0.65 or case.count):
         if share < 0.9:
             summary = f"{percent(share)} of the values differ by 1 ULP, all {way}"
             summary += ", as with truncation" * (way == "toward zero")
             yield Cause("rounding", summary, 0.93, "ulp")
-    elif way and a.size >= 16 and is_sure and (even := _even_side(nearest, a, step)):
+    elif way and is_common and (even := _even_side(nearest, a, step)):
         summary = (
             f"{percent(share)} of the values are 1 ULP {way}, and there the {even} is "
             "always even: the other side breaks ties differently"
@@ -64,6 +67,12 @@ def rounding(case: Case) -> Iterator[Cause]:
     elif case.count >= 8 and not case.is_located:
         summary = "no value is more than 1 ULP off"
         yield Cause("rounding", summary + f", and all go {way}" * bool(way), 0.6, "ulp")
+
+
+def _is_truncation(case: Case, g: Array, a: Array) -> bool:
+    """Both signs, and every value short of a wider golden by less than an ULP."""
+    short = (np.abs(g) - np.abs(a)) / spacing(g, case.dtype)
+    return bool(((short >= 0) & (short < 1)).all() and (g < 0).any() and (g > 0).any())
 
 
 def _even_side(golden: Array, actual: Array, step: Array) -> str:

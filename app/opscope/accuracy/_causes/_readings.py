@@ -39,7 +39,7 @@ class Reading:
         """The pair with one side read anew, as a copy."""
         array = golden if self.side == "golden" else actual
         dtype = self.values(array, np.arange(1))[0].dtype
-        result = np.empty(array.size, dtype)
+        result: Array = np.empty(array.size, dtype)
         for start, stop in chunks(0, array.size):
             result[start:stop] = self.values(array, np.arange(start, stop))[0]
         result = result.reshape(array.shape)

@@ -84,7 +84,13 @@ def _tails(case: Case, line: Line) -> Iterator[Cause]:
             return
     if given and (start := _start_on(line, given)) and length - start <= given:
         yield tail(given, start, 0.94)
-    doubt = 0.3 if given or case.tiling.tile_edges else 0.0
+    start = int(line.starts[0])
+    rest = length - start
+    summary = f"only the last {rest:,} of {length:,} {line.noun}"
+    if given or case.tiling.tile_edges:  # no other size is guessed
+        if rest < start and case.count > 1:
+            yield Cause("tail", summary, 0.6)
+        return
     powers = [1 << n for n in range(length.bit_length(), 1, -1)]
     usual = [t for t in powers if t <= 256] + [t for t in reversed(powers) if t > 256]
     # Some odd size fits nearly any run, so whole rows are left to their own axis.
@@ -94,20 +100,17 @@ def _tails(case: Case, line: Line) -> Iterator[Cause]:
     odd = range(8, 0 if in_rows else min(length, 8192), 8)
     for tiles, strength in ((usual, 0.9), (odd, 0.8)):
         fits = [
-            (tile, start)
+            (tile, edge)
             for tile in tiles
-            if (start := _start_on(line, tile)) and length - start < tile
+            if (edge := _start_on(line, tile)) and length - edge < tile
         ]
         if fits:  # prefer a size of which there are several
-            yield tail(*min(fits, key=lambda fit: fit[0] == fit[1]), strength - doubt)
+            yield tail(*min(fits, key=lambda fit: fit[0] == fit[1]), strength)
             return
-    start = int(line.starts[0])
-    rest = length - start
     if start % rest == 0 and rest >= 4 and start > rest:
-        yield tail(rest, start, 0.7 - doubt)
+        yield tail(rest, start, 0.7)
     elif rest < start and case.count > 1:
-        summary = f"only the last {rest:,} of {length:,} {line.noun}"
-        yield Cause("tail", f"{summary}, though no usual tile size fits", 0.68 - doubt)
+        yield Cause("tail", f"{summary}, though no usual tile size fits", 0.68)
 
 
 def _short_copy(case: Case, line: Line) -> Iterator[Cause]:

@@ -105,6 +105,8 @@ class CaseBar(QWidget):
     def _open_mismatch(self) -> None:
         result = self._result
         assert result
+        actual = result.actual
+        assert actual is not None
         self._workbench.jobs.start(
             f"Expected result of {result.case.name}",
             lambda _: case_data(result.case),
@@ -113,7 +115,7 @@ class CaseBar(QWidget):
             on_done=lambda data: show_arrays(
                 self._workbench,
                 data.expected,
-                result.actual,
+                actual,
                 golden_label="Exact product",
                 actual_label=result.device,
                 key="matmul",
