@@ -106,9 +106,10 @@ def test_the_command_in_a_report_gives_the_result_again(check_on, cli, tmp_path)
     assert cli(*words, "--json").json == first.json
 
 
-def test_a_kernel_with_no_output_is_no_pass(check_on, kernel):
+@pytest.mark.parametrize("device", ["iree", "simulator"])
+def test_a_kernel_with_no_output_is_no_pass(cli, kernel, device):
     kernel.write_text("func.func @idle(%x: !torch.vtensor<[3],f32>) { return }")
-    result = check_on("true")
+    result = cli("check", kernel, "--device", device, "--pipeline", "linalg")
     assert (result.exit_code, "@idle has no output" in result.stderr) == (2, True)
 
 

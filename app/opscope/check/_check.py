@@ -45,6 +45,19 @@ def check(request: CheckRequest, *, settings: Settings, task: Task) -> CheckResu
     request.criteria.validate()
     if not 1 <= request.repeat <= MAX_REPEATS:
         raise InputError(f"a check can be repeated 1 to {MAX_REPEATS:,} times")
+    result = _check(request, settings, task)
+    # Only now: the simulator may find a hazard that comes before any store.
+    if result.passed and not result.outputs:
+        raise _no_output(result)
+    return result
+
+
+def _no_output(result: CheckResult) -> InputError:
+    message = f"@{result.golden.entry} has no output to compare"
+    return InputError(message, result.request.path)
+
+
+def _check(request: CheckRequest, settings: Settings, task: Task) -> CheckResult:
     quiet = task.subtask()
     kernel = _kernel(request, settings, quiet)
     name = request.device or (
@@ -56,11 +69,9 @@ def check(request: CheckRequest, *, settings: Settings, task: Task) -> CheckResu
     simulated = name == _SIMULATOR and name not in settings.devices
     task.progress(0, None, "Computing the golden")
     reference = compute_reference(kernel, request.golden_options, settings, quiet)
-    # The simulator finds hazards even so, such as one that comes before any store.
-    if not reference.golden.outputs and not (simulated or request.all_stages):
-        entry = reference.golden.entry
-        raise InputError(f"@{entry} has no output to compare", request.path)
     result = CheckResult(request, name, device.label(kernel), reference.golden)
+    if not reference.golden.outputs and not (simulated or request.all_stages):
+        raise _no_output(result)
 
     runs = None
     if not simulated:
