@@ -15,16 +15,13 @@ from opscope.ir import Operation
 @runs("tm_tensor.scatter")
 def _scatter(m: Machine, op: Operation, updates: Any, indices: Any, init: Any) -> Any:
     row, *within = np.indices(updates.shape, sparse=True)
-    at = [0] * (init.ndim - len(within)) + within
+    at: list[Any] = [0] * (init.ndim - len(within)) + within
     for column, axis in enumerate(op.attributes["dimension_map"]):
         at[axis] = at[axis] + indices[row, column]
     at = [np.broadcast_to(index, updates.shape).ravel() for index in at]
     check_indices(init.shape, at)
-    places, values, y = (
-        np.ravel_multi_index(at, init.shape),
-        updates.ravel(),
-        init.flatten(),
-    )
+    places = np.asarray(np.ravel_multi_index(at, init.shape))
+    values, y = updates.ravel(), init.flatten()
     # Each round applies, all at once, the earliest update left for every element.
     while places.size:
         m.task.check()
@@ -60,7 +57,7 @@ def _sort(op: Operation) -> Step:
 
     def step(m: Machine, op: Operation, *operands: Any) -> Any:
         keys = operands[0]
-        (descending,) = m.run(op.body, np.array([1, 0], keys.dtype))
+        (descending,) = m.run(op.body, list(np.array([1, 0], keys.dtype)))
         if is_unsigned:
             keys = keys.view(f"u{keys.itemsize}")
         order = argsort(keys, axis, bool(descending))
@@ -71,5 +68,6 @@ def _sort(op: Operation) -> Step:
 
 @runs("tm_tensor.attention")
 def _attention(m: Machine, op: Operation, *operands: Any) -> Any:
-    y = attention(*operands[:-1], scale=op.attributes.get("scale"))
+    query, key, value, mask, *_ = *operands[:-1], None
+    y = attention(query, key, value, mask, scale=op.attributes.get("scale"))
     return m.round(y, op.result.type)
