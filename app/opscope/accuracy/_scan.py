@@ -10,7 +10,7 @@ from opscope.accuracy._elements import CHUNK, chunks, flat_slice, map_blocks
 from opscope.accuracy._mask import Mask
 from opscope.accuracy._tolerance import Tolerance
 from opscope.base import Task
-from opscope.tensors import Array, dtype_of
+from opscope.tensors import Array
 
 _FAST_DTYPES = ("float16", "bfloat16", "float32")
 _EXPONENT_BITS = 0x7F800000
@@ -115,8 +115,8 @@ class _Float32Kernel:
     def measure(self, golden: Array, actual: Array) -> tuple[Metrics, Array] | None:
         """None if the chunk needs float64's range."""
         first, second, d = self._buffers[:, : golden.size]
-        g, a = _decode(golden, first), _decode(actual, second)
-        squares = float(np.dot(g, g)), float(np.dot(a, a))
+        (g, gg), (a, aa) = _decode(golden, first), _decode(actual, second)
+        squares = gg, aa
         metrics, broken = Metrics(finite=g.size), None
         if not math.isfinite(sum(squares)):
             finite = np.isfinite(g) & np.isfinite(a)
@@ -131,9 +131,12 @@ class _Float32Kernel:
             if not _SAFE_SQUARES[0] < total < _SAFE_SQUARES[1] and values.any():
                 return None
         metrics.golden_squares, metrics.actual_squares = squares
-        metrics.products = float(np.dot(g, a))
         np.abs(np.subtract(a, g, out=d), out=d)
         metrics.max_abs = float(d.max())
+        metrics.error_squares = float(np.dot(d, d))
+        metrics.products = (sum(squares) - metrics.error_squares) / 2
+        if metrics.error_squares > min(squares) / 100:  # that would cancel
+            metrics.products = float(np.dot(g, a))
         wrong = self._wrong[: d.size]
         if metrics.max_abs:
             self._measure_errors(metrics, np.abs(g, out=first), d, second, wrong)
@@ -145,7 +148,6 @@ class _Float32Kernel:
         self, metrics: Metrics, magnitude: Array, d: Array, work: Array, wrong: Array
     ) -> None:
         tolerance, dtype = self._tolerance, self._tolerance.dtype
-        metrics.error_squares = float(np.dot(d, d))
         np.divide(d, np.add(magnitude, _TINY, out=work), out=work)
         metrics.max_rel = float(work.max())
         is_close = metrics.max_rel < 0.99 * tolerance.rtol and tolerance.atol > 1e-36
@@ -172,18 +174,21 @@ class _Float32Kernel:
         self._most_epsilons = max(self._most_epsilons, most)
 
 
-def _decode(values: Array, out: Array) -> Array:
-    """As float32. Moving the bits is several times as fast as NumPy's cast."""
+def _decode(values: Array, out: Array) -> tuple[Array, float]:
+    """As float32, with the sum of squares. Moving the bits beats NumPy's cast."""
     if values.itemsize == 4:
-        return values
-    bits, codes = out.view(np.int32), values.view(np.int16)
-    np.copyto(bits, codes)
-    if dtype_of(values).name == "bfloat16":
+        return values, float(np.dot(values, values))
+    bits = out.view(np.int32)
+    np.copyto(bits, values.view(np.int16))
+    if values.dtype != np.float16:  # bfloat16
         np.left_shift(bits, 16, out=bits)
-        return out
+        return out, float(np.dot(out, out))
     np.left_shift(bits, 13, out=bits)
     np.bitwise_and(bits, ~0x70000000, out=bits)  # the copies of the sign
     np.multiply(out, np.float32(2.0**112), out=out)  # the difference of the biases
-    if codes.max() >= 0x7C00 or codes.view(np.uint16).max() >= 0xFC00:
-        bits |= (np.abs(out) >= 65536) * np.int32(_EXPONENT_BITS)  # NaN and infinity
-    return out
+    squares = float(np.dot(out, out))
+    # NaN and infinity have come out as numbers from 2^16 up.
+    if squares >= 2.0**32 and (special := np.abs(out) >= 2.0**16).any():
+        bits |= special * np.int32(_EXPONENT_BITS)
+        squares = math.nan
+    return out, squares

@@ -110,8 +110,8 @@ def scale_or_bias(case: Case) -> Iterator[Cause]:
             strength = 0.92 if fit is ranked[0][1] else 0.55
             yield _described(kind, fit, per, sample is overall, strength)
         if fits:
-            if not per and "scale" in fits:
-                yield from _lost_like_terms(sample, float(fits["scale"].scale[0]))
+            if not per:
+                yield from _lost_like_terms(sample)
             return
 
 
@@ -158,8 +158,9 @@ def _described(kind: str, fit: _Fit, per: str, whole: bool, strength: float) -> 
     return Cause(kind, summary, strength, "density", reading=reading)
 
 
-def _lost_like_terms(sample: Sample, scale: float) -> Iterator[Cause]:
-    """In a long sum of like-signed terms, losing some is nearly a pure scale."""
+def _lost_like_terms(sample: Sample) -> Iterator[Cause]:
+    """In a long sum of like-signed terms, losing some is nearly a scale or a bias."""
+    scale = sample.a.mean() / sample.g.mean()
     if 0.2 < scale < 1 and sample.g.std() < 0.25 * abs(sample.g.mean()):
         summary = f"or {percent(1 - scale)} of a sum's similar terms are missing"
         yield Cause("lost-terms", summary, 0.82, "density")

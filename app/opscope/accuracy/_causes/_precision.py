@@ -156,7 +156,12 @@ def _coarser_grid(case: Case, sample: Sample) -> DType | None:
             on_grid = [
                 to_float64(round_to(x, dtype)) == x for x in (sample.a, sample.g)
             ]
-            if mostly(on_grid[0], 0.99) and not mostly(on_grid[1], 0.7):
+            # Sums of narrow inputs often fit anyway; those that do not are wrong.
+            off_grid = case.mask.contains(sample.flat) & ~on_grid[1]
+            is_telling = not mostly(on_grid[1], 0.7) or (
+                off_grid.sum() >= 64 and on_grid[0].all()
+            )
+            if mostly(on_grid[0], 0.99) and is_telling:
                 return dtype if np.unique(sample.a).size >= 8 else None
     return None
 
