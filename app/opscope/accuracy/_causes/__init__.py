@@ -108,10 +108,11 @@ def _ranked(case: Case) -> tuple[Cause, ...]:
     repeatable = case.context.second_run is not None and not case.has(
         "stale", strength=0.99
     )
+    no_race = repeatable or case.has("overflow", strength=0.9)
     best: dict[str, Cause] = {}
     for cause in sorted(case.found, key=lambda cause: -cause.strength):
         mere_pattern = cause.kind == "stale" and cause.strength < 0.7
-        if cause.strength >= _WORTH_NAMING and not (repeatable and mere_pattern):
+        if cause.strength >= _WORTH_NAMING and not (no_race and mere_pattern):
             best.setdefault(cause.kind, cause)
     return tuple(best.values())[:_MAX_CAUSES]
 
