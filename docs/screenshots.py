@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from opscope.ui._app import make_workbench
 
@@ -39,6 +40,13 @@ class Window:
     def run(self, action: str) -> Any:
         self.workbench.actions_.trigger(action)
         return self.wait()
+
+    def shorten_paths(self, home: str) -> None:
+        """The temporary folder's random name would change the picture each time."""
+        for field in self.workbench.findChildren(QLineEdit):
+            if home in field.text():
+                with QSignalBlocker(field):
+                    field.setText(field.text().replace(f"{home}/data/", ""))
 
 
 def editor(window: Window) -> None:
@@ -118,6 +126,7 @@ def main() -> None:
             window.wait()
             SCENES[name](window)
             window.wait()
+            window.shorten_paths(home)
             image = window.workbench.grab().toImage()
             image = image.convertToFormat(QImage.Format.Format_RGB888)
             image.save(str(IMAGES / f"{name}.png"), quality=0)  # the smallest file

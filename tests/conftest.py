@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from opscope.cli._main import opscope as opscope_group
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the program does
 
 settings.register_profile(
     "seeded",
