@@ -145,3 +145,51 @@ def test_any_bits_of_any_types_get_a_verdict(dtypes, shape, seed):
     assert result.passed == (not result.mismatches) == result.verdicts[0].passed
     assert result.passed or result.causes
     assert result.report().startswith("PASS" if result.passed else "FAIL")
+
+
+def wide_goldens():
+    normal = np.random.default_rng(0).standard_normal((64, 100))
+    return {
+        "rows of many scales": normal * np.logspace(-4, 4, 64)[:, None],
+        "a signed exponential": np.sign(normal[::-1]) * np.exp(8 * normal),
+        "a masked exponential": np.tril(np.exp(8 * normal)),
+        "a short exponential": np.exp(8 * normal[0, :40]),
+    }
+
+
+@pytest.mark.parametrize("name", wide_goldens())
+def test_large_values_do_not_hide_wrong_small_ones(name):
+    exact = wide_goldens()[name]
+    actual = exact.astype("f4")
+    assert triage(exact, actual).passed
+    actual[abs(actual) < 0.01] = 0
+    assert not triage(exact, actual).passed
+
+
+@pytest.mark.parametrize("orthogonal", [False, True])
+def test_correct_sums_of_large_terms_may_cancel(orthogonal):
+    a, b = np.random.default_rng(0).standard_normal((2, 256, 256))
+    if orthogonal:
+        b = np.linalg.qr(b)[0]
+        a = 1000 * b.T
+    else:
+        a *= np.logspace(-2, 2, 256)[:, None]
+    a, b = a.astype("f4"), b.astype("f4")
+    assert triage(a.astype("f8") @ b, a @ b).passed
+
+
+def test_a_pass_says_when_many_small_values_are_lost():
+    golden = np.exp(8 * np.random.default_rng(0).standard_normal(4000)).astype("f4")
+    assert not triage(golden, golden * np.float32(1.000001)).notes
+    result = triage(golden, np.where(golden < 1e-5, 0, golden))
+    assert result.passed
+    assert "far off for their size" in result.notes[0]
+
+
+def test_zeros_beside_a_mask_constant_are_no_underflow():
+    golden = np.random.default_rng(0).standard_normal((64, 100)).astype("f2")
+    golden[:, 30:] = -65504
+    result = triage(golden, np.where(np.arange(100) < 30, 0, golden))
+    kinds = [cause.kind for cause in result.causes]
+    assert "unwritten" in kinds
+    assert "underflow" not in kinds

@@ -128,3 +128,10 @@ def test_empty_and_scalar_tensors(cli):
         1,
         None,
     )
+
+
+def test_a_report_never_replaces_an_input(cli):
+    result = cli("compare", "golden.npy", "golden.bin", "--report", "./golden.npy")
+    assert result.exit_code == 2
+    assert "would be overwritten" in result.stderr
+    assert np.array_equal(np.load("golden.npy"), GOLDEN)

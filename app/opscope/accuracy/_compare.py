@@ -12,10 +12,10 @@ from opscope.accuracy._comparison import Comparison, ErrorBudget
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take, widen
 from opscope.accuracy._pair import ReadOptions, load_pair, require_same_shape
-from opscope.accuracy._rules import Rule, Totals, Verdict, total_up
+from opscope.accuracy._rules import Rule, Totals, Verdict, percent, total_up
 from opscope.accuracy._scan import scan
 from opscope.accuracy._standards import STANDARDS, Criteria
-from opscope.accuracy._tolerance import Tolerance, default_tolerance
+from opscope.accuracy._tolerance import Tolerance, default_tolerance, hidden_share
 from opscope.base import Task, UnsupportedError
 from opscope.tensors import Array, dtype_of, round_to
 
@@ -54,6 +54,13 @@ def compare(
         warnings.append(f"{idle} output would also pass ({criteria.name})")
     if passed and mask.count and not own:
         warnings.append(f"{mask.count:,} elements fail the default tolerance")
+    if passed and metrics.max_rel > 1 / 16 and tolerance == default and default.atol:
+        hidden = hidden_share(golden, actual, default)
+        if hidden >= 0.01:
+            notes.append(
+                f"about {percent(hidden)} of the elements are far off for their size, "
+                f"but within atol {default.atol:.3g}; lower it if small values matter"
+            )
     if not passed and not mask.count:
         notes.append("the default tolerance passes this result as correctly rounded")
     if context.second_run is not None:

@@ -1,6 +1,6 @@
 """When one element is close enough, and the default answer to that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,10 @@ from opscope.tensors import Array, DType, dtype_of, spacing
 _SCALE_SAMPLE = 1 << 16
 # Attention masks (-1e4, -65504, -1e9) stand at least this high, and this far apart.
 _MASK_MAGNITUDE, _MASK_GAP = 8192.0, 64.0
+# What is left of a sum that cancels lies at least this far below the real values.
+_NOISE_GAP = 1e4
+# Cancelling against a constant, as in 1 + erf(x), errs by less whatever the scale.
+_ABSOLUTE_NOISE = 1e-5
 # By dtype: (rtol, atol as a share of the golden's RMS). Sums that are accumulated in
 # float32 err by a share of their terms, however small the result.
 _DEFAULTS = {
@@ -82,12 +86,32 @@ def default_tolerance(
 
     `resolution` is the step of values that were read from printed text.
     """
+    tolerance = rms_tolerance(golden, actual, resolution)
+    if tolerance.atol <= _ABSOLUTE_NOISE + resolution:
+        return tolerance
+    g, a = _samples(golden, actual)
+    values = np.sort(_magnitudes(g))
+    upper = values[values.size // 2 :]
+    if not upper.size or (upper[1:] / _NOISE_GAP > upper[:-1]).any():
+        return tolerance
+    # The largest values may set an atol that hides wrong small ones. The median's
+    # cannot always apply, since a correct sum of large terms that cancels errs by
+    # more. But such sums are rare, whereas a fault hits many elements.
+    share = 4 * _limits(tolerance.dtype)[1]
+    finer = max(share * float(upper[0]), _ABSOLUTE_NOISE) + resolution
+    if _hidden(g, a, tolerance, finer).sum() < max(4, g.size / 1000):
+        return tolerance
+    return replace(tolerance, rtol=max(tolerance.rtol, share), atol=finer)
+
+
+def rms_tolerance(golden: Array, actual: Array, resolution: float = 0.0) -> Tolerance:
+    """The default before any look at the errors: of `actual`, only the dtype counts."""
     dtype, other = judged_dtype(golden, actual), dtype_of(golden)
     if not dtype.is_float or not other.is_float:
         return Tolerance(dtype)
     if dtype.name in _EXACT_FLOATS:
         return Tolerance(dtype, ulps=0.0 if dtype_of(actual) == other else 0.5)
-    rtol, share = _DEFAULTS.get(dtype.name, (0.0, 3e-5))
+    rtol, share = _limits(dtype)
     scale, is_exponential = _scale_of(golden)
     atol = share * scale + resolution
     if is_exponential:  # an exponent's absolute error becomes a relative one
@@ -95,6 +119,29 @@ def default_tolerance(
     if dtype.name not in _DEFAULTS:
         return Tolerance(dtype, atol=atol, ulps=1.0)
     return Tolerance(dtype, rtol, max(atol, other.smallest, dtype_of(actual).smallest))
+
+
+def hidden_share(golden: Array, actual: Array, tolerance: Tolerance) -> float:
+    """The share of elements that are far off for their size, yet within the atol."""
+    g, a = _samples(golden, actual)
+    floor = 2.0**tolerance.dtype.min_exponent
+    return float(_hidden(g, a, tolerance, floor).mean())
+
+
+def _limits(dtype: DType) -> tuple[float, float]:
+    return _DEFAULTS.get(dtype.name, (0.0, 3e-5))
+
+
+def _samples(golden: Array, actual: Array) -> tuple[Array, Array]:
+    flat = spread(golden.size, _SCALE_SAMPLE)
+    return widen(take(golden, flat)), widen(take(actual, flat))
+
+
+def _hidden(g: Array, a: Array, tolerance: Tolerance, floor: float) -> Array:
+    with np.errstate(all="ignore"):
+        error = np.abs(a - g)
+        far = floor + max(2 * tolerance.dtype.epsilon, 1 / 16) * np.abs(g)
+        return np.asarray((error > far) & (error <= tolerance.atol))
 
 
 def _scale_of(golden: Array) -> tuple[float, bool]:

@@ -11,7 +11,7 @@ from opscope.cli._compare_options import criteria_options
 from opscope.cli._compile_options import compile_options
 from opscope.cli._golden_options import GoldenCommand, golden_options
 from opscope.cli._launch_options import launch_options
-from opscope.cli._output import finish, json_option
+from opscope.cli._output import finish, json_option, refuse_overwrite
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
 from opscope.golden import GoldenOptions
@@ -68,6 +68,7 @@ def command(
 
     SOURCE is an MLIR kernel, or a dump log whose first stage is the reference.
     """
+    refuse_overwrite(report, source)
     request = CheckRequest(
         source,
         device=device,

@@ -15,7 +15,7 @@ from opscope.accuracy import (
     load_pair,
 )
 from opscope.cli._compare_options import criteria_options, read_options, shape_callback
-from opscope.cli._output import finish, json_option, terminal_task
+from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
 from opscope.cli._report_option import RememberingCommand, report_option, typed_words
 from opscope.tensors import Array, Shape, dtype_of, load_array
 
@@ -67,6 +67,7 @@ def command(
         compare_folders(golden, actual, criteria, options, scheduler, report, as_json)
     if tile and not all(tile):
         raise click.BadParameter("a size must be at least 1", param_hint="--tile")
+    refuse_overwrite(report, golden, actual, third, second_run, previous, *inputs)
     pair = load_pair(golden, actual, options)
 
     def like_actual(spec: str | None, layout: str | None) -> Array | None:

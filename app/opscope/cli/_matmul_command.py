@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from opscope.base import load_settings
-from opscope.cli._output import finish, json_option, terminal_task
+from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
 from opscope.devices import open_device
 from opscope.matmul import (
     ACCUMULATE,
@@ -118,6 +118,7 @@ def command(
             )
         choices["rhs"] = "transposed"
     given = {name: value for name, value in choices.items() if value not in (None, ())}
+    refuse_overwrite(junit, suite_file)
     suite = load_suite(suite_file) if suite_file else Suite()
     cases = dataclasses.replace(suite, **given).cases()
     target = open_device(device, load_settings())

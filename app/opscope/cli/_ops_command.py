@@ -12,6 +12,7 @@ from opscope.cli._output import (
     json_option,
     problem_json,
     problem_line,
+    refuse_overwrite,
     terminal_task,
 )
 from opscope.opinfo import (
@@ -87,8 +88,7 @@ def _export(found: OpFile, out: Path) -> None:
     if not found.ops:
         raise InputError("has no ops to export", found.path)
     require_exportable(found.problems)
-    if out.exists() and out.samefile(found.path):
-        raise InputError("is the input, and would be overwritten", out)
+    refuse_overwrite(out, found.path)
     write_atomically(out, found.ops_info_json())
 
 

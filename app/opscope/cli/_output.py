@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from opscope.base import Problem, Task
+from opscope.base import InputError, Problem, Task
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object."
@@ -42,6 +42,14 @@ def finish(
     """Print `result` or `report`, and exit with 1 if there is a `finding`."""
     click.echo(json.dumps(_strict(result), allow_nan=False) if as_json else report)
     raise click.exceptions.Exit(int(finding))
+
+
+def refuse_overwrite(out: Path | None, *inputs: str | Path | None) -> None:
+    """Call before the work, so that a slip of the hand costs no file and no time."""
+    if out and out.exists():
+        for path in map(Path, filter(None, inputs)):
+            if path.exists() and out.samefile(path):
+                raise InputError("is the input, and would be overwritten", out)
 
 
 def problem_json(problem: Problem) -> dict[str, Any]:

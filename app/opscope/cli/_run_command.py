@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from opscope.base import InputError, OpscopeError, load_settings
-from opscope.cli._output import finish, json_option, terminal_task
+from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
 from opscope.reports import CaseSummary, WorkspaceReport
@@ -58,6 +58,8 @@ def command(
 ) -> None:
     """Run the cases of WORKSPACE, an opscope.toml or its folder."""
     loaded = load_workspace(workspace)
+    for out in (junit, report):
+        refuse_overwrite(out, loaded.path)
     cases = _chosen(loaded, names)
     run = functools.partial(_run, scheduler, verbose, as_json)
     if watch:

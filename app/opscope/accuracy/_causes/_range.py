@@ -187,7 +187,8 @@ def underflow(case: Case) -> Iterator[Cause]:
     if mostly(wrong.a == 0):
         # Values that are tiny enough pass although they were lost too.
         kept = kept[case.right.finite().a != 0]
-        by_size = _separates(-kept, -lost, case)
+        # A mask constant is larger than all data, and so shows no threshold.
+        by_size = _separates(-kept, -lost, case) and bool(np.ptp(kept))
         by_size &= not mostly(kept < 0.9 * np.median(lost), 0.001)
         if by_size or (not kept.size and lost.max() < 2.0**_HALF.min_exponent):
             summary = f"0 wherever |golden| is under about {threshold:.3g}"

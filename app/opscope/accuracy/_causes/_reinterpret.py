@@ -17,7 +17,7 @@ from opscope.accuracy._causes._readings import (
 )
 from opscope.accuracy._elements import widen
 from opscope.accuracy._rules import percent
-from opscope.accuracy._tolerance import default_tolerance
+from opscope.accuracy._tolerance import rms_tolerance
 from opscope.tensors import (
     LAYOUTS,
     Array,
@@ -48,7 +48,7 @@ def reread(case: Case, reading: Reading, sample: Sample) -> tuple[Array, Array]:
     if isinstance(reading, Retyped):
         other = case.actual if on_golden else case.golden
         pair = (values[exists], other) if on_golden else (other, values)
-        tolerance = default_tolerance(pair[0][(slice(64),) * pair[0].ndim], pair[1])
+        tolerance = rms_tolerance(pair[0][(slice(64),) * pair[0].ndim], pair[1])
         if on_golden and not reading.dtype.is_float:  # rounded to the actual's type
             tolerance = dataclasses.replace(tolerance, rtol=case.tolerance.rtol)
     return tolerance.accepts(g, a) & exists, exists
