@@ -186,6 +186,35 @@ def test_logs_as_people_save_them(damage, full_log, open_log):
     assert story(run) == story(open_log(full_log))
 
 
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "2026-01-09T23:59:{s:02}.{n}Z ",
+        "2026-01-09T23:59:{s:02}.000000Z 01{stream} ",
+        "[2026-01-09T23:59:{s:02}.120Z] ",
+        "23:59:{s:02}  ",
+        "{month} {s:2} 23:59:00 ",
+        "[{n:4}.5] ",
+        "build\tRun tests\t23:59:{s:02}\t",
+    ],
+)
+def test_time_stamps_are_taken_off(stamp, full_log, open_log):
+    lines = ("noise " + full_log + "k.mlir:3:1: error: late\n").splitlines()
+    log = "\ufeff" + "".join(
+        (
+            stamp.format(n=n, s=n % 60, stream="OE"[n % 2], month=["Jan", "Feb"][n > 9])
+            + line
+        ).rstrip()
+        + "\r\n"
+        for n, line in enumerate(lines)
+    )
+    run = open_log(log, "ci.log")
+    assert story(run) == story(open_log(full_log))
+    assert (run.source.name, run.message, run.notes) == ("ci.log", "late", ())
+    assert run.problems[0].line == 3
+    assert "time stamp" in open_log(log + "0:0 }\n", "odd.log").notes[-1]
+
+
 def test_a_damaged_header_is_reported(full_log, open_log):
     run = open_log(full_log.replace("After SymbolDCE", "After\nSymbolDCE"))
     assert run.notes == ("Dumps left out as their headers are damaged: 1.",)
@@ -288,6 +317,40 @@ def test_nested_modules_are_put_back(run_tool, open_log, cases):
     assert story(parts)[-2][3] == story(whole)[-2][3]
 
 
+@pytest.mark.parametrize("flags", [(BEFORE, AFTER), (AFTER,)], ids=" ".join)
+@pytest.mark.parametrize(
+    ("names", "ops"), [(("@a", "@b"), ("muli", "xori")), (("", ""), ("muli", "muli"))]
+)
+def test_namesakes_in_nested_modules(flags, names, ops, run_tool, open_log):
+    modules = (
+        f"""module {name} {{
+          func.func @f(%x: i32, %y: i32) -> i32 {{
+            %zero = arith.constant 0 : i32
+            %0 = arith.{op} %x, %y : i32
+            %1 = arith.{op} %x, %y : i32
+            %2 = arith.{op} %0, %zero : i32
+            %3 = arith.addi %1, %2 : i32
+            return %3 : i32
+          }}
+          func.func private @unused()
+        }}"""
+        for name, op in zip(names, ops, strict=True)
+    )
+    source = f"module {{ {' '.join(modules)} }}".encode()
+    inner = "builtin.module(symbol-dce,func.func(cse,canonicalize))"
+    passes = f"--pass-pipeline=builtin.module(strip-debuginfo,{inner},cse)"
+    flags = (passes, "--mlir-disable-threading", *flags)
+    parts, whole = (
+        open_log(run_tool("iree-opt", *flags, *more, stdin=source).stderr, f"{n}.log")
+        for n, more in enumerate([(), (SCOPE,)])
+    )
+    assert [row[2:] for row in story(parts)] == [row[2:] for row in story(whole)]
+    assert count_ops(parts, task=Task()) == count_ops(whole, task=Task())
+    ours, theirs = (stages_changing(run, "f", task=Task()) for run in (parts, whole))
+    assert ours == theirs
+    assert any("@f" in note for note in parts.notes) == (BEFORE not in flags)
+
+
 def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
     def around(head, body):
         return f"{head} {{\n{textwrap.indent(body, '  ')}}}\n"
@@ -300,8 +363,8 @@ def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
     dumps = [around("module", "".join(parts))]
     for n in range(50):
         dumps += [around(f"func.func @f{n}()", "b.new\n"), part(n, "b.new")]
-    reads = mock.Mock(wraps=_index.module_text)
-    monkeypatch.setattr(_index, "module_text", reads)
+    reads = mock.Mock(wraps=_index.ModuleParts)
+    monkeypatch.setattr(_index, "ModuleParts", reads)
     header = "// -----// IR Dump After P (p) //----- //\n"
     run = open_log("".join(header + dump for dump in dumps))
     assert [stage.changed for stage in run.stages] == [True] + [True, False] * 50
@@ -316,8 +379,8 @@ def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
         ("// -----// IR Dump After CSE (cse) //----- //\n".encode("utf-16"), "UTF-8"),
         (b"k.mlir:3:1: error: expected type\n", "it says: expected type"),
         (
-            b"12:00 // -----// IR Dump After X //----- //\n12:00 module {\n",
-            "time stamp",
+            b"12:00 // -----// IR Dump After X //----- //\nlater module {\n",
+            "prefix",
         ),
     ],
 )

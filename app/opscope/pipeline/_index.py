@@ -5,21 +5,16 @@ functions. A pass's result is the first later dump that shows the op that it ran
 """
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opscope.pipeline._dumps import Dump, Header
-from opscope.pipeline._parts import ModuleParts, checksum
+from opscope.pipeline._parts import ModuleParts, same_text
+from opscope.pipeline._placing import Placer
 from opscope.pipeline._run import Stage
 from opscope.pipeline._snapshots import Snapshot, dump_text, module_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
-from opscope.pipeline._units import (
-    MODULE,
-    VARIANT,
-    Unit,
-    cut,
-    first_symbol,
-    units_by_name,
-)
+from opscope.pipeline._units import Unit, cut, units_by_name
 
 _MAX_WAITING_BYTES = 64 << 20
 
@@ -50,9 +45,9 @@ class StageIndex:
         self._started: set[tuple[str, str]] = set()
         self._module: bytes | None = None  # the last whole module
         self._patched = False  # whether units have changed since
-        self._nested: set[str] = set()  # first symbols of the modules inside it
-        self._unnamed: tuple[bytes, Unit] | None = None  # the last such dump
+        self._inlined: str | None = None  # that module, if it was needed as text
         self._parts: ModuleParts | None = None  # made when a unit is dumped
+        self.placer = Placer(self._current_parts)
 
     def add(self, dump: Dump) -> None:
         header = dump.header
@@ -60,10 +55,14 @@ class StageIndex:
             self.cut_dumps += 1
             self._add_cut(dump)
             return
-        dump = self._place(dump)
+        if not header.module_scope:
+            dump = self._place(dump)
         unit = dump.unit
         self.saw_after |= header.after
         self.saw_before |= not header.after
+        if header.after and not self._waiting:
+            self._emit(_PassRun(header, unit, None, dump))
+            return
         answered = False
         if self._open:
             # A function's pass may still be running in another thread; a container's
@@ -95,6 +94,7 @@ class StageIndex:
         del self.stages[stages:]
         del self.snapshots[self.stages[-1].after + 1 if self.stages else 0 :]
         self._module, self._patched, self._parts = None, False, None
+        self._inlined = None
 
     def _add_cut(self, dump: Dump) -> None:
         """The pass did run, even if its IR is lost."""
@@ -109,30 +109,12 @@ class StageIndex:
         self._flush()
 
     def _place(self, dump: Dump) -> Dump:
-        """Work out which op a dump shows if that op has no name."""
-        assert dump.body is not None
-        if dump.unit and dump.unit.op == VARIANT:
-            return dump._replace(unit=Unit(VARIANT, first_symbol(dump_text(dump.body))))
-        if dump.unit and not dump.unit.symbol:
-            if self._unnamed is None or self._unnamed[0] != dump.body:
-                unit = self._current_parts().most_alike(dump.unit, dump.body)
-                self._unnamed = dump.body, unit
-            return dump._replace(unit=self._unnamed[1])
-        if dump.unit or dump.header.module_scope:
-            return dump
-        if dump.body is self._module:
-            return dump
-        if dump.body.find(b"module ", dump.body.find(b"module ") + 1) >= 0:
-            units = units_by_name(dump_text(dump.body))
-            if nested := {unit.symbol for unit in units if unit.op == MODULE}:
-                self._nested = nested
-                return dump
-        if self._nested:
-            symbol = first_symbol(dump_text(dump.body))
-            if symbol in self._nested:
-                return dump._replace(unit=Unit(MODULE, symbol))
-            self._nested = set()
-        return dump
+        started: Sequence[Unit | None] = ()
+        if self._open and dump.header.after:
+            runs = self._open.items()
+            started = [u for u, run in runs if _same_pass(run.header, dump.header)]
+        unit = self.placer.unit(dump, started)
+        return dump if unit is dump.unit else Dump(*dump[:3], unit)
 
     def _answer(self, run: _PassRun, dump: Dump) -> bool:
         """Show a started pass a later dump. True if that is the pass's own After."""
@@ -143,7 +125,7 @@ class StageIndex:
         del self._open[run.unit]
         run.settled = True
         own = dump.header.after and _same_pass(run.header, dump.header)
-        if own and (run.unit in (None, dump.unit) or run.unit.is_unnamed):
+        if own and (run.unit in (None, dump.unit) or not run.unit.symbol):
             run.header, run.result = dump.header, dump
             return True
         self.unanswered += 1
@@ -188,9 +170,7 @@ class StageIndex:
                 header.pass_name,
                 header.title,
                 changed,
-                header.function
-                if not run.unit or run.unit.is_unnamed
-                else run.unit.symbol,
+                (run.unit and run.unit.symbol) or header.function,
                 header.failed,
                 header.options,
                 before,
@@ -217,26 +197,31 @@ class StageIndex:
         return changed
 
     def _apply_module(self, dump: Dump, body: bytes) -> bool:
+        inlined = None
         if self._patched:
-            ours, theirs = inline_aliases(self._text()), inline_aliases(dump_text(body))
-            changed = checksum(ours) != checksum(theirs)
+            inlined = inline_aliases(dump_text(body))
+            changed = not same_text(self._current_parts().text(), inlined)
         elif body == self._module:
             return False
         else:
             changed = self._module is None or not same_ir(self._module, body)
         self.snapshots.append(Snapshot(dump.span))
         self._module, self._patched = body, False
-        self._unnamed = None
         if changed:
-            self._parts = None
+            self._parts, self._inlined = None, inlined
         return changed
-
-    def _text(self) -> str:
-        return module_text(self.snapshots, len(self.snapshots) - 1)
 
     def _current_parts(self) -> ModuleParts:
         if self._parts is None:
-            self._parts = ModuleParts(self._text())
+            if self._inlined:
+                text = self._inlined
+            elif self._module:
+                text = inline_aliases(dump_text(self._module))
+            else:
+                text = inline_aliases(
+                    module_text(self.snapshots, len(self.snapshots) - 1)
+                )
+            self._parts = ModuleParts(text)
         return self._parts
 
 

@@ -1,5 +1,6 @@
 """Opening what a compiler has left on disk: a dump log or a folder of dumps."""
 
+import dataclasses
 import functools
 import re
 from collections.abc import Iterator
@@ -16,9 +17,10 @@ from opscope.pipeline._dumps import (
     Span,
     find_header,
 )
+from opscope.pipeline._prefixes import copy_without, line_prefix
 from opscope.pipeline._recorder import Recorder
 from opscope.pipeline._run import PipelineRun
-from opscope.pipeline._storage import file_stamp
+from opscope.pipeline._storage import RunFolder, file_stamp
 from opscope.pipeline._syntax import decode
 from opscope.pipeline._units import places
 
@@ -37,8 +39,7 @@ def is_dump(path: Path) -> bool:
             files = [file.name for file in path.glob("*.mlir")]
             numbered = len(files) > 1 and all(map(_NUMBERED_FILE.fullmatch, files))
             return numbered or any(path.glob("builtin_module_*/"))
-        with path.open("rb") as file:
-            head = file.read(_SNIFF_BYTES)
+        head = _head(path)
     except OSError:
         return False
     first = find_header(head, 0)
@@ -51,12 +52,22 @@ def is_dump(path: Path) -> bool:
 def open_dump(path: Path, *, task: Task) -> PipelineRun:
     try:
         files = _files_in_order(path) if path.is_dir() else [path]
+        folder, notes = None, []
+        if files == [path] and (prefix := line_prefix(_head(path))):
+            folder = RunFolder.create()
+            files = [folder.path / "dumps.log"]
+            if others := copy_without(prefix, path, files[0], task):
+                notes.append(
+                    f"Lines without the time stamp that the others have: {others:,}. "
+                    "Any IR in them may be missing."
+                )
         stamps = {file: file_stamp(file) for file in files}
         total = sum(size for size, _ in stamps.values())
-        recorder = Recorder(PipelineRun(path, "running", (), (), stamps=stamps), task)
+        blank = PipelineRun(path, "running", (), (), folder=folder, stamps=stamps)
+        recorder = Recorder(blank, task)
         done = 0
         for file in files:
-            if file != path and not _starts_with_header(file):
+            if file != path and not folder and not _starts_with_header(file):
                 recorder.feed([_whole_file(file, stamps[file][0])])
             else:
                 scanner = DumpScanner(file)
@@ -78,10 +89,15 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
     if not run.snapshots:
         raise InputError(
             "has dump headers but no whole dump; it is cut short, or its lines carry "
-            "a prefix such as a time stamp",
+            "a prefix that differs in more than its numbers",
             path,
         )
-    return run
+    return dataclasses.replace(run, notes=(*run.notes, *notes))
+
+
+def _head(log: Path) -> bytes:
+    with log.open("rb") as file:
+        return file.read(_SNIFF_BYTES)
 
 
 def _starts_with_header(file: Path) -> bool:

@@ -11,7 +11,7 @@ from opscope.pipeline._parts import ModuleParts
 from opscope.pipeline._run import PipelineRun
 from opscope.pipeline._snapshots import NOTHING, read_dump
 from opscope.pipeline._syntax import inline_aliases, op_names
-from opscope.pipeline._units import functions
+from opscope.pipeline._units import cut, units_by_name
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,14 @@ def stages_changing(run: PipelineRun, function: str, *, task: Task) -> set[int]:
     def digest(text: str) -> Counter[str]:
         if function not in text and function.isascii():
             return Counter()
-        body = functions(inline_aliases(text)).get(function)
-        return Counter(sum=zlib.crc32(body.strip().encode()) + 1 if body else 0)
+        text = inline_aliases(text)
+        return Counter(
+            sum=sum(
+                zlib.crc32(cut(text, place).strip().encode()) + 1
+                for unit, place in units_by_name(text).items()
+                if unit.is_function and unit.symbol == function
+            )
+        )
 
     sums = {NOTHING: 0}
     sums.update(enumerate(c["sum"] for c in _per_snapshot(run, digest, task)))
@@ -116,7 +122,7 @@ def _per_snapshot(
             text, parts = run.snapshot_text(number), None
             total = measure(text)
         else:
-            parts = parts or ModuleParts(text)
+            parts = parts or ModuleParts(inline_aliases(text))
             old = measure(parts.part_with(snapshot.unit))
             parts.update(snapshot.unit, read_dump(snapshot).encode())
             total = total + measure(parts.part_with(snapshot.unit)) - old

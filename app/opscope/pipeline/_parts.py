@@ -1,77 +1,124 @@
 """A module kept as its top-level ops, so that a dump of one costs only its own size."""
 
+import bisect
 import re
-import zlib
 from collections import defaultdict
-
-from rapidfuzz.distance import Indel
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from opscope.pipeline._snapshots import dump_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
-from opscope.pipeline._units import Unit, cut, splice, units_by_name
+from opscope.pipeline._units import Place, Unit, cut, replace, splice, units_by_name
 
 # The printer omits a dialect where it can: in `target(<...>)`, but not in an alias.
 _OPTIONAL_PREFIX = re.compile(r"#[\w.]++(?=<)")
 
 
+@dataclass(slots=True)
+class _Part:
+    place: Place | None  # in the module as it was given
+    text: str
+    changed: bool = False
+    names: set[Unit] = field(default_factory=set)  # of the units inside it
+    # The dumps that are known to show it, or units inside it, as they are now.
+    dumps: dict[Unit | None, bytes] = field(default_factory=dict)
+
+
+class _Home(NamedTuple):
+    part: int
+    inner: Unit | None  # numbered within the part; None for the part itself
+
+
 class ModuleParts:
-    """Texts are without aliases and locations."""
+    """Texts, the given one too, are without aliases and locations."""
 
     def __init__(self, module: str) -> None:
-        text = inline_aliases(module)
-        self._parts: dict[Unit, str] = {}
-        self._tops: dict[Unit, Unit] = {}  # the part that each unit is in
-        # Per part, the dumps that are known to show its units as they are now.
-        self._dumps: defaultdict[Unit, dict[Unit, bytes]] = defaultdict(dict)
+        self._module = module
+        self._parts: list[_Part] = []
+        self._added: dict[Unit, _Part] = {}
+        self._homes: defaultdict[Unit, list[_Home]] = defaultdict(list)  # by name
         end = 0
-        for unit, place in sorted(
-            units_by_name(text).items(), key=lambda u: u[1].start
-        ):
+        for unit, place in units_by_name(module).items():
+            name = unit.name if unit.number else unit
+            homes, inner = self._homes[name], None
             if place.start >= end:
-                top, end = unit, place.end
-                self._parts[top] = cut(text, place)
-            self._tops[unit] = top
+                end = place.end
+                self._parts.append(_Part(place, cut(module, place)))
+            else:
+                self._parts[-1].names.add(name)
+                last = homes[-1] if homes else None
+                again = last and last.part == len(self._parts) - 1 and last.inner
+                inner = Unit(name.op, name.symbol, again.number + 1) if again else name
+            homes.append(_Home(len(self._parts) - 1, inner))
+
+    def text(self) -> str:
+        edits = [(p.place, p.text) for p in self._parts if p.changed and p.place]
+        added = {unit: part.text for unit, part in self._added.items()}
+        return splice(replace(self._module, edits), added)
+
+    def count(self, name: Unit) -> int:
+        """How many units go by this name."""
+        return len(self._homes.get(name, ()))
 
     def part_with(self, unit: Unit) -> str:
-        return self._parts.get(self._tops.get(unit, unit), "")
+        home = self._home(unit)
+        return self._parts[home.part].text if home else ""
+
+    def text_of(self, unit: Unit) -> str:
+        home, text = self._home(unit), self.part_with(unit)
+        if not home or not home.inner:
+            return text
+        place = units_by_name(text).get(home.inner)
+        return cut(text, place) if place else ""
 
     def update(self, unit: Unit, dump: bytes) -> bool:
         """Make `dump` the state of `unit`, and tell whether that changed it."""
-        top = self._tops.setdefault(unit, unit)
-        known = self._dumps[top]
-        previous, known[unit] = known.get(unit), dump
+        number, inner = self._home(unit) or self._add(unit)
+        part = self._parts[number]
+        previous, part.dumps[inner] = part.dumps.get(inner), dump
         if previous is not None and same_ir(previous, dump):
             return False
         text = inline_aliases(dump_text(dump))
-        if previous is None and checksum(text) == checksum(self._text_of(unit)):
+        if previous is None and same_text(text, self.text_of(unit)):
             return False
-        self._dumps[top] = {unit: dump}  # those in it, or around it, changed too
-        self._parts[top] = (
-            text if unit == top else splice(self._parts[top], {unit: text})
-        )
+        part.dumps = {inner: dump}  # those in it, or around it, changed too
+        part.text = splice(part.text, {inner: text}) if inner else text
+        part.changed = True
         if not unit.is_function:
-            for inner in units_by_name(self._parts[top]):
-                if not inner.is_unnamed:
-                    self._tops.setdefault(inner, top)
+            self._find_units(number)
         return True
 
-    def most_alike(self, unnamed: Unit, dump: bytes) -> Unit:
-        """Which of the ops of its kind a dump with no name shows."""
-        lines = inline_aliases(dump_text(dump)).split("\n")
-        return min(
-            (unit for unit in self._tops if unit.op == unnamed.op),
-            key=lambda unit: Indel.distance(lines, self._text_of(unit).split("\n")),
-            default=unnamed,
-        )
+    def _home(self, unit: Unit) -> _Home | None:
+        homes = self._homes.get(unit.name if unit.number else unit, ())
+        return homes[unit.number] if unit.number < len(homes) else None
 
-    def _text_of(self, unit: Unit) -> str:
-        part = self.part_with(unit)
-        if self._tops[unit] == unit:
-            return part
-        place = units_by_name(part).get(unit)
-        return cut(part, place) if place else ""
+    def _add(self, unit: Unit) -> _Home:
+        home = _Home(len(self._parts), None)
+        self._added[unit] = _Part(None, "")
+        self._parts.append(self._added[unit])
+        self._homes[unit.name].append(home)
+        return home
+
+    def _find_units(self, number: int) -> None:
+        part = self._parts[number]
+        for name in part.names:
+            homes = self._homes[name]
+            homes[:] = (h for h in homes if h.part != number or not h.inner)
+        part.names = set()
+        for inner, place in units_by_name(part.text).items():
+            if place.indent:
+                part.names.add(name := inner.name)
+                home = _Home(number, inner)
+                bisect.insort(self._homes[name], home, key=lambda home: home.part)
 
 
-def checksum(text: str) -> int:
-    text = text.strip().replace("builtin.module", "module")
-    return zlib.crc32(_OPTIONAL_PREFIX.sub("", text).encode())
+def same_text(first: str, second: str) -> bool:
+    """Whether two texts are of one op, printed alone or within its module."""
+    first, second = first.strip(), second.strip()
+    if first == second:
+        return True
+    return first.count("\n") == second.count("\n") and _plain(first) == _plain(second)
+
+
+def _plain(text: str) -> str:
+    return _OPTIONAL_PREFIX.sub("", text.replace("builtin.module", "module"))

@@ -220,6 +220,12 @@ class Recorder:
             )
         if is_log and self._lost_headers:
             yield f"Dumps left out as their headers are damaged: {self._lost_headers}."
+        if guessed := sorted(index.placer.guessed):
+            yield (
+                f"Several modules have a @{guessed[0]}, and the log does not say which "
+                "a pass ran on. Each dump is taken for the most alike, which may be "
+                "wrong; print with --mlir-print-ir-module-scope to be sure."
+            )
         if is_log and not index.saw_after:
             yield (
                 "The log has only dumps before passes: each result is taken from the "

@@ -6,8 +6,7 @@ That op is called a unit here.
 
 import functools
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from opscope.pipeline._syntax import STRING, SYMBOL, unquote
@@ -27,15 +26,15 @@ _CONTAINERS = (MODULE, "util.initializer")
 class Unit(NamedTuple):
     op: str
     symbol: str
+    number: int = 0  # among those of this op and symbol, in the order of the text
+
+    @property
+    def name(self) -> "Unit":
+        return Unit(self.op, self.symbol)
 
     @property
     def is_function(self) -> bool:
         return self.op.endswith("func")
-
-    @property
-    def is_unnamed(self) -> bool:
-        """Such a unit goes by its number among its kind."""
-        return self.symbol[:1] in ("", "#")
 
 
 class Place(NamedTuple):
@@ -92,26 +91,33 @@ def cut(text: str, place: Place) -> str:
 
 def first_symbol(text: str) -> str:
     """Tells apart nested modules and variants, which have no name of their own."""
-    inner = (place.unit for place in places(text) if place.unit.op != VARIANT)
-    return next((unit.symbol for unit in inner if unit.symbol), "")
+    return _first_symbol(places(text), len(text))
+
+
+def _first_symbol(among: Iterable[Place], end: int) -> str:
+    for unit, start, _, _ in among:
+        if start >= end:
+            break
+        if unit.symbol and unit.op != VARIANT:
+            return unit.symbol
+    return ""
 
 
 @functools.lru_cache(maxsize=2)  # one module is asked about for each of its units
 def units_by_name(text: str) -> Mapping[Unit, Place]:
+    """In the order of the text."""
     found: dict[Unit, Place] = {}
-    kinds: Counter[str] = Counter()
-    for place in places(text):
+    counts: dict[Unit, int] = {}
+    every = list(places(text))
+    for at, place in enumerate(every):
         unit = place.unit
         if unit.op == MODULE and place.indent == 0:
             continue
         if unit.op == VARIANT or (not unit.symbol and unit.op == MODULE):
-            unit = Unit(unit.op, first_symbol(cut(text, place)))
-        elif not unit.symbol:
-            unit = Unit(unit.op, f"#{kinds[unit.op]}")
-        kinds[unit.op] += unit not in found
-        # Of namesakes the innermost is kept: it is the one still being compiled.
-        if unit not in found or place.indent > found[unit].indent:
-            found[unit] = place
+            later = (every[n] for n in range(at, len(every)))
+            unit = Unit(unit.op, _first_symbol(later, place.end))
+        number = counts[unit] = counts.get(unit, -1) + 1
+        found[Unit(unit.op, unit.symbol, number) if number else unit] = place
     return found
 
 
@@ -132,6 +138,10 @@ def _replace(module: str, dumps: Mapping[Unit, str]) -> str:
     known = units_by_name(module)
     closer = max(module.rfind("\n}", 0, _resources_start(module)) + 1, 0)
     edits = [(known.get(u) or Place(u, closer, closer, 2), d) for u, d in dumps.items()]
+    return replace(module, edits)
+
+
+def replace(module: str, edits: Iterable[tuple[Place, str]]) -> str:
     pieces, at = [], 0
     for place, dump in sorted(edits, key=lambda edit: edit[0].start):
         if place.start < at:
@@ -149,9 +159,9 @@ def _resources_start(text: str) -> int:
 
 
 def functions(text: str) -> dict[str, str]:
-    """The text of each function by name."""
-    return {
-        unit.symbol: cut(text, place)
-        for unit, place in units_by_name(text).items()
-        if unit.is_function
-    }
+    """The text of each function by name; namesakes in other modules follow it."""
+    found: dict[str, str] = {}
+    for unit, place in units_by_name(text).items():
+        if unit.is_function:
+            found[unit.symbol] = found.get(unit.symbol, "") + cut(text, place)
+    return found
