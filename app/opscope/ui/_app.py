@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import opscope.ui
@@ -34,6 +34,9 @@ def run(paths: Sequence[Path]) -> int:
     app.setWindowIcon(icon("opscope"))
     workbench = make_workbench()
     sys.excepthook = lambda _kind, error, _trace: workbench.report_exception(error)
+    if workbench.size() == workbench.screen().availableSize():
+        # Else the title bar would push the status bar off a laptop's screen.
+        workbench.setWindowState(Qt.WindowState.WindowMaximized)
     workbench.start(paths)
     gc.freeze()  # what exists now lives for good; collections need not visit it
 

@@ -2,11 +2,17 @@ import collections
 import subprocess
 import sys
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialogButtonBox
 
-from opscope.base import CustomPipeline, load_settings, user_dir, write_atomically
+from opscope.base import (
+    CustomPipeline,
+    Problem,
+    load_settings,
+    user_dir,
+    write_atomically,
+)
 from opscope.ui.shell import RunOptions
 from opscope.ui.shell._examples import examples
 from opscope.ui.shell._palette import Palette
@@ -49,6 +55,39 @@ def test_layout_files_and_options_return(open_window, tmp_path):
     assert second.session.recent() == [path]
     second.actions_.trigger("view.reset")
     assert docks["Inspector"].isVisible()
+
+
+def test_panels_return_in_their_order(open_window, tmp_path):
+    (file := tmp_path / "opscope.toml").write_text("version = 1\n")
+    first = open_window(file)
+    workspace = first.tabs.current()
+    first.open_source(file)
+    first.activate(workspace)
+    titles = [view.title for view in first.tabs.views()]
+    first.close()
+
+    second = open_window()
+    assert [view.title for view in second.tabs.views()] == titles
+    assert second.tabs.current().title == f"Workspace: {tmp_path.name}"
+
+
+def test_tab_goes_round_the_window_and_only_to_what_is_seen(workbench, qtbot):
+    start = workbench.show_gallery().cards["rms_norm"]
+    start.setFocus()
+    visited = []
+    while (focused := workbench.focusWidget()) not in visited:
+        assert workbench.rect().contains(focused.mapTo(workbench, QPoint()))
+        visited.append(focused)
+        qtbot.keyClick(focused, Qt.Key.Key_Tab)
+    assert focused is start
+    assert workbench.problems.table.view in visited
+
+
+def test_problems_go_with_the_tab_that_found_them(workbench):
+    gallery = workbench.show_gallery()
+    workbench.problems.set(gallery.cards["rms_norm"], [Problem("error", "wrong")])
+    workbench.tabs.close_view(gallery)
+    assert not workbench.problems.all()
 
 
 def test_drop_and_file_tree(workbench, tmp_path, qtbot):

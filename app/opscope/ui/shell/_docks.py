@@ -99,6 +99,13 @@ class Docks:
         if focus and (content := dock.widget()):
             content.setFocus()
 
+    def hides(self, widget: QWidget) -> bool:
+        """Whether the widget is in a dock behind another's tab."""
+        return any(
+            dock.isAncestorOf(widget) and dock.visibleRegion().isEmpty()
+            for dock in self._workbench.findChildren(QDockWidget)
+        )
+
     def toggle(self, name: str) -> None:
         """Go to the dock; from inside it, hide it."""
         dock = self.by_name[name]

@@ -65,6 +65,12 @@ class Problems(QWidget):
             self.changed.emit()
         self._update_fix()
 
+    def drop(self, view: QWidget) -> None:
+        """Forget what a view, or any widget in it, has reported."""
+        for owner in list(self._by_owner):
+            if isinstance(owner, QWidget) and view.isAncestorOf(owner):
+                self.set(owner, ())
+
     def all(self) -> list[Problem]:
         # The verifier and a compile often find the same thing.
         unique = {

@@ -9,6 +9,7 @@ from PySide6.QtCore import QByteArray, QSettings
 from opscope.base import user_dir
 from opscope.ui.shell._run_bar import RunOptions
 from opscope.ui.shell._text_view import TextView
+from opscope.ui.shell._view import View
 
 if TYPE_CHECKING:
     from opscope.ui.shell._workbench import Workbench
@@ -35,10 +36,10 @@ class Session:
         store.setValue("docks", window.saveState())
         root = window.docks.files.root
         store.setValue("folder", [str(root)] if root else [])
-        texts = [view for view in window.tabs.views() if isinstance(view, TextView)]
-        store.setValue("files", [str(view.path) for view in texts])
+        views = window.tabs.views()
+        store.setValue("tabs", [entry for view in views if (entry := _entry(view))])
         current = window.tabs.current()
-        store.setValue("current", [str(v.path) for v in texts if v is current])
+        store.setValue("current", _entry(current) if current else "")
         for name, value in dataclasses.asdict(window.run_bar.options()).items():
             store.setValue(f"run/{name}", value)
         store.sync()
@@ -58,10 +59,30 @@ class Session:
     def restore_files(self) -> None:
         for folder in self._paths("folder"):
             self._workbench.docks.files.set_root(folder)
-        for path in (*self._paths("files"), *self._paths("current")):
-            self._workbench.open_source(path)
+        views = {entry: self._reopen(entry) for entry in self._texts("tabs")}
+        if current := views.get(str(self._store.value("current"))):
+            self._workbench.activate(current)
+
+    def _reopen(self, entry: str) -> View | None:
+        kind, _, name = entry.partition(":")
+        window, path = self._workbench, Path(name)
+        if not path.exists():
+            return None
+        if kind == "text":
+            return window.open_source(path)
+        openers = window.openers.accepting(path)
+        return window.open_path(path, opener=openers[0]) if openers else None
+
+    def _texts(self, key: str) -> list[str]:
+        texts = self._store.value(key, [], list)
+        return [str(text) for text in texts] if isinstance(texts, list) else []
 
     def _paths(self, key: str) -> list[Path]:
-        names = self._store.value(key, [], list)
-        paths = [Path(str(name)) for name in names] if isinstance(names, list) else []
-        return [path for path in paths if path.exists()]
+        return [path for path in map(Path, self._texts(key)) if path.exists()]
+
+
+def _entry(view: View) -> str:
+    """One file can be open both as text and in its panel."""
+    if isinstance(view, TextView):
+        return f"text:{view.path}"
+    return f"panel:{view.document}" if view.document else ""

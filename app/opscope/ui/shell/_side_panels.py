@@ -23,9 +23,14 @@ class _Follower(QStackedWidget):
         self._tabs = tabs
         self._empty = empty
         self.addWidget(empty)
+        self.currentChanged.connect(self._pass_focus_on)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(120, 60)
+
+    def _pass_focus_on(self) -> None:
+        """Never to a hidden page, which Tab could not get past."""
+        self.setFocusProxy(self.currentWidget() or self._empty)
 
 
 class Inspector(_Follower):
@@ -59,7 +64,6 @@ class Inspector(_Follower):
         if not isinstance(content, Details):
             self.details.show_details(Details(""))
         self._lender = view
-        self.setFocusProxy(self.currentWidget() or self._empty)
 
 
 class Outline(_Follower):
@@ -71,7 +75,6 @@ class Outline(_Follower):
         self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Outline")
         self.addWidget(self.list)
-        self.setFocusProxy(self.list)
         self.list.itemClicked.connect(self._jump)
         self.list.itemActivated.connect(self._jump)
         tabs.current_changed.connect(self.refresh)

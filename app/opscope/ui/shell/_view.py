@@ -23,7 +23,10 @@ class Source:
 
 
 class View(QWidget):
-    """`source_path` is the kernel that Compile and Check act on from this tab."""
+    """`source_path` is the kernel that Compile and Check act on from this tab.
+
+    `document` is the file whose opener brings the tab back at the next start.
+    """
 
     title_changed = Signal()
     inspected_changed = Signal()
@@ -34,6 +37,7 @@ class View(QWidget):
         self.workbench = workbench
         self.title = title
         self.source_path: Path | None = None
+        self.document: Path | None = None
         self.inspected: Details | QWidget | None = None
         self.outline: tuple[tuple[str, int], ...] = ()
 

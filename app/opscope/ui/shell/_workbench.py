@@ -287,6 +287,16 @@ class Workbench(QMainWindow):
 
     # Qt events
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        """Skips the docks behind another's tab, which Qt only moves out of sight."""
+        passed = set()
+        while super().focusNextPrevChild(next):
+            focused = self.focusWidget()
+            if focused in passed or not (focused and self.docks.hides(focused)):
+                return True
+            passed.add(focused)
+        return False
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -351,7 +361,7 @@ class Workbench(QMainWindow):
 
     def _on_view_closed(self, view: View) -> None:
         self.jobs.abandon(view)
-        self.problems.set(view, ())
+        self.problems.drop(view)
         for timer in view.findChildren(Debounce):
             timer.stop()
         if not self.tabs.count():
