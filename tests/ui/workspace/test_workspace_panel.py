@@ -97,6 +97,22 @@ def test_reports_of_a_workspace_and_of_a_pair(
     assert added.request == first.request
 
 
+def test_a_reinterpreted_pair_is_reported_and_kept_as_it_is(
+    workbench, view, file, press, save_as, click_action, settle
+):
+    press(view, "Open")
+    press(pair := workbench.tabs.current(), "Apply")
+    assert pair.panel.comparison.passed
+    save_as(page := file.parent / "pair.html")
+    click_action("report.save")
+    settle()
+    assert "<b>scale</b>" in page.read_text()
+    assert "not as reinterpreted" in workbench.banner.text()
+    click_action("workspace.add")
+    settle()
+    assert "without the reinterpretation" in workbench.banner.text()
+
+
 def test_notes_save_themselves_beside_a_colleagues_edit(
     workbench, view, file, qtbot, settle
 ):

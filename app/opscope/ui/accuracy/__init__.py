@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AccuracyPanel",
     "install",
+    "is_reinterpreted",
     "make_panel",
     "show_arrays",
     "show_files",
@@ -82,7 +83,7 @@ def install(workbench: Workbench) -> None:
     workbench.add_opener("Accuracy", _is_tensor_file, _panels(workbench).arrive, 10)
     workbench.actions_.add(
         "accuracy.compare",
-        "Compare two &tensor files…",
+        "Compare Two &Tensor Files…",
         ask_for_files,
         menu="Tools",
         shortcut="Ctrl+Shift+C",
@@ -170,6 +171,12 @@ def shown_pair(workbench: Workbench) -> "ShownPair | None":
     """What the accuracy panel that was shown last compares."""
     latest = _panels(workbench).latest()
     return latest[1].pair if latest else None
+
+
+def is_reinterpreted(view: View | None) -> bool:
+    """Whether this tab shows its pair with a cause applied."""
+    panels = _panels(view.workbench).by_recency if view else []
+    return any(panel.session.applied for owner, panel in panels if owner is view)
 
 
 def use_tiling(workbench: Workbench, source: str, fields: Mapping[str, object]) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 from opscope.base import InputError, Task
 from opscope.check import CheckResult
 from opscope.triage import Triage
+from opscope.ui.accuracy import is_reinterpreted
 from opscope.ui.check import current_request
 from opscope.ui.shell import Workbench
 from opscope.ui.workspace import workspace_view
@@ -23,6 +24,9 @@ from opscope.workspace import (
 
 def add_current(workbench: Workbench) -> None:
     case = _current_case(workbench)
+    parts = list(case.unsaved_parts)
+    if is_reinterpreted(workbench.tabs.current()):
+        parts.append("the reinterpretation")
     path = _workspace_for(workbench, case)
     if path is None:
         return
@@ -34,7 +38,7 @@ def add_current(workbench: Workbench) -> None:
     def show(name: str) -> None:
         workspace_view(workbench, path).reveal(name)
         workbench.notify(f"Added {name} to {path}")
-        if parts := case.unsaved_parts:
+        if parts:
             workbench.banner.show_message(
                 f"{name} was added without {' or '.join(parts)}, which a workspace "
                 "does not hold, so its verdict may differ.",

@@ -9,6 +9,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
+from opscope.accuracy import compare
 from opscope.base import InputError, Task
 from opscope.check import CheckResult
 from opscope.reports import (
@@ -21,6 +22,7 @@ from opscope.reports import (
     write_report,
 )
 from opscope.triage import Triage
+from opscope.ui.accuracy import is_reinterpreted
 from opscope.ui.check import current_result
 from opscope.ui.shell import View, Workbench
 from opscope.ui.widgets import ask
@@ -47,12 +49,14 @@ def save_report(workbench: Workbench) -> None:
         )
     if path := _choose_file(view, formats):
         show = functools.partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
+        caveat = ". It judges the tensors as they are, not as reinterpreted."
+        message = f"Saved {path}{caveat * is_reinterpreted(view)}"
         workbench.jobs.start(
             f"Writing {path.name}",
             functools.partial(write, path),
             owner=workbench,
             on_done=lambda _: workbench.banner.show_message(
-                f"Saved {path}", "note", [("Open", show)]
+                message, "note", [("Open", show)]
             ),
         )
 
@@ -76,7 +80,18 @@ def _section_maker(view: View) -> Callable[..., Section] | None:
         else (pair.golden_label, pair.actual_label)
     )
     command = compare_command(*files) if files else ""
-    return functools.partial(compare_section, names, pair, found, command)
+    if not is_reinterpreted(view):
+        return functools.partial(compare_section, names, pair, found, command)
+    criteria = view.panel.criteria
+
+    def as_given(task: Task) -> Section:
+        """The report's command could not repeat the verdict on the screen."""
+        given = compare(
+            pair.golden, pair.actual, criteria, context=pair.context, task=task
+        )
+        return compare_section(names, pair, given, command, task=task)
+
+    return as_given
 
 
 def _choose_file(view: View, formats: dict[str, str]) -> Path | None:
