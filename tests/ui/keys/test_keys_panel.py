@@ -74,13 +74,13 @@ def test_decoding_picking_and_searching_a_key(qtbot, example, enter, press):
     qtbot.keyClick(decoder.pickers[3], Qt.Key.Key_Down)
     assert decoder.entry.text() == "34212362"
     assert "lacks TILE_M = 256" in decoder.verdict.text()
-    press(decoder, "Search Variants")
+    press(decoder, "Search variants")
     assert view.bar.soc.currentText() == "Ascend950PR_9599"
     assert "34212362 (0x20a0a0a) is built" in decoder.verdict.text()
     assert table.current().value == 34212362
 
     enter(decoder.entry, "657931")
-    press(decoder, "Search Variants")
+    press(decoder, "Search variants")
     assert "No variant builds key 657931" in view.banner.text()
     press(decoder, "657930")
     assert table.current().value == 657930
@@ -135,7 +135,7 @@ def test_tiling_data_is_decoded_from_a_file_or_the_clipboard(example, show, pres
         ("columns", 8, 1000),
     ]
     QApplication.clipboard().setText("09 00 00 00")
-    press(page, "Paste Hex")
+    press(page, "Paste hex")
     assert page.table.rows()[0].value == 9
     assert "Only 4 of the 24 bytes" in page.banner.text()
 

@@ -165,6 +165,8 @@ class Histograms(Chart):
             (("Absolute error", data.absolute), ("Error in ULP", data.ulps))
         ):
             note = f"besides {histogram.exact:,} exact"
+            if histogram.exact == survey.golden.size:
+                note = "none: every element is exact"
             if histogram.non_finite:
                 note += f", {histogram.non_finite:,} NaN or Inf"
             axes = _CountAxis("left", "Elements"), _PowerAxis("bottom")

@@ -39,6 +39,7 @@ class _Heatmap(Box):
     def __init__(self, canvas: "Heatmaps") -> None:
         super().__init__(canvas)
         self.picture: Picture | None = None
+        self.remark = ""  # why the map is blank
         self.invertY()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
@@ -51,6 +52,10 @@ class _Heatmap(Box):
         whole = self._area_of(raster)
         painter.drawImage(whole, _colours.to_image(picture.pixels))
         self._write_numbers(painter, picture)
+        if self.remark and not self.cell_texts():
+            painter.setPen(theme.colours()["muted"])
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(frame, flags, self.remark)
         shows_values = self is not self._canvas.boxes[-1]
         for grid, lines in picture.lines.items():
             painter.setPen(_colours.grid_pen(grid, shows_values))
@@ -200,6 +205,8 @@ class Heatmaps(PlaneCanvas):
             self.legends[at].set_key([_colours.value_ramp()], (low, high), swatches)
         is_clean = self.error_scale.is_empty and not values.wrong.any()
         self.captions[2].set_text(MEASURES[plane.measure], "none" * is_clean)
+        is_exact = is_clean and not values.error.any() and plane.measure != "mask"
+        self.maps[2].remark = "No error in these elements" * is_exact
         within, beyond = _colours.error_ramps()
         is_mask = plane.measure == "mask"
         swatches = {

@@ -19,7 +19,7 @@ from opscope.ui.accuracy._reading import FILE_FILTER, read_further
 from opscope.ui.accuracy._session import Judged, Session, ShownPair
 from opscope.ui.accuracy._words import briefly, exactly, trouble
 from opscope.ui.shell import View
-from opscope.ui.widgets import Details, EmptyState, column
+from opscope.ui.widgets import Details, EmptyState, button, column
 
 # By their names in `Context`.
 _FURTHER = {
@@ -46,6 +46,9 @@ class AccuracyPanel(QWidget):
         self.menu = QMenu(self)
         self.header, self.findings = Header(self.menu), Findings()
         self.pages = Pages(self.session)
+        enlarge = view.workbench.docks.toggle_all
+        tip = "Hide or show the docks, for larger plots (F11)"
+        self.pages.setCornerWidget(button("", enlarge, "expand", tip))
         self.message = EmptyState("Nothing to compare yet")
         self._body = QStackedWidget()
         self._body.addWidget(self.message)

@@ -33,11 +33,11 @@ class CheckHeader(QWidget):
 
         inputs = action("golden.open", "Inputs", "", "Seed, sizes and input files (F6)")
         self.launch = action(
-            "simulate.launch", "Launch", "", "The grid, scalars and buffer sizes"
+            "simulate.launch", "Launch…", "", "The grid, scalars and buffer sizes"
         )
         self._keep = (
             action("workspace.add", "Keep", "add", "Add this check to a workspace"),
-            action("report.save", "Report", "export", "Save an HTML report"),
+            action("report.save", "Report…", "export", "Save an HTML report"),
         )
         layout = row(
             self.status,

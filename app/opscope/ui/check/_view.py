@@ -31,7 +31,7 @@ _Button = tuple[str, Callable[[], object]]
 
 class CheckView(View):
     def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, f"Check {path.stem}")
+        super().__init__(workbench, f"Check: {path.stem}")
         self.path = self.source_path = path
         self.result: CheckResult | None = None
         self._criteria = Criteria()
@@ -51,7 +51,7 @@ class CheckView(View):
         layout = column(self.header, self.edited, self.banner, self._pages, spacing=0)
         layout.setStretch(3, 1)
         self.setLayout(layout)
-        self.setFocusProxy(self.panel)
+        self.setFocusProxy(self._pages)
 
         self.header.outputs.currentIndexChanged.connect(self._show_output)
         self.header.all_stages.clicked.connect(self._on_stages_chosen)

@@ -6,7 +6,7 @@ from opscope.ui.shell import Workbench
 def install(workbench: Workbench) -> None:
     workbench.actions_.add(
         "fusion.explain",
-        "Explain epilogue fusion",
+        "Explain Epilogue &Fusion",
         lambda: _explain(workbench),
         menu="Run",
         shortcut="Ctrl+Shift+E",

@@ -56,7 +56,7 @@ class FusionView(View):
         self._details = QStackedWidget()
         self.empty = EmptyState(
             "No verdict yet",
-            "If no job is running, choose Run > Explain epilogue fusion.",
+            "If no job is running, choose Run > Explain Epilogue Fusion.",
             [("Open the source", self._edit)],
         )
         self._pages = QStackedWidget()

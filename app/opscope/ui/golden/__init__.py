@@ -73,14 +73,14 @@ def install(workbench: Workbench) -> None:
     goldens = _goldens(workbench)
     workbench.actions_.add(
         "golden.open",
-        "&Inputs and golden",
+        "&Inputs and Golden",
         goldens.open_tab,
         shortcut="F6",
         tip="Choose the kernel's inputs, and see its golden and its NumPy script",
     )
     workbench.actions_.add(
         "golden.value",
-        "Open the &value of this line",
+        "Open the &Value of This Line",
         goldens.open_value,
         shortcut="Shift+F6",
         tip="Plot what the line under the cursor computes in the golden",

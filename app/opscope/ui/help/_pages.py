@@ -21,6 +21,8 @@ from opscope.ui.widgets import (
 if TYPE_CHECKING:
     from opscope._doctor import Item
 
+_EDITOR_KEYS = "In an editor, Tab indents; Esc and then Tab moves the focus on."
+
 
 class GlossaryView(View):
     def __init__(self, workbench: Workbench) -> None:
@@ -49,7 +51,7 @@ class ShortcutsView(View):
         actions = (entry.action for entry in workbench.actions_.entries.values())
         self.table.set_rows(action for action in actions if action.shortcuts())
         self.table.activated.connect(QAction.trigger)
-        self.setLayout(column(self.table, margin=4))
+        self.setLayout(column(self.table, label(_EDITOR_KEYS, "muted"), margin=4))
         self.setFocusProxy(self.table)
 
 

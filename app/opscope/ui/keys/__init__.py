@@ -128,7 +128,7 @@ def _current(workbench: Workbench) -> "KeysView":
         path = project_above(path)
     if not path:
         raise InputError(
-            "open an Ascend C kernel first: a .cpp with a __global__ function, a .i, "
-            "a built .json or .o, or an operator's folder"
+            "Open an Ascend C kernel first: a .cpp with a __global__ function, a .i, "
+            "a built .json or .o, or an operator's folder."
         )
     return _open(workbench, path)

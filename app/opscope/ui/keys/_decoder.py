@@ -148,7 +148,7 @@ class Decoder(QWidget):
         if report and report.keyset.files:
             search = functools.partial(self._session.search_requested.emit, found.value)
             tip = "Look for this key in the operator's other variants and SoCs"
-            self._links.addWidget(button("Search Variants", search, tip=tip))
+            self._links.addWidget(button("Search variants", search, tip=tip))
         if found.nearest:
             self._links.addWidget(label("Nearest built:", "muted"))
         for near in found.nearest:

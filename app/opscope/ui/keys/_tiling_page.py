@@ -59,7 +59,7 @@ class TilingPage(Page):
             empty=_NO_STRUCT,
         )
         self.paste = button(
-            "Paste Hex", self._paste, tip="Decode the hex dump on the clipboard"
+            "Paste hex", self._paste, tip="Decode the hex dump on the clipboard"
         )
         self.use = button(
             "Use in Accuracy",
@@ -67,7 +67,7 @@ class TilingPage(Page):
             tip="Draw these tile and core boundaries in the Accuracy panel",
         )
         load = button(
-            "Open Data…", self._choose_file, tip="Decode a tiling .bin or hex dump"
+            "Open data…", self._choose_file, tip="Decode a tiling .bin or hex dump"
         )
         self._definition = button("Definition", self._open_definition)
         top = row(

@@ -14,17 +14,18 @@ SUITE_SUFFIX = ".matmul.toml"
 def install(workbench: Workbench) -> None:
     workbench.actions_.add(
         "matmul.open",
-        "Matmul suites",
+        "&Matmul Suites",
         lambda: _show(workbench),
         menu="Tools",
         tip="Generate matmul tests over types, shapes and tile sizes",
     )
     workbench.actions_.add(
         "matmul.run",
-        "Run matmul suite",
+        "Run &Matmul Suite",
         lambda: _current(workbench).run(),
         menu="Run",
         shortcut="Ctrl+Shift+M",
+        tip="Run every case of this suite",
     )
     workbench.add_opener(
         "Matmul suite",

@@ -43,7 +43,7 @@ class IniView(OpView):
         menu.addActions(
             [workbench.actions_["new_op"], workbench.actions_["import_msopgen"]]
         )
-        self.remove_action = menu.addAction("Remove This Op", self._remove_op)
+        self.remove_action = menu.addAction("Remove this op", self._remove_op)
         self.ops_button = QPushButton("Ops")
         self.ops_button.setMenu(menu)
         self.tools.addWidget(self.ops_button)

@@ -29,13 +29,13 @@ _launches: "WeakKeyDictionary[Workbench, dict[Path, Launch]]" = WeakKeyDictionar
 def install(workbench: Workbench) -> None:
     workbench.actions_.add(
         "simulate.launch",
-        "Launch settings…",
+        "&Launch Settings…",
         functools.partial(_edit_launch, workbench),
         tip="Set the grid, scalars and buffer sizes of a Triton or HIVM kernel",
     )
     workbench.actions_.add(
         "simulate.edited",
-        "Check as the selected stage",
+        "Check as the Selected &Stage",
         functools.partial(_check_edited, workbench),
         tip="Simulate this editor's IR on the last check's inputs, against its golden",
     )
@@ -92,5 +92,5 @@ def _check_edited(workbench: Workbench) -> None:
     if not (page and isinstance(view, TextView) and page.check_edited(view)):
         raise InputError(
             "Check a kernel first, select one of its stages in the Pipeline tab, and "
-            "choose Open IR in an editor."
+            "choose Open this IR in an editor."
         )

@@ -39,6 +39,9 @@ class Spotlight(QWidget):
             self.hide()
         elif target.isVisible() and target.window() is self.window():
             area = QRect(target.mapTo(self.window(), QPoint()), target.size())
+            # Around the target, so that it covers none of its text.
+            area = area.adjusted(-_WIDTH, -_WIDTH, _WIDTH, _WIDTH)
+            area &= self.window().rect()
             if area != self.geometry() or self.isHidden():
                 self.setGeometry(area)
                 inside = self.rect().adjusted(_WIDTH, _WIDTH, -_WIDTH, -_WIDTH)

@@ -23,7 +23,7 @@ def install(workbench: Workbench) -> None:
 
     workbench.actions_.add(
         "triage.open",
-        "Compare two &dump folders",
+        "Compare Two &Dump Folders",
         lambda: triage_view(workbench),
         menu="Tools",
         tip="Find the first op of a model whose inputs agree and whose output does not",
