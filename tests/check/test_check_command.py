@@ -13,6 +13,7 @@ from tests.check.samples import (
 )
 
 from opscope.base import save_settings
+from opscope.tensors import dtype_named, round_to
 
 
 @pytest.fixture
@@ -118,3 +119,29 @@ def test_a_device_fault_is_placed_after_the_last_simulated_stage(check_on):
     assert (result.exit_code, result.json["first_wrong_pass"]) == (1, None)
     assert "match" in {stage["verdict"] for stage in result.json["stages"]}
     assert "The fault is after the last simulated stage" in result.json["findings"][-1]
+
+
+@pytest.mark.parametrize(("narrow", "passed"), [("bf16", True), ("f8E5M2", False)])
+def test_wider_intermediates_pass_unless_the_kernel_quantizes(
+    cli, tmp_path, narrow, passed
+):
+    wide = "tensor<999xbf16>"
+    square = f"%1 = arith.mulf %a, %a : {wide}"
+    if narrow != "bf16":
+        square = f"""%s = arith.mulf %a, %a : {wide}
+        %0 = arith.truncf %s : {wide} to tensor<999x{narrow}>
+        %1 = arith.extf %0 : tensor<999x{narrow}> to {wide}"""
+    (tmp_path / "k.mlir").write_text(f"""func.func @f(%a: {wide}) -> {wide} {{
+        {square}
+        %2 = arith.subf %1, %a : {wide}
+        return %2 : {wide}
+    }}""")
+    bf16 = dtype_named("bf16")
+    a = round_to(np.linspace(0.5, 1.5, 999), bf16)
+    a.tofile(tmp_path / "a.bin")
+    round_to(a.astype("f8") ** 2 - a.astype("f8"), bf16).tofile(tmp_path / "z.bin")
+    save_settings(settings_with(npu=f"cp {tmp_path}/z.bin output/"))
+    words = (tmp_path / "k.mlir", "--device", "npu", "--inputs", tmp_path / "a.bin")
+    result = cli("check", *words, "--repeat", "2")
+    assert (result.exit_code == 0, "more precise" in result.stdout) == (passed, passed)
+    assert cli("check", *words, "--standard", "exact").exit_code == 1

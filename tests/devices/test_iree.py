@@ -98,3 +98,15 @@ def test_a_compile_error_names_the_users_line():
 def test_an_unknown_device_lists_the_known_ones():
     with pytest.raises(InputError, match=r"'npu'.*iree"):
         open_device("npu", Settings())
+
+
+def test_a_named_op_that_only_ascend_knows_runs_too():
+    kernel = Kernel(
+        """func.func @f(%x: T) -> T {
+      %0 = tensor.empty() : T
+      %1 = linalg.add ins(%x, %x : T, T) outs(%0 : T) -> T
+      return %1 : T
+    }""".replace("T", "tensor<4xf32>")
+    )
+    run = open_device("iree", Settings()).run(kernel, [Call((TABLE,))], task=Task())
+    assert run.results[0].outputs[0].tolist() == [0, 2, 4, 6]

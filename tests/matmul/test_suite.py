@@ -123,6 +123,7 @@ def test_a_version_1_file_as_windows_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("", "is empty"),
         ("version = 2", "format version 2"),
         ('shape = ["small"]', "unknown key 'shape'"),
         ("seed = true", "whole number"),

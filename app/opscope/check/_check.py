@@ -16,7 +16,7 @@ from opscope.base import (
 )
 from opscope.check._reference import Reference, compute_reference
 from opscope.check._repeats import MAX_REPEATS, RepeatedRun, run_repeatedly
-from opscope.check._result import CheckedOutput, CheckRequest, CheckResult
+from opscope.check._result import CheckRequest, CheckResult
 from opscope.devices import (
     Call,
     CallResult,
@@ -76,7 +76,7 @@ def _check(request: CheckRequest, settings: Settings, task: Task) -> CheckResult
     runs = None
     if not simulated:
         try:
-            runs = _run(device, kernel, result, task)
+            runs = _run(device, kernel, result, reference, task)
             result = _judged(result, runs, reference, task)
         except CompileError as failure:
             result = dataclasses.replace(result, failure=failure)
@@ -96,7 +96,9 @@ def _check(request: CheckRequest, settings: Settings, task: Task) -> CheckResult
         result = _with_stages(result, settings, task)
 
     if simulated and not result.failure and (request.repeat > 1 or not result.stages):
-        runs = _run(device, dataclasses.replace(kernel, compiled=run), result, task)
+        runs = _run(
+            device, dataclasses.replace(kernel, compiled=run), result, reference, task
+        )
     elif simulated and result.stages:
         last = result.stages.last
         runs = RepeatedRun(CallResult(last.outputs, details=last))
@@ -174,7 +176,11 @@ def _with_stages(result: CheckResult, settings: Settings, task: Task) -> CheckRe
 
 
 def _run(
-    device: Device, kernel: Kernel, result: CheckResult, task: Task
+    device: Device,
+    kernel: Kernel,
+    result: CheckResult,
+    reference: Reference,
+    task: Task,
 ) -> RepeatedRun:
     golden, request = result.golden, result.request
     call = Call(
@@ -183,16 +189,18 @@ def _run(
         tuple(map(TensorSpec.of, golden.outputs)),
         tuple(name.lstrip("%") for name in golden.input_names),
     )
-    is_right = functools.partial(_is_right, golden.outputs, request.criteria, task)
+    is_right = functools.partial(_is_right, reference, request.criteria, task)
     return run_repeatedly(device, kernel, call, request.repeat, is_right, task=task)
 
 
 def _is_right(
-    golden: Sequence[Array], criteria: Criteria, task: Task, run: CallResult
+    reference: Reference, criteria: Criteria, task: Task, run: CallResult
 ) -> bool:
-    return not _misfit(golden, run.outputs) and all(
-        compare(wanted, got, criteria, explain=False, task=task.subtask()).passed
-        for wanted, got in zip(golden, run.outputs, strict=True)
+    return not _misfit(reference.golden.outputs, run.outputs) and all(
+        reference.judge(
+            index, got, criteria, Context(), task.subtask(), explain=False
+        ).comparison.passed
+        for index, got in enumerate(run.outputs)
     )
 
 
@@ -224,7 +232,7 @@ def _judged(
     second = runs.other.outputs if runs.other else ()
     second_runs = {} if _misfit(golden.outputs, second) else dict(enumerate(second))
     outputs = []
-    for index, (wanted, got) in enumerate(zip(golden.outputs, actual, strict=True)):
+    for index, got in enumerate(actual):
         task.progress(index, len(actual), "Comparing")
         trace = result.provenance(index)
         context = Context(
@@ -232,12 +240,6 @@ def _judged(
             inputs=golden.inputs,
             second_run=second_runs.get(index),
         )
-        judge = functools.partial(
-            compare, wanted, got, result.request.criteria, task=task.subtask()
-        )
-        found = judge(context=context)
-        if not found.passed and reference.exact:  # how much is only the dtype's doing?
-            context = dataclasses.replace(context, exact=reference.exact[index])
-            found = judge(context=context)
-        outputs.append(CheckedOutput(wanted, got, context, found))
+        criteria = result.request.criteria
+        outputs.append(reference.judge(index, got, criteria, context, task.subtask()))
     return dataclasses.replace(result, outputs=tuple(outputs))

@@ -1,14 +1,23 @@
 """The inputs and the golden that a check starts from."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
+from opscope.accuracy import Context, Criteria, compare
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError
+from opscope.check._result import CheckedOutput
 from opscope.devices import Kernel
 from opscope.golden import Golden, GoldenOptions, compute_golden, exact_outputs
 from opscope.ir import Module, parse
 from opscope.simulate import reference_run, takes_buffers
 from opscope.tensors import Array, load_array
+
+# A golden further than this from float64 rounds on purpose, as a quantizer does.
+_FEW_ROUNDINGS = 8
+_WIDER = (
+    "compared with the float64 result: the golden rounds after each op, and this "
+    "output is more precise"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +37,38 @@ class Reference:
             )
         except OpscopeError:
             return ()
+
+    def judge(
+        self,
+        index: int,
+        actual: Array,
+        criteria: Criteria,
+        context: Context,
+        task: Task,
+        *,
+        explain: bool = True,
+    ) -> CheckedOutput:
+        """By default, an output is also right if it kept its intermediates wider."""
+        against = partial(
+            compare, actual=actual, criteria=criteria, explain=explain, task=task
+        )
+        golden = self.golden.outputs[index]
+        found = against(golden, context=context)
+        if found.passed or not self.exact:
+            return CheckedOutput(golden, actual, context, found)
+        exact = self.exact[index]
+        context = replace(context, exact=exact)
+        found = against(golden, context=context)
+        budget = found.error_budget
+        if (
+            criteria == Criteria()
+            and budget
+            and budget.golden <= _FEW_ROUNDINGS * budget.rounded_once
+        ):
+            noted = replace(context, notes=(*context.notes, _WIDER))
+            if (wider := against(exact, context=noted, explain=False)).passed:
+                return CheckedOutput(exact, actual, noted, wider)
+        return CheckedOutput(golden, actual, context, found)
 
 
 def compute_reference(

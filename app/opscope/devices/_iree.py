@@ -12,6 +12,7 @@ from opscope.base import (
     ToolError,
     call_in_child,
     find_tool,
+    has_tool,
     run_process,
     tool_environment,
 )
@@ -31,7 +32,9 @@ _FLAGS = (
     "--iree-llvmcpu-target-cpu=host",
     "--iree-input-demote-f64-to-f32=false",  # the default silently computes in f32
 )
-_SOURCE = "kernel.mlir"
+_SOURCE, _GENERIC = "kernel.mlir", "generic.mlir"
+_GENERALIZE = "--linalg-generalize-named-ops"
+_DROPPED_OP = re.compile(r"custom op 'linalg\.\w+' is unknown")
 _ERROR = re.compile(r"^(?:(.*?):(\d+)(?::(\d+))?: )?(?:LLVM ERROR|error): (.*)", re.M)
 
 
@@ -42,26 +45,41 @@ class IreeDevice(Device):
         return "IREE on CPU"
 
     def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
-        compiler = find_tool("iree-compile", self.settings)
         with tempfile.TemporaryDirectory(prefix="opscope-iree-") as scratch:
             module = Path(scratch, "kernel.vmfb")
-            Path(scratch, _SOURCE).write_text(kernel.text, "utf-8")
             task.progress(0, None, "Compiling with IREE")
-            outcome = run_process(
-                [compiler, _SOURCE, *_FLAGS, *kernel.iree_flags, "-o", module],
-                task=task,
-                timeout=self.settings.time_limit,
-                cwd=module.parent,
-                env=tool_environment(compiler),
-            )
-            if not outcome.ok:
-                task.log(outcome.stderr[:20_000])
-                raise _compile_error(outcome, kernel.path)
+            outcome = self._compile(kernel, module, task)
             results: list[CallResult] = []
             while len(results) < len(calls):
                 task.progress(0, None, "Running on IREE")
                 results += self._run_some(module, calls[len(results) :], task)
         return DeviceRun(tuple(results), outcome.seconds)
+
+    def _compile(self, kernel: Kernel, module: Path, task: Task) -> ProcessOutcome:
+        def run(name: str, *arguments: str | Path) -> ProcessOutcome:
+            tool = find_tool(name, self.settings)
+            return run_process(
+                [tool, *arguments],
+                task=task,
+                timeout=self.settings.time_limit,
+                cwd=module.parent,
+                env=tool_environment(tool),
+            )
+
+        module.with_name(_SOURCE).write_text(kernel.text, "utf-8")
+        flags = (*_FLAGS, *kernel.iree_flags, "-o", module)
+        outcome = run("iree-compile", _SOURCE, *flags)
+        # Ascend's MLIR has named ops, such as linalg.add, that IREE's has dropped.
+        if (
+            _DROPPED_OP.search(outcome.stderr)
+            and has_tool("bishengir-opt", self.settings)
+            and run("bishengir-opt", _SOURCE, _GENERALIZE, "-o", _GENERIC).ok
+        ):
+            outcome = run("iree-compile", _GENERIC, *flags)
+        if not outcome.ok:
+            task.log(outcome.stderr[:20_000])
+            raise _compile_error(outcome, kernel.path)
+        return outcome
 
     def _run_some(
         self, module: Path, calls: Sequence[Call], task: Task

@@ -91,7 +91,10 @@ def _parse_dynamic(text: str) -> str:
 def load_suite(path: Path) -> Suite:
     text = read_text(path, max_bytes=1 << 20)
     try:
-        table = tomllib.loads(text)
+        if not (table := tomllib.loads(text)):
+            raise InputError(
+                f"is empty; a suite starts with version = {FORMAT_VERSION}"
+            )
         version = table.pop("version", FORMAT_VERSION)
         if version != FORMAT_VERSION:
             raise InputError(
@@ -123,7 +126,7 @@ def _field(key: str, value: Any) -> Any:
 
 def save_suite(path: Path, suite: Suite) -> None:
     """Keeps the comments of an existing file, and refuses one that it cannot read."""
-    exists = path.exists()
+    exists = path.exists() and path.stat().st_size > 0
     old = dataclasses.asdict(load_suite(path)) if exists else {}
     document = tomlkit.parse(read_text(path) if exists else "")
     document.setdefault("version", FORMAT_VERSION)
