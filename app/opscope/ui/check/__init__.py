@@ -48,6 +48,7 @@ def install(workbench: Workbench) -> None:
         "&Devices…",
         lambda: workbench.open_settings("Devices"),
         tip="Add a device of your own, here or through ssh, and test the connection",
+        section=8,
     )
     DeviceChoice(workbench)
 

@@ -8,8 +8,8 @@ def install(workbench: Workbench) -> None:
         "fusion.explain",
         "Explain Epilogue &Fusion",
         lambda: _explain(workbench),
-        menu="Run",
         shortcut="Ctrl+Shift+E",
+        section=7,
         tip="Can the ops after each matmul be fused into it?",
     )
 

@@ -43,7 +43,7 @@ def install(workbench: Workbench) -> None:
         "keys",
         "Inspect Tiling &Keys",
         lambda: _current(workbench),
-        menu="Run",
+        section=6,
         shortcut="F8",
         tip="List the tiling keys and kernel types of this Ascend C kernel",
     )
@@ -51,7 +51,7 @@ def install(workbench: Workbench) -> None:
         "build",
         "&Build Operator",
         lambda: _current(workbench).build(),
-        menu="Run",
+        section=6,
         shortcut="Ctrl+B",
         tip="Run the build command from Settings",
     )

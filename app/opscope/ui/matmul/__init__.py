@@ -23,7 +23,7 @@ def install(workbench: Workbench) -> None:
         "matmul.run",
         "Run &Matmul Suite",
         lambda: _current(workbench).run(),
-        menu="Run",
+        section=7,
         shortcut="Ctrl+Shift+M",
         tip="Run every case of this suite",
     )

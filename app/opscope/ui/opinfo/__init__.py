@@ -14,11 +14,11 @@ def install(workbench: Workbench) -> None:
     workbench.add_opener("Op editor", _accepts, functools.partial(_open, workbench), 20)
     workbench.editors[".ini"] = functools.partial(_open, workbench)
     for name, text, tip in (
-        ("new_op", "New Op…", "Add an op to this op .ini, or start a new file"),
-        ("import_msopgen", "Import msopgen JSON…", "Add the ops of an msopgen file"),
+        ("new_op", "N&ew Op…", "Add an op to this op .ini, or start a new file"),
+        ("import_msopgen", "&Import msopgen JSON…", "Add the ops of an msopgen file"),
         (
             "export_ops_info",
-            "Export Ops-Info JSON…",
+            "E&xport Ops-Info JSON…",
             "Write what CANN's converter would",
         ),
     ):

@@ -112,6 +112,8 @@ class Docks:
         focused = self._workbench.focusWidget()
         if dock.isVisible() and focused and dock.isAncestorOf(focused):
             dock.hide()
+            if view := self._workbench.tabs.current():
+                view.setFocus()
         else:
             self.reveal(name, focus=True)
 

@@ -139,12 +139,14 @@ class DetailsView(QTextBrowser):
             for name, value in details.rows
         )
         links = "".join(
-            f'<p><a style="color:{c.accent}" href="{index}">{text(title)}</a></p>'
+            f'<p style="margin:0 0 4px 0"><a style="color:{c.accent}" href="{index}">'
+            f"{text(title)}</a></p>"
             for index, (title, _) in enumerate(details.links)
         )
         table = f'<table cellspacing="0">{rows}</table>' if rows else ""
         body = f"<p>{text(details.text)}</p>" if details.text else ""
-        self.setHtml(f"<p><b>{text(details.title)}</b></p>{table}{body}{links}")
+        # The links lead, since a laptop's Inspector shows only the first rows.
+        self.setHtml(f"<p><b>{text(details.title)}</b></p>{links}{table}{body}")
 
     def _on_link(self, url: QUrl) -> None:
         self._details.links[int(url.toString())][1]()
