@@ -45,5 +45,7 @@ install_checkout() {
     [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
     echo "Installing Opscope$1 into $venv; this takes a few minutes, once." >&2
     pip_into "$venv" --editable "$root$1" >&2
+    # pip leaves an editable install uncompiled, and every worker process imports it.
+    "$venv/bin/python" -m compileall -q "$root/app"
     echo "$wanted" >"$stamp"
 }
