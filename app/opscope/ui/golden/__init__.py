@@ -50,7 +50,7 @@ class _Goldens(QObject):
 
     def _on_editor_menu(self, view: TextView, menu: QMenu, line: int) -> None:
         if view.path.suffix.lower() == ".mlir":
-            action = menu.addAction("Open the value of this line")
+            action = menu.addAction("Open the Value of This Line")
             action.triggered.connect(lambda: self._open_value_at(view, line))
 
     def _on_chosen(self, path: Path, options: "GoldenOptions") -> None:

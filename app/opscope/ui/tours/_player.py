@@ -113,10 +113,10 @@ class TourPlayer(QDockWidget):
             self.failure = str(error)
         finally:
             self.raise_()
+            self.next.setFocus()  # else Enter would edit the file that just opened
             if self._move is None:
                 self._timer.stop()
                 self._render()
-                self.next.setFocus()
 
     def _render(self) -> None:
         if self.tour is None:
