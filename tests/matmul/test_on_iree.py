@@ -84,7 +84,14 @@ def test_deliberately_wrong_matmuls_fail_their_suite(tmp_path):
     )
     device = Tampered(
         ("%zero = arith.constant 0.0", "%zero = arith.constant 1.0"),
-        ("%c0 = arith.constant 0", "%c0 = arith.constant 1"),  # N taken from K's axis
+        (  # N taken from K's axis
+            "return %result : tensor<6x?xf32>",
+            "%axis = arith.constant 1 : index\n"
+            "%k = tensor.dim %rhs, %axis : tensor<?x?xf32>\n"
+            "%cut = tensor.extract_slice %result[0, 0] [6, %k] [1, 1]"
+            " : tensor<6x?xf32> to tensor<6x?xf32>\n"
+            "return %cut : tensor<6x?xf32>",
+        ),
         ("return %result : tensor<3x3xf32>", "return %acc : tensor<3x3xf32>"),
     )
     results = run_cases(cases, device, task=Task())

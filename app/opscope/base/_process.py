@@ -91,6 +91,7 @@ def run_process(
     stderr_to: Path | None = None,
     on_poll: Callable[[], None] | None = None,
     live_log: bool = False,
+    pass_fds: Sequence[int] = (),
 ) -> ProcessOutcome:
     """Run `argv` without a shell, in a fresh temporary folder unless `cwd` is given.
 
@@ -120,6 +121,7 @@ def run_process(
                 cwd=cwd or scratch / "cwd",
                 env={**os.environ, **(env or {})},
                 start_new_session=True,
+                pass_fds=pass_fds,
             )
         except OSError as error:
             raise ToolError(f"cannot be started: {error.strerror}", args[0]) from None

@@ -34,7 +34,10 @@ def _bundled(
             fields = {f.name: values.pop(f.name) for f in dataclasses.fields(record)}
             return command(**values, **{name: record(**fields)})
 
-        return functools.reduce(lambda f, add: add(f), reversed(options), with_record)
+        decorated: Command = with_record
+        for add in reversed(options):
+            decorated = add(decorated)
+        return decorated
 
     return decorate
 

@@ -173,6 +173,7 @@ def _run_tool(
                 stdout_to=work / "stdout",
                 stderr_to=log,
                 on_poll=follow,
+                pass_fds=pipes,  # so that it has a reader even if we are killed
             )
         except _NothingLeftToSee:
             return ProcessOutcome(tuple(argv), 1, False, 0.0, "", "")

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
+from pygments.token import (
+    Comment,
+    Keyword,
+    Name,
+    Number,
+    String,
+    _TokenType,
+    is_token_subtype,
+)
 
 MAX_LEXED = 2000  # characters per line; lexing is too slow for more
 
@@ -93,7 +101,7 @@ def language_for(path: Path) -> Language:
 
 @functools.cache
 def _role(token: _TokenType) -> str | None:
-    return next((role for kind, role in _ROLES if token in kind), None)
+    return next((role for kind, role in _ROLES if is_token_subtype(token, kind)), None)
 
 
 @functools.lru_cache(maxsize=4096)
