@@ -61,7 +61,8 @@ class StageIndex:
         self.saw_after |= header.after
         self.saw_before |= not header.after
         if header.after and not self._waiting:
-            self._emit(_PassRun(header, unit, None, dump))
+            before = len(self.snapshots) - 1
+            self._list(header, unit, before, self._apply(dump, unit), again=True)
             return
         answered = False
         if self._open:
@@ -148,7 +149,6 @@ class StageIndex:
             self._emit(run)
 
     def _emit(self, run: _PassRun) -> None:
-        header = run.header
         if run.before:
             self._apply(run.before, run.unit)
             if not self.stages:
@@ -159,9 +159,15 @@ class StageIndex:
             changed = self._apply(run.result, run.result.unit or run.unit)
         for unit, piece in (run.pieces or {}).items():
             changed |= self._apply(piece, unit)
+        self._list(run.header, run.unit, before, changed, again=not run.before)
+
+    def _list(
+        self, header: Header, unit: Unit | None, before: int, changed: bool, again: bool
+    ) -> None:
+        """With `again`, the pass may have been listed already."""
         # A pass that runs a pipeline is listed where it starts; its end is a stage
         # only if something happened after the last pass inside it.
-        listed = not run.before and (header.pass_name, header.function) in self._started
+        listed = again and (header.pass_name, header.function) in self._started
         if listed and not changed and not header.failed:
             return
         self.stages.append(
@@ -170,7 +176,7 @@ class StageIndex:
                 header.pass_name,
                 header.title,
                 changed,
-                (run.unit and run.unit.symbol) or header.function,
+                (unit and unit.symbol) or header.function,
                 header.failed,
                 header.options,
                 before,

@@ -37,9 +37,8 @@ def read_dump(snapshot: Snapshot) -> str:
 
 def dump_text(data: bytes) -> str:
     text = decode(without_foreign_lines(data)).removeprefix("\ufeff")
-    if " \n" in text:  # copied from a terminal
-        return "\n".join(line.rstrip() for line in text.split("\n"))
-    return text
+    # Some ops print a space at their end; a copy from a terminal has many.
+    return "\n".join([piece.rstrip(" ") for piece in text.split(" \n")])
 
 
 def module_text(snapshots: Sequence[Snapshot], number: int) -> str:

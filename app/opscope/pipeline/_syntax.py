@@ -85,6 +85,8 @@ def location_spans(line: str) -> Iterator[tuple[int, int]]:
 
 def strip_locations(text: str) -> str:
     """Remove ``loc(...)`` from ops and arguments. No line is added or removed."""
+    if "loc(" not in text:
+        return text
     text = _SIMPLE_LOCATION.sub("", text)
     if " loc(" not in text:
         return text
@@ -99,6 +101,8 @@ def strip_locations(text: str) -> str:
 
 def split_aliases(text: str) -> tuple[dict[str, str], str]:
     """The ``#name = ...`` and ``!name = ...`` definitions, and the rest of the text."""
+    if "#" not in text and "!" not in text:
+        return {}, text
     pieces = _ALIAS_DEFINITION.split("\n" + text)
     return dict(zip(pieces[1::3], pieces[2::3], strict=True)), "".join(pieces[::3])[1:]
 
@@ -114,7 +118,8 @@ def inline_aliases(text: str) -> str:
     kept = []
     for name, definition in aliases.items():
         if not definition.startswith("loc("):
-            value = _replace_aliases(definition, inlined)
+            nests = "#" in definition or "!" in definition
+            value = _replace_aliases(definition, inlined) if nests else definition
             if len(value) > MAX_ALIAS_LENGTH:
                 kept.append(f"{name} = {value}\n")
             else:
@@ -123,8 +128,15 @@ def inline_aliases(text: str) -> str:
 
 
 def _replace_aliases(text: str, values: dict[str, str]) -> str:
-    uses = [_ALIAS_USES[sigil] for sigil in "#!" if values and sigil in text]
-    found = [m.span() for use in uses for m in use.finditer(text) if m[0] in values]
+    if not values:
+        return text
+    found = [
+        use.span()
+        for sigil, uses in _ALIAS_USES.items()
+        if sigil in text
+        for use in uses.finditer(text)
+        if use[0] in values
+    ]
     pieces: list[str] = []
     copied = counted = quotes = 0
     for start, end in sorted(found):

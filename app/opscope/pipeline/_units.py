@@ -15,12 +15,12 @@ MODULE = "builtin.module"
 VARIANT = "hal.executable.variant"  # IREE gives each executable's the same name
 
 _HEAD = re.compile(
-    rf'^( *+)(?:"([a-zA-Z_]\w*+\.[\w$.]++)"\(\)(?:.*?\bsym_name = ({STRING}))?'
-    rf"|([a-zA-Z_]\w*+\.[\w$.]++|module\b|func\b)(?: [a-z_]++)*+(?: ({SYMBOL}))?)",
-    re.M,
+    rf'( *+)(?:"([a-zA-Z_]\w*+\.[\w$.]++)"\(\)(?:.*?\bsym_name = ({STRING}))?'
+    rf"|([a-zA-Z_]\w*+\.[\w$.]++|module\b|func\b)(?: [a-z_]++)*+(?: ({SYMBOL}))?)"
 )
+_NEXT_HEAD = re.compile(rf"\n{_HEAD.pattern}")  # a literal start is found much faster
 _FULL_NAMES = {"module": MODULE, "func": "func.func"}
-_CONTAINERS = (MODULE, "util.initializer")
+_CONTAINERS = (".module", ".initializer")  # passes run on these, named or not
 
 
 class Unit(NamedTuple):
@@ -47,11 +47,11 @@ class Place(NamedTuple):
 def unit_of(line: str) -> Unit | None:
     """The op whose first line this is."""
     match = _HEAD.match(line)
-    return _unit(match) if match else None
+    return _unit(*match.groups()) if match else None
 
 
-def _unit(head: re.Match[str]) -> Unit:
-    _, generic_op, generic_name, op, symbol = head.groups()
+@functools.lru_cache(maxsize=256)
+def _unit(_: str, generic_op: str, generic_name: str, op: str, symbol: str) -> Unit:
     op = generic_op or op
     return Unit(_FULL_NAMES.get(op, op), unquote(generic_name or (symbol or "@")[1:]))
 
@@ -59,12 +59,12 @@ def _unit(head: re.Match[str]) -> Unit:
 def places(text: str) -> Iterator[Place]:
     """Every op outside function bodies that a pass can run on, outermost first."""
     at = 0
-    while head := _HEAD.search(text, at):
-        unit, indent = _unit(head), len(head[1])
+    while head := _HEAD.match(text, at) or _NEXT_HEAD.search(text, at):
+        unit, indent = _unit(*head.groups()), len(head[1])
         at = _line_end(text, head.end())
-        if unit.symbol or unit.op in _CONTAINERS:
+        if unit.symbol or unit.op.endswith(_CONTAINERS):
             end = _op_end(text, at, indent)
-            yield Place(unit, head.start(), end, indent)
+            yield Place(unit, head.start(1), end, indent)
             if unit.is_function:
                 at = end
 
