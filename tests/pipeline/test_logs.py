@@ -161,6 +161,7 @@ def test_folder_of_numbered_files(tmp_path, cases):
     "damage",
     [
         lambda log: log.replace("\n", "\r\n"),
+        lambda log: log.replace("\n", "\r\r\n"),
         lambda log: "\ufeff" + log,
         lambda log: log.rstrip(),
         lambda log: log.replace("\n\n", "\n"),
@@ -171,6 +172,7 @@ def test_folder_of_numbered_files(tmp_path, cases):
     ],
     ids=[
         "crlf",
+        "crcrlf",
         "bom",
         "no-newline",
         "no-blanks",
@@ -193,6 +195,7 @@ def test_logs_as_people_save_them(damage, full_log, open_log):
         "2026-01-09T23:59:{s:02}.000000Z 01{stream} ",
         "[2026-01-09T23:59:{s:02}.120Z] ",
         "23:59:{s:02}  ",
+        "[stderr] ",
         "{month} {s:2} 23:59:00 ",
         "[{n:4}.5] ",
         "build\tRun tests\t23:59:{s:02}\t",
@@ -348,7 +351,23 @@ def test_namesakes_in_nested_modules(flags, names, ops, run_tool, open_log):
     assert count_ops(parts, task=Task()) == count_ops(whole, task=Task())
     ours, theirs = (stages_changing(run, "f", task=Task()) for run in (parts, whole))
     assert ours == theirs
-    assert any("@f" in note for note in parts.notes) == (BEFORE not in flags)
+    assert any("more than one" in note for note in parts.notes) == (BEFORE not in flags)
+
+
+@pytest.mark.parametrize("flags", [(BEFORE, AFTER), (AFTER,)], ids=" ".join)
+def test_a_nested_module_that_loses_its_first_symbol(flags, run_tool, open_log):
+    source = b"""module {
+      module { func.func private @dead()  func.func @f() { return } }
+      module { func.func private @dead() }
+      func.func @top() { return }
+    }"""
+    passes = "--pass-pipeline=builtin.module(cse,builtin.module(symbol-dce,cse),cse)"
+    flags = (passes, "--mlir-disable-threading", *flags)
+    parts, whole = (
+        open_log(run_tool("iree-opt", *flags, *more, stdin=source).stderr, f"{n}.log")
+        for n, more in enumerate([(), (SCOPE,)])
+    )
+    assert story(parts) == story(whole)
 
 
 def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):

@@ -79,6 +79,8 @@ class StageIndex:
             self._waiting.append(run)
             self._waiting_bytes += dump.span.end - dump.span.start
         self._flush()
+        if not unit and self._waiting and self._waiting[0].before is dump:
+            self._apply(dump, None)  # the next dump is placed by what this one holds
 
     def finish(self) -> Stage | None:
         """End a tool's log. Returns the last pass if its end was never shown."""

@@ -58,7 +58,7 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
             files = [folder.path / "dumps.log"]
             if others := copy_without(prefix, path, files[0], task):
                 notes.append(
-                    f"Lines without the time stamp that the others have: {others:,}. "
+                    f"Lines without the others' time stamp or prefix: {others:,}. "
                     "Any IR in them may be missing."
                 )
         stamps = {file: file_stamp(file) for file in files}

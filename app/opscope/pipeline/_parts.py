@@ -37,9 +37,11 @@ class ModuleParts:
         self._parts: list[_Part] = []
         self._added: dict[Unit, _Part] = {}
         self._homes: defaultdict[Unit, list[_Home]] = defaultdict(list)  # by name
+        self._names: defaultdict[str, set[Unit]] = defaultdict(set)  # by symbol
         end = 0
         for unit, place in units_by_name(module).items():
             name = unit.name if unit.number else unit
+            self._names[name.symbol].add(name)
             homes, inner = self._homes[name], None
             if place.start >= end:
                 end = place.end
@@ -59,6 +61,26 @@ class ModuleParts:
     def count(self, name: Unit) -> int:
         """How many units go by this name."""
         return len(self._homes.get(name, ()))
+
+    def holders(self, symbol: str, name: Unit) -> set[int] | None:
+        """The numbers of the units of this name that have `symbol` inside them.
+
+        None if the module has no such symbol.
+        """
+        homes = [h for n in self._names.get(symbol, ()) for h in self._homes[n]]
+        around = set()
+        for part, inner in homes:
+            if inner:
+                around.add(_Home(part, None))
+                units = units_by_name(self._parts[part].text)
+                at = units[inner].start if inner in units else 0
+                around.update(
+                    _Home(part, unit)
+                    for unit, place in units.items()
+                    if place.start < at < place.end
+                )
+        named = enumerate(self._homes.get(name, ()))
+        return {number for number, home in named if home in around} if homes else None
 
     def part_with(self, unit: Unit) -> str:
         home = self._home(unit)
@@ -108,6 +130,7 @@ class ModuleParts:
         for inner, place in units_by_name(part.text).items():
             if place.indent:
                 part.names.add(name := inner.name)
+                self._names[name.symbol].add(name)
                 home = _Home(number, inner)
                 bisect.insort(self._homes[name], home, key=lambda home: home.part)
 

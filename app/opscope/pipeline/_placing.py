@@ -4,8 +4,9 @@ Without module scope, nothing in a log tells apart the functions of one name in
 different modules, ops with no name, or a nested module and the whole one.
 """
 
+import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
@@ -14,9 +15,10 @@ from opscope.pipeline._dumps import Dump
 from opscope.pipeline._parts import ModuleParts
 from opscope.pipeline._snapshots import dump_text
 from opscope.pipeline._syntax import inline_aliases
-from opscope.pipeline._units import MODULE, VARIANT, Unit, first_symbol, units_by_name
+from opscope.pipeline._units import MODULE, Unit, places
 
 _NESTED_MODULE = re.compile(rb'\n ++"?(?:builtin\.)?module\b')
+_SYMBOLS_ASKED = 4
 
 
 @dataclass
@@ -44,74 +46,84 @@ class Placer:
     def __init__(self, parts: Callable[[], ModuleParts]) -> None:
         self.guessed: set[str] = set()  # shared names, whose dumps went by likeness
         self._parts = parts
-        self._outer: bytes | None = None  # the last module with modules inside it
-        self._nested: set[str] | None = None  # their first symbols, once asked for
-        self._named: tuple[bytes | None, Unit | None] = (None, None)
+        self._certain: tuple[bytes, Unit | None] = (b"", None)  # dumps often repeat
+        self._nests = False  # whether the whole module has modules inside it
         self._inputs: dict[tuple[str, int], int] = {}  # hashes, by pass and result
         self._turns: dict[Unit, _Turns] = {}
 
-    def unit(self, dump: Dump, started: Iterable[Unit | None]) -> Unit | None:
+    def unit(self, dump: Dump, started: Sequence[Unit | None]) -> Unit | None:
         """`started` are the units on which the dump's pass is known to be running."""
         assert dump.body is not None
         name = dump.unit
-        if name is None or name.op == VARIANT:
-            if dump.body is not self._named[0]:
-                self._named = dump.body, self._name(dump.body, name)
-            if (name := self._named[1]) is None:
+        if name and self._parts().count(name) < 2:
+            return name
+        for unit in started:
+            if unit and (unit.name == name if name else unit.op == MODULE):
+                return unit
+        if dump.body is self._certain[0]:
+            return self._certain[1]
+        among: Sequence[int] = ()
+        if name is None:
+            nests = _NESTED_MODULE.search(dump.body) is not None
+            if self._nests and None not in started:
+                name, among = self._nested_module(dump.body, nests)
+            if name is None or not among:
+                self._certain, self._nests = (dump.body, None), nests
                 self._inputs.clear()
                 self._turns.clear()
                 return None
+        elif not name.is_function:
+            among = self._holders(dump_text(dump.body), name)
+        if len(among) == 1:
+            self._certain = dump.body, Unit(name.op, name.symbol, among[0])
+            return self._certain[1]
         count = self._parts().count(name)
-        if count < 2:
-            return name
-        for unit in started:
-            if unit and unit.name == name:
-                return unit
         turns = self._turns.get(name)
         if not turns or len(turns.passes) != count:
             turns = self._turns[name] = _Turns([[] for _ in range(count)])
-        turns.last = self._number(name, dump, turns)
+        turns.last = self._number(name, among or range(count), dump, turns)
         turns.passes[turns.last].append(dump.header.pass_name)
         return Unit(name.op, name.symbol, turns.last)
 
-    def _name(self, body: bytes, unit: Unit | None) -> Unit | None:
-        if unit:
-            return Unit(VARIANT, first_symbol(dump_text(body)))
-        twice = body.find(b"module", body.find(b"module") + 1) >= 0
-        if twice and _NESTED_MODULE.search(body):
-            self._outer, self._nested = body, None
-        elif self._outer:
-            if self._nested is None:
-                units = units_by_name(dump_text(self._outer))
-                self._nested = {unit.symbol for unit in units if unit.op == MODULE}
-            if (symbol := first_symbol(dump_text(body))) in self._nested:
-                return Unit(MODULE, symbol)
-            self._outer = None
-        return None
+    def _nested_module(self, body: bytes, nests: bool) -> tuple[Unit, Sequence[int]]:
+        """Its name, and which of that name it may be: none, if it is the whole one."""
+        parts, text = self._parts(), dump_text(body)
+        first = list(itertools.islice(places(text), 2))
+        name = first[0].unit if first else Unit(MODULE, "")
+        if name.symbol or len(first) == 1:  # named, or empty
+            return name, range(parts.count(name))
+        return name, () if nests else self._holders(text, name)
 
-    def _number(self, name: Unit, dump: Dump, turns: _Turns) -> int:
+    def _holders(self, text: str, name: Unit) -> list[int]:
+        """The units of this name that had the symbols which `text` has."""
+        inside = (p.unit.symbol for p in places(text) if p.indent and p.unit.symbol)
+        answers = (self._parts().holders(symbol, name) for symbol in inside)
+        known = (numbers for numbers in answers if numbers is not None)
+        asked = list(itertools.islice(known, _SYMBOLS_ASKED))
+        return sorted(set.intersection(*asked)) if asked else []
+
+    def _number(
+        self, name: Unit, among: Sequence[int], dump: Dump, turns: _Turns
+    ) -> int:
         parts, text = self._parts(), inline_aliases(dump_text(dump.body or b"")).strip()
-        texts = [
-            parts.text_of(Unit(name.op, name.symbol, number)).strip()
-            for number in range(len(turns.passes))
-        ]
+        texts = [parts.text_of(Unit(name.op, name.symbol, n)).strip() for n in among]
         if not dump.header.after and text in texts:
-            return texts.index(text)
-        if name.symbol:
-            self.guessed.add(name.symbol)
-        if (due := turns.due(dump.header.pass_name)) is not None:
+            return among[texts.index(text)]
+        self.guessed.add(f"@{name.symbol}" if name.symbol else name.op)
+        due = turns.due(dump.header.pass_name)
+        if due is not None and due in among:
             return due
         # Copies of one function get the same dumps, and each is most like the copy
         # that had it first. But a pass makes the same result of the same input.
         step = dump.header.pass_name, hash(text)
         hashes = [hash(known) for known in texts]
         if step in self._inputs and self._inputs[step] in hashes:
-            return hashes.index(self._inputs[step])
+            return among[hashes.index(self._inputs[step])]
         words = _words(text)
         distances = [Indel.distance(words, _words(known)) for known in texts]
         nearest = distances.index(min(distances))
         self._inputs[step] = hashes[nearest]
-        return nearest
+        return among[nearest]
 
 
 def _words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Logs in which a CI system has put a time stamp before every line."""
+"""Logs in which a CI system has put a time stamp or a tag before every line."""
 
 import re
 from pathlib import Path
@@ -26,7 +26,7 @@ def line_prefix(head: bytes) -> re.Pattern[bytes] | None:
     _, start, end = found
     prefix = head[head.rfind(b"\n", 0, start) + 1 : start].removeprefix(b"\xef\xbb\xbf")
     prefix = prefix[:_MAX_PREFIX_BYTES]
-    while re.search(rb"\d", prefix):
+    while prefix:
         stamp = prefix.rstrip()
         shape = b"".join(
             _FIELDS[token.lastindex - 1] if token.lastindex else re.escape(token[0])
@@ -37,7 +37,7 @@ def line_prefix(head: bytes) -> re.Pattern[bytes] | None:
         pattern = re.compile(rb"\n%b(?:%b|(?=\r?\n))" % (shape, gap))
         if pattern.match(head, end - 1):
             return pattern
-        prefix = re.sub(rb"\S+\s*\Z", b"", prefix)  # other output before the header
+        prefix = re.sub(rb"\S*\Z", b"", stamp)  # other output before the header
     return None
 
 

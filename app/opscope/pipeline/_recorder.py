@@ -222,8 +222,8 @@ class Recorder:
             yield f"Dumps left out as their headers are damaged: {self._lost_headers}."
         if guessed := sorted(index.placer.guessed):
             yield (
-                f"Several modules have a @{guessed[0]}, and the log does not say which "
-                "a pass ran on. Each dump is taken for the most alike, which may be "
+                f"There is more than one {guessed[0]}, and the log does not say which "
+                "a pass ran on. Dumps are matched by order and likeness, which may be "
                 "wrong; print with --mlir-print-ir-module-scope to be sure."
             )
         if is_log and not index.saw_after:

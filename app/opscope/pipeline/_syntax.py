@@ -37,6 +37,7 @@ _OPS_WITHOUT_DIALECT = {
 # No line of MLIR starts like this; lines that other programs print often do.
 _FOREIGN_LINE = re.compile(rb"\n[A-Z0-9\[<*=].*")
 _SKIPPED_LINE = re.compile(rb"#loc|[A-Z0-9\[<*=\r\n]")
+_LINE_END = re.compile("\r\r?\n")  # doubled by a pipe in text mode on Windows
 MAX_ALIAS_LENGTH = 4000
 
 
@@ -178,4 +179,4 @@ def same_ir(first: bytes, second: bytes) -> bool:
 
 def decode(data: bytes) -> str:
     text = data.decode("utf-8", "replace")
-    return text.replace("\r\n", "\n") if "\r" in text else text
+    return _LINE_END.sub("\n", text) if "\r" in text else text

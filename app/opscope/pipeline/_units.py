@@ -12,7 +12,6 @@ from typing import NamedTuple
 from opscope.pipeline._syntax import STRING, SYMBOL, unquote
 
 MODULE = "builtin.module"
-VARIANT = "hal.executable.variant"  # IREE gives each executable's the same name
 
 _HEAD = re.compile(
     rf'( *+)(?:"([a-zA-Z_]\w*+\.[\w$.]++)"\(\)(?:.*?\bsym_name = ({STRING}))?'
@@ -89,33 +88,15 @@ def cut(text: str, place: Place) -> str:
     return piece.replace("\n" + " " * place.indent, "\n")
 
 
-def first_symbol(text: str) -> str:
-    """Tells apart nested modules and variants, which have no name of their own."""
-    return _first_symbol(places(text), len(text))
-
-
-def _first_symbol(among: Iterable[Place], end: int) -> str:
-    for unit, start, _, _ in among:
-        if start >= end:
-            break
-        if unit.symbol and unit.op != VARIANT:
-            return unit.symbol
-    return ""
-
-
 @functools.lru_cache(maxsize=2)  # one module is asked about for each of its units
 def units_by_name(text: str) -> Mapping[Unit, Place]:
     """In the order of the text."""
     found: dict[Unit, Place] = {}
     counts: dict[Unit, int] = {}
-    every = list(places(text))
-    for at, place in enumerate(every):
+    for place in places(text):
         unit = place.unit
         if unit.op == MODULE and place.indent == 0:
             continue
-        if unit.op == VARIANT or (not unit.symbol and unit.op == MODULE):
-            later = (every[n] for n in range(at, len(every)))
-            unit = Unit(unit.op, _first_symbol(later, place.end))
         number = counts[unit] = counts.get(unit, -1) + 1
         found[Unit(unit.op, unit.symbol, number) if number else unit] = place
     return found
