@@ -11,6 +11,7 @@ from opscope.ascendc._source import IDENTIFIER, Place, SourceCache
 from opscope.base import Fix, Problem, TextEdit
 
 _RULES = ("hex-key", "binary-key", "octal-key", "separator-key")
+_LONGEST_LINE = 2_000  # each problem reads its whole line
 _NOT_DECIMAL = re.compile(r"\b(0[xX][\da-fA-F']+|0[bB]?[\d']+|\d+'[\d']+)")
 
 
@@ -21,6 +22,9 @@ def with_fixes(keyset: KeySet, macros: Macros, cache: SourceCache) -> Iterator[P
             yield problem
             continue
         used = Place(problem.path, problem.line)
+        if len(cache.line(used)) > _LONGEST_LINE:
+            yield problem
+            continue
         names = macros.definitions.keys() & IDENTIFIER.findall(cache.line(used))
         places = {used, *(macros.definitions[name].place for name in names)}
         edits = [

@@ -16,6 +16,12 @@ _FREE_WORK = 200_000
 _WORK_PER_TOKEN = 200
 _LONG_LIST = 400
 
+_PLAIN_KEY = re.compile(r"\bTILING_KEY_IS\(([0-9]\w*)\)")
+_KEY_MACROS = {
+    "TILING_KEY_VAR": "TILING_KEY_VAR g_tilingKey",
+    "TILING_KEY_IS": "TILING_KEY_IS(key) (TILING_KEY_VAR == (key))",
+}
+
 _TOKEN = re.compile(
     r"(?P<CPP_WS>[ \t\f\v]+|\n)|(?P<CPP_ID>[A-Za-z_]\w*)|(?P<CPP_DPOUND>##)"
     rf"|(?P<OTHER>\d[\w.']*|{LITERAL}|.)"
@@ -118,7 +124,7 @@ def _split_at_commas(tokens: list[_Token]) -> Iterable[list[_Token]]:
     depth = start = 0
     for index, token in enumerate(tokens):
         depth += (token.value == "(") - (token.value == ")")
-        if not depth and token.value in ",;" and index - start > _LONG_LIST // 4:
+        if not depth and token.value in ",;{}" and index - start > _LONG_LIST // 4:
             yield tokens[start:index]
             start = index
     yield tokens[start:]
@@ -178,6 +184,8 @@ class Macros:
     def expand(self, blocks: Sequence[Block]) -> tuple[list[Line], list[str]]:
         """The lines that `blocks` become, and the misuses of macros in them."""
         expander, place = self._expander, blocks[0].place
+        if len(blocks) == 1 and (text := self._plain_keys(blocks[0].text)):
+            return [Line(text, (0,), (place,))], []
         tokens = [t for block in blocks for t in _tokenize(block.text, block.place)]
         expander.allowance += _WORK_PER_TOKEN * len(tokens)
         expander.errors = []
@@ -191,6 +199,18 @@ class Macros:
         except (IndexError, AttributeError, TypeError):
             raise InputError("a macro used here is malformed", *place) from None
         return _lines(expanded, place), expander.errors
+
+    def _plain_keys(self, line: str) -> str | None:
+        """A short cut for the commonest line, whose only macro is a key's test."""
+        text, count = _PLAIN_KEY.subn(r"(g_tilingKey == (\1))", line.rstrip())
+        if not count or re.search(f"[\"'\n{SPLICE}]", text):
+            return None
+        usual = all(
+            name in self and self.definitions[name].text == definition
+            for name, definition in _KEY_MACROS.items()
+        )
+        done = self.definitions.keys().isdisjoint(IDENTIFIER.findall(text))
+        return " ".join(text.split()) if usual and done else None
 
     def expand_text(self, text: str, place: Place) -> str:
         if self.definitions.keys().isdisjoint(IDENTIFIER.findall(text)):
