@@ -40,6 +40,16 @@ STRUCTS = {
     "union": "union U { char x[5]; int y; };\nstruct S { char a; U b; char c; };",
     "cast": "enum class E { A, COUNT };\nconst static uint32_t N = 4U;\n"
     "struct S { char a[static_cast<size_t>(E::COUNT)]; long unsigned int b[N]; };",
+    "lengths": "template <int N, int M = N * 2> struct V {\n"
+    "static constexpr int K = M + 1; char v[K], w[N * 2]; };\n"
+    "struct S { V<1 + 2> a; V<4> b; V<4, 1> c; char d; };",
+    "instances": "template <class T, int N> struct V { using E = T;\n"
+    "struct I { E x[N]; }; I i; char pad[40 - sizeof(T)]; };\n"
+    "struct S { V<short, 3> a; V<V<double, 1>::E, 2>* f(); V<char, 5> b; char c; };",
+    "traits": "struct A { static constexpr int N = 5; using T = short; };\n"
+    "struct C { static constexpr int N = 7; using T = double; };\n"
+    "template <class X> struct V { typename X::T v[X::N]; };\n"
+    "struct S { V<C> a; V<A> b; alignas(double) char c; };",
 }
 HOST = """
 BEGIN_TILING_DATA_DEF(Inner)
@@ -81,7 +91,7 @@ def test_a_layout_is_the_compilers(kernel, name):
 
 
 @pytest.mark.parametrize(
-    "member", ["Other b;", "int b[LENGTH];", "int* b;", "int b : 3;", "S b;"]
+    "member", ["Other b;", "int b[LENGTH];", "int* b;", "int b : N;", "S b;"]
 )
 def test_nothing_is_guessed_after_an_unknown_member(kernel, member):
     layout = layout_of(kernel, f"struct S {{ int a; {member} int c; }};")
@@ -90,6 +100,37 @@ def test_nothing_is_guessed_after_an_unknown_member(kernel, member):
     decoded = decode_tiling(layout, bytes(32))
     assert [value.name for value in decoded.values] == ["a"]
     assert "only the first fields" in decoded.note
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "constexpr int N = 2; template <int N> struct S { char a[N]; };",
+        "template <int N> struct V { char v[N]; };\n"
+        "template <> struct V<2> { double v; }; struct S { V<2> a; };",
+        "struct S { char a; int : 4; };",  # 2 bytes on x86, and 4 on Arm
+    ],
+)
+def test_a_size_that_is_open_stays_unknown(kernel, head):
+    assert layout_of(kernel, head).size is None
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")
+@pytest.mark.parametrize("pack", ["", "2"])
+def test_bit_fields_hold_what_the_compiler_stored(kernel, tmp_path, pack):
+    head = (
+        f"#pragma pack({pack})\nstruct S {{ uint8_t a; int32_t b : 20, c : 7;\n"
+        "uint16_t : 3; uint64_t d : 40 = 0; int16_t e; bool f : 1, : 0, g : 1; };"
+    )
+    values = [200, -300000, 63, 2**39 + 5, -2, 0, 1]
+    stored = f"static S s{{{str(values)[1:-1]}}}; fwrite(&s, sizeof s, 1, stdout);"
+    text = f"#include <stdint.h>\n#include <stdio.h>\n{head}\nint main() {{{stored}}}"
+    command = ["g++", "-std=c++20", "-o", tmp_path / "dump", "-x", "c++", "-"]
+    subprocess.run(command, input=text, text=True, check=True)
+    data = subprocess.check_output([tmp_path / "dump"])
+    layout = layout_of(kernel, head)
+    assert layout.size == len(data)
+    assert [field.value for field in decode_tiling(layout, data).values] == values
 
 
 def test_host_structs_are_chosen_by_key_laid_out_and_decoded(tmp_path):

@@ -20,7 +20,7 @@ from opscope.ascendc._kernel_types import (
     effective_type,
     refusal,
 )
-from opscope.ascendc._layout import StructLayout
+from opscope.ascendc._members import StructLayout
 from opscope.ascendc._model import KernelRequest, KeySet, TilingKey, parse_defines
 from opscope.ascendc._operator import project_above
 from opscope.ascendc._plan import PLAN_CAVEAT, BuildOptions, BuildPlan

@@ -7,17 +7,21 @@ located by pattern, and only the few that are needed get expanded and parsed.
 import bisect
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from opscope.ascendc._expressions import ExpressionError, constant_value
+from opscope.ascendc._instances import UNKNOWN
 from opscope.ascendc._preprocessor import Unit
 from opscope.ascendc._source import LITERAL, SPLICE, Place
 
 Scope = tuple[str, ...]
 
-_DECORATION = r"(?:alignas\s*\([^()]*\)\s*|__attribute__\s*\(\([^;{]{0,80}?\)\)\s*)*"
+_DECORATION = (
+    r"(?:alignas\s*\((?:[^()]|\([^()]*\))*\)\s*"
+    r"|__attribute__\s*\(\([^;{]{0,80}?\)\)\s*)*"
+)
 _BRACES = re.compile(
     rf"{LITERAL}|\b(?P<keyword>namespace|struct|class|union|enum(?:\s+(?:class|struct))?)"
     rf"\s+{_DECORATION}(?P<name>\w+(?:::\w+)*)(?:\s+final)?\s*(?::[^;{{}}()]{{0,300}})?\{{"
@@ -25,6 +29,7 @@ _BRACES = re.compile(
     rf"|\btypedef\s+(?P<typedef>struct|union|enum)\s*{_DECORATION}(?:\w+\s*)?\{{|[{{}}]"
 )
 _TEMPLATE_HEAD = re.compile(r"\btemplate\s*<([^;{}]*)>\s*$")
+_SPECIALISATION = re.compile(r">\s*(?:struct|class|union)\s+(\w+)\s*<")
 _ALIAS = re.compile(
     r"\busing\s+(\w+)\s*=\s*([^;{}]{1,300});|\btypedef\s+([^;{}]{1,300}?)\s+(\w+)\s*;"
 )
@@ -63,9 +68,16 @@ class Declarations:
         *qualifiers, last = name.removeprefix("::").split("::")
         matches = [d for d in self._by_name.get(last, ()) if d.kind in kinds]
         count = len(qualifiers)
-        matches = [
-            d for d in matches if list(d.scope[-count:]) == qualifiers
-        ] or matches
+        exact = [d for d in matches if list(d.scope[-count:]) == qualifiers]
+        # What a class inherits, or has through an alias, must not be guessed.
+        of_class = qualifiers and (
+            qualifiers[-1].startswith(UNKNOWN)
+            or any(
+                d.kind in ("struct", "alias")
+                for d in self._by_name.get(qualifiers[-1], ())
+            )
+        )
+        matches = exact if exact or of_class else matches
 
         def nearness(declaration: Declaration) -> int:
             outer = declaration.scope[: len(declaration.scope) - count]
@@ -77,26 +89,33 @@ class Declarations:
         found = itertools.chain.from_iterable(self._by_name.values())
         return [d.name for d in found if d.kind == "host struct"]
 
-    def evaluate(self, text: str, scope: Scope = ()) -> int | None:
-        def lookup(name: str) -> int:
-            constant = self.find(name, scope, "constant")
-            value = self._value_of(constant) if constant else None
-            if value is None:
+    def is_specialised(self, name: str) -> bool:
+        return name in self._specialised
+
+    def evaluate(
+        self,
+        text: str,
+        scope: Scope = (),
+        prepare: Callable[[str, Scope], str] | None = None,
+    ) -> int | None:
+        """`prepare` rewrites `text`, and the definitions of the constants it uses."""
+        values = {} if prepare else self._values
+
+        def value_of(text: str, scope: Scope) -> int | None:
+            text = _CAST.sub("", prepare(text, scope) if prepare else text)
+            text = re.sub(r"\bsizeof\s*\(\s*u?int(\d+)_t\s*\)", r"(\1/8)", text)
+            return constant_value(text, lambda name: lookup(name, scope))
+
+        def lookup(name: str, scope: Scope) -> int:
+            found = self.find(name, scope, "constant")
+            if found and found.offset not in values:
+                values[found.offset] = None  # ends a definition in terms of itself
+                values[found.offset] = value_of(self.expanded(found), found.scope)
+            if not found or (value := values[found.offset]) is None:
                 raise ExpressionError(f"{name} is not known")
             return value
 
-        text = re.sub(
-            r"\bsizeof\s*\(\s*u?int(\d+)_t\s*\)", r"(\1/8)", _CAST.sub("", text)
-        )
-        text = re.sub(r"\bsizeof\s*\(\s*float\s*\)", "4", text)
-        return constant_value(text, lookup)
-
-    def _value_of(self, constant: Declaration) -> int | None:
-        if constant.offset not in self._values:
-            self._values[constant.offset] = None  # ends a definition in terms of itself
-            value = self.evaluate(self.expanded(constant), constant.scope)
-            self._values[constant.offset] = value
-        return self._values[constant.offset]
+        return value_of(text, scope)
 
     def expanded(self, declaration: Declaration) -> str:
         place = self.place_of(declaration.offset)
@@ -120,6 +139,10 @@ class Declarations:
             if words != ["push"]:
                 current = constant_value(words[-1])
         return current
+
+    @cached_property
+    def _specialised(self) -> frozenset[str]:
+        return frozenset(_SPECIALISATION.findall(self._text))
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -4,141 +4,39 @@ import functools
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import tree_sitter
 import tree_sitter_cpp
 
 from opscope.ascendc._declarations import Declaration, Declarations, Scope
-from opscope.ascendc._source import Place
+from opscope.ascendc._instances import (
+    UNKNOWN,
+    Arguments,
+    parameters_of,
+    split_list,
+    substitute,
+)
+from opscope.ascendc._members import SCALARS, Builder, Scalar, StructLayout
 from opscope.base import read_text, resource_path
 
 _MAX_NESTING = 40
+# A template can ask for ever more instances of itself, with ever longer names.
+_MAX_TYPES = 10_000
+_MAX_NAME = 2_000
 _HOST_ALIGNMENT = 8
 _HOST_FIELD = re.compile(
     r"TILING_DATA_FIELD_DEF(_ARR|_STRUCT)?\s*\(([^;,]*,[^;]*?)\)\s*(?=;|TILING_|$)"
 )
 _QUALIFIERS = re.compile(r"\b(const|volatile|mutable|struct|typename|__gm__|std::)\s*")
+_ALIGNMENT = re.compile(r"\b(?:alignas|aligned)\s*\(((?:[^()]|\([^()]*\))*)\)")
+_SIZE_OF = re.compile(r"\b(sizeof|alignof)\s*\(([^()]*)\)")
+# The parser wants a name for every bit field, and no default value.
+_UNNAMED = "__unnamed"
+_UNNAMED_BITS = re.compile(
+    r"(,|\b(?:u?int\d+_t|int|char|short|long|unsigned|bool))\s*:(?!:)"
+)
+_BITS_DEFAULT = re.compile(r"(\b\w+\s+\w+\s*:\s*\d+)\s*(?:=\s*\w+|\{\w*\})(?=\s*;)")
 _DIALECT = re.compile(r"\b(__aicore__|__gm__|__host_aicore__|__simt_\w+)\b|#pragma.*")
-
-
-class Scalar(NamedTuple):
-    size: int
-    code: str  # as in `struct`; "B16" is bfloat16
-
-
-_SCALARS = {
-    name: scalar
-    for scalar, names in {
-        Scalar(1, "b"): "int8_t,signed char",
-        Scalar(1, "B"): "uint8_t,unsigned char,char,bool",
-        Scalar(2, "h"): "int16_t,short",
-        Scalar(2, "H"): "uint16_t,unsigned short",
-        Scalar(4, "i"): "int32_t,int",
-        Scalar(4, "I"): "uint32_t,unsigned,unsigned int,uint",
-        Scalar(8, "q"): "int64_t,long,long long,ssize_t,ptrdiff_t",
-        Scalar(8, "Q"): "uint64_t,size_t,unsigned long,unsigned long long,uintptr_t",
-        Scalar(2, "e"): "half,float16_t",
-        Scalar(2, "B16"): "bfloat16_t",
-        Scalar(4, "f"): "float",
-        Scalar(8, "d"): "double",
-    }.items()
-    for name in names.split(",")
-}
-
-
-@dataclass(frozen=True)
-class Member:
-    """`offset` is None from the first member of unknown size on."""
-
-    name: str
-    type_name: str
-    offset: int | None
-    count: int | None  # None if it is not an array
-    element: "Scalar | StructLayout | None"
-    padding_before: int = 0
-
-    @property
-    def size(self) -> int | None:
-        each = self.element.size if self.element else None
-        return each if each is None or self.count is None else each * self.count
-
-
-@dataclass(frozen=True)
-class StructLayout:
-    name: str
-    style: str
-    members: tuple[Member, ...]
-    size: int | None
-    alignment: int
-    data_size: int  # without the padding at the end
-    place: Place | None = None
-    unknown: str = ""  # what stopped the layout
-    plain: bool = True  # false lets a derived struct use the padding at the end
-
-    @functools.cached_property
-    def used_bytes(self) -> int:
-        """Those that are not padding, here or in a nested struct."""
-        return sum(
-            m.element.used_bytes * (1 if m.count is None else m.count)
-            if isinstance(m.element, StructLayout)
-            else m.size or 0
-            for m in self.members
-        )
-
-    @property
-    def summary(self) -> str:
-        if self.size is None:
-            return f"{self.name} ({self.style}): size unknown, because {self.unknown}"
-        padding = self.size - self.used_bytes
-        padded = f", {padding} of them padding" if padding > 0 else ""
-        return f"{self.name} ({self.style}): {self.size:,} bytes{padded}"
-
-
-class _Builder:
-    def __init__(self, pack: int | None, union: bool = False) -> None:
-        self._union = union
-        self.members: list[Member] = []
-        self.end, self.alignment, self.unknown, self._pack = 0, 1, "", pack
-
-    def add(
-        self,
-        name: str,
-        type_name: str,
-        element: Scalar | StructLayout | None,
-        count: int | None = None,
-        alignment: int = 1,
-    ) -> None:
-        if isinstance(element, StructLayout):
-            self.unknown = self.unknown or element.unknown
-        if not element or element.size is None:
-            self.unknown = (
-                self.unknown or f"the type {type_name} of {name} is not known"
-            )
-        if self.unknown or not element:
-            self.members.append(Member(name, type_name, None, count, element))
-            return
-        natural = element.size if isinstance(element, Scalar) else element.alignment
-        alignment = min(max(natural, alignment), self._pack or 1 << 30)
-        start = 0 if self._union else self.end
-        padding = -start % alignment
-        member = Member(name, type_name, start + padding, count, element, padding)
-        self.members.append(member)
-        self.end = max(self.end, start + padding + (member.size or 0))
-        self.alignment = max(self.alignment, alignment)
-
-    def finish(
-        self, name: str, style: str, place: Place | None, least: int, plain: bool = True
-    ) -> StructLayout:
-        alignment = max(self.alignment, least)
-        size = None if self.unknown else self.end + -self.end % alignment
-        if size == 0 and style == "C++ struct":
-            size = alignment
-        members, unknown = tuple(self.members), self.unknown
-        return StructLayout(
-            name, style, members, size, alignment, self.end, place, unknown, plain
-        )
 
 
 class Layouts:
@@ -146,7 +44,9 @@ class Layouts:
 
     def __init__(self, sources: Sequence[Declarations]) -> None:
         self._sources = sources
-        self._known: dict[tuple[str, Scope], Scalar | StructLayout | None] = {}
+        self._known: dict[tuple[str, Scope, str], Scalar | StructLayout | None] = {}
+        # Of the class templates that are being laid out, by the scope of their members.
+        self._arguments: dict[Scope, Arguments] = {}
         self._depth = 0
 
     def struct(self, name: str) -> StructLayout | None:
@@ -155,44 +55,68 @@ class Layouts:
 
     def _type(self, text: str, scope: Scope) -> Scalar | StructLayout | None:
         text = " ".join(_QUALIFIERS.sub("", text).split())
-        if scalar := _SCALARS.get(text) or _SCALARS.get(_usual_spelling(text)):
+        if scalar := SCALARS.get(text) or SCALARS.get(_usual_spelling(text)):
             return scalar
-        if (text, scope) not in self._known and self._depth < _MAX_NESTING:
-            self._known[text, scope] = None  # ends a struct that contains itself
+        key = text, scope, repr(self._arguments_in(scope))
+        within_limits = self._depth < _MAX_NESTING and len(self._known) < _MAX_TYPES
+        if key not in self._known and within_limits and len(text) < _MAX_NAME:
+            self._known[key] = None  # ends a struct that contains itself
             self._depth += 1
-            self._known[text, scope] = self._declared_type(text, scope)
+            self._known[key] = self._declared_type(text, scope)
             self._depth -= 1
-        return self._known.get((text, scope))
+        return self._known.get(key)
+
+    def _arguments_in(self, scope: Scope) -> Arguments:
+        around = (self._arguments.get(scope[: n + 1], {}) for n in range(len(scope)))
+        return {name: text for found in around for name, text in found.items()}
+
+    def _number(self, text: str, source: Declarations, scope: Scope) -> int | None:
+        return source.evaluate(text, scope, self._with_sizes)
+
+    def _with_sizes(self, text: str, scope: Scope) -> str:
+        def measure(match: re.Match[str]) -> str:
+            found = self._type(match[2], scope)
+            if isinstance(found, StructLayout) and found.size and match[1] == "alignof":
+                return str(found.alignment)
+            return str(found.size) if found and found.size else UNKNOWN
+
+        return _SIZE_OF.sub(measure, substitute(text, self._arguments_in(scope)))
 
     def _declared_type(self, text: str, scope: Scope) -> Scalar | StructLayout | None:
         name, _, arguments = (part.strip() for part in text.partition("<"))
+        if UNKNOWN in name or (arguments and not arguments.endswith(">")):
+            return None
         for source in self._sources:
             found = source.find(name, scope, "struct", "host struct", "alias", "enum")
             if not found:
                 continue
             if found.kind == "alias":
-                if target := self._type(source.expanded(found), found.scope):
+                meant = substitute(
+                    source.expanded(found), self._arguments_in(found.scope)
+                )
+                if not arguments and (target := self._type(meant, found.scope)):
                     return target
             elif found.kind == "enum":
                 base = re.match(r"[^{:]*:([^{]*)", found.text)
-                return self._type(base[1] if base else "int", found.scope)
+                signed = re.search(r"-|\b(class|struct)\b", found.text)
+                usual = "int" if signed else "unsigned"
+                return self._type(base[1] if base else usual, found.scope)
             elif found.kind == "host struct":
                 return self._host_struct(found, source)
             else:
-                return self._cpp_struct(
-                    text, arguments.removesuffix(">"), found, source
-                )
+                given = split_list(arguments.removesuffix(">"))
+                return self._instance(text, given, scope, found, source)
         return _library_struct(name.split("::")[-1])
 
     def _host_struct(self, found: Declaration, source: Declarations) -> StructLayout:
-        builder = _Builder(None)
+        builder = Builder(None)
         for match in _HOST_FIELD.finditer(source.expanded(found).strip()):
             type_name, *middle, name = map(str.strip, match[2].split(","))
-            count = source.evaluate(",".join(middle), found.scope) if middle else None
+            count = (
+                self._number(",".join(middle), source, found.scope) if middle else None
+            )
             if middle and (count is None or count < 0):
-                builder.unknown = (
-                    builder.unknown or f"the length of {name} is not known"
-                )
+                builder.stop(f"the length of {name} is not known")
             alignment = _HOST_ALIGNMENT if match[1] == "_STRUCT" else 1
             element = self._type(type_name, found.scope)
             builder.add(name, type_name, element, count, alignment)
@@ -201,36 +125,81 @@ class Layouts:
             found.name, "BEGIN_TILING_DATA_DEF", place, _HOST_ALIGNMENT
         )
 
-    def _cpp_struct(
-        self, name: str, arguments: str, found: Declaration, source: Declarations
+    def _instance(
+        self,
+        name: str,
+        given: list[str],
+        user: Scope,
+        found: Declaration,
+        source: Declarations,
     ) -> StructLayout:
-        text = _instantiate(_DIALECT.sub("", source.expanded(found)), arguments)
+        """`given` are the template arguments, as written in the scope `user`."""
+        parameters, text = parameters_of(_DIALECT.sub("", source.expanded(found)))
+        arguments: Arguments = {}
+        for index, (parameter, is_type, default) in enumerate(parameters):
+            written, scope = (
+                (given[index], user)
+                if index < len(given)
+                else (substitute(default, arguments), found.scope)
+            )
+            if not is_type:
+                value = self._number(written, source, scope)
+                arguments[parameter] = (
+                    UNKNOWN + parameter if value is None else str(value)
+                )
+            elif meant := source.find(written, scope, "struct", "alias", "enum"):
+                arguments[parameter] = "::".join([*meant.scope, meant.name])
+            else:
+                arguments[parameter] = written or UNKNOWN + parameter
+        before, scope = self._arguments, (*found.scope, found.name)
+        self._arguments = {**before, scope: arguments}
+        text = substitute(text, self._arguments_in(scope))
+        layout = self._cpp_struct(name, text, found, source, bool(parameters))
+        self._arguments = before
+        return layout
+
+    def _cpp_struct(
+        self,
+        name: str,
+        text: str,
+        found: Declaration,
+        source: Declarations,
+        generic: bool,
+    ) -> StructLayout:
         scope = (*found.scope, found.name)
         head, _, rest = text.partition("{")
         outside = head + rest.rpartition("}")[2]
         packed = re.search(r"\(\s*(__)?packed(__)?\s*[,)]", outside)
         pack = 1 if packed else source.packing_at(found.offset)
-        builder = _Builder(pack, union=head.lstrip().startswith("union"))
+        builder = Builder(pack, union=head.lstrip().startswith("union"))
+        if generic and source.is_specialised(found.name):
+            builder.stop(f"the template {found.name} has specialisations")
         plain = not re.search(
             rf"\b(private|protected)\s*:|\b{found.name}\s*\([^;{{]*\)\s*[:{{]", rest
         )
         bases = re.split(r"(?<!:):(?!:)", head, maxsplit=1)[1:]
-        for base in re.split(r",(?![^<]*>)", bases[0]) if bases else ():
+        for base in split_list(bases[0]) if bases else ():
             self._add_base(
                 builder, re.sub(r"\b(public|private|protected)\b", "", base), scope
             )
             plain = False
-        body = _parse(f"struct S {{{rest.rpartition('}')[0]}}};")
+        fields = _UNNAMED_BITS.sub(rf"\1 {_UNNAMED}:", rest.rpartition("}")[0])
+        fields, defaults = _BITS_DEFAULT.subn(r"\1", fields)
+        plain &= not defaults
+        body = _parse(f"struct S {{{fields}}};")
         for node in body.named_children if body else ():
-            if node.type == "ERROR" or _text(node).startswith("virtual"):
-                builder.unknown = builder.unknown or f"{_text(node)[:40]!r} is not data"
+            cut_short = node.has_error and re.match(
+                r"\w+\s[\w\s,]*\w\s*:(?!:)", _text(node)
+            )
+            if node.type == "ERROR" or cut_short or _text(node).startswith("virtual"):
+                builder.stop(f"{_text(node)[:40]!r} is not data")
             elif node.type == "field_declaration":
                 plain &= not self._add_fields(builder, node, source, scope)
-        least = _explicit_alignment(outside, source, scope)
+        least = self._explicit_alignment(builder, outside, source, scope)
         place = source.place_of(found.offset)
         return builder.finish(name, "C++ struct", place, least, plain)
 
-    def _add_base(self, builder: _Builder, name: str, scope: Scope) -> None:
+    def _add_base(self, builder: Builder, name: str, scope: Scope) -> None:
         base = self._type(name := name.strip(), scope)
         if isinstance(base, StructLayout) and not base.members:
             return
@@ -240,7 +209,7 @@ class Layouts:
 
     def _add_fields(
         self,
-        builder: _Builder,
+        builder: Builder,
         node: tree_sitter.Node,
         source: Declarations,
         scope: Scope,
@@ -256,36 +225,61 @@ class Layouts:
             else kind
         )
         type_name = _text(named) if named else "(unnamed)"
-        declarators = list(map(_text, node.children_by_field_name("declarator")))
+        declarators = node.children_by_field_name("declarator")
         if not named and not declarators and kind.type != "enum_specifier":
-            builder.unknown = builder.unknown or "it has an unnamed struct or union"
+            builder.stop("it has an unnamed struct or union")
         element = self._type(type_name, scope)
-        alignment = _explicit_alignment(_text(node), source, scope)
+        alignment = self._explicit_alignment(builder, _text(node), source, scope)
         added = False
-        for declarator in declarators:
-            if "(" in declarator.partition("[")[0]:  # a method
-                continue
+        for part in declarators:
+            declarator = _text(part)
             name = declarator.partition("[")[0].strip()
+            if "(" in name and not re.match(r"[*&\s]*\(", name):  # a method
+                continue
             count = None
             for size in re.findall(r"\[([^\]]*)\]", declarator):
-                length = source.evaluate(size, scope)
+                length = self._number(size, source, scope)
                 if length is None or length < 0:
-                    builder.unknown = (
-                        builder.unknown or f"the length of {name} is not known"
-                    )
+                    builder.stop(f"the length of {name} is not known")
                 count = (1 if count is None else count) * (length or 0)
-            if not name.isidentifier() or any(
-                child.type == "bitfield_clause" for child in node.children
-            ):
-                builder.unknown = (
-                    builder.unknown or f"{name} is a pointer or a bit field"
-                )
+            if not name.isidentifier() and name:
+                builder.stop(f"{name} is a pointer")
+            clause = part.next_sibling
+            if clause and clause.type == "bitfield_clause":
+                width = self._number(_text(clause)[1:], source, scope)
+                name = name.removeprefix(_UNNAMED)
+                if (
+                    width is None
+                    or not isinstance(element, Scalar)
+                    or alignment > 1
+                    or not bool(name) <= width <= 8 * element.size
+                ):
+                    builder.stop(
+                        f"the bit field {name or 'without a name'} is not understood"
+                    )
+                elif not builder.unknown:
+                    builder.add_bits(name, type_name, element, width)
+                    added = True
+                    continue
             builder.add(name, type_name, element, count, alignment)
             added = True
         inner_plain = not isinstance(element, StructLayout) or element.plain
         return added and bool(
             node.child_by_field_name("default_value") or not inner_plain
         )
+
+    def _explicit_alignment(
+        self, builder: Builder, text: str, source: Declarations, scope: Scope
+    ) -> int:
+        alignment = 1
+        for request in _ALIGNMENT.findall(text):
+            value = self._number(request, source, scope)
+            if value is None:  # it may name a type
+                value = self._number(f"alignof({request})", source, scope)
+            if value is None:
+                builder.stop(f"the alignment {request} is not known")
+            alignment = max(alignment, value or 1)
+        return alignment
 
 
 def _usual_spelling(name: str) -> str:
@@ -304,38 +298,16 @@ def _parse(struct: str) -> tree_sitter.Node | None:
     return root.named_children[0].child_by_field_name("body") or root
 
 
-def _instantiate(text: str, arguments: str) -> str:
-    """Replace a class template's parameters by its arguments or their defaults."""
-    head = re.match(
-        r"\s*template\s*<(.*?)>\s*(?=struct|class\s+\w+\s*[:{]|union)", text, re.DOTALL
-    )
-    if not head:
-        return text
-    given = [argument for argument in arguments.split(",") if argument.strip()]
-    text = text[head.end() :]
-    for index, parameter in enumerate(head[1].split(",")):
-        declared, _, default = parameter.partition("=")
-        value = (given[index] if index < len(given) else default).strip()
-        if value and (words := re.findall(r"\w+", declared)):
-            text = re.sub(rf"\b{words[-1]}\b", value.replace("\\", ""), text)
-    return text
-
-
-def _explicit_alignment(text: str, source: Declarations, scope: Scope) -> int:
-    requests = re.findall(r"\b(?:alignas|aligned)\s*\(([^()]*)\)", text)
-    return max([1, *(source.evaluate(request, scope) or 1 for request in requests)])
-
-
 @functools.cache
 def _library_struct(name: str) -> StructLayout | None:
     table = tomllib.loads(read_text(resource_path("ascendc", "library_structs.toml")))
     if name not in table:
         return None
-    builder = _Builder(None)
+    builder = Builder(None)
     type_name = ""
     for word in table[name].split():
-        if word in _SCALARS:
+        if word in SCALARS:
             type_name = word
         else:
-            builder.add(word, type_name, _SCALARS[type_name])
+            builder.add(word, type_name, SCALARS[type_name])
     return builder.finish(name, "CANN library", None, _HOST_ALIGNMENT)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from opscope.ascendc._declarations import Declarations
 from opscope.ascendc._kernel import Kernel, preprocess, preprocess_file
-from opscope.ascendc._layout import Layouts, StructLayout
+from opscope.ascendc._layout import Layouts
 from opscope.ascendc._macros import Macros
 from opscope.ascendc._markers import preprocessed_lines, read_markers
+from opscope.ascendc._members import StructLayout
 from opscope.ascendc._model import TilingKey
 from opscope.ascendc._operator import SOURCE_SUFFIXES
 from opscope.ascendc._preprocessor import Unit

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from opscope.ascendc._layout import Scalar, StructLayout
+from opscope.ascendc._members import Scalar, StructLayout
 from opscope.base import InputError, read_text
 
 MAX_TILING_BYTES = 1 << 20
@@ -137,8 +137,14 @@ def _values(
                 return
             if isinstance(element, StructLayout):
                 yield from _values(element, data, f"{name}.", offset)
-            elif offset + element.size <= len(data):
-                value = _unpack(element, data[offset : offset + element.size])
+                continue
+            size = (member.bits and member.size) or element.size
+            if len(raw := data[offset : offset + size]) == size:
+                value = (
+                    _bit_field(element, raw, member.bits)
+                    if member.bits
+                    else _unpack(element, raw)
+                )
                 yield TilingValue(name, member.type_name, offset, value)
 
 
@@ -146,3 +152,9 @@ def _unpack(scalar: Scalar, raw: bytes) -> int | float:
     code, raw = ("f", b"\0\0" + raw) if scalar.code == "B16" else (scalar.code, raw)
     value: int | float = struct.unpack(f"<{code}", raw)[0]
     return value
+
+
+def _bit_field(unit: Scalar, raw: bytes, bits: range) -> int:
+    count = 1 << len(bits)
+    value = (int.from_bytes(raw, "little") >> bits.start) % count
+    return value - count if unit.code.islower() and 2 * value >= count else value
