@@ -76,9 +76,14 @@ def pack(tensors):
             flat.new_empty(flat.shape).copy_(flat).view(torch.uint8).numpy().tobytes()
         )
 
+    def held(x):
+        if x.is_quantized:
+            return x.int_repr()
+        return x.view(torch.uint8) if x.dtype == torch.float4_e2m1fn_x2 else x
+
     return [
         {"dtype": str(x.dtype), "shape": list(x.shape), "hex": raw(x).hex()}
-        for x in tensors
+        for x in map(held, tensors)
     ]
 
 
@@ -101,7 +106,7 @@ class Recorder:
         operands = [self.operand(arg) for arg in args]
         self.emit(f'torch.operator "torch.{spelt or name}"', operands, args, results)
         first = results[0] if results else []
-        if not isinstance(first, list) and not getattr(first, "is_quantized", False):
+        if not isinstance(first, list):
             self.outputs.append((self.named[-len(results)][0], first))
         return returned
 

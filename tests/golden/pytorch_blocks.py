@@ -112,6 +112,18 @@ def packed_weights(half, ints, unit, brain):
     return half @ ((nibbles - 8).half() * unit[0].half()), scale, q, q.view(torch.uint8)
 
 
+@program(forms=["whole"])
+def rare_dtypes(x, y, ints):
+    z = torch.complex(x.half(), y.half())
+    cast = torch.complex(y, x).to(torch.complex32)
+    pairs = (ints * 37).to(torch.uint8).view(torch.float4_e2m1fn_x2).t()[1:]
+    return (
+        (z, cast, z + cast, z * cast, z.real, z.imag, torch.view_as_real(cast)),
+        (torch.cat([z, cast]), z.to(torch.complex64), z.conj_physical()),
+        (pairs, pairs.view(torch.uint8)),
+    )
+
+
 TRAINING_NORM = torch.nn.BatchNorm2d(4)
 
 

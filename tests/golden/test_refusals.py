@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 from tests.golden.kernels import kernel, tensor
 
-from opscope.base import InputError, UnsupportedError
+from opscope.base import InputError, OpscopeError, UnsupportedError
 
 ROW, ANY_ROW, ANY = tensor("5"), tensor("?"), tensor("?,?")
 
@@ -47,6 +47,19 @@ def test_a_list_is_no_output(golden_of):
     text = kernel({"%x": ROW}, ("split.Tensor", ["%x", 3, 0], "!torch.list<vtensor>"))
     with pytest.raises(UnsupportedError, match="only tensors of plain numbers"):
         golden_of(text)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "op", "complaint"),
+    [
+        ("f4E2M1FN", "_to_copy", "only moves and views"),
+        ("!torch.qint8", "relu", "dequantise them first"),
+        ("!torch.qint8", "dequantize.self", "has no scale"),
+    ],
+)
+def test_stored_integers_do_not_pass_for_values(golden_of, dtype, op, complaint):
+    with pytest.raises(OpscopeError, match=f"line 2: .*{complaint}"):
+        golden_of(kernel({"%x": tensor("5", dtype)}, (op, ["%x"], ROW)))
 
 
 def test_a_store_that_would_be_lost_is_refused(golden_of):

@@ -1,6 +1,7 @@
 """From a kernel and options to its golden."""
 
 import math
+from collections.abc import Iterator
 from itertools import cycle, islice
 
 from opscope import ir
@@ -42,6 +43,7 @@ def compute_golden(
         label += " in float64"
     else:
         notes += trial.notes()
+    notes += _storage_notes(entry)
     others = [
         n for n, f in module.functions.items() if f is not entry and _is_public(f)
     ]
@@ -65,6 +67,14 @@ def exact_outputs(
     """The outputs for the same inputs, with float64 in place of every float type."""
     entry = module.entry(golden.entry)
     return run_entry(module, entry, golden.inputs, task, float64=True)
+
+
+def _storage_notes(entry: ir.Operation) -> Iterator[str]:
+    types = [*(value.type for value in entry.body.arguments), *output_types(entry)]
+    if any(of.is_quantised for of in types):
+        yield "Quantised tensors are given as their integers, as by int_repr()."
+    if any(of.is_packed for of in types):
+        yield "float4_e2m1fn_x2 tensors are given as uint8, two values in each byte."
 
 
 def _is_public(function: ir.Operation) -> bool:

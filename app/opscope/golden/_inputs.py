@@ -103,6 +103,8 @@ def _read(spec: str, argument: ir.Value, dtype: np.dtype[Any]) -> Input:
         )
     if found == wanted:
         return Input(array.astype(dtype, copy=False), spec)
+    if found.kind == "complex":
+        array = array.astype(complex)
     converted = round_to(array.real if wanted.kind != "complex" else array, wanted)
     rounds = found.kind == "float" and wanted.is_float
     if rounds:

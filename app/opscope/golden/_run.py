@@ -15,7 +15,8 @@ def output_types(entry: ir.Operation) -> list[ir.Type]:
     found = [of for of in entry.attributes["function_type"].results if not _is_none(of)]
     for of in found:
         element = of.element if isinstance(of, ir.ShapedType) else of
-        if isinstance(element, ir.DialectType) and not is_torch_scalar(element):
+        numeric = is_torch_scalar(of) or of.is_quantised
+        if isinstance(element, ir.DialectType) and not numeric:
             raise UnsupportedError(
                 f"a result is a {of}, but a golden holds only tensors of plain numbers",
                 *entry.location,

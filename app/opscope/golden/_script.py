@@ -118,8 +118,10 @@ class _Writer:
             name, dtype = self._code[value], dtype_for(value, function)
             if is_torch_scalar(value.type):
                 lines.append(f"{name} = np.asarray({name}).item()")
-            elif self._float64 and dtype_of(dtype).kind == "float":
-                lines.append(f"{name} = {name}.astype(np.float64)")
+            elif value.type.is_quantised:
+                lines.append(f"{name} = [{name}, None, None]")
+            elif self._float64 and dtype_of(dtype).is_float:
+                lines.append(f"{name} = {name}.astype({_dtype_code(_double(dtype))})")
         lines += self._block(function.body, "return")
         return "\n".join([header, *_indented(lines)])
 
@@ -130,7 +132,12 @@ class _Writer:
             if statements := self._statements(op):
                 place = f"  # line {op.location.line}" if op.location.line else ""
                 lines += [statements[0] + place, *statements[1:]]
-        yielded = (self._code[value] for value in block.operations[-1].operands)
+        last = block.operations[-1]
+        yielded = (
+            self._code[value]
+            + "[0]" * (value.type.is_quantised and last.parent is self._entry)
+            for value in last.operands
+        )
         return [*lines, f"{ending} [{', '.join(yielded)}]"]
 
     def _branch(self, op: ir.Operation, condition: str) -> list[str]:
@@ -210,10 +217,10 @@ class _Writer:
     def _rounded(self, code: str, dtype: np.dtype[Any] | None) -> str:
         if dtype is None:
             return code
-        if self._float64 and dtype_of(dtype).kind == "float":
+        if self._float64 and dtype_of(dtype).is_float:
             if dtype.itemsize == 1:  # saturation is no rounding, and stays
                 code = f"{self.bundle.add(torch.fitted)}({code}, {_dtype_code(dtype)})"
-            dtype = np.dtype(np.float64)
+            dtype = _double(dtype)
         return f"{self.bundle.add(torch.cast)}({code}, {_dtype_code(dtype)})"
 
     def _tensor(self, array: Array) -> str:
@@ -230,6 +237,10 @@ class _Writer:
             self._blobs.append("\n".join([f'{name} = """', *lines, '"""']))
             code = f"{self.bundle.add(runtime.decode)}({name}, {dtype}, {shape})"
         return self._rounded(code, array.dtype) if self._float64 else code
+
+
+def _double(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(complex if dtype.kind == "c" else float)
 
 
 def _indented(lines: list[str]) -> list[str]:

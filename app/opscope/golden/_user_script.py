@@ -10,7 +10,7 @@ import numpy as np
 from opscope import ir
 from opscope.base import InputError, Settings, Task, ToolError, run_process
 from opscope.golden._run import output_types
-from opscope.tensors import Array, find_dtype, load_array, round_to, save_npy
+from opscope.tensors import Array, dtype_of, find_dtype, load_array, round_to, save_npy
 
 
 def run_user_script(
@@ -51,6 +51,8 @@ def _read_output(file: Path, of: ir.Type, script: Path) -> Array:
         )
     shaped = of if isinstance(of, ir.ShapedType) else None
     dtype = find_dtype(str(shaped.element if shaped else of))
+    if of.is_packed or of.is_quantised:
+        dtype = dtype_of(of.dtype)
     try:
         array = np.array(load_array(file, dtype=dtype))
     except InputError as error:

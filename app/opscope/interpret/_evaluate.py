@@ -74,10 +74,20 @@ def evaluate(
         )
     machine = Machine(program, task, float64=float64, observe=observe)
     arguments = [
-        machine.round(value, p.type)
-        if _is_tensor(p.type) or isinstance(p.type, ScalarType)
-        else value
+        _argument(machine, value, p.type)
         for value, p in zip(inputs, parameters, strict=True)
     ]
     returned = machine.call(function, arguments)
-    return tuple(np.array(machine.read(v, function), order="C") for v in returned)
+    kinds = function.attributes["function_type"].results
+    return tuple(
+        np.array(v[0] if kind.is_quantised else machine.read(v, function), order="C")
+        for v, kind in zip(returned, kinds, strict=True)
+    )
+
+
+def _argument(machine: Machine, value: Any, kind: Type) -> Any:
+    if kind.is_quantised:  # its type tells neither scale nor zero point
+        return [machine.round(value, kind), None, None]
+    if _is_tensor(kind) or isinstance(kind, ScalarType):
+        return machine.round(value, kind)
+    return value

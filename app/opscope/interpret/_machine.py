@@ -131,6 +131,8 @@ class Machine:
 
     def dtype(self, declared: Type) -> np.dtype[Any]:
         dtype = declared.dtype
+        if self.float64 and dtype.kind == "c":
+            return np.dtype(np.complex128)
         return _FLOAT64 if self.float64 and is_float(dtype) else dtype
 
     def round(self, values: Any, declared: Type) -> Array:

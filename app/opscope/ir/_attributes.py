@@ -85,7 +85,7 @@ def _from_numbers(words: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype == np.bool_:
         return np.array([word not in ("false", "0") for word in words], bool)
     if dtype.kind == "c":
-        return _from_numbers(words, np.finfo(dtype).dtype).view(dtype)
+        return _from_numbers(words, np.dtype(f"f{dtype.itemsize // 2}")).view(dtype)
     if "int" in dtype.name:
         return np.array([int(word) % 2**64 for word in words], np.uint64).astype(dtype)
     return np.array(

@@ -10,6 +10,16 @@ from opscope.base import UnsupportedError
 from opscope.ir._affine import AffineMap
 from opscope.tensors import find_dtype
 
+# The torch tensors that are held as integers. PyTorch's fp4 has two values in each
+# element, and its quantised types keep their scale apart.
+_PACKED = "f4E2M1FN"
+_QUANTISED = {
+    "!torch.qint8": "int8",
+    "!torch.quint8": "uint8",
+    "!torch.qint16": "int16",
+    "!torch.qint32": "int32",
+}
+
 
 @dataclass(frozen=True)
 class StridedLayout:
@@ -26,10 +36,26 @@ class Type:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def is_packed(self) -> bool:
+        return self._torch_element == _PACKED
+
+    @property
+    def is_quantised(self) -> bool:
+        return self._torch_element in _QUANTISED
+
+    @property
+    def _torch_element(self) -> str:
+        if isinstance(self, ShapedType) and self.kind.startswith("torch."):
+            return str(self.element)
+        return ""
+
     @cached_property
     def dtype(self) -> np.dtype[Any]:
         """The NumPy type of a scalar, or of a shaped type's elements."""
         scalar = self.element if isinstance(self, ShapedType) else self
+        if self.is_packed or self.is_quantised:
+            return np.dtype(_QUANTISED.get(str(scalar), "uint8"))
         if not isinstance(scalar, ScalarType):
             raise UnsupportedError(f"{self} has no numeric element type")
         if dtype := find_dtype(scalar.name):

@@ -131,6 +131,7 @@ DTYPES: tuple[DType, ...] = (
     _integer(ml_dtypes.int4, "int4b"),
     _integer(ml_dtypes.uint4),
     _integer(ml_dtypes.uint1),
+    _float(ml_dtypes.complex32, "complex<f16>", "DT_COMPLEX32"),
     _float(np.complex64, "complex<f32>", "DT_COMPLEX64", "c64"),
     _float(np.complex128, "complex<f64>", "DT_COMPLEX128"),
 )

@@ -241,14 +241,14 @@ def polar(length: Tensor, angle: Tensor) -> Tensor:
 
 @op(Family.ARITHMETIC, "real")
 def real_part(x: Tensor) -> Tensor:
-    return x.real
+    return native(x).real
 
 
 @op(Family.ARITHMETIC, "imag")
 def imaginary_part(x: Tensor) -> Tensor:
-    return x.imag
+    return native(x).imag
 
 
 @op(Family.ARITHMETIC, "_conj conj_physical _conj_physical")
 def conjugate(x: Tensor) -> Tensor:
-    return np.conj(x) if np.iscomplexobj(x) else x
+    return np.conj(native(x)) if x.dtype.kind == "c" else x

@@ -12,9 +12,11 @@ from opscope import ir
 from opscope.base import InputError, OpscopeError, UnsupportedError
 from opscope.interpret._program import require_memory
 from opscope.interpret.torch import _mutation as mutation
+from opscope.interpret.torch._casts import same
 from opscope.interpret.torch._footprint import largest_shape
 from opscope.interpret.torch._numbers import fitted
-from opscope.interpret.torch._table import TABLE, name_of
+from opscope.interpret.torch._scalars import ignore
+from opscope.interpret.torch._table import TABLE, Family, TorchOp, name_of
 
 CONSTANTS = (
     *(f"torch.constant.{kind}" for kind in ("bool", "int", "float", "number")),
@@ -26,6 +28,8 @@ CONSTANTS = (
 _WORKING_TYPE = np.dtype(np.float64)
 # How NumPy and the ops answer operands that make no sense.
 _REFUSALS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+_MOVES = (Family.VIEW, Family.JOIN, Family.INDEXING, Family.CREATION, Family.SCALAR)
 
 _signature = functools.cache(inspect.signature)
 
@@ -49,7 +53,7 @@ def constant_value(op: ir.Operation) -> Any:
     if not isinstance(value, ir.DenseElements):
         return value
     try:
-        return value.array
+        return value.array.view(np.uint8) if op.result.type.is_packed else value.array
     except OpscopeError as error:
         raise type(error)(error.message, *op.location) from None
 
@@ -66,6 +70,7 @@ def resolve(op: ir.Operation) -> Call:
             "run_decompositions()",
             *op.location,
         )
+    _check_storage(op, entry)
     function = entry.function
     signature = _signature(function)
     try:
@@ -77,6 +82,8 @@ def resolve(op: ir.Operation) -> Call:
             keywords["result"] = dtypes[0]
         if "message" in op.attributes and "message" in signature.parameters:
             keywords["message"] = op.attributes["message"]
+        if "packed" in signature.parameters:
+            keywords["packed"] = op.operands[0].type.is_packed
         signature.bind(*op.operands, **keywords)
     except UnsupportedError as error:
         raise UnsupportedError(f"{name}: {error.message}", *op.location) from None
@@ -85,6 +92,29 @@ def resolve(op: ir.Operation) -> Call:
             f"{name} with {len(op.operands)} operands is not supported", *op.location
         ) from None
     return Call(function, keywords, dtypes, in_place, mutation.needs_own_memory(op))
+
+
+def _check_storage(op: ir.Operation, entry: TorchOp) -> None:
+    """The integers that hold packed and quantised tensors must not pass for values."""
+    types = [value.type for value in (*op.operands, *op.results)]
+    tensors = [of for of in types if isinstance(of, ir.ShapedType)]
+    if any(of.is_quantised for of in tensors):
+        copies = entry.function is same and all(of.is_quantised for of in tensors)
+        fits = copies or entry.family is Family.QUANTISATION or entry.function is ignore
+        reason = "quantised tensors; dequantise them first"
+    elif any(of.is_packed for of in tensors):
+        fits = (
+            entry.family in _MOVES
+            or entry.function is ignore
+            or (entry.family is Family.CAST and all(of.is_packed for of in tensors))
+        )
+        reason = "float4_e2m1fn_x2, which PyTorch only moves and views as other types"
+    else:
+        return
+    if not fits:
+        raise UnsupportedError(
+            f"{name_of(op)} is not supported on {reason}", *op.location
+        )
 
 
 def _declared_dtype(of: ir.Type) -> np.dtype[Any] | None:

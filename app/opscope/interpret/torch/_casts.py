@@ -209,6 +209,11 @@ def int_repr(quantized: list[Tensor]) -> Tensor:
 
 @op(Family.QUANTISATION, "dequantize.self dequantize.tensor")
 def from_quantized(quantized: list[Tensor]) -> Tensor:
+    if quantized[1] is None:
+        raise ValueError(
+            "a quantised input has no scale in the IR; pass its integers to "
+            "_make_per_tensor_quantized_tensor"
+        )
     return dequantize(*quantized)
 
 

@@ -10,12 +10,13 @@ import numpy as np
 Tensor: TypeAlias = Any
 DType: TypeAlias = Any
 
+# Codes 12-14 and 45 are held as integers; the dialect has no type for the rest.
 DTYPE_CODES = {
     0: "uint8", 1: "int8", 2: "int16", 3: "int32", 4: "int64", 5: "float16",
-    6: "float32", 7: "float64", 9: "complex64", 10: "complex128", 11: "bool",
-    15: "bfloat16", 23: "float8_e5m2", 24: "float8_e4m3fn", 25: "float8_e5m2fnuz",
-    26: "float8_e4m3fnuz", 27: "uint16", 28: "uint32", 29: "uint64",
-    44: "float8_e8m0fnu", 45: "float4_e2m1fn",
+    6: "float32", 7: "float64", 8: "complex32", 9: "complex64", 10: "complex128",
+    11: "bool", 15: "bfloat16", 23: "float8_e5m2", 24: "float8_e4m3fn",
+    25: "float8_e5m2fnuz", 26: "float8_e4m3fnuz", 27: "uint16", 28: "uint32",
+    29: "uint64", 33: "uint4", 40: "int4", 44: "float8_e8m0fnu",
 }  # fmt: skip
 
 
@@ -25,7 +26,7 @@ def is_float(x: Tensor) -> bool:
 
 def real(x: Tensor) -> Tensor:
     """In double precision, so that only the final rounding counts."""
-    return np.asarray(x, complex if np.iscomplexobj(x) else float)
+    return np.asarray(x, complex if np.asarray(x).dtype.kind == "c" else float)
 
 
 def wide(x: Tensor) -> Tensor:
@@ -36,6 +37,8 @@ def wide(x: Tensor) -> Tensor:
 def native(x: Tensor) -> Tensor:
     """The same values in a type that NumPy computes in: float32 for narrow floats."""
     x = np.asarray(x)
+    if x.dtype.kind == "c" and x.itemsize < 8:
+        return x.astype(np.complex64)
     return x.astype(np.float32) if is_float(x) and x.itemsize < 4 else x
 
 
@@ -49,7 +52,7 @@ def fitted(x: Tensor, dtype: DType) -> Tensor:
     x, dtype = np.asarray(x), np.dtype(dtype)
     if x.dtype == dtype:
         return x
-    x = native(x if dtype.kind in "bc" else x.real)
+    x = native(x) if dtype.kind in "bc" else native(x).real
     if dtype == ml_dtypes.float8_e4m3fn:  # PyTorch saturates; ml_dtypes gives NaN
         return np.clip(real(x), -448, 448)
     if dtype == ml_dtypes.float8_e8m0fnu:  # PyTorch drops the sign and lifts zero
@@ -72,6 +75,8 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
 def cast_first(x: Tensor, code: int | None) -> Tensor:
     """Apply an op's `dtype` argument. Doubles stay doubles, for the float64 mode."""
     if code is None or (x.dtype == np.float64 and "float" in DTYPE_CODES[code]):
+        return x
+    if x.dtype == np.complex128 and "complex" in DTYPE_CODES[code]:
         return x
     return cast(x, DTYPE_CODES[code])
 

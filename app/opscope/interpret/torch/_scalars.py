@@ -30,8 +30,9 @@ def length_of(items: list[Any]) -> int:
 
 
 @op(Family.SCALAR, "prim.dtype")
-def dtype_code(_x: Tensor, *, source: DType) -> int:
-    return {name: code for code, name in DTYPE_CODES.items()}[np.dtype(source).name]
+def dtype_code(_x: Tensor, *, source: DType, packed: bool) -> int:
+    codes = {name: code for code, name in DTYPE_CODES.items()}
+    return 45 if packed else codes[np.dtype(source).name]
 
 
 @op(Family.SCALAR, "item _local_scalar_dense ScalarImplicit")

@@ -219,7 +219,7 @@ def bitcast(x: Tensor, *_: Any, source: DType, result: DType) -> Tensor:
 
 @op(Family.VIEW, "view_as_real")
 def view_as_real(x: Tensor) -> Tensor:
-    return np.stack([x.real, x.imag], -1)
+    return np.stack([native(x).real, native(x).imag], -1)
 
 
 @op(Family.VIEW, "view_as_complex")
