@@ -37,7 +37,7 @@ _MAX_WATCHED = 200
 class KeysView(View):
     def __init__(self, workbench: Workbench, path: Path, key: Hashable) -> None:
         super().__init__(workbench, f"Keys: {path.name}")
-        self.path, self.key, self.document = path, key, path
+        self.path, self.key, self.backing_path = path, key, path
         self.session = session = Session(self)
         self._request = KernelRequest(path, first_variant=True)
         self._build_problems: tuple[Problem, ...] = ()

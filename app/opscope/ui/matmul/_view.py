@@ -41,7 +41,7 @@ class MatmulView(View):
     def __init__(self, workbench: Workbench, path: Path | None) -> None:
         suite = load_suite(path) if path else Suite(("f32:f32", "f16:f32", "i8:i32"))
         super().__init__(workbench, path.name if path else "Matmul suite")
-        self.document, self._saved = path, suite
+        self.backing_path, self._saved = path, suite
         self._objection = ""
         self._running = False
 
@@ -93,10 +93,12 @@ class MatmulView(View):
             self._start(self.grid.cases)
 
     def is_modified(self) -> bool:
-        return self.document is not None and self.form.suite() != self._saved
+        return self.backing_path is not None and self.form.suite() != self._saved
 
     def save(self) -> bool:
-        return self._save_to(self.document) if self.document else self._save_as()
+        return (
+            self._save_to(self.backing_path) if self.backing_path else self._save_as()
+        )
 
     def _list_devices(self) -> None:
         self.form.set_devices(device_names(self.workbench.settings))
@@ -192,7 +194,7 @@ class MatmulView(View):
         self.case_bar.open_most_telling()
 
     def _ask_for_file(self, title: str, name: str, kind: str) -> Path | None:
-        start = self.document.with_name(name) if self.document else name
+        start = self.backing_path.with_name(name) if self.backing_path else name
         chosen, _ = QFileDialog.getSaveFileName(self, title, str(start), kind)
         return Path(chosen) if chosen else None
 
@@ -211,7 +213,7 @@ class MatmulView(View):
         except OpscopeError as error:
             self.workbench.report(error)
             return False
-        if path == self.document:
+        if path == self.backing_path:
             self._saved = suite
         self.workbench.notify(f"Saved {path}")
         return True

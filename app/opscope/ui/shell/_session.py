@@ -85,4 +85,4 @@ def _entry(view: View) -> str:
     """One file can be open both as text and in its panel."""
     if isinstance(view, TextView):
         return f"text:{view.path}"
-    return f"panel:{view.document}" if view.document else ""
+    return f"panel:{view.backing_path}" if view.backing_path else ""

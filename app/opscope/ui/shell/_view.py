@@ -25,7 +25,7 @@ class Source:
 class View(QWidget):
     """`source_path` is the kernel that Compile and Check act on from this tab.
 
-    `document` is the file whose opener brings the tab back at the next start.
+    `backing_path` is the file whose opener brings the tab back at the next start.
     """
 
     title_changed = Signal()
@@ -37,7 +37,7 @@ class View(QWidget):
         self.workbench = workbench
         self.title = title
         self.source_path: Path | None = None
-        self.document: Path | None = None
+        self.backing_path: Path | None = None
         self.inspected: Details | QWidget | None = None
         self.outline: tuple[tuple[str, int], ...] = ()
 

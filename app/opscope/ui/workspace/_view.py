@@ -31,7 +31,7 @@ from opscope.workspace import remove_case
 class WorkspaceView(View):
     def __init__(self, workbench: Workbench, path: Path) -> None:
         super().__init__(workbench, f"Workspace: {path.parent.name}")
-        self.path = self.document = path
+        self.path = self.backing_path = path
         self.store = WorkspaceStore(workbench.jobs, path, self)
         self.runner = CaseRunner(workbench, self)
         self._wanted = ""
