@@ -191,3 +191,12 @@ def test_an_absent_scheduler_is_named(cli, cluster, folders, monkeypatch):
         result = cli("compare", *folders, "--scheduler", address)
     assert result.exit_code == 2
     assert f"Dask scheduler {address}" in result.stderr
+
+
+def test_folders_with_no_usable_pair_are_no_finding(cli, tmp_path):
+    for side in ("golden", "actual"):
+        (tmp_path / side).mkdir()
+        X.tofile(tmp_path / side / "x.bin")
+    result = cli("compare", tmp_path / "golden", tmp_path / "actual")
+    assert result.exit_code == 2
+    assert "x.bin: raw data with no known dtype" in result.stderr

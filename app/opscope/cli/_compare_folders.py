@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from opscope.accuracy import Criteria, ReadOptions
+from opscope.base import InputError
 from opscope.cli._output import finish, terminal_task
 from opscope.reports import triage_section, write_report
 from opscope.triage import TriageRequest, triage
@@ -23,6 +24,9 @@ def compare_folders(
     )
     with terminal_task() as task:
         result = triage(request, task=task)
+        paired = [row for row in result.rows if row.status != "unpaired"]
+        if paired and all(row.status == "unreadable" for row in paired):
+            raise InputError(f"no pair can be compared: {paired[0].problem}", actual)
         if report:
             write_report(report, [triage_section(result, task=task)])
     finish(

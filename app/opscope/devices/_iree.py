@@ -67,7 +67,7 @@ class IreeDevice(Device):
             )
 
         module.with_name(_SOURCE).write_text(kernel.text, "utf-8")
-        flags = (*_FLAGS, *kernel.iree_flags, "-o", module)
+        flags = (*_FLAGS, *kernel.iree_flags, "-o", str(module))
         outcome = run("iree-compile", _SOURCE, *flags)
         # Ascend's MLIR has named ops, such as linalg.add, that IREE's has dropped.
         if (
