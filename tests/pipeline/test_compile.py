@@ -358,3 +358,16 @@ def test_dumps_are_removed_when_no_longer_needed(opscope_home):
     gc.collect()
     assert folders() == {copy.folder.path}
     assert "module" in copy.text(0)
+
+
+def test_linalg_ops_that_only_the_ascend_tools_know(ascend, tmp_path):
+    source = tmp_path / "add.mlir"
+    source.write_text("""func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %0 = linalg.add ins(%x, %x : tensor<4xf32>, tensor<4xf32>)
+                      outs(%x : tensor<4xf32>) -> tensor<4xf32>
+      return %0 : tensor<4xf32>
+    }""")
+    options = CompileOptions(pipeline="linalg")
+    run = load_run(source, options=options, settings=Settings(), task=Task())
+    assert run.status == "ok"
+    assert "scf.for" in run.text(-1)

@@ -65,7 +65,9 @@ class Placer:
         among: Sequence[int] = ()
         if name is None:
             nests = _NESTED_MODULE.search(dump.body) is not None
-            if self._nests and None not in started:
+            # One with modules inside it is known for a nested one only by its name.
+            may_be_nested = not nests or b"module @" in dump.body
+            if self._nests and may_be_nested and None not in started:
                 name, among = self._nested_module(dump.body, nests)
             if name is None or not among:
                 self._certain, self._nests = (dump.body, None), nests

@@ -31,6 +31,8 @@ _LINALG_TO_LOOPS = (
     "--convert-linalg-to-loops",
     "--canonicalize",
 )
+# The Ascend compiler's MLIR has these named ops; IREE's has dropped them.
+_OLDER_LINALG = re.compile(r"\blinalg\.(?:add|mul|elemwise_(?:un|bin)ary)\b")
 _IREE_CPU = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
@@ -110,6 +112,8 @@ def _linalg(text: str, path: Path, options: CompileOptions, settings: Settings) 
     if input_kind(text, path) == "torch":
         tool = "torch-mlir-opt" if has_tool("torch-mlir-opt", settings) else tool
         passes = ("--torch-backend-to-linalg-on-tensors-backend-pipeline",)
+    elif _OLDER_LINALG.search(text) and has_tool("bishengir-opt", settings):
+        tool = "bishengir-opt"
     return Plan((Step(tool, (*passes, *options.flags), _TIMING),), tool)
 
 

@@ -118,7 +118,7 @@ def _extend_editor_menu(view: TextView, menu: QMenu, line: int) -> None:
         return
     panel = pipeline_panel(view.workbench, activate=False)
     if panel.follows(view):
-        action = menu.addAction("Show what this line became")
+        action = menu.addAction("Show What This Line Became")
         action.triggered.connect(
             lambda: pipeline_panel(view.workbench).show_lineage(view.path, line)
         )

@@ -23,7 +23,7 @@ class SearchPage(RunPage):
             placeholderText="An op or any text", clearButtonEnabled=True
         )
         self.query.setAccessibleName("Search all stages")
-        self.whole_word = QCheckBox("Whole word")
+        self.whole_word = QCheckBox("Whole words")
         self.answer = label(wrap=True)
         self.table: Table[_Step] = Table(
             [
