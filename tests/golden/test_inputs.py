@@ -120,6 +120,16 @@ def test_a_file_sizes_the_generated_inputs(golden_of, tmp_path):
     assert golden.input_sources[0].endswith("converted from float64")
 
 
+def test_an_input_takes_the_sizes_of_a_file_of_its_type(golden_of, tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((5, 6), "f4"))
+    of = "tensor<?x?xf32>"
+    text = f"""func.func @f(%a: {of}, %b: {of}) -> {of} {{
+        %r = linalg.add ins(%a, %b : {of}, {of}) outs(%a : {of}) -> {of}
+        return %r : {of}
+    }}"""
+    assert golden_of(text, files=(str(tmp_path / "a.npy"),)).inputs[1].shape == (5, 6)
+
+
 @pytest.mark.parametrize(
     ("array", "complaint"),
     [(np.ones((50, 40), "f4"), "shape"), (np.full((40, 50), 1e300), "do not fit")],

@@ -1,13 +1,13 @@
 """From a kernel and options to its golden."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import cycle, islice
 
 from opscope import ir
 from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.golden._graph import reachable_ops, shape_of
-from opscope.golden._inputs import InputMaker, read_files
+from opscope.golden._inputs import Input, InputMaker, read_files
 from opscope.golden._records import Golden, GoldenOptions
 from opscope.golden._run import output_names, output_types, run_entry
 from opscope.golden._trials import Trial, run_with_valid_inputs
@@ -93,12 +93,26 @@ def _default_sizes(module: ir.Module, entry: ir.Operation) -> list[tuple[int, ..
     ] or [(3,)]
 
 
+def _sizes_of_twins(
+    entry: ir.Operation, files: Mapping[int, Input]
+) -> list[tuple[int, ...]]:
+    """The dynamic sizes of a file whose input has the type of one to be generated."""
+    arguments = entry.body.arguments
+    generated = {value.type for value in arguments if value.index not in files}
+    for position, given in files.items():
+        value = arguments[position]
+        if value.type in generated and None in shape_of(value):
+            pairs = zip(given.array.shape, shape_of(value), strict=True)
+            return [tuple(size for size, static in pairs if static is None)]
+    return []
+
+
 def settle_inputs(
     module: ir.Module, entry: ir.Operation, options: GoldenOptions, task: Task
 ) -> tuple[Trial, list[str]]:
     output_types(entry)  # refuses what cannot be an output
     files = read_files(entry, options)
-    choices = _default_sizes(module, entry)
+    choices = [*_sizes_of_twins(entry, files), *_default_sizes(module, entry)]
     try:
         require_supported(module, entry.attributes["sym_name"])
     except UnsupportedError:
