@@ -202,6 +202,7 @@ class Table(QWidget, Generic[R]):
 
     def set_columns(self, columns: Sequence[Column[R]]) -> None:
         """Also empties the table."""
+        self.view.setAccessibleName(", ".join(c.title for c in columns))
         self._model.beginResetModel()
         self._model.columns = columns
         self._model.records, self._model.visible = [], []
