@@ -71,6 +71,20 @@ def test_a_real_miscompile_a_padded_tile_outgrows_its_buffer(check_all):
     assert "memref<21504xi8" in result.run.text(result.hazards[0].stage)
 
 
+def test_the_compilers_gelu_approximation_is_drift_and_is_named(check_text):
+    result = check_text("""
+    !t = !torch.vtensor<[37,200],f32>
+    func.func @k(%x: !t) -> !t {
+      %exact = torch.constant.str "none"
+      %0 = torch.aten.gelu %x, %exact : !t, !torch.str -> !t
+      return %0 : !t
+    }""")
+    assert_all_match(result)
+    found = result.outputs[0].comparison
+    assert 4e-4 < found.max_abs_error < 5e-4
+    assert "tanh approximation" in found.report()
+
+
 def test_an_argument_as_the_start_of_a_reduction_is_an_output(check_text):
     result = check_text("""
     func.func @k(%x: tensor<24x40xf32>, %out: tensor<24xf32>) -> tensor<24xf32> {

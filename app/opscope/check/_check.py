@@ -239,6 +239,7 @@ def _judged(
             tiling=trace.tiling(traced.label) if traced and trace else None,
             inputs=golden.inputs,
             second_run=second_runs.get(index),
+            notes=reference.ascend_notes if traced else (),
         )
         criteria = result.request.criteria
         outputs.append(reference.judge(index, got, criteria, context, task.subtask()))

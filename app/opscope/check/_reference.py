@@ -18,6 +18,10 @@ _WIDER = (
     "compared with the float64 result: the golden rounds after each op, and this "
     "output is more precise"
 )
+_GELU = (
+    "the Ascend compiler computes GELU by its tanh approximation, which is up to "
+    "5e-4 from the exact form that this kernel asks for"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,16 @@ class Reference:
             )
         except OpscopeError:
             return ()
+
+    @cached_property
+    def ascend_notes(self) -> tuple[str, ...]:
+        """Where the Ascend compiler is known to compute something else, on purpose."""
+        for op in self.module.walk() if self.module else ():
+            if op.name == "torch.aten.gelu":
+                form = getattr(op.operands[1].owner, "attributes", {}).get("value")
+                if form == "none":
+                    return (_GELU,)
+        return ()
 
     def judge(
         self,

@@ -21,8 +21,8 @@ from opscope.tensors import Array
 
 _MAX_HAZARD_LINES = 5
 _DRIFT = (
-    "The output is beyond the standard, but no further than rounding inside this "
-    "kernel can take it."
+    "The output is beyond the standard, but no further than rounding and "
+    "approximated functions inside this kernel can take it."
 )
 
 
