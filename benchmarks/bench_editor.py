@@ -92,7 +92,9 @@ def figures(scratch: Path) -> Iterator[Figure]:
     app = QApplication([])
     window = make_workbench()
     window.resize(1366, 768)
-    window.show()
+    window.start()
+    while not window.at_rest():
+        QApplication.processEvents()
     bare = QPlainTextEdit(lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
     bare.resize(950, 560)
     bare.show()
@@ -114,9 +116,11 @@ def figures(scratch: Path) -> Iterator[Figure]:
         )
         view = _open(window, path)
         view.go_to(line, 1)
+        view.edited.emit()  # so that the verifier runs beside the typing
         key = _keystroke_ms(view.editor)
         yield Figure(
-            f"Keystroke in {name}, 95th percentile", key, "ms", of, bare_key,
+            f"Keystroke in {name} while verifying, 95th percentile",
+            key, "ms", of, bare_key,
             "under 30 ms", key < 30,
         )  # fmt: skip
         window.tabs.close_view(view, confirm=False)

@@ -1,5 +1,6 @@
 """Starts the application: one workbench with every panel installed."""
 
+import faulthandler
 import gc
 import importlib
 import pkgutil
@@ -28,6 +29,8 @@ def make_workbench() -> Workbench:
 
 
 def run(paths: Sequence[Path]) -> int:
+    if sys.stderr:
+        faulthandler.enable()  # a crash inside Qt then says where Python was
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Opscope")
     app.setDesktopFileName("opscope")

@@ -170,7 +170,7 @@ def test_a_check_becomes_a_case_and_opens_with_its_choices(
     assert "--seed 7" in page.read_text()
     workbench.activate(checked)
     save_as(tmp_path / "opscope.toml")
-    press(checked, "Keep")
+    press(checked, "To workspace")
     assert 'kernel = "swap.mlir"' in (tmp_path / "opscope.toml").read_text()
 
     workbench.run_bar.device.choose("iree")

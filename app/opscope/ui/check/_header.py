@@ -36,7 +36,9 @@ class CheckHeader(QWidget):
             "simulate.launch", "Launch…", "", "The grid, scalars and buffer sizes"
         )
         self._keep = (
-            action("workspace.add", "Keep", "add", "Add this check to a workspace"),
+            action(
+                "workspace.add", "To workspace", "add", "Add this check to a workspace"
+            ),
             action("report.save", "Report…", "export", "Save an HTML report"),
         )
         layout = row(

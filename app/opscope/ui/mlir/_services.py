@@ -6,9 +6,10 @@ import re
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
-from opscope.base import OpscopeError, Problem, Task, read_text, resource_path
+from opscope.base import read_text, resource_path
 from opscope.ui.editor import Completion
 from opscope.ui.mlir import _names
+from opscope.ui.mlir._verify import verify
 from opscope.ui.shell import TextView
 from opscope.ui.widgets import Debounce, Details
 
@@ -41,20 +42,10 @@ class MlirServices(QObject):
 
     def _verify(self) -> None:
         view = self._view
-        text, path, settings = view.text(), view.path, view.workbench.settings
-
-        def work(task: Task) -> tuple[Problem, ...]:
-            from opscope import ir  # imports NumPy, which start-up does without
-
-            task.publish(_names.outline(text))
-            try:
-                return ir.verify(text, path, settings, task)
-            except OpscopeError as error:
-                return (Problem("note", f"Not verified: {error.message}", path),)
-
+        path, settings = view.path, view.workbench.settings
         view.workbench.jobs.start(
             f"Verify {path.name}",
-            work,
+            functools.partial(verify, view.text(), path, settings),
             owner=self,
             key="verify",
             on_partial=view.set_outline,

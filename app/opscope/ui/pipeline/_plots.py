@@ -39,6 +39,9 @@ class Plot(QWidget):
             axis.setTextPen(colours.muted)
             if text:
                 axis.setLabel(text, color=colours.muted)
+        self.canvas.getPlotItem().layout.setContentsMargins(
+            6, 2, 2, 6
+        )  # for the titles
         self._draw(colours)
 
     def _draw(self, colours: theme.Colours) -> None:

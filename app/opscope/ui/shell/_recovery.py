@@ -1,6 +1,7 @@
 """Copies of unsaved text, which outlive a crash.
 
 Each window has a locked folder. A folder whose lock is stale was left by a crash.
+A copy is one line of JSON, then the text: escaping a large text would stall typing.
 """
 
 import contextlib
@@ -19,6 +20,7 @@ from opscope.base import OpscopeError, Task, user_dir, write_atomically
 from opscope.ui.jobs import JobManager
 
 _FORMAT_VERSION = 1
+_HALVES = "surrogatepass"  # Qt's text can hold half of a surrogate pair
 
 
 def _lock(folder: Path) -> QLockFile | None:
@@ -55,16 +57,12 @@ class Recovery(QObject):
             while self._pending:
                 path, text = self._pending.popitem()
                 name = hashlib.sha256(os.fsencode(path)).hexdigest()[:24]
-                copy = self._folder / f"{name}.json"
+                copy = self._folder / f"{name}.txt"
                 if text is None:
                     copy.unlink(missing_ok=True)
                 else:
-                    record = {
-                        "version": _FORMAT_VERSION,
-                        "path": str(path),
-                        "text": text,
-                    }
-                    write_atomically(copy, json.dumps(record).encode())
+                    head = json.dumps({"version": _FORMAT_VERSION, "path": str(path)})
+                    write_atomically(copy, f"{head}\n{text}".encode(errors=_HALVES))
 
     def close(self) -> None:
         with contextlib.suppress(OpscopeError):
@@ -80,10 +78,11 @@ class Recovery(QObject):
         for folder in sorted(self._root.glob("*")):
             if folder == self._folder or (lock := _lock(folder)) is None:
                 continue
-            for copy in folder.glob("*.json"):
+            for copy in folder.glob("*.txt"):
                 try:
-                    record = json.loads(copy.read_bytes())
-                    path, text = Path(record["path"]), record["text"]
+                    content = copy.read_bytes().decode(errors=_HALVES)
+                    head, text = content.split("\n", 1)
+                    path = Path(json.loads(head)["path"])
                 except (OSError, ValueError, KeyError):
                     continue
                 yield path, text
