@@ -1,7 +1,7 @@
 """What every other package builds on: errors, tasks, processes, files, settings."""
 
-from opscope.base._child import call_in_child
-from opscope.base._csv import csv_text, write_csv
+from opscope.base._child import call_in_child as call_in_child
+from opscope.base._csv import csv_text as csv_text, write_csv as write_csv
 from opscope.base._errors import (
     InputError,
     MissingToolError,
@@ -9,50 +9,49 @@ from opscope.base._errors import (
     ToolError,
     UnsupportedError,
 )
-from opscope.base._files import read_text, resource_path, write_atomically
-from opscope.base._problems import Fix, Problem, Severity, TextEdit
-from opscope.base._process import ProcessOutcome, run_process
+from opscope.base._files import (
+    read_text as read_text,
+    resource_path as resource_path,
+    write_atomically as write_atomically,
+)
+from opscope.base._problems import (
+    Fix as Fix,
+    Problem,
+    Severity as Severity,
+    TextEdit as TextEdit,
+)
+from opscope.base._process import (
+    ProcessOutcome as ProcessOutcome,
+    run_process as run_process,
+)
 from opscope.base._settings import (
     CustomDevice,
     CustomPipeline,
     Settings,
     load_settings,
-    save_settings,
-    settings_path,
-    user_dir,
+    save_settings as save_settings,
+    settings_path as settings_path,
+    user_dir as user_dir,
 )
 from opscope.base._task import Cancelled, Task
-from opscope.base._tools import TOOLS, find_tool, has_tool, tool_environment
+from opscope.base._tools import (
+    TOOLS as TOOLS,
+    find_tool as find_tool,
+    has_tool as has_tool,
+    tool_environment as tool_environment,
+)
 
 __all__ = [
-    "TOOLS",
     "Cancelled",
     "CustomDevice",
     "CustomPipeline",
-    "Fix",
     "InputError",
     "MissingToolError",
     "OpscopeError",
     "Problem",
-    "ProcessOutcome",
     "Settings",
-    "Severity",
     "Task",
-    "TextEdit",
     "ToolError",
     "UnsupportedError",
-    "call_in_child",
-    "csv_text",
-    "find_tool",
-    "has_tool",
     "load_settings",
-    "read_text",
-    "resource_path",
-    "run_process",
-    "save_settings",
-    "settings_path",
-    "tool_environment",
-    "user_dir",
-    "write_atomically",
-    "write_csv",
 ]

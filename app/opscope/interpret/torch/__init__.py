@@ -23,47 +23,33 @@ from opscope.interpret.torch import (  # noqa: F401
     _views,
 )
 from opscope.interpret.torch._binding import (
-    CONSTANTS,
-    Call,
+    CONSTANTS as CONSTANTS,
+    Call as Call,
     bind,
-    constant_value,
-    resolve,
+    constant_value as constant_value,
+    resolve as resolve,
 )
-from opscope.interpret.torch._casts import same
+from opscope.interpret.torch._casts import same as same
 from opscope.interpret.torch._mutation import (
-    fresh,
+    fresh as fresh,
     in_place_name,
-    mutates,
-    needs_own_memory,
-    plain_name,
-    store,
+    mutates as mutates,
+    needs_own_memory as needs_own_memory,
+    plain_name as plain_name,
+    store as store,
 )
-from opscope.interpret.torch._numbers import cast, fitted
-from opscope.interpret.torch._scalars import ignore
-from opscope.interpret.torch._table import OPERATOR, POINTWISE, TABLE, Family, name_of
+from opscope.interpret.torch._numbers import cast as cast, fitted as fitted
+from opscope.interpret.torch._scalars import ignore as ignore
+from opscope.interpret.torch._table import (
+    OPERATOR,
+    POINTWISE as POINTWISE,
+    TABLE as TABLE,
+    Family as Family,
+    name_of as name_of,
+)
 
 OPS = dict.fromkeys((*TABLE, *CONSTANTS, OPERATOR), bind)
 IN_PLACE_OPS = dict.fromkeys(map(in_place_name, TABLE), bind)
 
 
-__all__ = [
-    "CONSTANTS",
-    "IN_PLACE_OPS",
-    "OPS",
-    "POINTWISE",
-    "TABLE",
-    "Call",
-    "Family",
-    "cast",
-    "constant_value",
-    "fitted",
-    "fresh",
-    "ignore",
-    "mutates",
-    "name_of",
-    "needs_own_memory",
-    "plain_name",
-    "resolve",
-    "same",
-    "store",
-]
+__all__: list[str] = []
