@@ -1,5 +1,6 @@
 """MLIR in the editor: verification, outline, definitions, uses and completion."""
 
+import importlib
 from pathlib import Path
 
 from opscope.ui.editor import MLIR, language_for
@@ -15,5 +16,15 @@ def install(workbench: Workbench) -> None:
     def accepts(path: Path) -> bool:
         return path.is_file() and language_for(path) is MLIR
 
+    def preload() -> None:
+        """Importing NumPy competes for the GIL; better now than at the first edit."""
+        workbench.jobs.start(
+            "Load the MLIR reader",
+            lambda _: importlib.import_module("opscope.ir"),
+            owner=workbench,
+            quiet=True,
+        )
+
+    workbench.started.connect(preload)
     workbench.view_opened.connect(attach)
     workbench.add_opener("MLIR editor", accepts, workbench.open_source)

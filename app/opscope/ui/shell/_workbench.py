@@ -48,12 +48,13 @@ V = TypeVar("V", bound=View)
 
 
 class Workbench(QMainWindow):
-    """Signals: `settings_changed()`, `view_opened(view)`, `closing()`, and from any
-    file's editor `text_edited(view)`, `cursor_line_changed(view, line)` and
-    `editor_menu_requested(view, menu, line)`."""
+    """Signals: `settings_changed()`, `view_opened(view)`, `started()`, `closing()`,
+    and from any file's editor `text_edited(view)`, `cursor_line_changed(view, line)`
+    and `editor_menu_requested(view, menu, line)`."""
 
     settings_changed = Signal()
     view_opened = Signal(object)
+    started = Signal()
     closing = Signal()
     text_edited = Signal(object)
     cursor_line_changed = Signal(object, int)
@@ -332,6 +333,7 @@ class Workbench(QMainWindow):
             self.open_path(path)
         for path, text in self.recovery.orphans():
             self._recover(path, text)
+        self.started.emit()
 
     def _recover(self, path: Path, text: str) -> None:
         view = self.open_source(path) if path.is_file() else None
