@@ -19,7 +19,7 @@ app = QApplication([])
 window = Workbench()
 for name in sys.argv[1:]:
     window.open_path(Path(name)).editor.insertPlainText("unsaved ")
-while len(list(user_dir("state").glob("recovery/*/*.json"))) < len(sys.argv) - 1:
+while len(list(user_dir("state").glob("recovery/*/*.txt"))) < len(sys.argv) - 1:
     app.processEvents()
 os.kill(os.getpid(), signal.SIGKILL)
 """
@@ -55,7 +55,7 @@ def test_closing_asks(view, path, workbench, settle, answer, choice, closes, sav
     answer(choice)
     assert workbench.close() == closes
     assert (path.read_bytes() != SAVED) == saves
-    assert bool(list(user_dir("state").glob("recovery/*/*.json"))) != closes
+    assert bool(list(user_dir("state").glob("recovery/*/*.txt"))) != closes
 
 
 def test_a_clean_tab_follows_the_disk(workbench, path, qtbot):
