@@ -4,8 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from tests.fusion.epilogues import random_linalg_kernel, random_torch_kernel, run_fused
 
 from opscope.base import Settings, Task

@@ -3,8 +3,7 @@
 import contextlib
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from opscope.base import InputError
 from opscope.matmul import TILINGS, Suite, load_suite, save_suite

@@ -1,8 +1,7 @@
 import difflib
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from tests.opinfo.samples import CLEAN, applied, meaning, problems_of, section_of
 
 from opscope.base import InputError

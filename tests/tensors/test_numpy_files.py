@@ -72,6 +72,12 @@ def test_integers_may_carry_bfloat16_bits(tmp_path):
     assert_same(load_array(tmp_path / "x.npy", dtype=dtype_named("bf16")), array)
 
 
+def test_complex32_as_numpy_saves_it(tmp_path):
+    array = np.array([1 + 2j, -0.5j]).astype(dtype_named("complex32").numpy)
+    np.save(tmp_path / "x.npy", array)
+    assert load_array(tmp_path / "x.npy").astype(complex).tolist() == [1 + 2j, -0.5j]
+
+
 def test_pickles_are_refused(tmp_path):
     np.save(tmp_path / "x.npy", np.array([{}]))
     with pytest.raises(InputError, match="pickled Python objects"):

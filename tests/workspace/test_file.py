@@ -6,8 +6,7 @@ import threading
 import tomllib
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from opscope.accuracy import Criteria, ReadOptions
 from opscope.base import InputError

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from opscope.base import Task
-from opscope.tensors import Array, to_float64
+from opscope.tensors import Array, is_complex, to_float64
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ def take(array: Array, flat: Array) -> Array:
 
 def widen(array: Array) -> Array:
     """The values as float64, or as complex128."""
-    if array.dtype.kind != "c":
+    if not is_complex(array):
         return to_float64(array)
     with np.errstate(invalid="ignore"):  # signalling NaNs
         return array.astype(np.complex128)

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from opscope.accuracy import _cann_rules as cann
-from opscope.accuracy import _msprobe_rules as msprobe
+from opscope.accuracy import _cann_rules as cann, _msprobe_rules as msprobe
 from opscope.accuracy._rules import NanFails, NoLongRun, Polygraphy, Rule, ShareAllowed
 from opscope.accuracy._tolerance import Tolerance, is_exact
 from opscope.base import InputError, UnsupportedError

@@ -18,13 +18,12 @@ import numpy as np
 
 from opscope import ir
 from opscope.base import UnsupportedError
-from opscope.golden import _graph as graph
-from opscope.golden import _script_runtime as runtime
+from opscope.golden import _graph as graph, _script_runtime as runtime
 from opscope.golden._bundle import Bundle
 from opscope.golden._inputs import dtype_for, is_torch_scalar
 from opscope.golden._run import output_types
 from opscope.interpret import torch
-from opscope.tensors import Array, dtype_of
+from opscope.tensors import Array, dtype_of, is_complex
 
 _HEADER = '''\
 """A NumPy reference for one kernel, exported by Opscope.
@@ -226,9 +225,9 @@ class _Writer:
     def _tensor(self, array: Array) -> str:
         dtype, shape = _dtype_code(array.dtype), list(array.shape)
         is_splat = array.size > 0 and not any(array.strides)
-        if is_splat and array.dtype.kind != "c":
+        if is_splat and not is_complex(array):
             code = f"np.full({shape}, {_literal(array.item(0))}, {dtype})"
-        elif 0 < array.size <= _MOST_ELEMENTS_SPELT_OUT and array.dtype.kind != "c":
+        elif 0 < array.size <= _MOST_ELEMENTS_SPELT_OUT and not is_complex(array):
             code = f"np.array({_literal(array.tolist())}, {dtype})"
         else:
             name = self._identifier("DATA")
@@ -240,7 +239,7 @@ class _Writer:
 
 
 def _double(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return np.dtype(complex if dtype.kind == "c" else float)
+    return np.dtype(complex if is_complex(dtype) else float)
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from opscope.golden._compute import settle_inputs
 from opscope.golden._records import GoldenOptions
 from opscope.golden._run import run_entry
 from opscope.interpret import is_undefined, torch
-from opscope.tensors import Array, dtype_of, format_shape, to_float64
+from opscope.tensors import Array, dtype_of, format_shape, is_complex, to_float64
 
 _SAMPLE = 4096
 _CHUNK = 1 << 20
@@ -41,7 +41,7 @@ class ValueSummary:
 
 
 def _as_real(array: Array) -> Array:
-    return to_float64(np.abs(array) if array.dtype.kind == "c" else array)
+    return to_float64(np.abs(array) if is_complex(array) else array)
 
 
 def statistics_of(array: Array) -> Statistics:

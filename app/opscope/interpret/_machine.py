@@ -11,7 +11,7 @@ from opscope.interpret._memory import POISON, Buffer, Fault, Memory, byte_size
 from opscope.interpret._numbers import is_float
 from opscope.interpret._program import Program, place, require_memory
 from opscope.ir import Block, Operation, Type, Value
-from opscope.tensors import Array, dtype_of, round_to
+from opscope.tensors import Array, dtype_of, is_complex, round_to
 
 Observer = Callable[[Operation, tuple[Any, ...]], None]
 
@@ -131,7 +131,7 @@ class Machine:
 
     def dtype(self, declared: Type) -> np.dtype[Any]:
         dtype = declared.dtype
-        if self.float64 and dtype.kind == "c":
+        if self.float64 and is_complex(dtype):
             return np.dtype(np.complex128)
         return _FLOAT64 if self.float64 and is_float(dtype) else dtype
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from opscope.base import InputError
 from opscope.ir._types import ShapedType
+from opscope.tensors import is_complex
 
 _ELEMENT = re.compile(r"[^\s,\[\]()]+")
 
@@ -84,7 +85,7 @@ def _from_bytes(data: bytes, dtype: np.dtype[Any], count: int) -> NDArray[Any]:
 def _from_numbers(words: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype == np.bool_:
         return np.array([word not in ("false", "0") for word in words], bool)
-    if dtype.kind == "c":
+    if is_complex(dtype):
         return _from_numbers(words, np.dtype(f"f{dtype.itemsize // 2}")).view(dtype)
     if "int" in dtype.name:
         return np.array([int(word) % 2**64 for word in words], np.uint64).astype(dtype)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opscope.base import Task
-from opscope.tensors import Array, to_float64
+from opscope.tensors import Array, is_complex, to_float64
 
 _MAX_ROWS, _MAX_COLUMNS = 160, 320
 _CHUNK = 1 << 18
@@ -54,7 +54,7 @@ def heatmaps(golden: Array, actual: Array, *, task: Task) -> tuple[Heatmap, ...]
         np.maximum.at(worst, cell, error)
         best = error == worst[cell]
         shown[:, cell[best]] = [
-            np.abs(x) if x.dtype.kind == "c" else x for x in (g[best], a[best])
+            np.abs(x) if is_complex(x) else x for x in (g[best], a[best])
         ]
     values = shown.reshape(2, height, width)
     # The golden sets the scale: one wild device value would flatten both pictures.
@@ -68,7 +68,7 @@ def heatmaps(golden: Array, actual: Array, *, task: Task) -> tuple[Heatmap, ...]
 
 
 def _numbers(array: Array) -> Array:
-    return array.astype(np.complex128) if array.dtype.kind == "c" else to_float64(array)
+    return array.astype(np.complex128) if is_complex(array) else to_float64(array)
 
 
 def _finite_range(values: Array) -> tuple[float, float]:

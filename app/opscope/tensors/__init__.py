@@ -7,6 +7,7 @@ from opscope.tensors._dtypes import (
     dtype_named as dtype_named,
     dtype_of as dtype_of,
     find_dtype as find_dtype,
+    is_complex as is_complex,
 )
 from opscope.tensors._files import (
     AmbiguousMemberError as AmbiguousMemberError,

@@ -52,16 +52,20 @@ class DType:
         return self.name
 
 
+def is_complex(source: Array | np.dtype[Any]) -> bool:
+    """NumPy's own test misses complex32, whose kind is "W" in ml_dtypes 0.6."""
+    return (source if isinstance(source, np.dtype) else source.dtype).kind in "cW"
+
+
 def _float(scalar: Any, mlir: str, cann: str, aliases: str = "") -> DType:
     numpy = np.dtype(scalar)
     info = ml_dtypes.finfo(scalar)  # type: ignore[no-untyped-call]
-    is_complex = numpy.kind == "c"
     return DType(
         numpy.name,
         mlir,
         cann,
-        info.bits * (2 if is_complex else 1),
-        "complex" if is_complex else "float",
+        info.bits * (2 if is_complex(numpy) else 1),
+        "complex" if is_complex(numpy) else "float",
         numpy,
         int(info.nmant),
         int(info.minexp),

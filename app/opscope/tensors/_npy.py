@@ -26,6 +26,8 @@ MAGIC = b"\x93NUMPY"
 _MAX_HEADER_BYTES = 1 << 16
 # A descr cannot name the ml_dtypes types, so a comment that NumPy skips does.
 _DTYPE_COMMENT = re.compile(r"# dtype: (\w+)")
+# What np.save writes for float8_e5m2 and complex32, and np.load cannot read.
+_ML_DTYPES_DESCRS = {"<f1": "V1", "|f1": "V1", "<W4": "complex32", "<c4": "complex32"}
 
 
 def read_npy(path: Path, data: Bytes) -> Members:
@@ -64,7 +66,7 @@ def _parse(data: Bytes, source: str, name: str) -> StoredTensor:
             header = ast.literal_eval(text)
             descr, fortran = header["descr"], header["fortran_order"]
             shape = checked_shape(header["shape"], source)
-            numpy = np.dtype("V1" if descr in ("<f1", "|f1") else descr)
+            numpy = np.dtype(_ML_DTYPES_DESCRS.get(str(descr), descr))
     except (SyntaxError, ValueError, TypeError, LookupError, RecursionError):
         raise InputError("its .npy header is damaged", source) from None
     if numpy.hasobject:

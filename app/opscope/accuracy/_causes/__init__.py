@@ -22,6 +22,7 @@ from opscope.accuracy._causes import (
 from opscope.accuracy._causes._case import Case, Cause, Test
 from opscope.accuracy._causes._lines import lines_of
 from opscope.accuracy._rules import percent
+from opscope.tensors import is_complex
 
 __all__ = ["Case", "Cause", "find_causes"]
 
@@ -78,7 +79,7 @@ _ON_A_PASS: tuple[Test, ...] = (_precision.slight_scale, _precision.rounding)
 
 def find_causes(case: Case) -> tuple[Cause, ...]:
     """At most three, best first."""
-    is_real = "c" not in (case.golden.dtype.kind, case.actual.dtype.kind)
+    is_real = not (is_complex(case.golden) or is_complex(case.actual))
 
     def run(*tests: Test) -> None:
         for test in tests:

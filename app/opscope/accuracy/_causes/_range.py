@@ -6,7 +6,7 @@ import numpy as np
 
 from opscope.accuracy._causes._case import PLACES, Case, Cause, distinct, mostly, plural
 from opscope.accuracy._elements import widen
-from opscope.tensors import DTYPES, Array, dtype_named, spacing
+from opscope.tensors import DTYPES, Array, dtype_named, is_complex, spacing
 
 _HALF = dtype_named("float16")
 
@@ -111,7 +111,7 @@ def _saturation(case: Case, g: Array, a: Array) -> str:
 
 
 def _wraparound(g: Array, a: Array) -> int:
-    if np.iscomplexobj(g) or np.iscomplexobj(a):
+    if is_complex(g) or is_complex(a):
         return 0
     for bits in (32, 16, 8, 4):
         outside = (g >= 2 ** (bits - 1)) | (g < 0)

@@ -13,7 +13,7 @@ from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take
 from opscope.accuracy._standards import Criteria
 from opscope.accuracy._tolerance import default_tolerance
-from opscope.tensors import Array, DType, Shape, dtype_of
+from opscope.tensors import Array, DType, Shape, dtype_of, is_complex
 
 MEASURES = {
     "absolute": "Absolute error",
@@ -105,7 +105,7 @@ class Survey:
     def values(self, flat: Array, measure: str) -> Values:
         with np.errstate(all="ignore"):
             chunk = Chunk(take(self.golden, flat), take(self.actual, flat))
-            g, a = (np.abs(x) if x.dtype.kind == "c" else x for x in (chunk.g, chunk.a))
+            g, a = (np.abs(x) if is_complex(x) else x for x in (chunk.g, chunk.a))
             return Values(g, a, self.errors(chunk, measure), self._rule.wrong(chunk))
 
     def element(self, flat: int) -> Element:

@@ -8,6 +8,7 @@ from opscope.interpret.torch._numbers import (
     cast,
     common_dtype,
     float_info,
+    is_complex,
     is_float,
     native,
     promote,
@@ -251,4 +252,4 @@ def imaginary_part(x: Tensor) -> Tensor:
 
 @op(Family.ARITHMETIC, "_conj conj_physical _conj_physical")
 def conjugate(x: Tensor) -> Tensor:
-    return np.conj(native(x)) if x.dtype.kind == "c" else x
+    return np.conj(native(x)) if is_complex(x) else x

@@ -21,12 +21,16 @@ DTYPE_CODES = {
 
 
 def is_float(x: Tensor) -> bool:
-    return np.asarray(x).dtype.kind not in "biuc"
+    return np.asarray(x).dtype.kind not in "biucW"
+
+
+def is_complex(x: Tensor) -> bool:
+    return np.asarray(x).dtype.kind in "cW"  # "W" is complex32 in ml_dtypes 0.6
 
 
 def real(x: Tensor) -> Tensor:
     """In double precision, so that only the final rounding counts."""
-    return np.asarray(x, complex if np.asarray(x).dtype.kind == "c" else float)
+    return np.asarray(x, complex if is_complex(x) else float)
 
 
 def wide(x: Tensor) -> Tensor:
@@ -37,7 +41,7 @@ def wide(x: Tensor) -> Tensor:
 def native(x: Tensor) -> Tensor:
     """The same values in a type that NumPy computes in: float32 for narrow floats."""
     x = np.asarray(x)
-    if x.dtype.kind == "c" and x.itemsize < 8:
+    if is_complex(x) and x.itemsize < 8:
         return x.astype(np.complex64)
     return x.astype(np.float32) if is_float(x) and x.itemsize < 4 else x
 
@@ -52,7 +56,7 @@ def fitted(x: Tensor, dtype: DType) -> Tensor:
     x, dtype = np.asarray(x), np.dtype(dtype)
     if x.dtype == dtype:
         return x
-    x = native(x) if dtype.kind in "bc" else native(x).real
+    x = native(x) if dtype.kind in "bcW" else native(x).real
     if dtype == ml_dtypes.float8_e4m3fn:  # PyTorch saturates; ml_dtypes gives NaN
         return np.clip(real(x), -448, 448)
     if dtype == ml_dtypes.float8_e8m0fnu:  # PyTorch drops the sign and lifts zero
@@ -86,7 +90,9 @@ def common_dtype(*operands: Tensor) -> DType:
     dimensions decide, then those of rank 0, then Python numbers."""
 
     def weight(x: Tensor) -> tuple[int, int]:
-        category = {"b": 0, "i": 1, "u": 1, "c": 3}.get(np.asarray(x).dtype.kind, 2)
+        category = {"b": 0, "i": 1, "u": 1, "c": 3, "W": 3}.get(
+            np.asarray(x).dtype.kind, 2
+        )
         return category, min(x.ndim, 1) if isinstance(x, np.ndarray) else -1
 
     top = max(map(weight, operands))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, qGray
 
 from opscope.accuracy.plots import MEASURES, Plane, Raster, Values, grid_lines
-from opscope.tensors import Array, dtype_of
+from opscope.tensors import Array, dtype_of, is_complex
 from opscope.ui import theme
 from opscope.ui.accuracy import _colours
 from opscope.ui.accuracy._camera import Camera
@@ -198,7 +198,7 @@ class Heatmaps(PlaneCanvas):
         survey = plane.survey
         low, high = map(briefly, survey.value_range)
         for at, array in enumerate((survey.golden, survey.actual)):
-            note = dtype_of(array).name + " magnitude" * (array.dtype.kind == "c")
+            note = dtype_of(array).name + " magnitude" * is_complex(array)
             self.captions[at].set_text(self.labels[at], note)
             found = _colours.specials_in(values[at])
             swatches = {name: QColor(_colours.SPECIALS[name]) for name in found}

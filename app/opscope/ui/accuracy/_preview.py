@@ -16,6 +16,7 @@ from opscope.tensors import (
     dtype_named,
     dtype_of,
     format_shape,
+    is_complex,
     list_members,
     open_tensor,
     split_spec,
@@ -84,7 +85,7 @@ def _side(spec: str, array: Array) -> SidePreview:
 
 def _numbers(array: Array) -> Array:
     with np.errstate(all="ignore"):
-        return to_float64(np.abs(array) if array.dtype.kind == "c" else array)
+        return to_float64(np.abs(array) if is_complex(array) else array)
 
 
 def _alone(spec: str, dtype: str | None, options: ReadOptions) -> SidePreview:
