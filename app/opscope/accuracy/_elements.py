@@ -12,8 +12,10 @@ from opscope.tensors import Array, is_complex, to_float64
 
 T = TypeVar("T")
 
-CHUNK = 1 << 17  # elements: the working arrays of one chunk stay in the CPU's cache
-BLOCK = 16 * CHUNK  # elements that a thread takes at a time
+# In elements. A chunk's working arrays stay in the CPU's cache; with a smaller one,
+# threads spend as long handing over the GIL as in each NumPy call.
+CHUNK = 1 << 18
+BLOCK = 8 * CHUNK  # elements that a thread takes at a time
 _MAX_THREADS = 4
 
 
