@@ -1,6 +1,6 @@
 """Error along the model: one point per tensor, on a log scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,10 +42,11 @@ class ErrorPlot(QWidget):
         for item in (self._cursor, self.marker, self.passed, self.failed):
             self.canvas.addItem(item)
         self._rows: Sequence[Row] = ()
+        self._measured = np.empty((0, 3))  # a row's number (0 if none), value, failure
         self._points = np.empty((3, 0))
         legend = label("along the model   ● passed   ✕ failed", "muted")
         self.setLayout(column(row(self.measure, legend, None), self.canvas, spacing=2))
-        self.measure.currentIndexChanged.connect(self.redraw)
+        self.measure.currentIndexChanged.connect(self._measure_all)
         self.canvas.scene().sigMouseClicked.connect(self._on_click)
         self.canvas.getViewBox().sigXRangeChanged.connect(self._show_points)
         on_theme_change(self._restyle)
@@ -59,6 +60,18 @@ class ErrorPlot(QWidget):
         self.canvas.setXRange(0, end)
         self.mark(None)
         self._cursor.hide()
+        self._measure_all()
+
+    def take(self, rows: Iterable[Row]) -> None:
+        """Note new results, for the next `redraw`."""
+        measure = MEASURES[self.measure.currentText()]
+        for r in rows:
+            if (value := measure(r)) is not None:
+                self._measured[r.index] = r.index + 1, value, r.status == "failed"
+
+    def _measure_all(self) -> None:
+        self._measured = np.zeros((len(self._rows), 3))
+        self.take(self._rows)
         self.redraw()
 
     def mark(self, index: int | None) -> None:
@@ -71,13 +84,7 @@ class ErrorPlot(QWidget):
 
     def redraw(self) -> None:
         """Zero gets a line of its own at the bottom, and NaN and Inf one at the top."""
-        measure = MEASURES[self.measure.currentText()]
-        known = [
-            (r.index + 1, value, r.status == "failed")
-            for r in self._rows
-            if (value := measure(r)) is not None
-        ]
-        x, values, wrong = np.array(known, float).reshape(-1, 3).T
+        x, values, wrong = self._measured[self._measured[:, 0] > 0].T
         with np.errstate(all="ignore"):
             y = np.log10(values)
         logs = y[np.isfinite(y)]

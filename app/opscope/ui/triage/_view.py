@@ -1,7 +1,6 @@
 """The Model triage tab: a plot and a table that fill in as pairs are compared."""
 
 import functools
-import time
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -36,7 +35,7 @@ from opscope.ui.widgets import (
 )
 
 _REDRAW_MS = 250
-_REDRAW_SHARE = 0.1  # of the GUI thread's time, however many rows there are
+_ROWS_PER_MS = 20  # longer lists are redrawn less often
 
 
 class TriageView(View):
@@ -162,6 +161,7 @@ class TriageView(View):
 
     def _set_rows(self, rows: list[Row]) -> None:
         self._rows, self._first = rows, None
+        self._redraw.setInterval(max(_REDRAW_MS, len(rows) // _ROWS_PER_MS))
         self.table.set_rows(rows)
         self.plot.set_rows(rows)
         self.tally.setText("")
@@ -179,21 +179,30 @@ class TriageView(View):
             return
         for result in partial:
             self._rows[result.index].result = result
+        self.plot.take(self._rows[result.index] for result in partial)
         if not self._redraw.isActive():
             self._redraw.poke()
 
     def _show_progress(self) -> None:
-        started = time.monotonic()
-        results = [row.result for row in self._rows]
-        self._show_rows(first_divergence(results))
+        rows, results = self._rows, [row.result for row in self._rows]
         done = sum(result is not None for result in results)
         self.tally.setText(f"{done:,} of {len(results):,} compared")
-        if self._first:
-            self.headline.setText(
-                f"First divergence so far: {self._first.pair.op_name}"
-            )
-        cost = (time.monotonic() - started) * 1000
-        self._redraw.setInterval(max(_REDRAW_MS, int(cost / _REDRAW_SHARE)))
+
+        def show(first: PairResult | None) -> None:
+            if self.result or rows is not self._rows:
+                return
+            self._show_rows(first)
+            if first:
+                self.headline.setText(f"First divergence so far: {first.pair.op_name}")
+
+        self.workbench.jobs.start(
+            "Find the first divergence",
+            lambda _: first_divergence(results),
+            owner=self,
+            key="divergence",
+            on_done=show,
+            quiet=True,
+        )
 
     def _show_rows(self, first: PairResult | None) -> None:
         self._first = self._rows[first.index] if first else None
