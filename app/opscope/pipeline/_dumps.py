@@ -17,6 +17,9 @@ BLOCK_BYTES = 1 << 20
 
 MARK = b" IR Dump "
 _MAX_HEADER_BYTES = 1 << 16
+_NAMING_BYTES = 128  # of a dump's start, which mostly tell whose it is
+_MAX_LATEST_BYTES = 32 << 20
+_NO_BODY = (b"", None)
 _OPENINGS = (b"// -----//", b"// ***", b"***")
 _HEADER = re.compile(r" IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
 _ANCHOR = re.compile(rf" \('[^']+' operation(?:: @({STRING}|[^\s)]+))?\)$")
@@ -27,6 +30,7 @@ _PASS = re.compile(
 )
 _OP_LINE = re.compile(rb'^(?:"?[a-zA-Z_]\w*\.[\w$.]+[ ("]|module\b|func\b).*\n', re.M)
 _TRAILER = re.compile(rb"(?:[#!][\w$-]+ = .*\n)*+(?:\s*(\{-#))?")
+_NEXT_HEADER = re.compile(rb"\s*+(// -----//)( IR Dump .*+\n)")  # the usual style
 _ALIAS = re.compile(rb"^(#loc\d*) = |(#loc\d*)\b", re.M)
 
 
@@ -51,9 +55,14 @@ class Dump(NamedTuple):
     """`body` is None if the dump was cut short, and `unit` None for a whole module."""
 
     header: Header
-    span: Span
+    path: Path
+    start: int
     body: bytes | None
     unit: Unit | None
+
+    @property
+    def span(self) -> Span:
+        return Span(self.path, self.start, self.start + len(self.body or b""))
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -97,7 +106,9 @@ class DumpScanner:
         self.path = path
         self.offset = 0
         self.unfinished: Header | None = None  # seen, but its dump may still grow
-        self._previous: tuple[bytes, Unit | None] | None = None
+        # Each op's latest dump, by its first bytes.
+        self._latest: dict[bytes, tuple[bytes, Unit | None]] = {}
+        self._latest_bytes = 0
 
     def blocks(self, *, final: bool) -> Iterator[list[Dump | bytes]]:
         """Dumps and other output in order. With `final`, the log's end ends a dump."""
@@ -128,35 +139,43 @@ class DumpScanner:
             used = len(data) if final else data.rfind(b"\n") + 1
             return [data[:used]], used
         items: list[Dump | bytes] = [data[: found[1]]] if found[1] else []
+        path, offset, latest = self.path, self.offset, self._latest.get
         while True:
             header, header_start, start = found
             # Most passes change nothing: one memcmp then replaces all searching.
-            repeat = self._repeat_at(data, start)
-            found = find_header(data, start + len(repeat[0]) if repeat else start)
-            if not found and not final:
-                self.unfinished = header
-                return items, header_start
-            limit = found[1] if found else len(data)
-            read = repeat or _read_body(data, start, limit, last=not found)
-            body, unit = self._previous = read or (b"", None)
-            end = start + len(body)
-            span = Span(self.path, self.offset + start, self.offset + end)
+            body, unit = latest(data[start : start + _NAMING_BYTES], _NO_BODY)
+            if (
+                body
+                and data.startswith(body, start)
+                and (after := _NEXT_HEADER.match(data, start + len(body)))
+                and (following := parse_header(after[2]))
+            ):
+                found, other = (following, after.start(1), after.end()), b""
+            else:
+                found = find_header(data, start)
+                if not found and not final:
+                    self.unfinished = header
+                    return items, header_start
+                limit = found[1] if found else len(data)
+                read = _read_body(data, start, limit, last=not found)
+                body, unit = read or _NO_BODY
+                self._remember(body, unit)
+                other = data[start + len(body) : limit].strip()
             unit = None if header.module_scope else unit
-            items.append(Dump(header, span, body or None, unit))
-            if other := data[end:limit].strip():
+            items.append(Dump(header, path, offset + start, body or None, unit))
+            if other:
                 items.append(other + b"\n")
             if not found:
                 self.unfinished = None
-                return items, limit
+                return items, len(data)
 
-    def _repeat_at(self, data: bytes, start: int) -> tuple[bytes, Unit | None] | None:
-        previous = self._previous
-        if previous and previous[0] and data.startswith(previous[0], start):
-            end = start + len(previous[0])
-            trailer = _TRAILER.match(data, end)
-            if trailer and trailer.end() == end:
-                return previous
-        return None
+    def _remember(self, body: bytes, unit: Unit | None) -> None:
+        if self._latest_bytes > _MAX_LATEST_BYTES:
+            self._latest.clear()
+            self._latest_bytes = 0
+        key = body[:_NAMING_BYTES]
+        self._latest_bytes += len(body) - len(self._latest.get(key, _NO_BODY)[0])
+        self._latest[key] = body, unit
 
 
 def _read_body(

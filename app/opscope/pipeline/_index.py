@@ -77,7 +77,7 @@ class StageIndex:
             else:
                 self._open[unit] = run
             self._waiting.append(run)
-            self._waiting_bytes += dump.span.end - dump.span.start
+            self._waiting_bytes += len(dump.body or b"")
         self._flush()
         if not unit and self._waiting and self._waiting[0].before is dump:
             self._apply(dump, None)  # the next dump is placed by what this one holds
@@ -117,7 +117,7 @@ class StageIndex:
             runs = self._open.items()
             started = [u for u, run in runs if _same_pass(run.header, dump.header)]
         unit = self.placer.unit(dump, started)
-        return dump if unit is dump.unit else Dump(*dump[:3], unit)
+        return dump if unit is dump.unit else dump._replace(unit=unit)
 
     def _answer(self, run: _PassRun, dump: Dump) -> bool:
         """Show a started pass a later dump. True if that is the pass's own After."""
@@ -147,7 +147,7 @@ class StageIndex:
             if not run.settled:
                 del self._open[run.unit]
             if dump := run.before or run.result:
-                self._waiting_bytes -= dump.span.end - dump.span.start
+                self._waiting_bytes -= len(dump.body or b"")
             self._emit(run)
 
     def _emit(self, run: _PassRun) -> None:

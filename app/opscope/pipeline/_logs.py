@@ -14,7 +14,6 @@ from opscope.pipeline._dumps import (
     Dump,
     DumpScanner,
     Header,
-    Span,
     find_header,
 )
 from opscope.pipeline._prefixes import copy_without, line_prefix
@@ -111,7 +110,7 @@ def _whole_file(file: Path, size: int) -> Dump:
     numbered = _TREE_FILE.fullmatch(file.name) or _NUMBERED_FILE.fullmatch(file.name)
     name = numbered.groups()[-1] if numbered else file.stem
     header = Header(after=True, title=file.name, pass_name=name, module_scope=True)
-    return Dump(header, Span(file, 0, size), file.read_bytes() or None, None)
+    return Dump(header, file, 0, file.read_bytes() or None, None)
 
 
 def _files_in_order(folder: Path) -> list[Path]:

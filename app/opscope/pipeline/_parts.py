@@ -100,8 +100,11 @@ class ModuleParts:
         previous, part.dumps[inner] = part.dumps.get(inner), dump
         if previous is not None and same_ir(previous, dump):
             return False
+        old = self.text_of(unit) if previous is None else None
+        if old is not None and old.encode() == dump:
+            return False
         text = inline_aliases(dump_text(dump))
-        if previous is None and same_text(text, self.text_of(unit)):
+        if old is not None and same_text(text, old):
             return False
         part.dumps = {inner: dump}  # those in it, or around it, changed too
         part.text = splice(part.text, {inner: text}) if inner else text

@@ -107,7 +107,8 @@ class Recorder:
     def _publish(self) -> None:
         when, count = self._published
         now, stages = time.monotonic(), len(self.index.stages)
-        if stages != count and now - when > _PUBLISH_SECONDS:
+        # Each publication copies all stages, so a long run is published less often.
+        if stages != count and now - when > _PUBLISH_SECONDS * (1 + count // 50_000):
             self._published = (now, stages)
             self._task.publish(self._run("running"))
 

@@ -1,15 +1,21 @@
 """The states that a module went through, as references into files on disk."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from opscope.base import InputError
 from opscope.pipeline._dumps import Span
-from opscope.pipeline._syntax import decode, inline_aliases, without_foreign_lines
+from opscope.pipeline._syntax import decode, inline_aliases
 from opscope.pipeline._units import Unit, cut, splice, units_by_name
 
 EMPTY_MODULE = "module {\n}\n"
 NOTHING = -1  # in place of a snapshot's number, where the log shows no IR yet
+
+# No line of MLIR starts like this; lines that other programs print often do.
+_FOREIGN_START = rb"[A-Z0-9\[<*=]"
+_FOREIGN_LINE = re.compile(rb"\n%b.*" % _FOREIGN_START)
+_UNTIDY = re.compile(rb"\n(?:%b|(?<=[ \r]\n))" % _FOREIGN_START)
 
 
 class Snapshot(NamedTuple):
@@ -36,7 +42,10 @@ def read_dump(snapshot: Snapshot) -> str:
 
 
 def dump_text(data: bytes) -> str:
-    text = decode(without_foreign_lines(data)).removeprefix("\ufeff")
+    data = b"\n" + data
+    if not _UNTIDY.search(data) and not data.endswith(b" "):
+        return decode(data[1:]).removeprefix("\ufeff")
+    text = decode(_FOREIGN_LINE.sub(b"", data)[1:]).removeprefix("\ufeff")
     # Some ops print a space at their end; a copy from a terminal has many.
     return "\n".join([piece.rstrip(" ") for piece in text.split(" \n")])
 

@@ -34,8 +34,6 @@ _OPS_WITHOUT_DIALECT = {
     "call_indirect": "func.call_indirect",
     "constant": "func.constant",
 }
-# No line of MLIR starts like this; lines that other programs print often do.
-_FOREIGN_LINE = re.compile(rb"\n[A-Z0-9\[<*=].*")
 _SKIPPED_LINE = re.compile(rb"#loc|[A-Z0-9\[<*=\r\n]")
 _LINE_END = re.compile("\r\r?\n")  # doubled by a pipe in text mode on Windows
 MAX_ALIAS_LENGTH = 4000
@@ -149,10 +147,6 @@ def _replace_aliases(text: str, values: dict[str, str]) -> str:
             pieces += text[copied:start], values[text[start:end]]
             copied = end
     return "".join([*pieces, text[copied:]])
-
-
-def without_foreign_lines(data: bytes) -> bytes:
-    return _FOREIGN_LINE.sub(b"", b"\n" + data)[1:]
 
 
 def same_ir(first: bytes, second: bytes) -> bool:
