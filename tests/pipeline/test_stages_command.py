@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 
@@ -63,3 +65,10 @@ def test_a_missing_file(cli, tmp_path):
     result = cli("stages", tmp_path / "无.mlir")
     assert result.exit_code == 2
     assert "无.mlir: cannot be read" in result.stderr
+
+
+def test_a_compressed_log(cli, tmp_path):
+    (log := tmp_path / "passes.log.gz").write_bytes(gzip.compress(b"module {}"))
+    result = cli("stages", log)
+    assert result.exit_code == 2
+    assert "passes.log.gz: is compressed" in result.stderr

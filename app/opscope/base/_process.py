@@ -43,7 +43,8 @@ class ProcessOutcome:
     def describe(self) -> str:
         name = Path(self.argv[0]).name
         if self.timed_out:
-            return f"{name} was stopped at the time limit, after {self.seconds:.0f} s"
+            seconds = format(self.seconds, ".0f" if self.seconds >= 1 else ".2f")
+            return f"{name} was stopped at the time limit, after {seconds} s"
         return f"{name} {describe_exit(self.returncode)}"
 
 

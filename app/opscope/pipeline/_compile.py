@@ -44,6 +44,7 @@ _DUMP_FLAGS = (
 _MEMORY_REPORTS = ("memory_info.json", "memory_info_aic.json", "memory_info_aiv.json")
 _LOG_NAME = "dumps.log"
 _LOG_SUFFIXES = (".log", ".err", ".stderr")
+_ARCHIVE_SUFFIXES = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip")
 _DEFAULT_OPTIONS = CompileOptions()
 
 
@@ -59,6 +60,8 @@ def load_run(
     task: Task,
 ) -> PipelineRun:
     """Compile an MLIR file, or index a dump log or folder."""
+    if path.suffix.lower() in _ARCHIVE_SUFFIXES and path.is_file():
+        raise InputError("is compressed; unpack it first", path)
     if path.is_dir() or path.suffix.lower() in _LOG_SUFFIXES or is_dump(path):
         return open_dump(path, task=task)
     return compile_source(read_text(path), path, options, settings=settings, task=task)
