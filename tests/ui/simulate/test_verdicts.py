@@ -76,6 +76,9 @@ def test_a_hazard_leads_to_its_line(qtbot, workbench, settle, click_action):
     (hazard,) = page.hazards.rows()
     (problem,) = workbench.problems.all()
     assert (problem.rule, problem.line) == ("race", hazard.site.line)
+    diff = page.panel.tabs.diff.view
+    (lit,) = diff.lit[-1]
+    assert "hivm.hir.load" in diff.document.listings[-1].lines[lit]
     page.hazards.select(hazard)
     assert inspected(workbench)["Addresses"] == "UB buffer bytes 0..1023"
     qtbot.keyClick(page.hazards.view, Qt.Key.Key_Return)
@@ -83,8 +86,10 @@ def test_a_hazard_leads_to_its_line(qtbot, workbench, settle, click_action):
     assert "hivm.hir.load" in cursor.block().text()
 
     click_action("compile")  # another run has no verdicts yet
+    assert page.hazards.rows() == []
     settle()
     assert page.hazards.rows() == workbench.problems.all() == []
+    assert page.hazards.view.empty_text == "Not checked yet."
     assert not page.open_button.isEnabled()
 
 

@@ -30,7 +30,10 @@ _MANY_STAGES = 20_000  # more than any one compile has
 
 
 class PipelinePanel(View):
-    """Signals: `run_changed(run)` once a run has ended, and `stage_selected(index)`."""
+    """Signals: `run_changed(run)` and `stage_selected(index)`.
+
+    The run is one that has ended, or None as soon as the one on show is taken away.
+    """
 
     run_changed = Signal(object)
     stage_selected = Signal(int)
@@ -181,6 +184,7 @@ class PipelinePanel(View):
         self._set_pages(None)
         self.workbench.problems.set(self, ())
         self.inspect(None)
+        self.run_changed.emit(None)
 
     def _set_pages(self, run: PipelineRun | None) -> None:
         for page in (self.tabs, self.op_counts, self.search):

@@ -26,6 +26,7 @@ class RunHeader(QWidget):
         self.chooser = QComboBox(placeholderText="No run yet")
         self.chooser.setAccessibleName("Run")
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setMinimumContentsLength(24)  # a pending run's name is no item
         self.chooser.setMaximumWidth(340)
         self._icon = QLabel()
         self.status = ElidedLabel()

@@ -19,24 +19,31 @@ class HazardsPage(Table[Hazard]):
             Column("Addresses", lambda h: h.addresses),
             Column("Source", lambda h: h.site.place),
         ]
-        super().__init__(columns, filterable=False, empty="No hazard was found.")
+        super().__init__(columns, filterable=False)
         self._panel = panel
         self.selected.connect(self._inspect)
         self.clicked.connect(self._inspect)
         self.activated.connect(self._go_to_source)
 
-    def show_hazards(self, hazards: tuple[Hazard, ...]) -> None:
+    def show_hazards(self, hazards: tuple[Hazard, ...], checked: bool) -> None:
+        self.empty = "No hazard was found." if checked else "Not checked yet."
         self.set_rows(hazards)
         self._panel.workbench.problems.set(self, map(problem_of, hazards))
+
+    def point_at(self, hazard: Hazard) -> None:
+        """Light up the ops of its source line in the stage on show."""
+        if (site := hazard.site).path and site.line:
+            self._panel.source.select_line(site.path, site.line)
 
     def _inspect(self, hazard: Hazard) -> None:
         panel, site = self._panel, hazard.site
         assert hazard.stage is not None
         panel.select_stage(hazard.stage)
+        self.point_at(hazard)
         links = source_links(panel.workbench, site)
         if site.path and site.line:
             lineage = functools.partial(panel.show_lineage, site.path, site.line)
-            links.append(("Light up the ops of that line", lineage))
+            links.append(("Show that line below the IR", lineage))
         rows = [
             ("Pass", hazard.pass_name or "the input"),
             ("Op", site.op),

@@ -109,6 +109,7 @@ class VerdictsPage(QWidget):
             panel.banner.show_message("\n".join(lines), "error", self._ways_on(wrong))
             if wrong.hazards:
                 panel.show_overview(self.hazards)
+                self.hazards.point_at(wrong.hazards[0])
         elif not result.failure:  # whose banner stays
             lines = [f"{stages.headline}.", *side]
             text = "\n".join(lines)
@@ -140,7 +141,7 @@ class VerdictsPage(QWidget):
         self.plot.set_verdicts(verdicts, len(panel.run.stages) if panel.run else 1)
         self.legend.setText(legend(verdicts))
         self.note.setText(_MODEL if shown else _IDLE)
-        self.hazards.show_hazards(stages.hazards if stages else ())
+        self.hazards.show_hazards(stages.hazards if stages else (), bool(stages))
         count = f" ({len(stages.hazards)})" if stages and stages.hazards else ""
         tabs = panel.overviews
         tabs.setTabText(tabs.indexOf(self.hazards), f"Hazards{count}")

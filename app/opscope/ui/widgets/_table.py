@@ -171,7 +171,7 @@ class Table(QWidget, Generic[R]):
         self, columns: Sequence[Column[R]], filterable: bool = True, empty: str = ""
     ) -> None:
         super().__init__()
-        self._empty = empty
+        self.empty = empty
         self._rearranging = False
         self._model = _Model(columns, self)
         self.view = _View()
@@ -253,7 +253,7 @@ class Table(QWidget, Generic[R]):
         model.beginResetModel()
         model.visible = model.arranged()
         model.endResetModel()
-        self.view.empty_text = "Nothing matches." if model.records else self._empty
+        self.view.empty_text = "Nothing matches." if model.records else self.empty
         if current is not None:
             self._rearranging = True
             for row, record in enumerate(model.visible):
