@@ -29,3 +29,10 @@ def test_a_long_chart_stays_small_and_keeps_its_one_failure():
     assert len(chart.points) < 300
     assert {y for _, y, _ in chart.points} == {0, CHART_HEIGHT}
     assert chart.points[-1] == (chart.marker, 0, samples[5000])
+
+
+def test_nan_is_not_drawn_as_a_number():
+    samples = [Sample(0, 0.5, True, "a"), Sample(1, math.nan, False, "b")]
+    chart = error_chart("", samples, 2, None)
+    (height,) = (y for _, y, sample in chart.points if sample.name == "b")
+    assert [text for y, text in chart.ticks if y == height] == ["NaN/Inf"]

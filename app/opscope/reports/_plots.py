@@ -20,6 +20,7 @@ _ERRORS = ("#000004", "#57106e", "#bc3754", "#f98e09", "#fcffa4")
 _NON_FINITE = (0, 229, 255)
 
 CHART_WIDTH, CHART_HEIGHT = 800, 160
+_OWN_LINE = 20  # pixels between the log scale and the values that it cannot hold
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Chart:
 def error_chart(
     title: str, samples: Iterable[Sample], count: int, marked: int | None
 ) -> Chart | None:
-    """Zero gets a line of its own at the bottom, and NaN and Inf sit at the top."""
+    """Zero gets a line of its own at the bottom, and NaN and Inf one at the top."""
     samples = list(samples)
     if not samples:
         return None
@@ -134,13 +135,16 @@ def error_chart(
     low, high = math.floor(min(logs)), math.floor(max(logs)) + 1
     step = -(-(high - low) // 5)
 
+    broken = not all(math.isfinite(s.error) for s in samples)
+    top, bottom = _OWN_LINE * broken, CHART_HEIGHT - _OWN_LINE
+
     def x(position: int) -> int:
         return round((position + 0.5) / count * CHART_WIDTH)
 
     def y(error: float) -> int:
         if not 0 < error < math.inf:
             return CHART_HEIGHT if error == 0 else 0
-        return round((high - math.log10(error)) / (high - low) * (CHART_HEIGHT - 20))
+        return top + round((high - math.log10(error)) / (high - low) * (bottom - top))
 
     # One point per spot, failures on top: 10,000 pairs must not make 10,000 elements.
     spots = {
@@ -149,6 +153,7 @@ def error_chart(
     }
     powers = range(max(low, -323), min(high, 308) + 1, step)
     ticks = ((CHART_HEIGHT, "0"), *((y(10.0**p), f"1e{p}") for p in powers))
+    ticks += ((0, "NaN/Inf"),) * broken
     return Chart(
         title, tuple(spots.values()), ticks, None if marked is None else x(marked)
     )
