@@ -37,7 +37,7 @@ class StageIndex:
         self.stages: list[Stage] = []
         self.snapshots: list[Snapshot] = []
         self.cut_dumps = 0
-        self.saw_before = self.saw_after = False
+        self.saw_after = False
         self.unanswered = 0  # passes whose Before was not followed by their After
         self._waiting: deque[_PassRun] = deque()
         self._waiting_bytes = 0
@@ -59,7 +59,6 @@ class StageIndex:
             dump = self._place(dump)
         unit = dump.unit
         self.saw_after |= header.after
-        self.saw_before |= not header.after
         if header.after and not self._waiting:
             before = len(self.snapshots) - 1
             self._list(header, unit, before, self._apply(dump, unit), again=True)
