@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import io
+import math
 import os
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -105,11 +106,13 @@ def figures(scratch: Path) -> Iterator[Figure]:
         for kind in ("correct", "faulty"):
             title = f"Compare 64M {dtype}, {kind}"
             ours = partial(compare_files, paths["golden"], paths[kind], task=Task())
-            seconds = best_time(ours, rounds=5)
             pair = np.load(paths["golden"]), np.load(paths[kind])
             times = {n: _peer_time(peer, *pair) for n, peer in peers.items() if peer}
             best = min(times, key=times.__getitem__)
-            times[best] = min(times[best], _peer_time(peers[best], *pair))
+            seconds = math.inf
+            for _ in range(3):  # in turns, so that a slow spell falls on both
+                seconds = min(seconds, best_time(ours, rounds=1))
+                times[best] = min(times[best], _peer_time(peers[best], *pair))
             target = f"{_SPEEDUP} times as fast"
             met = _SPEEDUP * seconds <= times[best]
             baseline = f"{best}, the fastest{lacking}"
