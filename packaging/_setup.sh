@@ -2,6 +2,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
+PATH=${PATH//"$venv/bin:"/} # it has no pip, so must not be the python3 that installs
 
 qt_packages() {
     awk '!/^#/ { print $1 }' "$root/resources/opscope_resources/qt-libraries.txt"
