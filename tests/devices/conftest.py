@@ -1,5 +1,6 @@
 """A real sshd on loopback, with keys and configuration of its own."""
 
+import contextlib
 import getpass
 import os
 import shlex
@@ -28,8 +29,9 @@ class Sshd:
     def drop_connections(self):
         """Kill the server's end of each connection, but not what it runs."""
         for child in self.process.children(recursive=True):
-            if child.name().startswith("sshd"):
-                child.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):  # it ended with its parent
+                if child.name().startswith("sshd"):
+                    child.kill()
 
 
 @pytest.fixture(scope="session")
