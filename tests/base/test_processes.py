@@ -1,8 +1,10 @@
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -72,6 +74,22 @@ def test_cancel_ends_descendants_too():
     assert is_gone(pids[0])
 
 
+def test_a_killed_program_leaves_no_temporary_file():
+    folders = []
+
+    def on_log(line):
+        if line.startswith("/"):
+            folders.append(Path(line))
+            task.cancel()
+
+    task = Task(on_log=on_log)
+    with pytest.raises(Cancelled):
+        run_process(
+            ["sh", "-c", "mktemp -d; sleep 60"], task=task, timeout=60, live_log=True
+        )
+    assert not folders[0].exists()
+
+
 def test_missing_program(tmp_path):
     with pytest.raises(ToolError, match="absent: cannot be started"):
         run_process([tmp_path / "absent"], task=Task(), timeout=1)
@@ -88,6 +106,12 @@ def work(how, *, task):
     while how == "spin":
         pass
     return how.upper()
+
+
+def crash_in_a_temporary_folder(*, task):
+    with tempfile.TemporaryDirectory() as folder:
+        task.publish(Path(folder))
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 @pytest.fixture
@@ -110,6 +134,14 @@ class TestChild:
     def test_crash_is_an_error(self):
         with pytest.raises(ToolError, match=r"the kernel crashed \(Segmentation"):
             call_in_child(work, "crash", task=Task(), label="the kernel")
+
+    def test_crash_leaves_no_temporary_file(self):
+        folders = []
+        with pytest.raises(ToolError, match="crashed"):
+            call_in_child(
+                crash_in_a_temporary_folder, task=Task(on_partial=folders.append)
+            )
+        assert not folders[0].exists()
 
     def test_cancel_ends_a_child_that_never_checks(self):
         pids, threads = [], threading.active_count()

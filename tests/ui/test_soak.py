@@ -20,21 +20,29 @@ def holdings(workbench, temporary):
     return {
         # Qt's own pool grows and shrinks by itself.
         "threads": sum(
-            thread_name(t.id) != "Thread (pooled)" for t in process.threads()
+            thread_name(t.id) not in (None, "Thread (pooled)")
+            for t in process.threads()
         ),
         "processes": len(process.children(recursive=True)),
         "descriptors": process.num_fds(),
         "temporary files": len(list(temporary.iterdir())),
         "cached files": sum(path.is_file() for path in user_dir("cache").rglob("*")),
         "widgets": len(QApplication.allWidgets()),
-        "children of the window": len(workbench.findChildren(QObject)),
+        "children of the window": sum(
+            # The style stops the busy bar's animation a frame after the bar is hidden.
+            not child.inherits("QProgressStyleAnimation")
+            for child in workbench.findChildren(QObject)
+        ),
         "python objects": len(gc.get_objects()),
         "megabytes": process.memory_info().rss >> 20,
     }
 
 
 def thread_name(number):
-    return Path(f"/proc/self/task/{number}/comm").read_text().strip()
+    try:
+        return Path(f"/proc/self/task/{number}/comm").read_text().strip()
+    except (FileNotFoundError, ProcessLookupError):  # it ended since it was listed
+        return None
 
 
 def test_open_compile_cancel_and_close_leak_nothing(

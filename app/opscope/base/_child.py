@@ -10,6 +10,7 @@ import pickle
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -44,10 +45,13 @@ def call_in_child(
     """
     task.check()
     request = pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL)
+    # A child that crashes or is killed cannot remove its own temporary files.
+    scratch = tempfile.TemporaryDirectory(prefix="opscope-")
     process = subprocess.Popen(
         [sys.executable, *_COMMAND],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        env={**os.environ, "TMPDIR": scratch.name},
         start_new_session=True,
     )
     inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
@@ -84,10 +88,11 @@ def call_in_child(
         process.stdout.close()
         with contextlib.suppress(OSError):
             process.stdin.close()
+        scratch.cleanup()
 
 
 def _ask_to_stop(process: "subprocess.Popen[bytes]") -> None:
-    """Give the child a moment to unwind, so that it removes its temporary files."""
+    """Give the child a moment to unwind, so that it tidies up what it was writing."""
     assert process.stdin
     with contextlib.suppress(OSError, subprocess.TimeoutExpired):
         process.stdin.close()

@@ -98,7 +98,7 @@ def run_process(
 
     `env` adds to the environment. `on_poll` is called while the program runs, for
     callers that follow its output files. `live_log` sends the command and its output
-    lines to the task's log. No process outlives the call.
+    lines to the task's log. No process or temporary file outlives the call.
     """
     args = tuple(str(arg) for arg in argv)
     task.check()
@@ -110,6 +110,7 @@ def run_process(
             stack.enter_context(tempfile.TemporaryDirectory(prefix="opscope-"))
         )
         (scratch / "cwd").mkdir()
+        (scratch / "tmp").mkdir()  # a program that is killed cannot tidy up
         (scratch / "in").write_bytes(stdin)
         out, err = stdout_to or scratch / "out", stderr_to or scratch / "err"
         started = time.monotonic()
@@ -120,7 +121,7 @@ def run_process(
                 stdout=stack.enter_context(out.open("wb")),
                 stderr=stack.enter_context(err.open("wb")),
                 cwd=cwd or scratch / "cwd",
-                env={**os.environ, **(env or {})},
+                env={**os.environ, "TMPDIR": str(scratch / "tmp"), **(env or {})},
                 start_new_session=True,
                 pass_fds=pass_fds,
             )
