@@ -1,6 +1,5 @@
 """Starts jobs, and delivers what they produce on the GUI thread."""
 
-import gc
 import sys
 import time
 from collections.abc import Callable, Hashable
@@ -10,6 +9,7 @@ import shiboken6
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from opscope.base import OpscopeError, Task
+from opscope.ui.jobs._collector import Collector
 from opscope.ui.jobs._job import Callbacks, Job, Worker
 
 T = TypeVar("T")
@@ -36,6 +36,8 @@ class JobManager(QObject):
         self._delivering: set[Job] = set()
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._on_tick)
+        self._collector = Collector(self, lambda: self.idle)
+        self._collector.take_over()
 
     @property
     def idle(self) -> bool:
@@ -72,8 +74,7 @@ class JobManager(QObject):
         job = Job(title, Worker(work), owner, key, callbacks, quiet)
         job.worker.finished.connect(self._on_tick)
         self._running.append(job)
-        # A collection that starts in a worker would destroy widgets on that thread.
-        gc.disable()
+        self._collector.take_over()  # again, if this is after `shut_down`
         self._timer.start()
         job.worker.start()
         self.started.emit(job)
@@ -99,6 +100,7 @@ class JobManager(QObject):
         for job in self._running:
             job.worker.wait()
         self._on_tick()
+        self._collector.hand_back()
 
     def _on_tick(self) -> None:
         for job in list(self._running):
@@ -111,9 +113,6 @@ class JobManager(QObject):
                     self._delivering.remove(job)
         if self.idle:
             self._timer.stop()
-            gc.enable()
-        elif gc.get_count()[0] > 20_000:
-            gc.collect(1)
 
     def _deliver(self, job: Job) -> None:
         worker = job.worker
