@@ -90,3 +90,7 @@ def applied(text, edits):
         parts += [text[position:start], new]
         position = end
     return "".join(parts) + text[position:]
+
+
+def variant_label(op, index):
+    return ", ".join(f"{t.name} {t.dtype} {t.format}" for t in op.variant(index))

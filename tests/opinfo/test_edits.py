@@ -2,7 +2,14 @@ import difflib
 
 import pytest
 from hypothesis import given, strategies as st
-from tests.opinfo.samples import CLEAN, applied, meaning, problems_of, section_of
+from tests.opinfo.samples import (
+    CLEAN,
+    applied,
+    meaning,
+    problems_of,
+    section_of,
+    variant_label,
+)
 
 from opscope.base import InputError
 from opscope.opinfo import _edits as edits
@@ -29,13 +36,13 @@ def test_columns_change_across_all_ports():
     op = op_after(edits.duplicate_column, 0)
     assert op.variant(0) == op.variant(1) != op.variant(2)
     op = op_after(edits.remove_columns, {0})
-    assert op.variant_label(0) == "x float32 ND, mask uint8 NHWC, y float32 ND"
+    assert variant_label(op, 0) == "x float32 ND, mask uint8 NHWC, y float32 ND"
 
 
 def test_first_column_of_an_op_without_lists():
     text = "[A]\ninput0.name=x\ninput0.dtype=\noutput0.name=y"
     op = read_op(section_of(edited(text, edits.add_column)))
-    assert op.variant_label(0) == "x float16 ND, y float16 ND"
+    assert variant_label(op, 0) == "x float16 ND, y float16 ND"
 
 
 def test_removing_a_port_closes_the_gap():

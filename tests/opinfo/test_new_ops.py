@@ -3,7 +3,7 @@ import json
 
 import pytest
 from hypothesis import given, strategies as st
-from tests.opinfo.samples import problems_of, section_of
+from tests.opinfo.samples import problems_of, section_of, variant_label
 
 from opscope.base import InputError
 from opscope.opinfo._model import read_op
@@ -40,7 +40,7 @@ def test_msopgen_aliases_sets_and_repeats(tmp_path):
     op = read_op(section_of(text))
     assert problems_of(text) == ()
     assert (
-        op.variant_label(1)
+        variant_label(op, 1)
         == "x float32 ND, i int64 ND, m float16 FRACTAL_NZ, y bfloat16 NHWC"
     )
     assert [(a.fields["type"], a.fields["defaultValue"]) for a in op.attrs] == [

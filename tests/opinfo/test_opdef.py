@@ -3,6 +3,7 @@ import json
 
 import pytest
 from hypothesis import given, strategies as st
+from tests.opinfo.samples import variant_label
 
 from opscope.base import InputError
 from opscope.opinfo import declares_ops, read_ops
@@ -62,7 +63,7 @@ def test_the_generated_description(read, text):
     assert declares_ops(found.path)
     assert (op.line, [port.line for port in op.ports]) == (3, [7, 11, 12])
     assert op.socs == ("ascend910b", "ascend310p")
-    assert op.variant_label(1) == "x float32 NCHW, n int64 ND, y float32 NCHW"
+    assert variant_label(op, 1) == "x float32 NCHW, n int64 ND, y float32 NCHW"
     info = json.loads(found.ops_info_json())["ScaleRowsV2"]
     assert (
         info["input1"].items() >= {"paramType": "optional", "virtual": "true"}.items()

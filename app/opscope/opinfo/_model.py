@@ -107,9 +107,6 @@ class Op:
             for dtype in port.dtypes[column : column + 1]
         )
 
-    def variant_label(self, index: int) -> str:
-        return ", ".join(f"{t.name} {t.dtype} {t.format}" for t in self.variant(index))
-
     def defines(self, index: int) -> dict[str, str]:
         return tensor_defines(self.variant(index))
 

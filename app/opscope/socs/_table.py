@@ -22,9 +22,6 @@ class Soc:
     pass_macros: tuple[tuple[str, ...], ...]
     cube_cores: int | None  # AI cores, where a core has both kinds of unit
     vector_cores: int | None
-    ub_kib: int | None
-    l1_kib: int | None
-    l0c_kib: int | None
 
     @property
     def split(self) -> bool:
@@ -39,7 +36,6 @@ class Soc:
 
 
 def _chips(short_name: str, row: Mapping[str, Any]) -> Iterator[Soc]:
-    ub, l1, l0c = row.get("kib", (None, None, None))
     for group in row["chips"]:
         cube, vector = group.get("cores", (None, None))
         for name in group["names"].split():
@@ -53,9 +49,6 @@ def _chips(short_name: str, row: Mapping[str, Any]) -> Iterator[Soc]:
                 pass_macros=tuple(map(tuple, row.get("macros", [[]]))),
                 cube_cores=cube,
                 vector_cores=vector,
-                ub_kib=ub,
-                l1_kib=l1,
-                l0c_kib=l0c,
             )
 
 
