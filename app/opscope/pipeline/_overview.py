@@ -123,7 +123,7 @@ def _per_snapshot(
             total = measure(text)
         else:
             parts = parts or ModuleParts(inline_aliases(text))
-            old = measure(parts.part_with(snapshot.unit))
+            old = measure(parts.text_of(snapshot.unit))
             parts.update(snapshot.unit, read_dump(snapshot).encode())
-            total = total + measure(parts.part_with(snapshot.unit)) - old
+            total = total + measure(parts.text_of(snapshot.unit)) - old
         yield total

@@ -1,141 +1,152 @@
-"""A module kept as its top-level ops, so that a dump of one costs only its own size."""
+"""A module kept as a tree of its units, so that a dump of one costs only its size."""
 
 import bisect
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from operator import attrgetter
 
 from opscope.pipeline._snapshots import dump_text
-from opscope.pipeline._syntax import inline_aliases, same_ir
-from opscope.pipeline._units import Place, Unit, cut, replace, splice, units_by_name
+from opscope.pipeline._syntax import equal_lines, inline_aliases, same_ir
+from opscope.pipeline._units import MODULE, Place, Unit, cut, places, replace, splice
 
 # The printer omits a dialect where it can: in `target(<...>)`, but not in an alias.
 _OPTIONAL_PREFIX = re.compile(r"#[\w.]++(?=<)")
+_ORDER = attrgetter("order")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Part:
-    place: Place | None  # in the module as it was given
-    text: str
-    changed: bool = False
-    names: set[Unit] = field(default_factory=set)  # of the units inside it
-    # The dumps that are known to show it, or units inside it, as they are now.
-    dumps: dict[Unit | None, bytes] = field(default_factory=dict)
+    """It has no link to its parent, so that a dropped tree is freed at once."""
 
+    place: Place
+    source: str  # what `place` is in: the text of the last dump around it
+    order: tuple[int, ...]  # its number in its parent, after those of its parents
+    inner: list["_Part"] = field(default_factory=list)
+    own: bytes | str | None = None  # a dump that replaced it; text once it is needed
+    changed: bool = False  # it, or a part inside it, is not as `source` has it
+    shown_by: bytes | None = None  # a dump that is known to show it as it is now
 
-class _Home(NamedTuple):
-    part: int
-    inner: Unit | None  # numbered within the part; None for the part itself
+    def own_text(self) -> str | None:
+        if isinstance(self.own, bytes):
+            self.own = inline_aliases(dump_text(self.own))
+        return self.own
+
+    def text(self) -> str:
+        if (own := self.own_text()) is not None:
+            return replace(own, self._edits())
+        if not self.changed:
+            return cut(self.source, self.place)
+        unit, start, end, indent = self.place
+        text = replace(self.source, self._edits(), start, end)
+        return cut(text, Place(unit, 0, len(text), indent))
+
+    def _edits(self) -> Iterator[tuple[Place, str]]:
+        for part in self.inner:
+            if part.own is not None:
+                yield part.place, part.text()
+            elif part.changed:
+                yield from part._edits()
 
 
 class ModuleParts:
     """Texts, the given one too, are without aliases and locations."""
 
     def __init__(self, module: str) -> None:
-        self._module = module
-        self._parts: list[_Part] = []
-        self._added: dict[Unit, _Part] = {}
-        self._homes: defaultdict[Unit, list[_Home]] = defaultdict(list)  # by name
+        self._root = _Part(Place(Unit(MODULE, ""), 0, 0, 0), "", (), own=module)
+        self._named: defaultdict[Unit, list[_Part]] = defaultdict(list)  # in order
         self._names: defaultdict[str, set[Unit]] = defaultdict(set)  # by symbol
-        end = 0
-        for unit, place in units_by_name(module).items():
-            name = unit.name if unit.number else unit
-            self._names[name.symbol].add(name)
-            homes, inner = self._homes[name], None
-            if place.start >= end:
-                end = place.end
-                self._parts.append(_Part(place, cut(module, place)))
-            else:
-                self._parts[-1].names.add(name)
-                last = homes[-1] if homes else None
-                again = last and last.part == len(self._parts) - 1 and last.inner
-                inner = Unit(name.op, name.symbol, again.number + 1) if again else name
-            homes.append(_Home(len(self._parts) - 1, inner))
+        self._added: dict[Unit, _Part] = {}
+        self._find_parts(self._root)
 
     def text(self) -> str:
-        edits = [(p.place, p.text) for p in self._parts if p.changed and p.place]
-        added = {unit: part.text for unit, part in self._added.items()}
-        return splice(replace(self._module, edits), added)
+        if not self._added:
+            return self._root.text()
+        given = self._root.inner[: -len(self._added)]
+        module = _Part(self._root.place, "", (), given, self._root.own).text()
+        return splice(module, {unit: part.text() for unit, part in self._added.items()})
 
     def count(self, name: Unit) -> int:
         """How many units go by this name."""
-        return len(self._homes.get(name, ()))
+        return len(self._named.get(name, ()))
 
     def holders(self, symbol: str, name: Unit) -> set[int] | None:
         """The numbers of the units of this name that have `symbol` inside them.
 
         None if the module has no such symbol.
         """
-        homes = [h for n in self._names.get(symbol, ()) for h in self._homes[n]]
-        around = set()
-        for part, inner in homes:
-            if inner:
-                around.add(_Home(part, None))
-                units = units_by_name(self._parts[part].text)
-                at = units[inner].start if inner in units else 0
-                around.update(
-                    _Home(part, unit)
-                    for unit, place in units.items()
-                    if place.start < at < place.end
-                )
-        named = enumerate(self._homes.get(name, ()))
-        return {number for number, home in named if home in around} if homes else None
-
-    def part_with(self, unit: Unit) -> str:
-        home = self._home(unit)
-        return self._parts[home.part].text if home else ""
+        parts = [p for n in self._names.get(symbol, ()) for p in self._named[n]]
+        numbers = {
+            bisect.bisect_left(self._named[name], around.order, key=_ORDER)
+            for part in parts
+            for around in self._around(part)
+            if around.place.unit == name
+        }
+        return numbers if parts else None
 
     def text_of(self, unit: Unit) -> str:
-        home, text = self._home(unit), self.part_with(unit)
-        if not home or not home.inner:
-            return text
-        place = units_by_name(text).get(home.inner)
-        return cut(text, place) if place else ""
+        part = self._part(unit)
+        return part.text() if part else ""
 
     def update(self, unit: Unit, dump: bytes) -> bool:
         """Make `dump` the state of `unit`, and tell whether that changed it."""
-        number, inner = self._home(unit) or self._add(unit)
-        part = self._parts[number]
-        previous, part.dumps[inner] = part.dumps.get(inner), dump
-        if previous is not None and same_ir(previous, dump):
+        part = self._part(unit) or self._add(unit)
+        previous, part.shown_by = part.shown_by, dump
+        new: bytes | str = dump
+        if previous is None:
+            old = part.text()
+            if old.encode() == dump:
+                return False
+            new = inline_aliases(dump_text(dump))
+            if same_text(new, old):
+                return False
+        elif same_ir(previous, dump):
             return False
-        old = self.text_of(unit) if previous is None else None
-        if old is not None and old.encode() == dump:
-            return False
-        text = inline_aliases(dump_text(dump))
-        if old is not None and same_text(text, old):
-            return False
-        part.dumps = {inner: dump}  # those in it, or around it, changed too
-        part.text = splice(part.text, {inner: text}) if inner else text
-        part.changed = True
+        part.own, part.changed = new, True
+        for around in self._around(part):
+            around.changed, around.shown_by = True, None
         if not unit.is_function:
-            self._find_units(number)
+            self._forget_parts(part)
+            self._find_parts(part)
         return True
 
-    def _home(self, unit: Unit) -> _Home | None:
-        homes = self._homes.get(unit.name if unit.number else unit, ())
-        return homes[unit.number] if unit.number < len(homes) else None
+    def _part(self, unit: Unit) -> _Part | None:
+        parts = self._named.get(unit.name if unit.number else unit, ())
+        return parts[unit.number] if unit.number < len(parts) else None
 
-    def _add(self, unit: Unit) -> _Home:
-        home = _Home(len(self._parts), None)
-        self._added[unit] = _Part(None, "")
-        self._parts.append(self._added[unit])
-        self._homes[unit.name].append(home)
-        return home
+    def _around(self, part: _Part) -> Iterator[_Part]:
+        around = self._root
+        for number in part.order[:-1]:
+            around = around.inner[number]
+            yield around
 
-    def _find_units(self, number: int) -> None:
-        part = self._parts[number]
-        for name in part.names:
-            homes = self._homes[name]
-            homes[:] = (h for h in homes if h.part != number or not h.inner)
-        part.names = set()
-        for inner, place in units_by_name(part.text).items():
-            if place.indent:
-                part.names.add(name := inner.name)
-                self._names[name.symbol].add(name)
-                home = _Home(number, inner)
-                bisect.insort(self._homes[name], home, key=lambda home: home.part)
+    def _add(self, unit: Unit) -> _Part:
+        self._added[unit] = self._put(self._root, Place(unit.name, 0, 0, 0), "")
+        return self._added[unit]
+
+    def _put(self, around: _Part, place: Place, source: str) -> _Part:
+        part = _Part(place, source, (*around.order, len(around.inner)))
+        around.inner.append(part)
+        bisect.insort(self._named[place.unit], part, key=_ORDER)
+        self._names[place.unit.symbol].add(place.unit)
+        return part
+
+    def _find_parts(self, top: _Part) -> None:
+        text = top.own_text() or ""
+        around = [top]
+        for place in places(text):
+            if place.indent or (top is self._root and place.unit.op != MODULE):
+                while around[-1] is not top and around[-1].place.end <= place.start:
+                    around.pop()
+                around.append(self._put(around[-1], place, text))
+
+    def _forget_parts(self, top: _Part) -> None:
+        for part in top.inner:
+            self._forget_parts(part)
+            named = self._named[part.place.unit]
+            del named[bisect.bisect_left(named, part.order, key=_ORDER)]
+        top.inner = []
 
 
 def same_text(first: str, second: str) -> bool:
@@ -143,7 +154,11 @@ def same_text(first: str, second: str) -> bool:
     first, second = first.strip(), second.strip()
     if first == second:
         return True
-    return first.count("\n") == second.count("\n") and _plain(first) == _plain(second)
+    start = equal_lines(first, second)
+    first, second = first[start:], second[start:]
+    if _plain(first.partition("\n")[0]) != _plain(second.partition("\n")[0]):
+        return False
+    return _plain(first) == _plain(second)
 
 
 def _plain(text: str) -> str:

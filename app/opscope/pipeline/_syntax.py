@@ -4,10 +4,13 @@ Stages come from any compiler and may be invalid, so they are not parsed. The pr
 puts one op on a line and indents regions, which is enough to work with lines.
 """
 
+import functools
 import io
 import itertools
+import os
 import re
 from collections.abc import Iterator
+from typing import AnyStr
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
@@ -15,7 +18,6 @@ VALUE = r"%[\w$.-]+"
 
 # Patterns that cross whole stages start with a literal, which re finds much faster.
 _ALIAS_DEFINITION = re.compile(r"\n([#!][\w$-]+) = (.*)")
-_ALIAS_USES = {sigil: re.compile(rf"{sigil}[\w$-]++(?![.<])") for sigil in "#!"}
 _SIMPLE_LOCATION = re.compile(rf" loc\((?:#loc\d*|unknown|{STRING}:\d+:\d+)\)")
 _LOCATION_START = re.compile(rf"{STRING}| loc\(")
 _PARENTHESIS = re.compile(rf"{STRING}|[()]")
@@ -129,24 +131,36 @@ def inline_aliases(text: str) -> str:
 def _replace_aliases(text: str, values: dict[str, str]) -> str:
     if not values:
         return text
-    found = [
-        use.span()
-        for sigil, uses in _ALIAS_USES.items()
-        if sigil in text
-        for use in uses.finditer(text)
-        if use[0] in values
-    ]
-    pieces: list[str] = []
-    copied = counted = quotes = 0
-    for start, end in sorted(found):
-        if (newline := text.rfind("\n", counted, start)) >= 0:
-            counted, quotes = newline, 0
-        quotes += text.count('"', counted, start)  # the printer escapes one as \22
-        counted = start
-        if quotes % 2 == 0:
-            pieces += text[copied:start], values[text[start:end]]
-            copied = end
-    return "".join([*pieces, text[copied:]])
+    for sigil in "#!":
+        if sigil in text and (names := [n for n in values if n[0] == sigil]):
+            stem = os.path.commonprefix(names)  # noqa: RUF071
+            pieces = _alias_uses(stem).split(text)
+            quotes = 0  # before a use on its line; the printer escapes one as \22
+            for use in range(1, len(pieces), 2):
+                before = pieces[use - 1]
+                line = before.rfind("\n") + 1
+                quotes = (0 if line else quotes) + before.count('"', line)
+                if quotes % 2 == 0:
+                    pieces[use] = values.get(pieces[use], pieces[use])
+            text = "".join(pieces)
+    return text
+
+
+@functools.lru_cache(maxsize=64)
+def _alias_uses(stem: str) -> re.Pattern[str]:
+    return re.compile(rf"({re.escape(stem)}[\w$-]*+)(?![.<])")
+
+
+def equal_lines(first: AnyStr, second: AnyStr) -> int:
+    """The length of the whole lines that both begin with, by bisection."""
+    start, end = 0, min(len(first), len(second))
+    while start < end:
+        middle = (start + end + 1) // 2
+        if first.startswith(second[start:middle], start):
+            start = middle
+        else:
+            end = middle - 1
+    return first.rfind(b"\n" if isinstance(first, bytes) else "\n", 0, start) + 1
 
 
 def same_ir(first: bytes, second: bytes) -> bool:
@@ -154,6 +168,7 @@ def same_ir(first: bytes, second: bytes) -> bool:
     if first == second:
         return True
     ours, theirs = io.BytesIO(first), io.BytesIO(second)
+    theirs.seek(ours.seek(equal_lines(first, second)))
     one, other = ours.readline(), theirs.readline()
     while one or other:
         if one == other:

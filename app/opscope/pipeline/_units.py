@@ -122,8 +122,14 @@ def _replace(module: str, dumps: Mapping[Unit, str]) -> str:
     return replace(module, edits)
 
 
-def replace(module: str, edits: Iterable[tuple[Place, str]]) -> str:
-    pieces, at = [], 0
+def replace(
+    module: str,
+    edits: Iterable[tuple[Place, str]],
+    start: int = 0,
+    end: int | None = None,
+) -> str:
+    """``module[start:end]``, with new texts in some of its places."""
+    pieces, at = [], start
     for place, dump in sorted(edits, key=lambda edit: edit[0].start):
         if place.start < at:
             continue  # inside a unit whose later dump has been put in already
@@ -131,11 +137,11 @@ def replace(module: str, edits: Iterable[tuple[Place, str]]) -> str:
         body = dump[: _resources_start(dump)].strip("\n").replace("\n", "\n" + margin)
         pieces += [module[at : place.start], margin, body, "\n"]
         at = place.end
-    return "".join([*pieces, module[at:]])
+    return "".join([*pieces, module[at:end]])
 
 
 def _resources_start(text: str) -> int:
-    found = text.rfind("\n{-#")
+    found = text.rfind("\n{-#") if text.rstrip().endswith("#-}") else -1
     return len(text) if found < 0 else found
 
 
