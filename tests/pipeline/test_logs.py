@@ -17,6 +17,7 @@ from opscope.pipeline import (
     stages_changing,
 )
 from opscope.pipeline._dumps import parse_header
+from opscope.pipeline._snapshots import bare_text, dump_text
 from opscope.pipeline._syntax import inline_aliases
 
 PASSES = (
@@ -437,3 +438,25 @@ def test_retries_are_folded(ending, status, kept, full_log, open_log):
     assert len(run.stages) == len(open_log(full_log).stages)
     assert kept in run.text(-1)
     assert len(run.notes) == 1
+
+
+LINES = [
+    "#map = affine_map<(d0) -> (d0)>",
+    "#map1 = #a.b<#map> ",
+    "!t = !a.t<#map1>",
+    '#loc = loc("a.mlir":1:2)',
+    "module {",
+    "  %0 = a.op #map1 : !t loc(#loc)",
+    '  a.op "#map", #map  ',
+    "[INFO] #map = other output",
+    "",
+    "}",
+]
+
+
+@given(st.lists(st.sampled_from(LINES)), st.sampled_from(["\n", "\r\n"]))
+def test_a_dump_is_compared_as_it_is_shown(lines, line_end):
+    dump = "".join(line + line_end for line in lines).encode()
+    shown = "".join(f"{line.rstrip()}\n" for line in lines if line[:1] != "[")
+    assert dump_text(dump) == shown
+    assert bare_text(dump) == inline_aliases(shown)

@@ -28,7 +28,8 @@ _PASS = re.compile(
     r"(?: \((?P<argument>[^()\s]*)\)|: (?P<name>[\w.-]*)(?P<options>\{.*\})?)?"
     r"(?P<failed_last> Failed)?"
 )
-_OP_LINE = re.compile(rb'^(?:"?[a-zA-Z_]\w*\.[\w$.]+[ ("]|module\b|func\b).*\n', re.M)
+_OP_LINE = re.compile(rb'\n((?:"?[a-zA-Z_]\w*\.[\w$.]+[ ("]|module\b|func\b).*\n)')
+_CLOSER = re.compile(rb"\n\}.*\n?")
 _TRAILER = re.compile(rb"(?:[#!][\w$-]+ = .*\n)*+(?:\s*(\{-#))?")
 _NEXT_HEADER = re.compile(rb"\s*+(// -----//)( IR Dump .*+\n)")  # the usual style
 _ALIAS = re.compile(rb"^(#loc\d*) = |(#loc\d*)\b", re.M)
@@ -184,17 +185,15 @@ def _read_body(
     """The one op that a dump prints, with its aliases and resources."""
     if last and not data.endswith(b"\n"):
         data, limit = data + b"\n", limit + 1
-    first = _OP_LINE.search(data, start, limit)
+    first = _OP_LINE.search(data, start - 1, limit)
     if not first:
         return None
     end = first.end()
     opened = False
     while data[max(end - 4, start) : end].rstrip().endswith(b"{"):
-        closer = data.find(b"\n}", end - 1, limit)
-        if closer < 0:
+        if not (brace := _CLOSER.search(data, end - 1, limit)):
             return None
-        opened = True
-        end = data.find(b"\n", closer + 1, limit) + 1 or limit
+        opened, end = True, brace.end()
     trailer = _TRAILER.match(data, end, limit)
     assert trailer
     end = trailer.end()
@@ -206,7 +205,7 @@ def _read_body(
     body = data[start:end]
     if last and end == limit and not (opened and _has_all_locations(body)):
         return None
-    unit = unit_of(decode(first[0][:_MAX_HEADER_BYTES]))
+    unit = unit_of(decode(first[1][:_MAX_HEADER_BYTES]))
     return body, None if unit is None or unit.op == MODULE else unit
 
 

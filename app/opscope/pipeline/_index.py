@@ -12,7 +12,7 @@ from opscope.pipeline._dumps import Dump, Header
 from opscope.pipeline._parts import ModuleParts, same_text
 from opscope.pipeline._placing import Placer
 from opscope.pipeline._run import Stage
-from opscope.pipeline._snapshots import Snapshot, dump_text, module_text
+from opscope.pipeline._snapshots import Snapshot, bare_text, module_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
 from opscope.pipeline._units import Unit, cut, units_by_name
 
@@ -47,6 +47,8 @@ class StageIndex:
         self._patched = False  # whether units have changed since
         self._inlined: str | None = None  # that module, if it was needed as text
         self._parts: ModuleParts | None = None  # made when a unit is dumped
+        # Dumps of units with a name of their own, since the last snapshot.
+        self._shown: dict[Unit | None, bytes] = {}
         self.placer = Placer(self._current_parts)
 
     def add(self, dump: Dump) -> None:
@@ -55,14 +57,20 @@ class StageIndex:
             self.cut_dumps += 1
             self._add_cut(dump)
             return
-        if not header.module_scope:
-            dump = self._place(dump)
-        unit = dump.unit
         self.saw_after |= header.after
         if header.after and not self._waiting:
-            before = len(self.snapshots) - 1
-            self._list(header, unit, before, self._apply(dump, unit), again=True)
+            before, unit = len(self.snapshots) - 1, dump.unit
+            changed = False
+            if self._shown.get(unit) is not dump.body:  # else no need to look
+                placed = self._place(dump)
+                unit = placed.unit
+                changed = self._apply(placed, unit)
+                if unit and placed is dump:
+                    self._shown[unit] = dump.body
+            self._list(header, unit, before, changed, again=True)
             return
+        dump = self._place(dump)
+        unit = dump.unit
         answered = False
         if self._open:
             # A function's pass may still be running in another thread; a container's
@@ -97,6 +105,7 @@ class StageIndex:
         del self.snapshots[self.stages[-1].after + 1 if self.stages else 0 :]
         self._module, self._patched, self._parts = None, False, None
         self._inlined = None
+        self._shown.clear()
 
     def _add_cut(self, dump: Dump) -> None:
         """The pass did run, even if its IR is lost."""
@@ -111,6 +120,8 @@ class StageIndex:
         self._flush()
 
     def _place(self, dump: Dump) -> Dump:
+        if dump.header.module_scope:
+            return dump
         started: Sequence[Unit | None] = ()
         if self._open and dump.header.after:
             runs = self._open.items()
@@ -193,26 +204,28 @@ class StageIndex:
             return self._apply_module(dump, body)
         in_module = dump.unit is None
         if in_module:
-            text = inline_aliases(dump_text(body))
+            text = bare_text(body)
             if not (place := units_by_name(text).get(unit)):
                 return False
             body = cut(text, place).encode()
         changed = self._current_parts().update(unit, body)
         if changed:
             self.snapshots.append(Snapshot(dump.span, unit, in_module))
+            self._shown.clear()
             self._patched = True
         return changed
 
     def _apply_module(self, dump: Dump, body: bytes) -> bool:
         inlined = None
         if self._patched:
-            inlined = inline_aliases(dump_text(body))
+            inlined = bare_text(body)
             changed = not same_text(self._current_parts().text(), inlined)
         elif body == self._module:
             return False
         else:
             changed = self._module is None or not same_ir(self._module, body)
         self.snapshots.append(Snapshot(dump.span))
+        self._shown.clear()
         self._module, self._patched = body, False
         if changed:
             self._parts, self._inlined = None, inlined
@@ -223,7 +236,7 @@ class StageIndex:
             if self._inlined:
                 text = self._inlined
             elif self._module:
-                text = inline_aliases(dump_text(self._module))
+                text = bare_text(self._module)
             else:
                 text = inline_aliases(
                     module_text(self.snapshots, len(self.snapshots) - 1)

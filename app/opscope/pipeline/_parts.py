@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from opscope.pipeline._snapshots import dump_text
-from opscope.pipeline._syntax import equal_lines, inline_aliases, same_ir
+from opscope.pipeline._snapshots import bare_text
+from opscope.pipeline._syntax import decode, equal_lines, same_ir
 from opscope.pipeline._units import MODULE, Place, Unit, cut, places, replace, splice
 
 # The printer omits a dialect where it can: in `target(<...>)`, but not in an alias.
@@ -30,7 +30,7 @@ class _Part:
 
     def own_text(self) -> str | None:
         if isinstance(self.own, bytes):
-            self.own = inline_aliases(dump_text(self.own))
+            self.own = bare_text(self.own)
         return self.own
 
     def text(self) -> str:
@@ -41,6 +41,16 @@ class _Part:
         unit, start, end, indent = self.place
         text = replace(self.source, self._edits(), start, end)
         return cut(text, Place(unit, 0, len(text), indent))
+
+    def is_as_in_source(self, dump: bytes) -> bool:
+        """A quick test that may miss: adding a margin is far faster than cutting it."""
+        _, start, end, indent = self.place
+        text = decode(dump[:-1].replace(b"\n", b"\n" + b" " * indent))
+        return (
+            not self.changed
+            and indent + len(text) + 1 == end - start
+            and self.source.startswith(text, start + indent)
+        )
 
     def _edits(self) -> Iterator[tuple[Place, str]]:
         for part in self.inner:
@@ -95,11 +105,10 @@ class ModuleParts:
         previous, part.shown_by = part.shown_by, dump
         new: bytes | str = dump
         if previous is None:
-            old = part.text()
-            if old.encode() == dump:
+            if part.is_as_in_source(dump):
                 return False
-            new = inline_aliases(dump_text(dump))
-            if same_text(new, old):
+            new = bare_text(dump)
+            if same_text(new, part.text()):
                 return False
         elif same_ir(previous, dump):
             return False

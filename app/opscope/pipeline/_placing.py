@@ -13,8 +13,7 @@ from rapidfuzz.distance import Indel
 
 from opscope.pipeline._dumps import Dump
 from opscope.pipeline._parts import ModuleParts
-from opscope.pipeline._snapshots import dump_text
-from opscope.pipeline._syntax import inline_aliases
+from opscope.pipeline._snapshots import bare_text, dump_text
 from opscope.pipeline._units import MODULE, Unit, places
 
 _NESTED_MODULE = re.compile(rb'\n ++"?(?:builtin\.)?module\b')
@@ -60,20 +59,17 @@ class Placer:
         for unit in started:
             if unit and (unit.name == name if name else unit.op == MODULE):
                 return unit
-        if dump.body is self._certain[0]:
-            return self._certain[1]
+        if dump.body == self._certain[0]:
+            return self._certain[1] or self._whole(dump.body, self._nests)
         among: Sequence[int] = ()
         if name is None:
-            nests = _NESTED_MODULE.search(dump.body) is not None
+            nests = _has_nested_module(dump.body)
             # One with modules inside it is known for a nested one only by its name.
             may_be_nested = not nests or b"module @" in dump.body
             if self._nests and may_be_nested and None not in started:
                 name, among = self._nested_module(dump.body, nests)
             if name is None or not among:
-                self._certain, self._nests = (dump.body, None), nests
-                self._inputs.clear()
-                self._turns.clear()
-                return None
+                return self._whole(dump.body, nests)
         elif not name.is_function:
             among = self._holders(dump_text(dump.body), name)
         if len(among) == 1:
@@ -86,6 +82,12 @@ class Placer:
         turns.last = self._number(name, among or range(count), dump, turns)
         turns.passes[turns.last].append(dump.header.pass_name)
         return Unit(name.op, name.symbol, turns.last)
+
+    def _whole(self, body: bytes, nests: bool) -> Unit | None:
+        self._certain, self._nests = (body, None), nests
+        self._inputs.clear()
+        self._turns.clear()
+        return None
 
     def _nested_module(self, body: bytes, nests: bool) -> tuple[Unit, Sequence[int]]:
         """Its name, and which of that name it may be: none, if it is the whole one."""
@@ -107,7 +109,7 @@ class Placer:
     def _number(
         self, name: Unit, among: Sequence[int], dump: Dump, turns: _Turns
     ) -> int:
-        parts, text = self._parts(), inline_aliases(dump_text(dump.body or b"")).strip()
+        parts, text = self._parts(), bare_text(dump.body or b"").strip()
         texts = [parts.text_of(Unit(name.op, name.symbol, n)).strip() for n in among]
         if not dump.header.after and text in texts:
             return among[texts.index(text)]
@@ -126,6 +128,11 @@ class Placer:
         nearest = distances.index(min(distances))
         self._inputs[step] = hashes[nearest]
         return among[nearest]
+
+
+def _has_nested_module(body: bytes) -> bool:
+    end = body.rfind(b"module") + len(b"module") + 1  # mostly in the first line
+    return _NESTED_MODULE.search(body, 0, end) is not None
 
 
 def _words(text: str) -> list[str]:

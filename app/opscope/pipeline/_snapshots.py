@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from opscope.base import InputError
 from opscope.pipeline._dumps import Span
-from opscope.pipeline._syntax import decode, inline_aliases
+from opscope.pipeline._syntax import ALIAS, decode, split_aliases, with_aliases_inlined
 from opscope.pipeline._units import Unit, cut, splice, units_by_name
 
 EMPTY_MODULE = "module {\n}\n"
 NOTHING = -1  # in place of a snapshot's number, where the log shows no IR yet
 
 # No line of MLIR starts like this; lines that other programs print often do.
-_FOREIGN_START = rb"[A-Z0-9\[<*=]"
-_FOREIGN_LINE = re.compile(rb"\n%b.*" % _FOREIGN_START)
-_UNTIDY = re.compile(rb"\n(?:%b|(?<=[ \r]\n))" % _FOREIGN_START)
+_FOREIGN = r"[A-Z0-9\[<*=]"
+# Passes over the usual line end: no space before it, and indentation after it.
+_BREAK = r"\n(?!(?<! \n) )((?:(?:%s).*+\n?)*+)"
+_FOREIGN_LINES = re.compile(_BREAK % _FOREIGN)
+_FOREIGN_AND_ALIASES = re.compile(_BREAK % f"{ALIAS} = |{_FOREIGN}")
 
 
 class Snapshot(NamedTuple):
@@ -34,20 +36,28 @@ def read_dump(snapshot: Snapshot) -> str:
             data = file.read(end - start)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from None
-    text = dump_text(data)
     if snapshot.in_module and snapshot.unit:
-        text = inline_aliases(text)
+        text = bare_text(data)
         return cut(text, units_by_name(text)[snapshot.unit])
-    return text
+    return dump_text(data)
 
 
 def dump_text(data: bytes) -> str:
-    data = b"\n" + data
-    if not _UNTIDY.search(data) and not data.endswith(b" "):
-        return decode(data[1:]).removeprefix("\ufeff")
-    text = decode(_FOREIGN_LINE.sub(b"", data)[1:]).removeprefix("\ufeff")
+    return _without(_FOREIGN_LINES, data)[0]
+
+
+def bare_text(data: bytes) -> str:
+    """``inline_aliases(dump_text(data))``, with one pass fewer over the dump."""
+    body, aside = _without(_FOREIGN_AND_ALIASES, data)
+    return with_aliases_inlined(split_aliases(aside)[0], body)
+
+
+def _without(lines: re.Pattern[str], data: bytes) -> tuple[str, str]:
+    """A dump's text less these lines, and the lines."""
+    pieces = lines.split("\n" + decode(data).removeprefix("\ufeff"))
     # Some ops print a space at their end; a copy from a terminal has many.
-    return "\n".join([piece.rstrip(" ") for piece in text.split(" \n")])
+    kept = [piece.rstrip(" ") for piece in pieces[::2]]
+    return "\n".join(kept)[1:], "".join(pieces[1::2])
 
 
 def module_text(snapshots: Sequence[Snapshot], number: int) -> str:

@@ -15,9 +15,10 @@ from typing import AnyStr
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
 VALUE = r"%[\w$.-]+"
+ALIAS = r"[#!][\w$-]++"
 
 # Patterns that cross whole stages start with a literal, which re finds much faster.
-_ALIAS_DEFINITION = re.compile(r"\n([#!][\w$-]+) = (.*)")
+_ALIAS_DEFINITION = re.compile(rf"\n({ALIAS}) = (.*)")
 _SIMPLE_LOCATION = re.compile(rf" loc\((?:#loc\d*|unknown|{STRING}:\d+:\d+)\)")
 _LOCATION_START = re.compile(rf"{STRING}| loc\(")
 _PARENTHESIS = re.compile(rf"{STRING}|[()]")
@@ -86,7 +87,7 @@ def location_spans(line: str) -> Iterator[tuple[int, int]]:
 
 def strip_locations(text: str) -> str:
     """Remove ``loc(...)`` from ops and arguments. No line is added or removed."""
-    if "loc(" not in text:
+    if text.rfind(" loc(") < 0:  # backwards, the search skips indentation faster
         return text
     text = _SIMPLE_LOCATION.sub("", text)
     if " loc(" not in text:
@@ -113,14 +114,18 @@ def inline_aliases(text: str) -> str:
 
     An alias too long to be worth repeating keeps its name and its definition.
     """
-    aliases, body = split_aliases(text)
+    return with_aliases_inlined(*split_aliases(text))
+
+
+def with_aliases_inlined(aliases: dict[str, str], body: str) -> str:
     body = strip_locations(body)
     inlined: dict[str, str] = {}
     kept = []
     for name, definition in aliases.items():
         if not definition.startswith("loc("):
-            nests = "#" in definition or "!" in definition
-            value = _replace_aliases(definition, inlined) if nests else definition
+            value = definition.rstrip(" ")
+            if "#" in value or "!" in value:
+                value = _replace_aliases(value, inlined)
             if len(value) > MAX_ALIAS_LENGTH:
                 kept.append(f"{name} = {value}\n")
             else:
@@ -138,8 +143,9 @@ def _replace_aliases(text: str, values: dict[str, str]) -> str:
             quotes = 0  # before a use on its line; the printer escapes one as \22
             for use in range(1, len(pieces), 2):
                 before = pieces[use - 1]
-                line = before.rfind("\n") + 1
-                quotes = (0 if line else quotes) + before.count('"', line)
+                if quotes or '"' in before:
+                    line = before.rfind("\n") + 1
+                    quotes = (0 if line else quotes) + before.count('"', line)
                 if quotes % 2 == 0:
                     pieces[use] = values.get(pieces[use], pieces[use])
             text = "".join(pieces)
