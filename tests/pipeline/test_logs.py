@@ -370,6 +370,29 @@ def test_a_nested_module_that_loses_its_first_symbol(flags, run_tool, open_log):
     assert story(parts) == story(whole)
 
 
+def test_namesakes_are_told_apart_by_the_symbols_that_they_use(run_tool, open_log):
+    initializers = (
+        f"""util.global private mutable @g{n} : i32
+        util.initializer {{
+          %0 = arith.constant 7 : i32
+          %1 = arith.addi %0, %0 : i32
+          %2 = arith.muli %1, %0 : i32
+          util.global.store %2, @g{n} : i32
+          util.return
+        }}"""
+        for n in range(2)
+    )
+    inner = "util.initializer(canonicalize,cse)"
+    passes = f"--pass-pipeline=builtin.module(strip-debuginfo,{inner},cse)"
+    flags = (passes, "--mlir-disable-threading", AFTER)
+    source = "\n".join(initializers).encode()
+    parts, whole = (
+        open_log(run_tool("iree-opt", *flags, *more, stdin=source).stderr, f"{n}.log")
+        for n, more in enumerate([(), (SCOPE,)])
+    )
+    assert [row[2:] for row in story(parts)] == [row[2:] for row in story(whole)]
+
+
 def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
     def around(head, body):
         return f"{head} {{\n{textwrap.indent(body, '  ')}}}\n"

@@ -14,9 +14,11 @@ from rapidfuzz.distance import Indel
 from opscope.pipeline._dumps import Dump
 from opscope.pipeline._parts import ModuleParts
 from opscope.pipeline._snapshots import bare_text, dump_text
+from opscope.pipeline._syntax import SYMBOL
 from opscope.pipeline._units import MODULE, Unit, places
 
 _NESTED_MODULE = re.compile(rb'\n ++"?(?:builtin\.)?module\b')
+_SYMBOL = re.compile(SYMBOL)
 _SYMBOLS_ASKED = 4
 
 
@@ -123,8 +125,12 @@ class Placer:
         hashes = [hash(known) for known in texts]
         if step in self._inputs and self._inputs[step] in hashes:
             return among[hashes.index(self._inputs[step])]
-        words = _words(text)
-        distances = [Indel.distance(words, _words(known)) for known in texts]
+        # The symbols that an op refers to outlast most passes, so they count first.
+        words, symbols = _words(text), set(_SYMBOL.findall(text))
+        distances = [
+            (len(symbols ^ set(_SYMBOL.findall(k))), Indel.distance(words, _words(k)))
+            for k in texts
+        ]
         nearest = distances.index(min(distances))
         self._inputs[step] = hashes[nearest]
         return among[nearest]
