@@ -62,8 +62,18 @@ def large_stage(edit_every: int | None) -> str:
     return head + "\n".join(lines) + "\n    return\n  }\n}\n"
 
 
+def resident_bytes(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
+
+
 class Watch:
-    """Runs the event loop, noting its longest pause and the peak of resident memory."""
+    """Runs the event loop, noting its longest pause and the peak of resident memory.
+
+    The memory is that of this process and of its children.
+    """
 
     def __init__(self) -> None:
         self.longest_pause = 0.0
@@ -77,14 +87,16 @@ class Watch:
             QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
         )
         process = psutil.Process()
-        last = time.perf_counter()
+        last = sampled = time.perf_counter()
         first()
 
         def tick() -> None:
-            nonlocal last
+            nonlocal last, sampled
             now = time.perf_counter()
             self.longest_pause, last = max(self.longest_pause, now - last), now
-            self.peak_bytes = max(self.peak_bytes, process.memory_info().rss)
+            if now - sampled > 0.05:  # finding children takes a while
+                resident = sum(map(resident_bytes, [process, *process.children()]))
+                self.peak_bytes, sampled = max(self.peak_bytes, resident), now
             if done():
                 loop.quit()
 

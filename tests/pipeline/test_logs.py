@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 from opscope.base import InputError, Settings, Task
 from opscope.pipeline import (
     _dumps,
-    _index,
+    _states,
     count_ops,
     is_dump,
     load_run,
@@ -405,8 +405,8 @@ def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
     dumps = [around("module", "".join(parts))]
     for n in range(50):
         dumps += [around(f"func.func @f{n}()", "b.new\n"), part(n, "b.new")]
-    reads = mock.Mock(wraps=_index.ModuleParts)
-    monkeypatch.setattr(_index, "ModuleParts", reads)
+    reads = mock.Mock(wraps=_states.ModuleParts)
+    monkeypatch.setattr(_states, "ModuleParts", reads)
     header = "// -----// IR Dump After P (p) //----- //\n"
     run = open_log("".join(header + dump for dump in dumps))
     assert [stage.changed for stage in run.stages] == [True] + [True, False] * 50

@@ -51,6 +51,11 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def read(self) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            return file.read(self.end - self.start)
+
 
 class Dump(NamedTuple):
     """`body` is None if the dump was cut short, and `unit` None for a whole module."""
@@ -64,6 +69,9 @@ class Dump(NamedTuple):
     @property
     def span(self) -> Span:
         return Span(self.path, self.start, self.start + len(self.body or b""))
+
+
+_dump = functools.partial(tuple.__new__, Dump)  # Dump(*row), in half the time
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -103,8 +111,9 @@ def find_header(data: bytes, at: int) -> tuple[Header, int, int] | None:
 class DumpScanner:
     """Reads a log in blocks, and can be asked again as the log grows."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, max_dump_bytes: int | None = None) -> None:
         self.path = path
+        self._limit = max_dump_bytes or MAX_DUMP_BYTES
         self.offset = 0
         self.unfinished: Header | None = None  # seen, but its dump may still grow
         # Each op's latest dump, by its first bytes.
@@ -125,11 +134,11 @@ class DumpScanner:
                 if at_end:
                     return
                 if len(items) < 4:  # else much of each block would be read twice
-                    size = min(size * 2 if used == 0 else size, MAX_DUMP_BYTES + 1)
-                if used == 0 and len(data) > MAX_DUMP_BYTES:
+                    size = min(size * 2 if used == 0 else size, self._limit + 1)
+                if used == 0 and len(data) > self._limit:
                     raise InputError(
                         f"the dump at byte {self.offset:,} is larger than the limit "
-                        f"of {MAX_DUMP_BYTES >> 20} MB; print it again with "
+                        f"of {self._limit >> 20} MB; print it again with "
                         "--mlir-elide-elementsattrs-if-larger=64",
                         self.path,
                     )
@@ -163,7 +172,7 @@ class DumpScanner:
                 self._remember(body, unit)
                 other = data[start + len(body) : limit].strip()
             unit = None if header.module_scope else unit
-            items.append(Dump(header, path, offset + start, body or None, unit))
+            items.append(_dump((header, path, offset + start, body or None, unit)))
             if other:
                 items.append(other + b"\n")
             if not found:

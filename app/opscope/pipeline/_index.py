@@ -4,19 +4,21 @@ A log may hold the IR before passes, after them, or both, and whole modules or s
 functions. A pass's result is the first later dump that shows the op that it ran on.
 """
 
+import functools
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from opscope.pipeline._dumps import Dump, Header
-from opscope.pipeline._parts import ModuleParts, same_text
 from opscope.pipeline._placing import Placer
 from opscope.pipeline._run import Stage
-from opscope.pipeline._snapshots import Snapshot, bare_text, module_text
-from opscope.pipeline._syntax import inline_aliases, same_ir
-from opscope.pipeline._units import Unit, cut, units_by_name
+from opscope.pipeline._snapshots import Snapshot
+from opscope.pipeline._states import ModuleStates
+from opscope.pipeline._units import Unit
 
 _MAX_WAITING_BYTES = 64 << 20
+_stage = functools.partial(tuple.__new__, Stage)  # Stage(*row), in half the time
 
 
 @dataclass(slots=True)
@@ -30,12 +32,26 @@ class _PassRun:
     pieces: dict[Unit, Dump] | None = None
 
 
+class Findings(NamedTuple):
+    """What an index found that started within a log. Its snapshots count from 1."""
+
+    columns: list[tuple[Any, ...]]  # of its stages; rows are slow to pickle
+    snapshots: list[Snapshot]
+    troubled: bool
+    saw_after: tuple[bool, bool]  # as assumed at its start, and at its end
+    unanswered: int
+    started: set[tuple[str, str]]
+    unstarted: set[tuple[str, str]]
+    guessed: set[str]
+
+
 class StageIndex:
     """Collects `stages`, and the `snapshots` that their IR is read from."""
 
     def __init__(self) -> None:
+        self._states = ModuleStates()
         self.stages: list[Stage] = []
-        self.snapshots: list[Snapshot] = []
+        self.snapshots = self._states.snapshots
         self.cut_dumps = 0
         self.saw_after = False
         self.unanswered = 0  # passes whose Before was not followed by their After
@@ -43,13 +59,9 @@ class StageIndex:
         self._waiting_bytes = 0
         self._open: dict[Unit | None, _PassRun] = {}
         self._started: set[tuple[str, str]] = set()
-        self._module: bytes | None = None  # the last whole module
-        self._patched = False  # whether units have changed since
-        self._inlined: str | None = None  # that module, if it was needed as text
-        self._parts: ModuleParts | None = None  # made when a unit is dumped
-        # Dumps of units with a name of their own, since the last snapshot.
-        self._shown: dict[Unit | None, bytes] = {}
-        self.placer = Placer(self._current_parts)
+        self._unstarted: set[tuple[str, str]] = set()  # listed as no start was seen
+        self._assumed_after = False
+        self.placer = Placer(self._states.parts)
 
     def add(self, dump: Dump) -> None:
         header = dump.header
@@ -61,12 +73,12 @@ class StageIndex:
         if header.after and not self._waiting:
             before, unit = len(self.snapshots) - 1, dump.unit
             changed = False
-            if self._shown.get(unit) is not dump.body:  # else no need to look
+            if self._states.shown.get(unit) is not dump.body:
                 placed = self._place(dump)
                 unit = placed.unit
-                changed = self._apply(placed, unit)
-                if unit and placed is dump:
-                    self._shown[unit] = dump.body
+                changed = self._states.apply(placed, unit)
+                if unit and placed is dump and unit.is_function:  # has no namesake
+                    self._states.shown[unit] = dump.body
             self._list(header, unit, before, changed, again=True)
             return
         dump = self._place(dump)
@@ -87,7 +99,9 @@ class StageIndex:
             self._waiting_bytes += len(dump.body or b"")
         self._flush()
         if not unit and self._waiting and self._waiting[0].before is dump:
-            self._apply(dump, None)  # the next dump is placed by what this one holds
+            self._states.apply(
+                dump, None
+            )  # the next dump is placed by what this one holds
 
     def finish(self) -> Stage | None:
         """End a tool's log. Returns the last pass if its end was never shown."""
@@ -103,9 +117,65 @@ class StageIndex:
         self.finish()
         del self.stages[stages:]
         del self.snapshots[self.stages[-1].after + 1 if self.stages else 0 :]
-        self._module, self._patched, self._parts = None, False, None
-        self._inlined = None
-        self._shown.clear()
+        self._states.reset(None)
+
+    def rests_on(self, dump: Dump) -> bool:
+        """Whether `dump`, just added, is the whole module and no other is pending."""
+        pending = [run.before for run in self._waiting]
+        return (
+            bool(self.stages)
+            and self._states.is_at(dump.body)
+            and pending == ([] if dump.header.after else [dump])
+        )
+
+    def restart_at(self, dump: Dump) -> None:
+        """Go on from a dump that this index, or the last one adopted, rests on."""
+        assert dump.body is not None
+        self._waiting.clear()
+        self._waiting_bytes = 0
+        self._open.clear()
+        self._states.reset(dump.body)
+        self.placer.restart_at(dump.body)
+        if not dump.header.after:
+            self.add(dump)
+
+    def start_within(self, dump: Dump, saw_after: bool) -> None:
+        """Start at a dump on which another index will rest."""
+        self.stages.append(Stage(0, None, "", False))
+        self.snapshots.append(Snapshot(dump.span))
+        self.saw_after = self._assumed_after = saw_after
+        self.restart_at(dump)
+
+    def findings(self) -> Findings:
+        return Findings(
+            [column[1:] for column in zip(*self.stages, strict=True)],
+            self.snapshots[1:],
+            bool(self.cut_dumps) or any(stage.failed for stage in self.stages),
+            (self._assumed_after, self.saw_after),
+            self.unanswered,
+            self._started,
+            self._unstarted,
+            self.placer.guessed,
+        )
+
+    def adopt(self, found: Findings) -> bool:
+        """Add what was found past the dump rested on, if this would find the same."""
+        assumed, saw_after = found.saw_after
+        if found.troubled or assumed != self.saw_after:
+            return False
+        if not self._started.isdisjoint(found.unstarted):
+            return False
+        shift = (len(self.snapshots) - 1).__add__
+        _, *fields, before, after = found.columns
+        numbers = range(len(self.stages), len(self.stages) + len(after))
+        rows = zip(numbers, *fields, map(shift, before), map(shift, after), strict=True)
+        self.stages += map(_stage, rows)
+        self.snapshots += found.snapshots
+        self.saw_after = saw_after
+        self.unanswered += found.unanswered
+        self._started |= found.started
+        self.placer.guessed |= found.guessed
+        return True
 
     def _add_cut(self, dump: Dump) -> None:
         """The pass did run, even if its IR is lost."""
@@ -162,15 +232,15 @@ class StageIndex:
 
     def _emit(self, run: _PassRun) -> None:
         if run.before:
-            self._apply(run.before, run.unit)
+            self._states.apply(run.before, run.unit)
             if not self.stages:
                 self.stages.append(Stage(0, None, "Input", True, after=0))
         before = len(self.snapshots) - 1
         changed = False
         if run.result:
-            changed = self._apply(run.result, run.result.unit or run.unit)
+            changed = self._states.apply(run.result, run.result.unit or run.unit)
         for unit, piece in (run.pieces or {}).items():
-            changed |= self._apply(piece, unit)
+            changed |= self._states.apply(piece, unit)
         self._list(run.header, run.unit, before, changed, again=not run.before)
 
     def _list(
@@ -179,70 +249,22 @@ class StageIndex:
         """With `again`, the pass may have been listed already."""
         # A pass that runs a pipeline is listed where it starts; its end is a stage
         # only if something happened after the last pass inside it.
-        listed = again and (header.pass_name, header.function) in self._started
-        if listed and not changed and not header.failed:
-            return
-        self.stages.append(
-            Stage(
-                len(self.stages),
-                header.pass_name,
-                header.title,
-                changed,
-                (unit and unit.symbol) or header.function,
-                header.failed,
-                header.options,
-                before,
-                len(self.snapshots) - 1,
-            )
+        if again and not changed and not header.failed:
+            if (key := (header.pass_name, header.function)) in self._started:
+                return
+            self._unstarted.add(key)
+        row = (
+            len(self.stages),
+            header.pass_name,
+            header.title,
+            changed,
+            (unit and unit.symbol) or header.function,
+            header.failed,
+            header.options,
+            before,
+            len(self.snapshots) - 1,
         )
-
-    def _apply(self, dump: Dump, unit: Unit | None) -> bool:
-        """Make `dump` the current state of `unit`, and tell whether that changed it."""
-        body = dump.body
-        assert body is not None
-        if unit is None:
-            return self._apply_module(dump, body)
-        in_module = dump.unit is None
-        if in_module:
-            text = bare_text(body)
-            if not (place := units_by_name(text).get(unit)):
-                return False
-            body = cut(text, place).encode()
-        changed = self._current_parts().update(unit, body)
-        if changed:
-            self.snapshots.append(Snapshot(dump.span, unit, in_module))
-            self._shown.clear()
-            self._patched = True
-        return changed
-
-    def _apply_module(self, dump: Dump, body: bytes) -> bool:
-        inlined = None
-        if self._patched:
-            inlined = bare_text(body)
-            changed = not same_text(self._current_parts().text(), inlined)
-        elif body == self._module:
-            return False
-        else:
-            changed = self._module is None or not same_ir(self._module, body)
-        self.snapshots.append(Snapshot(dump.span))
-        self._shown.clear()
-        self._module, self._patched = body, False
-        if changed:
-            self._parts, self._inlined = None, inlined
-        return changed
-
-    def _current_parts(self) -> ModuleParts:
-        if self._parts is None:
-            if self._inlined:
-                text = self._inlined
-            elif self._module:
-                text = bare_text(self._module)
-            else:
-                text = inline_aliases(
-                    module_text(self.snapshots, len(self.snapshots) - 1)
-                )
-            self._parts = ModuleParts(text)
-        return self._parts
+        self.stages.append(_stage(row))
 
 
 def _concerns(started: Unit | None, dumped: Unit) -> bool:

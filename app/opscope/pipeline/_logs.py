@@ -9,16 +9,11 @@ from pathlib import Path
 from natsort import natsorted
 
 from opscope.base import InputError, Task
-from opscope.pipeline._dumps import (
-    MAX_DUMP_BYTES,
-    Dump,
-    DumpScanner,
-    Header,
-    find_header,
-)
+from opscope.pipeline._dumps import MAX_DUMP_BYTES, Dump, Header, find_header
 from opscope.pipeline._prefixes import copy_without, line_prefix
 from opscope.pipeline._recorder import Recorder
 from opscope.pipeline._run import PipelineRun
+from opscope.pipeline._segments import read_log
 from opscope.pipeline._storage import RunFolder, file_stamp
 from opscope.pipeline._syntax import decode
 from opscope.pipeline._units import places
@@ -65,16 +60,15 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
         blank = PipelineRun(path, "running", (), (), folder=folder, stamps=stamps)
         recorder = Recorder(blank, task)
         done = 0
+
+        def progress(offset: int) -> None:
+            task.progress((done + offset) >> 20, total >> 20, "MB indexed")
+
         for file in files:
             if file != path and not folder and not _starts_with_header(file):
                 recorder.feed([_whole_file(file, stamps[file][0])])
             else:
-                scanner = DumpScanner(file)
-                for items in scanner.blocks(final=True):
-                    recorder.feed(items)
-                    task.progress(
-                        (done + scanner.offset) >> 20, total >> 20, "MB indexed"
-                    )
+                read_log(file, recorder, progress, task)
             done += stamps[file][0]
     except OSError as error:
         place = error.filename or path

@@ -144,8 +144,8 @@ class ModuleParts:
     def _find_parts(self, top: _Part) -> None:
         text = top.own_text() or ""
         around = [top]
-        for place in places(text):
-            if place.indent or (top is self._root and place.unit.op != MODULE):
+        for place in places(text, top_module=False):
+            if place.indent or top is self._root:
                 while around[-1] is not top and around[-1].place.end <= place.start:
                     around.pop()
                 around.append(self._put(around[-1], place, text))

@@ -85,6 +85,9 @@ class Placer:
         turns.passes[turns.last].append(dump.header.pass_name)
         return Unit(name.op, name.symbol, turns.last)
 
+    def restart_at(self, module: bytes) -> None:
+        self._whole(module, _has_nested_module(module))
+
     def _whole(self, body: bytes, nests: bool) -> Unit | None:
         self._certain, self._nests = (body, None), nests
         self._inputs.clear()

@@ -15,7 +15,7 @@ from opscope.pipeline._diagnostics import (
     shows_crash,
 )
 from opscope.pipeline._dumps import Dump
-from opscope.pipeline._index import StageIndex
+from opscope.pipeline._index import Findings, StageIndex
 from opscope.pipeline._leftovers import unconverted_ops
 from opscope.pipeline._run import Ending, PipelineRun, Stage, Status
 from opscope.pipeline._syntax import decode, op_name
@@ -75,6 +75,18 @@ class Recorder:
                 self._gave_up |= item.header.failed
                 self.index.add(item)
         self._publish()
+
+    def rests_on(self, dump: Dump) -> bool:
+        """As `StageIndex.rests_on`; after an error, a retry may undo any stage."""
+        return not self._gave_up and self.index.rests_on(dump)
+
+    def adopt(self, findings: Findings, output: list[bytes]) -> bool:
+        """Take in the log's next part, read elsewhere, if all went well in it."""
+        if any(map(_RETRY_SIGN.search, output)) or not self.index.adopt(findings):
+            return False
+        for text in output:
+            self._add_output(text)
+        return True
 
     def _add_output(self, text: bytes) -> None:
         self._lost_headers += len(_HEADER_SIGN.findall(text))

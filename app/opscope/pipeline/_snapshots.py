@@ -29,12 +29,10 @@ class Snapshot(NamedTuple):
 
 
 def read_dump(snapshot: Snapshot) -> str:
-    path, start, end = snapshot.span
     try:
-        with path.open("rb") as file:
-            file.seek(start)
-            data = file.read(end - start)
+        data = snapshot.span.read()
     except OSError as error:
+        path = snapshot.span.path
         raise InputError(f"cannot be read: {error.strerror}", path) from None
     if snapshot.in_module and snapshot.unit:
         text = bare_text(data)

@@ -55,12 +55,14 @@ def _unit(_: str, generic_op: str, generic_name: str, op: str, symbol: str) -> U
     return Unit(_FULL_NAMES.get(op, op), unquote(generic_name or (symbol or "@")[1:]))
 
 
-def places(text: str) -> Iterator[Place]:
+def places(text: str, *, top_module: bool = True) -> Iterator[Place]:
     """Every op outside function bodies that a pass can run on, outermost first."""
     at = 0
     while head := _HEAD.match(text, at) or _NEXT_HEAD.search(text, at):
         unit, indent = _unit(*head.groups()), len(head[1])
         at = _line_end(text, head.end())
+        if not (indent or top_module) and unit.op == MODULE:
+            continue
         if unit.symbol or unit.op.endswith(_CONTAINERS):
             end = _op_end(text, at, indent)
             yield Place(unit, head.start(1), end, indent)
@@ -93,10 +95,8 @@ def units_by_name(text: str) -> Mapping[Unit, Place]:
     """In the order of the text."""
     found: dict[Unit, Place] = {}
     counts: dict[Unit, int] = {}
-    for place in places(text):
+    for place in places(text, top_module=False):
         unit = place.unit
-        if unit.op == MODULE and place.indent == 0:
-            continue
         number = counts[unit] = counts.get(unit, -1) + 1
         found[Unit(unit.op, unit.symbol, number) if number else unit] = place
     return found
