@@ -84,19 +84,21 @@ class Watch:
     ) -> None:
         loop, timer = (
             QEventLoop(),
-            QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
+            QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer),
         )
         process = psutil.Process()
         last = sampled = time.perf_counter()
+        in_children = 0
         first()
 
         def tick() -> None:
-            nonlocal last, sampled
+            nonlocal last, sampled, in_children
             now = time.perf_counter()
             self.longest_pause, last = max(self.longest_pause, now - last), now
-            if now - sampled > 0.05:  # finding children takes a while
-                resident = sum(map(resident_bytes, [process, *process.children()]))
-                self.peak_bytes, sampled = max(self.peak_bytes, resident), now
+            if now - sampled > 0.25:  # finding them is slow, and takes the GIL
+                in_children, sampled = sum(map(resident_bytes, process.children())), now
+            resident = resident_bytes(process) + in_children
+            self.peak_bytes = max(self.peak_bytes, resident)
             if done():
                 loop.quit()
 
@@ -119,12 +121,16 @@ def log_figures(
     first = time.perf_counter() - started
     watch.until(lambda: window.jobs.idle)
     whole = time.perf_counter() - started
+    grown, size = (watch.peak_bytes - resident) / 1e6, log.stat().st_size / 1e6
+    for _ in range(2):  # the best of three, as for grep; each reads the log anew
+        started = time.perf_counter()
+        watch.until(lambda: window.jobs.idle, lambda: window.open_path(log))
+        whole = min(whole, time.perf_counter() - started)
     assert panel.run
     name = f"List a 1 GB log {kind} ({len(panel.run.stages):,} stages)"
     yield Figure(name, whole, "s", "grep -c", grep, "5 times grep", whole <= 5 * grep)
     name = "Its first stages on screen"
     yield Figure(name, first, "s", "grep -c", grep, "1 s", first < 1)
-    grown, size = (watch.peak_bytes - resident) / 1e6, log.stat().st_size / 1e6
     yield Figure("Memory for it", grown, "MB", "the log", size, "300 MB", grown < 300)
 
     changed = [stage.index for stage in panel.run.stages if stage.changed]

@@ -71,7 +71,7 @@ class StageIndex:
             return
         self.saw_after |= header.after
         if header.after and not self._waiting:
-            before, unit = len(self.snapshots) - 1, dump.unit
+            before, unit = self._states.last, dump.unit
             changed = False
             if self._states.shown.get(unit) is not dump.body:
                 placed = self._place(dump)
@@ -165,11 +165,12 @@ class StageIndex:
             return False
         if not self._started.isdisjoint(found.unstarted):
             return False
-        shift = (len(self.snapshots) - 1).__add__
+        base = len(self.snapshots) - 1
+        shift = list(range(base, base + len(found.snapshots) + 1)).__getitem__
         _, *fields, before, after = found.columns
         numbers = range(len(self.stages), len(self.stages) + len(after))
         rows = zip(numbers, *fields, map(shift, before), map(shift, after), strict=True)
-        self.stages += map(_stage, rows)
+        self.stages += [_stage(row) for row in rows]  # map() would keep the GIL
         self.snapshots += found.snapshots
         self.saw_after = saw_after
         self.unanswered += found.unanswered
@@ -235,7 +236,7 @@ class StageIndex:
             self._states.apply(run.before, run.unit)
             if not self.stages:
                 self.stages.append(Stage(0, None, "Input", True, after=0))
-        before = len(self.snapshots) - 1
+        before = self._states.last
         changed = False
         if run.result:
             changed = self._states.apply(run.result, run.result.unit or run.unit)
@@ -262,7 +263,7 @@ class StageIndex:
             header.failed,
             header.options,
             before,
-            len(self.snapshots) - 1,
+            self._states.last,
         )
         self.stages.append(_stage(row))
 

@@ -120,7 +120,7 @@ class Recorder:
         when, count = self._published
         now, stages = time.monotonic(), len(self.index.stages)
         # Each publication copies all stages, so a long run is published less often.
-        if stages != count and now - when > _PUBLISH_SECONDS * (1 + count // 50_000):
+        if stages != count and now - when > _PUBLISH_SECONDS * (1 + count // 20_000):
             self._published = (now, stages)
             self._task.publish(self._run("running"))
 

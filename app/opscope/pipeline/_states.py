@@ -2,7 +2,7 @@
 
 from opscope.pipeline._dumps import Dump
 from opscope.pipeline._parts import ModuleParts, same_text
-from opscope.pipeline._snapshots import Snapshot, bare_text, module_text
+from opscope.pipeline._snapshots import NOTHING, Snapshot, bare_text, module_text
 from opscope.pipeline._syntax import inline_aliases, same_ir
 from opscope.pipeline._units import Unit, cut, units_by_name
 
@@ -10,6 +10,7 @@ from opscope.pipeline._units import Unit, cut, units_by_name
 class ModuleStates:
     def __init__(self) -> None:
         self.snapshots: list[Snapshot] = []
+        self.last = NOTHING  # the last one's number; stages share the object
         # Dumps known to show a function as it is now; most passes just repeat one.
         self.shown: dict[Unit | None, bytes] = {}
         self._module: bytes | None = None  # the last whole module
@@ -22,6 +23,7 @@ class ModuleStates:
 
     def reset(self, module: bytes | None) -> None:
         """`module` is the dump of the last snapshot, if that is a whole one."""
+        self.last = len(self.snapshots) - 1
         self._module, self._patched = module, False
         self._parts = self._inlined = None
         self.shown.clear()
@@ -41,6 +43,7 @@ class ModuleStates:
         if not self.parts().update(unit, body):
             return False
         self.snapshots.append(Snapshot(dump.span, unit, in_module))
+        self.last += 1
         self._patched = True
         if unit.is_function:
             self.shown.pop(unit, None)
@@ -58,6 +61,7 @@ class ModuleStates:
         else:
             changed = self._module is None or not same_ir(self._module, body)
         self.snapshots.append(Snapshot(dump.span))
+        self.last += 1
         self._module, self._patched = body, False
         if changed:
             self.reset(body)
@@ -71,7 +75,6 @@ class ModuleStates:
             elif self._module:
                 text = bare_text(self._module)
             else:
-                last = len(self.snapshots) - 1
-                text = inline_aliases(module_text(self.snapshots, last))
+                text = inline_aliases(module_text(self.snapshots, self.last))
             self._parts = ModuleParts(text)
         return self._parts
