@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opscope.base import InputError
+from opscope.pipeline._search import find_bytes
 from opscope.pipeline._syntax import STRING, decode, unquote
 from opscope.pipeline._units import MODULE, Unit, unit_of
 
@@ -29,7 +30,6 @@ _PASS = re.compile(
     r"(?P<failed_last> Failed)?"
 )
 _OP_LINE = re.compile(rb'\n((?:"?[a-zA-Z_]\w*\.[\w$.]+[ ("]|module\b|func\b).*\n)')
-_CLOSER = re.compile(rb"\n\}.*\n?")
 _TRAILER = re.compile(rb"(?:[#!][\w$-]+ = .*\n)*+(?:\s*(\{-#))?")
 _NEXT_HEADER = re.compile(rb"\s*+(// -----//)( IR Dump .*+\n)")  # the usual style
 _ALIAS = re.compile(rb"^(#loc\d*) = |(#loc\d*)\b", re.M)
@@ -97,7 +97,7 @@ def parse_header(line: bytes) -> Header | None:
 
 def find_header(data: bytes, at: int) -> tuple[Header, int, int] | None:
     """The next whole header, with where it starts and where its dump starts."""
-    while (mark := data.find(MARK, at)) >= 0:
+    while (mark := find_bytes(data, MARK, at)) >= 0:
         end = data.find(b"\n", mark, mark + _MAX_HEADER_BYTES) + 1
         for opening in _OPENINGS:
             if end and data.endswith(opening, 0, mark):
@@ -200,9 +200,11 @@ def _read_body(
     end = first.end()
     opened = False
     while data[max(end - 4, start) : end].rstrip().endswith(b"{"):
-        if not (brace := _CLOSER.search(data, end - 1, limit)):
+        closer = find_bytes(data, b"\n}", end - 1, limit)
+        if closer < 0:
             return None
-        opened, end = True, brace.end()
+        opened = True
+        end = data.find(b"\n", closer + 1, limit) + 1 or limit
     trailer = _TRAILER.match(data, end, limit)
     assert trailer
     end = trailer.end()

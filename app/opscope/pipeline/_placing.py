@@ -13,6 +13,7 @@ from rapidfuzz.distance import Indel
 
 from opscope.pipeline._dumps import Dump
 from opscope.pipeline._parts import ModuleParts
+from opscope.pipeline._search import rfind_bytes
 from opscope.pipeline._snapshots import bare_text, dump_text
 from opscope.pipeline._syntax import SYMBOL
 from opscope.pipeline._units import MODULE, Unit, places
@@ -140,7 +141,7 @@ class Placer:
 
 
 def _has_nested_module(body: bytes) -> bool:
-    end = body.rfind(b"module") + len(b"module") + 1  # mostly in the first line
+    end = rfind_bytes(body, b"module") + len(b"module") + 1  # mostly in the first line
     return _NESTED_MODULE.search(body, 0, end) is not None
 
 

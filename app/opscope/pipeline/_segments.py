@@ -8,6 +8,7 @@ takes it if it would have found the same, and else reads that segment itself.
 """
 
 import contextlib
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -125,6 +126,7 @@ def _children(
 
 
 def _offer_segments(log: Path, starts: range, size: int, *, task: Task) -> None:
+    gc.disable()  # this process makes many tuples and no cycles
     saw_after = b" IR Dump After " in Span(log, 0, size).read()
     scanner = DumpScanner(log, _MAX_DUMP_BYTES)
     for start in starts:

@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 from opscope.base import InputError
 from opscope.pipeline._dumps import Span
-from opscope.pipeline._syntax import ALIAS, decode, split_aliases, with_aliases_inlined
+from opscope.pipeline._search import count_bytes, find, find_bytes
+from opscope.pipeline._syntax import decode, inline_aliases
 from opscope.pipeline._units import Unit, cut, splice, units_by_name
 
 EMPTY_MODULE = "module {\n}\n"
 NOTHING = -1  # in place of a snapshot's number, where the log shows no IR yet
 
 # No line of MLIR starts like this; lines that other programs print often do.
-_FOREIGN = r"[A-Z0-9\[<*=]"
-# Passes over the usual line end: no space before it, and indentation after it.
-_BREAK = r"\n(?!(?<! \n) )((?:(?:%s).*+\n?)*+)"
-_FOREIGN_LINES = re.compile(_BREAK % _FOREIGN)
-_FOREIGN_AND_ALIASES = re.compile(_BREAK % f"{ALIAS} = |{_FOREIGN}")
+_FOREIGN_LINE = re.compile(rb"\n[A-Z0-9\[<*=].*")
 
 
 class Snapshot(NamedTuple):
@@ -41,21 +38,29 @@ def read_dump(snapshot: Snapshot) -> str:
 
 
 def dump_text(data: bytes) -> str:
-    return _without(_FOREIGN_LINES, data)[0]
+    text = decode(_without_foreign_lines(data)).removeprefix("\ufeff")
+    # Some ops print a space at their end; a copy from a terminal has many.
+    pieces, at = [], 0
+    while (end := find(text, " \n", at)) >= 0:
+        pieces.append(text[at:end].rstrip(" "))
+        at = end + 2
+    return "\n".join([*pieces, text[at:].rstrip(" ")])
 
 
 def bare_text(data: bytes) -> str:
-    """``inline_aliases(dump_text(data))``, with one pass fewer over the dump."""
-    body, aside = _without(_FOREIGN_AND_ALIASES, data)
-    return with_aliases_inlined(split_aliases(aside)[0], body)
+    """A dump as it is compared: without aliases and locations."""
+    return inline_aliases(dump_text(data))
 
 
-def _without(lines: re.Pattern[str], data: bytes) -> tuple[str, str]:
-    """A dump's text less these lines, and the lines."""
-    pieces = lines.split("\n" + decode(data).removeprefix("\ufeff"))
-    # Some ops print a space at their end; a copy from a terminal has many.
-    kept = [piece.rstrip(" ") for piece in pieces[::2]]
-    return "\n".join(kept)[1:], "".join(pieces[1::2])
+def _without_foreign_lines(data: bytes) -> bytes:
+    # Mostly all lines from the first indented one to the last are indented.
+    start, end = max(find_bytes(data, b"\n "), 0), max(data.rfind(b"\n "), 0)
+    lines = count_bytes(data, b"\n", start, end)
+    indented = count_bytes(data, b"\n ", start, end)
+    around = b"\n" + data[:start] + data[end:]
+    if lines == indented and not _FOREIGN_LINE.search(around):
+        return data
+    return _FOREIGN_LINE.sub(b"", b"\n" + data)[1:]
 
 
 def module_text(snapshots: Sequence[Snapshot], number: int) -> str:

@@ -12,13 +12,14 @@ import re
 from collections.abc import Iterator
 from typing import AnyStr
 
+from opscope.pipeline._search import find
+
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
 VALUE = r"%[\w$.-]+"
-ALIAS = r"[#!][\w$-]++"
 
 # Patterns that cross whole stages start with a literal, which re finds much faster.
-_ALIAS_DEFINITION = re.compile(rf"\n({ALIAS}) = (.*)")
+_ALIAS_DEFINITION = re.compile(r"\n([#!][\w$-]+) = (.*)")
 _SIMPLE_LOCATION = re.compile(rf" loc\((?:#loc\d*|unknown|{STRING}:\d+:\d+)\)")
 _LOCATION_START = re.compile(rf"{STRING}| loc\(")
 _PARENTHESIS = re.compile(rf"{STRING}|[()]")
@@ -87,10 +88,10 @@ def location_spans(line: str) -> Iterator[tuple[int, int]]:
 
 def strip_locations(text: str) -> str:
     """Remove ``loc(...)`` from ops and arguments. No line is added or removed."""
-    if text.rfind(" loc(") < 0:  # backwards, the search skips indentation faster
+    if find(text, " loc(") < 0:
         return text
     text = _SIMPLE_LOCATION.sub("", text)
-    if " loc(" not in text:
+    if find(text, " loc(") < 0:
         return text
     lines = text.split("\n")
     for number, line in enumerate(lines):
@@ -103,10 +104,15 @@ def strip_locations(text: str) -> str:
 
 def split_aliases(text: str) -> tuple[dict[str, str], str]:
     """The ``#name = ...`` and ``!name = ...`` definitions, and the rest of the text."""
-    if "#" not in text and "!" not in text:
+    # Mostly all stand before the op, which can then be passed over.
+    end = find(text, "\n ")
+    if end < 0 or find(text, "\n#", end) >= 0 or find(text, "\n!", end) >= 0:
+        end = len(text)
+    pieces = _ALIAS_DEFINITION.split("\n" + text[:end])
+    if len(pieces) == 1:
         return {}, text
-    pieces = _ALIAS_DEFINITION.split("\n" + text)
-    return dict(zip(pieces[1::3], pieces[2::3], strict=True)), "".join(pieces[::3])[1:]
+    rest = "".join([*pieces[::3], text[end:]])[1:]
+    return dict(zip(pieces[1::3], pieces[2::3], strict=True)), rest
 
 
 def inline_aliases(text: str) -> str:
@@ -114,18 +120,16 @@ def inline_aliases(text: str) -> str:
 
     An alias too long to be worth repeating keeps its name and its definition.
     """
-    return with_aliases_inlined(*split_aliases(text))
-
-
-def with_aliases_inlined(aliases: dict[str, str], body: str) -> str:
+    aliases, body = split_aliases(text)
     body = strip_locations(body)
+    if not aliases:
+        return body
     inlined: dict[str, str] = {}
     kept = []
     for name, definition in aliases.items():
         if not definition.startswith("loc("):
-            value = definition.rstrip(" ")
-            if "#" in value or "!" in value:
-                value = _replace_aliases(value, inlined)
+            nests = "#" in definition or "!" in definition
+            value = _replace_aliases(definition, inlined) if nests else definition
             if len(value) > MAX_ALIAS_LENGTH:
                 kept.append(f"{name} = {value}\n")
             else:

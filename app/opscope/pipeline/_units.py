@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from opscope.pipeline._search import find
 from opscope.pipeline._syntax import STRING, SYMBOL, unquote
 
 MODULE = "builtin.module"
@@ -77,7 +78,7 @@ def _line_end(text: str, at: int) -> int:
 def _op_end(text: str, at: int, indent: int) -> int:
     closer = "\n" + " " * indent + "}"
     while text.endswith("{\n", 0, at):
-        found = text.find(closer, at - 1)
+        found = find(text, closer, at - 1)
         at = len(text) if found < 0 else _line_end(text, found + 1)
         if found < 0:
             break
