@@ -79,6 +79,11 @@ class Watch:
         self.longest_pause = 0.0
         self.peak_bytes = 0
 
+    def note_memory(self) -> None:
+        process = psutil.Process()
+        resident = sum(map(resident_bytes, [process, *process.children()]))
+        self.peak_bytes = max(self.peak_bytes, resident)
+
     def until(
         self, done: Callable[[], object], first: Callable[[], object] = tuple
     ) -> None:
@@ -86,19 +91,16 @@ class Watch:
             QEventLoop(),
             QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer),
         )
-        process = psutil.Process()
         last = sampled = time.perf_counter()
-        in_children = 0
         first()
 
         def tick() -> None:
-            nonlocal last, sampled, in_children
+            nonlocal last, sampled
             now = time.perf_counter()
             self.longest_pause, last = max(self.longest_pause, now - last), now
-            if now - sampled > 0.25:  # finding them is slow, and takes the GIL
-                in_children, sampled = sum(map(resident_bytes, process.children())), now
-            resident = resident_bytes(process) + in_children
-            self.peak_bytes = max(self.peak_bytes, resident)
+            if now - sampled > 0.25:  # finding children is slow, and takes the GIL
+                self.note_memory()
+                sampled = now
             if done():
                 loop.quit()
 
@@ -121,6 +123,7 @@ def log_figures(
     first = time.perf_counter() - started
     watch.until(lambda: window.jobs.idle)
     whole = time.perf_counter() - started
+    watch.note_memory()
     grown, size = (watch.peak_bytes - resident) / 1e6, log.stat().st_size / 1e6
     for _ in range(2):  # the best of three, as for grep; each reads the log anew
         started = time.perf_counter()

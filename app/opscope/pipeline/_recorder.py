@@ -21,6 +21,7 @@ from opscope.pipeline._run import Ending, PipelineRun, Stage, Status
 from opscope.pipeline._syntax import decode, op_name
 
 _PUBLISH_SECONDS = 0.1
+_MAX_NEW_STAGES = 40_000  # more at once would stall the window
 _MAX_OUTPUT_BYTES = 4 << 20
 _RETRY_SIGN = re.compile(rb"\[ERROR\]|\[NOTE\]|error: ")
 _HEADER_SIGN = re.compile(rb"-----//.{0,4}IR.{1,2}Dump")
@@ -120,7 +121,8 @@ class Recorder:
         when, count = self._published
         now, stages = time.monotonic(), len(self.index.stages)
         # Each publication copies all stages, so a long run is published less often.
-        if stages != count and now - when > _PUBLISH_SECONDS * (1 + count // 20_000):
+        due = now - when > _PUBLISH_SECONDS * (1 + count // 20_000)
+        if (due and stages != count) or stages - count > _MAX_NEW_STAGES:
             self._published = (now, stages)
             self._task.publish(self._run("running"))
 
