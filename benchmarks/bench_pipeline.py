@@ -1,5 +1,6 @@
 """Opening a 1 GB dump log, stepping through stages, and diffing large ones."""
 
+import contextlib
 import os
 import random
 import subprocess
@@ -62,27 +63,12 @@ def large_stage(edit_every: int | None) -> str:
     return head + "\n".join(lines) + "\n    return\n  }\n}\n"
 
 
-def resident_bytes(process: psutil.Process) -> int:
-    try:
-        return process.memory_info().rss
-    except psutil.NoSuchProcess:
-        return 0
-
-
 class Watch:
-    """Runs the event loop, noting its longest pause and the peak of resident memory.
-
-    The memory is that of this process and of its children.
-    """
+    """Runs the event loop, noting its longest pause and the peak of resident memory."""
 
     def __init__(self) -> None:
         self.longest_pause = 0.0
         self.peak_bytes = 0
-
-    def note_memory(self) -> None:
-        process = psutil.Process()
-        resident = sum(map(resident_bytes, [process, *process.children()]))
-        self.peak_bytes = max(self.peak_bytes, resident)
 
     def until(
         self, done: Callable[[], object], first: Callable[[], object] = tuple
@@ -91,16 +77,15 @@ class Watch:
             QEventLoop(),
             QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer),
         )
-        last = sampled = time.perf_counter()
+        process = psutil.Process()
+        last = time.perf_counter()
         first()
 
         def tick() -> None:
-            nonlocal last, sampled
+            nonlocal last
             now = time.perf_counter()
             self.longest_pause, last = max(self.longest_pause, now - last), now
-            if now - sampled > 0.25:  # finding children is slow, and takes the GIL
-                self.note_memory()
-                sampled = now
+            self.peak_bytes = max(self.peak_bytes, process.memory_info().rss)
             if done():
                 loop.quit()
 
@@ -108,6 +93,18 @@ class Watch:
         timer.start()
         loop.exec()
         timer.stop()
+
+
+def child_bytes(log: Path) -> int:
+    """Their peak, in a reading of its own: to look for them would stall the window."""
+    sizes = [0]
+
+    def note(*_: object) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            sizes.append(sum(c.memory_info().rss for c in psutil.Process().children()))
+
+    load_run(log, settings=Settings(), task=Task(note))
+    return max(sizes)
 
 
 def log_figures(
@@ -123,8 +120,7 @@ def log_figures(
     first = time.perf_counter() - started
     watch.until(lambda: window.jobs.idle)
     whole = time.perf_counter() - started
-    watch.note_memory()
-    grown, size = (watch.peak_bytes - resident) / 1e6, log.stat().st_size / 1e6
+    own_bytes = watch.peak_bytes - resident
     for _ in range(2):  # the best of three, as for grep; each reads the log anew
         started = time.perf_counter()
         watch.until(lambda: window.jobs.idle, lambda: window.open_path(log))
@@ -134,7 +130,9 @@ def log_figures(
     yield Figure(name, whole, "s", "grep -c", grep, "5 times grep", whole <= 5 * grep)
     name = "Its first stages on screen"
     yield Figure(name, first, "s", "grep -c", grep, "1 s", first < 1)
-    yield Figure("Memory for it", grown, "MB", "the log", size, "300 MB", grown < 300)
+    grown, size = (own_bytes + child_bytes(log)) / 1e6, log.stat().st_size / 1e6
+    name = "Memory for it, with child processes"
+    yield Figure(name, grown, "MB", "the log", size, "300 MB", grown < 300)
 
     changed = [stage.index for stage in panel.run.stages if stage.changed]
     chosen = random.Random(0).sample(changed, 30)
