@@ -78,15 +78,18 @@ class Watch:
             QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer),
         )
         process = psutil.Process()
-        last = time.perf_counter()
+        last, sampled = time.perf_counter(), 0.0
         first()
 
         def tick() -> None:
-            nonlocal last
+            nonlocal last, sampled
             now = time.perf_counter()
             self.longest_pause, last = max(self.longest_pause, now - last), now
-            self.peak_bytes = max(self.peak_bytes, process.memory_info().rss)
-            if done():
+            finished = done()
+            if finished or now - sampled > 0.05:
+                sampled = now
+                self.peak_bytes = max(self.peak_bytes, process.memory_info().rss)
+            if finished:
                 loop.quit()
 
         timer.timeout.connect(tick)

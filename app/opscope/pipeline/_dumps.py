@@ -35,7 +35,7 @@ _NEXT_HEADER = re.compile(rb"\s*+(// -----//)( IR Dump .*+\n)")  # the usual sty
 _ALIAS = re.compile(rb"^(#loc\d*) = |(#loc\d*)\b", re.M)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Header:
     after: bool
     title: str
@@ -57,7 +57,8 @@ class Span(NamedTuple):
             return file.read(self.end - self.start)
 
 
-class Dump(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Dump:
     """`body` is None if the dump was cut short, and `unit` None for a whole module."""
 
     header: Header
@@ -69,9 +70,6 @@ class Dump(NamedTuple):
     @property
     def span(self) -> Span:
         return Span(self.path, self.start, self.start + len(self.body or b""))
-
-
-_dump = functools.partial(tuple.__new__, Dump)  # Dump(*row), in half the time
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -172,7 +170,7 @@ class DumpScanner:
                 self._remember(body, unit)
                 other = data[start + len(body) : limit].strip()
             unit = None if header.module_scope else unit
-            items.append(_dump((header, path, offset + start, body or None, unit)))
+            items.append(Dump(header, path, offset + start, body or None, unit))
             if other:
                 items.append(other + b"\n")
             if not found:
@@ -216,8 +214,13 @@ def _read_body(
     body = data[start:end]
     if last and end == limit and not (opened and _has_all_locations(body)):
         return None
-    unit = unit_of(decode(first[1][:_MAX_HEADER_BYTES]))
-    return body, None if unit is None or unit.op == MODULE else unit
+    return body, _named_unit(first[1][:_MAX_HEADER_BYTES])
+
+
+@functools.lru_cache(maxsize=16)  # an op's first line outlasts most passes
+def _named_unit(line: bytes) -> Unit | None:
+    unit = unit_of(decode(line))
+    return None if unit is None or unit.op == MODULE else unit
 
 
 def _has_all_locations(body: bytes) -> bool:

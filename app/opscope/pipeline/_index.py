@@ -7,7 +7,7 @@ functions. A pass's result is the first later dump that shows the op that it ran
 import functools
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from opscope.pipeline._dumps import Dump, Header
@@ -198,7 +198,7 @@ class StageIndex:
             runs = self._open.items()
             started = [u for u, run in runs if _same_pass(run.header, dump.header)]
         unit = self.placer.unit(dump, started)
-        return dump if unit is dump.unit else dump._replace(unit=unit)
+        return dump if unit is dump.unit else replace(dump, unit=unit)
 
     def _answer(self, run: _PassRun, dump: Dump) -> bool:
         """Show a started pass a later dump. True if that is the pass's own After."""

@@ -192,7 +192,8 @@ class Recorder:
         during = f" in {unfinished.label}" if unfinished else ""
         if outcome and outcome.timed_out:
             return "hang", f"{outcome.describe()}{during}"
-        if failed := next((stage for stage in index.stages if stage.failed), None):
+        suspects = index.stages if self._gave_up else ()
+        if failed := next((stage for stage in suspects if stage.failed), None):
             return "error", error or f"{failed.label} failed with no message"
         if (outcome and outcome.crashed) or shows_crash(output):
             crashed = outcome and outcome.crashed and outcome.describe()

@@ -15,6 +15,7 @@ from opscope.ui.jobs._job import Callbacks, Job, Worker
 T = TypeVar("T")
 
 _TICK_MS = 40
+_TICKS_PER_PROGRESS = 3  # each repaint takes the GIL from the workers
 _DELIVERY_SECONDS = 0.02
 
 
@@ -33,6 +34,7 @@ class JobManager(QObject):
         # 5 ms for a busy worker's GIL each time.
         sys.setswitchinterval(0.0001)
         self._running: list[Job] = []
+        self._ticks = 0
         self._delivering: set[Job] = set()
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._on_tick)
@@ -103,6 +105,7 @@ class JobManager(QObject):
         self._collector.hand_back()
 
     def _on_tick(self) -> None:
+        self._ticks += 1
         for job in list(self._running):
             # A callback that opens a dialog runs the event loop, and so this, again.
             if job in self._running and job not in self._delivering:
@@ -131,8 +134,9 @@ class JobManager(QObject):
                 break
         if finished:
             self._finish(job)
-        job.changed.emit()
-        self.changed.emit(job)
+        if finished or self._ticks % _TICKS_PER_PROGRESS == 0:
+            job.changed.emit()
+            self.changed.emit(job)
 
     def _finish(self, job: Job) -> None:
         worker, callbacks = job.worker, job.callbacks
