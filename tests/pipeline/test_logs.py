@@ -17,8 +17,8 @@ from opscope.pipeline import (
     stages_changing,
 )
 from opscope.pipeline._dumps import parse_header
-from opscope.pipeline._snapshots import bare_text, dump_text
-from opscope.pipeline._syntax import inline_aliases
+from opscope.pipeline._snapshots import dump_text
+from opscope.pipeline._syntax import inline_aliases, split_aliases
 
 PASSES = (
     "--pass-pipeline=builtin.module(cse,"
@@ -393,6 +393,30 @@ def test_namesakes_are_told_apart_by_the_symbols_that_they_use(run_tool, open_lo
     assert [row[2:] for row in story(parts)] == [row[2:] for row in story(whole)]
 
 
+def test_modules_nested_deeper_than_python_recurses(open_log):
+    def nest(op, first=0):
+        heads = [*(f"module @m{n} {{" for n in range(first, 1100)), "func.func @f() {"]
+        opening = [" " * depth + head for depth, head in enumerate([*heads, op])]
+        closing = [" " * depth + "}" for depth in reversed(range(len(heads)))]
+        return "\n".join([*opening, *closing, ""])
+
+    dumps = [nest("a.x"), "func.func @f() {\n a.y\n}\n", nest("a.y")]
+    dumps += [nest("a.z", first=1), nest("a.z")]
+    header = "// -----// IR Dump After P (p) //----- //\n"
+    run = open_log("".join(header + dump for dump in dumps))
+    assert [stage.changed for stage in run.stages] == [True, True, False, True, False]
+
+
+def test_text_that_is_not_ascii(log_of, open_log):
+    log = log_of(AFTER, LOCATIONS)
+    ours = open_log(log.replace("@first", '@"第一"').replace("two_", "两个"), "zh.log")
+    theirs = story(open_log(log))
+    assert [row[2] for row in story(ours)] == [row[2] for row in theirs]
+    assert [row[3].replace('"第一"', "first") for row in story(ours)] == [
+        row[3] for row in theirs
+    ]
+
+
 def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
     def around(head, body):
         return f"{head} {{\n{textwrap.indent(body, '  ')}}}\n"
@@ -469,6 +493,7 @@ LINES = [
     "!t = !a.t<#map1>",
     '#loc = loc("a.mlir":1:2)',
     "module {",
+    '  a.op "转储" ',
     "  %0 = a.op #map1 : !t loc(#loc)",
     '  a.op "#map", #map  ',
     "[INFO] #map = other output",
@@ -478,8 +503,15 @@ LINES = [
 
 
 @given(st.lists(st.sampled_from(LINES)), st.sampled_from(["\n", "\r\n"]))
-def test_a_dump_is_compared_as_it_is_shown(lines, line_end):
+def test_a_dump_is_tidied_line_by_line(lines, line_end):
     dump = "".join(line + line_end for line in lines).encode()
     shown = "".join(f"{line.rstrip()}\n" for line in lines if line[:1] != "[")
     assert dump_text(dump) == shown
-    assert bare_text(dump) == inline_aliases(shown)
+    aliases, rest = split_aliases(shown)
+    assert set(aliases) == {line.split()[0] for line in lines if line[:1] in ("#", "!")}
+    assert rest.split() == [
+        word
+        for line in lines
+        if line[:1] not in ("#", "!", "[")
+        for word in line.split()
+    ]

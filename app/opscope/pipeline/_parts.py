@@ -34,12 +34,13 @@ class _Part:
         return self.own
 
     def text(self) -> str:
-        if (own := self.own_text()) is not None:
-            return replace(own, self._edits())
-        if not self.changed:
+        if self.own is None and not self.changed:
             return cut(self.source, self.place)
+        edits = self._edits()
+        if self.own is not None:
+            return edits[0][1]
         unit, start, end, indent = self.place
-        text = replace(self.source, self._edits(), start, end)
+        text = replace(self.source, edits, start, end)
         return cut(text, Place(unit, 0, len(text), indent))
 
     def is_as_in_source(self, dump: bytes) -> bool:
@@ -52,12 +53,19 @@ class _Part:
             and self.source.startswith(text, start + indent)
         )
 
-    def _edits(self) -> Iterator[tuple[Place, str]]:
-        for part in self.inner:
-            if part.own is not None:
-                yield part.place, part.text()
-            elif part.changed:
-                yield from part._edits()
+    def _edits(self) -> list[tuple[Place, str]]:
+        """To `source`, worked out from the innermost parts with no recursion."""
+        changed = [self]
+        for part in changed:
+            changed += [inner for inner in part.inner if inner.changed]
+        edits: dict[_Part, list[tuple[Place, str]]] = {}
+        for part in reversed(changed):
+            inside = [e for p in part.inner if p.changed for e in edits.pop(p)]
+            own = part.own_text()
+            edits[part] = (
+                inside if own is None else [(part.place, replace(own, inside))]
+            )
+        return edits[self]
 
 
 class ModuleParts:
@@ -151,11 +159,11 @@ class ModuleParts:
                 around.append(self._put(around[-1], place, text))
 
     def _forget_parts(self, top: _Part) -> None:
-        for part in top.inner:
-            self._forget_parts(part)
+        parts, top.inner = top.inner, []
+        for part in parts:
+            parts += part.inner
             named = self._named[part.place.unit]
             del named[bisect.bisect_left(named, part.order, key=_ORDER)]
-        top.inner = []
 
 
 def same_text(first: str, second: str) -> bool:
