@@ -264,6 +264,18 @@ def test_any_log_gives_stages_or_a_clear_error(log_of, open_log, data):
     assert all(len(c) == len(story(run)) for c in count_ops(run, task=Task()).values())
 
 
+@pytest.mark.parametrize("ending", ["\n\n\n", "Killed\n$ \n"])
+@pytest.mark.parametrize(
+    "line",
+    ["module attributes {a.b = 1}", "func.func @first(%arg0: in", 'func.func @"a'],
+)
+def test_a_dump_cut_in_its_first_line_is_no_change(line, ending, log_of, open_log):
+    header = "// -----// IR Dump After P (p) //----- //\n"
+    run = open_log(log_of(AFTER) + header + line + ending)
+    assert (run.stages[-1].pass_name, run.stages[-1].changed) == ("p", False)
+    assert any("cut short" in note for note in run.notes)
+
+
 def test_a_log_that_ends_inside_a_pass_names_it(full_log, open_log):
     run = open_log(full_log[: full_log.index("// -----// IR Dump After SymbolDCE")])
     assert (run.status, run.failed_pass) == ("failed", "symbol-dce")

@@ -203,6 +203,8 @@ def _read_body(
             return None
         opened = True
         end = data.find(b"\n", closer + 1, limit) + 1 or limit
+    if not opened and _is_cut(first[1]):
+        return None
     trailer = _TRAILER.match(data, end, limit)
     assert trailer
     end = trailer.end()
@@ -221,6 +223,13 @@ def _read_body(
 def _named_unit(line: bytes) -> Unit | None:
     unit = unit_of(decode(line))
     return None if unit is None or unit.op == MODULE else unit
+
+
+def _is_cut(line: bytes) -> bool:
+    """Of an op's only line, whose end an editor or other output may have added."""
+    code = re.sub(STRING, "", decode(line))
+    unclosed = any(code.count(a) != code.count(b) for a, b in ("()", "{}"))
+    return unclosed or '"' in code or code.startswith("module")
 
 
 def _has_all_locations(body: bytes) -> bool:
