@@ -62,7 +62,7 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
         done = 0
 
         def progress(offset: int) -> None:
-            task.progress((done + offset) >> 20, total >> 20, "MB indexed")
+            task.progress((done + offset) >> 20, total >> 20)
 
         for file in files:
             if file != path and not folder and not _starts_with_header(file):

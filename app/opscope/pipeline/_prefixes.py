@@ -53,7 +53,7 @@ def copy_without(prefix: re.Pattern[bytes], log: Path, copy: Path, task: Task) -
                     bare, stamped = prefix.subn(b"\n", lines)
                     others += lines.count(b"\n", 0, -1) - stamped
                     target.write(bare[1:])
-                    task.progress(source.tell() >> 20, total >> 20, "MB copied")
+                    task.progress(source.tell() >> 20, total >> 20, "removing prefixes")
         except OSError as error:
             cause = f"cannot be copied to {copy.parent}: {error.strerror}"
             raise InputError(cause, log) from None
