@@ -474,6 +474,12 @@ def test_a_rewritten_log_is_not_misread(full_log, open_log):
         run.text(1)
 
 
+def test_a_log_is_known_after_megabytes_of_other_output(full_log, tmp_path):
+    path = tmp_path / "build.mlir"
+    path.write_text("building\n" * 300_000 + full_log)
+    assert is_dump(path)
+
+
 def test_one_saved_stage_is_a_source_file(full_log, tmp_path):
     path = tmp_path / "stage.mlir"
     path.write_text(full_log[: full_log.index("// -----// IR Dump After")])

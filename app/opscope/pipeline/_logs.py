@@ -9,7 +9,13 @@ from pathlib import Path
 from natsort import natsorted
 
 from opscope.base import InputError, Task
-from opscope.pipeline._dumps import MAX_DUMP_BYTES, Dump, Header, find_header
+from opscope.pipeline._dumps import (
+    BLOCK_BYTES,
+    MAX_DUMP_BYTES,
+    Dump,
+    Header,
+    find_header,
+)
 from opscope.pipeline._prefixes import copy_without, line_prefix
 from opscope.pipeline._recorder import Recorder
 from opscope.pipeline._run import PipelineRun
@@ -36,11 +42,10 @@ def is_dump(path: Path) -> bool:
         head = _head(path)
     except OSError:
         return False
-    first = find_header(head, 0)
     if path.suffix.lower() != ".mlir":
-        return first is not None
+        return find_header(head, 0) is not None
     # One stage, saved with its header, is a file to compile.
-    return first is not None and find_header(head, first[2]) is not None
+    return _has_two_headers(head)
 
 
 def open_dump(path: Path, *, task: Task) -> PipelineRun:
@@ -90,7 +95,14 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
 
 def _head(log: Path) -> bytes:
     with log.open("rb") as file:
-        return file.read(_SNIFF_BYTES)
+        head = file.read(BLOCK_BYTES)
+        # Its first two headers are enough, and the window waits for this.
+        return head if _has_two_headers(head) else head + file.read(_SNIFF_BYTES)
+
+
+def _has_two_headers(head: bytes) -> bool:
+    first = find_header(head, 0)
+    return first is not None and find_header(head, first[2]) is not None
 
 
 def _starts_with_header(file: Path) -> bool:
