@@ -1,5 +1,6 @@
 import csv
 import math
+import random
 
 import pytest
 from PySide6.QtCore import Qt
@@ -7,6 +8,7 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication
 
 from opscope.ui.widgets import Column, Details, DetailsView, Table, tooltip
+from opscope.ui.widgets._arranging import STEP_RECORDS
 from opscope.ui.widgets._export import export_csv
 
 ROWS = [("=SUM(A1)", 10.0), ("加法", math.nan), ("b, c", -9.5), ("<b>d</b>", 2**63)]
@@ -37,6 +39,50 @@ def test_filter_then_copy(table, qtbot):
     table.view.selectAll()
     table.view.actions()[0].trigger()
     assert QApplication.clipboard().text() == "b, c\t-9.5"
+
+
+@pytest.fixture
+def long_rows(table):
+    rng = random.Random(0)
+    sizes = [None, math.nan, *range(50)]
+    rows = [(f"row {n}", rng.choice(sizes)) for n in range(3 * STEP_RECORDS + 7)]
+    table.set_rows(rows)
+    return rows
+
+
+@pytest.mark.parametrize("order", list(Qt.SortOrder))
+def test_a_long_table_is_arranged_in_steps(table, long_rows, order, qtbot):
+    table.select(long_rows[70])
+    table.filter.setText("w 7")
+    table.view.horizontalHeader().setSortIndicator(1, order)
+    assert table.busy
+    assert table.rows() == long_rows
+    qtbot.wait(200)
+    qtbot.waitUntil(lambda: not table.busy)
+    kept = [row for row in long_rows if "7" in f"{row[0]} {row[1]}"]
+    sized = [row for row in kept if isinstance(row[1], int)]
+    sized.sort(key=lambda row: row[1], reverse=order == Qt.SortOrder.DescendingOrder)
+    assert table.rows() == sized + [r for r in kept if not isinstance(r[1], int)]
+    assert table.current() is long_rows[70]
+
+
+def test_rows_added_or_selected_between_steps_are_kept(table, long_rows, qtbot):
+    table.view.horizontalHeader().setSortIndicator(1, Qt.SortOrder.AscendingOrder)
+    late = ("late", -1)
+    table.add_rows([late])
+    with qtbot.waitSignal(table.selected) as signal:
+        table.select(late)
+    assert signal.args[0][0] == "late"
+    assert table.rows()[0] is table.current() is late
+    assert len(table.rows()) == len(long_rows) + 1
+
+
+def test_new_rows_end_the_steps_over_old_ones(table, long_rows, qtbot):
+    table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+    table.set_rows(ROWS)
+    assert not table.busy
+    qtbot.wait(50)
+    assert table.rows() == sorted(ROWS)
 
 
 def test_csv_keeps_formulas_as_text(table, tmp_path):

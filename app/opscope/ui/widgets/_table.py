@@ -9,12 +9,14 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     Qt,
+    QTimer,
     Signal,
 )
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from opscope.ui import theme
+from opscope.ui.widgets._arranging import Steps, matching, ordered
 from opscope.ui.widgets._basics import column, tooltip
 from opscope.ui.widgets._debounce import Debounce
 from opscope.ui.widgets._export import add_table_actions
@@ -96,27 +98,19 @@ class _Model(QAbstractTableModel):
     def texts(self) -> list[list[str]]:
         return [[c.shown(record) for c in self.columns] for record in self.visible]
 
-    def arranged(self) -> list[Any]:
-        records = self._matching() if self.words else list(self.records)
+    def arranged(self) -> Steps[Any]:
+        records = list(self.records)
+        if self.words:
+            texts = self.search_texts
+            records = yield from matching(records, self.words, self._text, texts)
         index, order = self.order
-        if not 0 <= index < len(self.columns):
-            return records
-        values = list(map(self.columns[index].value, records))
-        # None and NaN have no order; they go last either way.
-        rows = [i for i, v in enumerate(values) if v is not None and v == v]
-        rows.sort(key=values.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
-        rows += (i for i, v in enumerate(values) if v is None or v != v)
-        return [records[i] for i in rows]
+        if 0 <= index < len(self.columns):
+            reverse = order == Qt.SortOrder.DescendingOrder
+            records = yield from ordered(records, self.columns[index].value, reverse)
+        return records
 
-    def _matching(self) -> list[Any]:
-        self.search_texts += (
-            "\t".join([c.shown(record) for c in self.columns]).casefold()
-            for record in self.records[len(self.search_texts) :]
-        )
-        found = list(range(len(self.records)))
-        for word in self.words:
-            found = [i for i in found if word in self.search_texts[i]]
-        return [self.records[i] for i in found]
+    def _text(self, record: Any) -> str:
+        return "\t".join([c.shown(record) for c in self.columns]).casefold()
 
 
 class _View(QTableView):
@@ -161,7 +155,10 @@ class _View(QTableView):
 
 class Table(QWidget, Generic[R]):
     """Signals: `selected(record)` as the current row moves, `clicked(record)`, and
-    `activated(record)` on Enter or a double click."""
+    `activated(record)` on Enter or a double click.
+
+    A very long table keeps its old rows while it is `busy` filtering or sorting.
+    """
 
     selected = Signal(object)
     clicked = Signal(object)
@@ -173,6 +170,10 @@ class Table(QWidget, Generic[R]):
         super().__init__()
         self.empty = empty
         self._rearranging = False
+        self._steps: Steps[R] | None = None
+        self._wanted: R | None = None  # to be selected after the last step
+        self._stepper = QTimer(self, singleShot=True, interval=1)
+        self._stepper.timeout.connect(self._step)
         self._model = _Model(columns, self)
         self.view = _View()
         self.view.empty_text = empty
@@ -191,6 +192,10 @@ class Table(QWidget, Generic[R]):
         self.view.clicked.connect(self._on_clicked)
         self.view.activated.connect(self._on_activated)
 
+    @property
+    def busy(self) -> bool:
+        return self._steps is not None
+
     def rows(self) -> list[R]:
         """The records that pass the filter, in the order shown."""
         return list(self._model.visible)
@@ -203,6 +208,7 @@ class Table(QWidget, Generic[R]):
     def set_columns(self, columns: Sequence[Column[R]]) -> None:
         """Also empties the table."""
         self.view.setAccessibleName(", ".join(c.title for c in columns))
+        self._wanted = None
         self._model.beginResetModel()
         self._model.columns = columns
         self._model.records, self._model.visible = [], []
@@ -234,24 +240,47 @@ class Table(QWidget, Generic[R]):
 
     def select(self, record: R) -> None:
         """Make `record` current, clearing a filter that hides it."""
-        if self._model.words and record not in self._model.visible:
-            self.filter.clear()
-            self._rearrange()
-        if record in self._model.visible:
+        self._wanted = record if self.busy else None
+        if self.busy:
+            return
+        try:
             index = self._model.index(self._model.visible.index(record), 0)
-            self.view.setCurrentIndex(index)
-            self.view.scrollTo(index)
+        except ValueError:
+            if self._model.words:
+                self.filter.clear()
+                self._rearrange()
+                self.select(record)
+            return
+        self.view.setCurrentIndex(index)
+        self.view.scrollTo(index)
 
     def _on_sort(self, index: int, order: Qt.SortOrder) -> None:
         self._model.order = (index, order)
         self._rearrange()
 
     def _rearrange(self) -> None:
+        self._model.words = self.filter.text().casefold().split()
+        self._steps = self._model.arranged()
+        self._step()
+
+    def _step(self) -> None:
+        if self._steps is None:
+            return
+        try:
+            next(self._steps)
+        except StopIteration as end:
+            self._steps = None
+            self._show(end.value)
+            if self._wanted is not None:
+                self.select(self._wanted)
+        else:
+            self._stepper.start()
+
+    def _show(self, visible: list[R]) -> None:
         model, current = self._model, self.current()
         scrolled = self.view.verticalScrollBar().value()
-        model.words = self.filter.text().casefold().split()
         model.beginResetModel()
-        model.visible = model.arranged()
+        model.visible = visible
         model.endResetModel()
         self.view.empty_text = "Nothing matches." if model.records else self.empty
         if current is not None:
@@ -280,6 +309,7 @@ class Table(QWidget, Generic[R]):
 
     def _on_current(self, index: QModelIndex) -> None:
         if index.isValid() and not self._rearranging:
+            self._wanted = None
             self.selected.emit(self._model.visible[index.row()])
 
     def _on_clicked(self, index: QModelIndex) -> None:
