@@ -97,6 +97,10 @@ class Watch:
         loop.exec()
         timer.stop()
 
+    def wait(self, seconds: float) -> None:
+        end = time.perf_counter() + seconds
+        self.until(lambda: time.perf_counter() > end)
+
 
 def child_bytes(log: Path) -> int:
     """Their peak, in a reading of its own: to look for them would stall the window."""
@@ -143,6 +147,29 @@ def log_figures(
     repaint = best_time(panel.repaint) * 1000
     name = "Select a stage in it and paint the diff, slowest of 30"
     yield Figure(name, slowest, "ms", "a repaint", repaint, "100 ms", slowest < 100)
+    browse(window, watch)
+
+
+def browse(window: Workbench, watch: Watch) -> None:
+    """What else goes over all stages, for its pauses."""
+    panel = pipeline_panel(window)
+    stages, table = panel.stages, panel.stages.table
+    sort = table.view.horizontalHeader().setSortIndicator
+    for action in (
+        lambda: stages.changed_only.setChecked(False),
+        lambda: table.filter.setText("cse"),
+        table.filter.clear,
+        lambda: sort(1, Qt.SortOrder.AscendingOrder),
+        lambda: sort(-1, Qt.SortOrder.AscendingOrder),
+        lambda: stages.changed_only.setChecked(True),
+        lambda: panel.tabs.setCurrentWidget(panel.tabs.times),
+        lambda: panel.show_overview(panel.op_counts),
+        lambda: panel.select_stage(-1),
+        lambda: panel.show_overview(panel.source),
+    ):
+        watch.until(lambda: window.jobs.idle, action)
+        watch.wait(0.2)  # a filter waits for more keys
+        watch.until(lambda: not table.busy)
 
 
 def select(window: Workbench, watch: Watch, index: int) -> float:
@@ -156,12 +183,12 @@ def figures(scratch: Path) -> Iterator[Figure]:
     run = load_run(KERNEL, settings=Settings(), task=Task())
     app = QApplication.instance() or QApplication([])
     window = make_workbench()
-    window.resize(1366, 768)
     window.start()
+    window.resize(1366, 768)
     pipeline_panel(window)
     for _ in range(2):  # the first second is start-up
-        idle, end = Watch(), time.perf_counter() + 1
-        idle.until(lambda end=end: time.perf_counter() > end)
+        idle = Watch()
+        idle.wait(1)
 
     watch, log = Watch(), scratch / "large.log"
     for kind, flags in SCOPES.items():

@@ -1,14 +1,36 @@
 """Two runs aligned pass by pass, with the first difference marked."""
 
 import functools
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
 
-from opscope.pipeline import Alignment, PipelineRun, Stage, StagePair, align_runs
+from opscope.base import Task
+from opscope.pipeline import PipelineRun, Stage, StagePair, align_runs
 from opscope.ui.pipeline._ir_page import IrPage, Side
 from opscope.ui.pipeline._page import over_runs
 from opscope.ui.shell import View, Workbench
 from opscope.ui.widgets import Column, Details, ElidedLabel, Table, column, label, row
+
+
+class _Rows(NamedTuple):
+    every: tuple[StagePair, ...] = ()
+    changed: tuple[StagePair, ...] = ()
+    first_difference: StagePair | None = None
+
+
+def _aligned(left: PipelineRun, right: PipelineRun, task: Task) -> _Rows:
+    alignment = over_runs(align_runs, left, right)(task)
+    at = alignment.first_difference
+    first = None if at is None else alignment.pairs[at]
+    changed = tuple(
+        pair
+        for pair in alignment.pairs
+        if pair is first
+        or (pair.in_left and left.stages[pair.left].changed)
+        or (pair.in_right and right.stages[pair.right].changed)
+    )
+    return _Rows(alignment.pairs, changed, first)
 
 
 class ComparisonView(View):
@@ -20,7 +42,7 @@ class ComparisonView(View):
     ) -> None:
         super().__init__(workbench, "Compare runs")
         self._runs, self._names = runs, names
-        self._pairs: tuple[StagePair, ...] = ()
+        self._rows = _Rows()
         self._first: StagePair | None = None
         self.source_path = runs[1].source if runs[1].options else None
         self.verdict = label("Aligning the two runs…", "heading", wrap=True)
@@ -60,14 +82,13 @@ class ComparisonView(View):
         self.table.selected.connect(self._on_selected)
         workbench.jobs.start(
             "Aligning two runs",
-            over_runs(align_runs, *runs),
+            functools.partial(_aligned, *runs),
             owner=self,
             on_done=self._on_aligned,
         )
 
-    def _on_aligned(self, alignment: Alignment) -> None:
-        self._pairs, first = alignment.pairs, alignment.first_difference
-        self._first = None if first is None else self._pairs[first]
+    def _on_aligned(self, rows: _Rows) -> None:
+        self._rows, self._first = rows, rows.first_difference
         self._fill()
         if self._first:
             stage = self._stage(self._first)
@@ -78,15 +99,8 @@ class ComparisonView(View):
             self.verdict.setText("The runs have the same IR after every pass.")
 
     def _fill(self) -> None:
-        left, right = (run.stages for run in self._runs)
-        self.table.set_rows(
-            pair
-            for pair in self._pairs
-            if not self.changed_only.isChecked()
-            or pair is self._first
-            or (pair.in_left and left[pair.left].changed)
-            or (pair.in_right and right[pair.right].changed)
-        )
+        changed_only = self.changed_only.isChecked()
+        self.table.set_rows(self._rows.changed if changed_only else self._rows.every)
 
     def _stage(self, pair: StagePair) -> Stage:
         left, right = self._runs

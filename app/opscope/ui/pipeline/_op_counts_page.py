@@ -15,6 +15,8 @@ from opscope.ui.shell import Workbench
 from opscope.ui.widgets import column
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from opscope.ui.pipeline._plots import OpCountPlot
 
 
@@ -31,7 +33,7 @@ class OpCountsPage(RunPage):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.plot: OpCountPlot | None = None
-        self.counts: dict[str, list[int]] = {}
+        self.counts: dict[str, np.ndarray] = {}
         self._stage = 0
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.legend.setContentsMargins(6, 2, 6, 0)
@@ -49,13 +51,15 @@ class OpCountsPage(RunPage):
     def load(self, run: PipelineRun) -> None:
         most = len(theme.colours().series) - 1  # the last colour, grey, is for the rest
 
-        def work(task: Task) -> dict[str, list[int]]:
+        def work(task: Task) -> "dict[str, np.ndarray]":
+            import numpy as np
+
             import_plotting()
-            counts = list(over_runs(count_ops, run)(task).items())
-            rest = [
-                sum(each) for each in zip(*(c for _, c in counts[most:]), strict=True)
-            ]
-            return dict(counts[:most] + ([("the rest", rest)] if rest else []))
+            found = over_runs(count_ops, run)(task)
+            counts = [(name, np.array(series)) for name, series in found.items()]
+            if rest := [series for _, series in counts[most:]]:
+                counts[most:] = [("the rest", np.sum(rest, axis=0))]
+            return dict(counts)
 
         self.legend.setText("Counting ops…")
         self.workbench.jobs.start(
@@ -68,7 +72,7 @@ class OpCountsPage(RunPage):
             self.plot.set_stage(index)
             self._show_legend()
 
-    def _on_counted(self, counts: dict[str, list[int]]) -> None:
+    def _on_counted(self, counts: "dict[str, np.ndarray]") -> None:
         from opscope.ui.pipeline._plots import OpCountPlot
 
         if not counts:

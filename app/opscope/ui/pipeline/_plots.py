@@ -1,6 +1,6 @@
 """What the panel's plots share, and the plot of op counts across stages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from opscope.ui import theme
 from opscope.ui.widgets import column
 
 _SNAP_PIXELS = 6
+_MAX_STEPS = 1000  # about one for each pixel; Qt is slow to draw many more
 
 
 class Plot(QWidget):
@@ -68,11 +69,12 @@ class OpCountPlot(Plot):
         self._steps = np.zeros(0, int)  # the stages at which any count changes
         self._stage = 0
         self._cursor: Any = None
+        self._curves: list[Any] = []
+        self.canvas.sigXRangeChanged.connect(self._refine)
 
-    def set_counts(self, counts: Mapping[str, Sequence[int]]) -> None:
-        self._counts = {name: np.array(series) for name, series in counts.items()}
-        jumps = [np.diff(series, prepend=-1) for series in self._counts.values()]
-        self._steps = np.flatnonzero(np.any(jumps, axis=0))
+    def set_counts(self, counts: Mapping[str, np.ndarray]) -> None:
+        self._counts = dict(counts)
+        self._steps = np.flatnonzero(np.any([*map(_jumps, counts.values())], axis=0))
         self.redraw()
 
     def set_stage(self, index: int) -> None:
@@ -81,16 +83,22 @@ class OpCountPlot(Plot):
             self._cursor.setValue(index)
 
     def _draw(self, colours: theme.Colours) -> None:
+        self._curves = []
         for number, series in enumerate(self._counts.values()):
-            steps = np.flatnonzero(np.diff(series, prepend=-1))
-            edges = np.append(steps, len(series)) - 0.5
+            edges, values = outline(series, 0, len(series))
             # Qt draws wide lines slowly, which shows only with very many corners.
-            pen = pg.mkPen(series_colour(number), width=2 if len(steps) < 500 else 1)
-            self.canvas.plot(edges, series[steps], stepMode="center", pen=pen)
+            pen = pg.mkPen(series_colour(number), width=2 if len(values) < 500 else 1)
+            curve = self.canvas.plot(edges, values, stepMode="center", pen=pen)
+            self._curves.append(curve)
         pen = pg.mkPen(colours.text, style=Qt.PenStyle.DashLine)
         self._cursor = pg.InfiniteLine(self._stage, pen=pen)
         self.canvas.addItem(self._cursor, ignoreBounds=True)
         self.canvas.enableAutoRange()
+
+    def _refine(self, _: object, view: tuple[float, float]) -> None:
+        if len(self._steps) > _MAX_STEPS:
+            for curve, series in zip(self._curves, self._counts.values(), strict=False):
+                curve.setData(*outline(series, *view))
 
     def _clicked_at(self, point: QPointF) -> None:
         """A click near a step means the pass that made it."""
@@ -101,6 +109,32 @@ class OpCountPlot(Plot):
         reach = _SNAP_PIXELS * self.canvas.getViewBox().viewPixelSize()[0]
         index = nearest if abs(nearest - point.x()) <= reach else round(point.x())
         self.stage_clicked.emit(max(0, min(index, stages - 1)))
+
+
+def outline(
+    series: np.ndarray, left: float, right: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges and heights of a series' steps, for a view of those stages.
+
+    If there are too many, neighbours are merged and keep their highest and lowest.
+    """
+    count = len(series)
+    starts = np.flatnonzero(_jumps(series))
+    values = series[starts]
+    if len(starts) > _MAX_STEPS:
+        seen = np.linspace(max(left, 0), min(right + 1, count), _MAX_STEPS)
+        around = np.linspace(0, count, _MAX_STEPS // 10)  # for the automatic range
+        starts = np.sort(np.append(seen, around).clip(0, count - 1).astype(int))
+        ends = [
+            np.maximum.reduceat(series, starts),
+            np.minimum.reduceat(series, starts),
+        ]
+        starts, values = starts.repeat(2), np.ravel(ends, order="F")
+    return np.append(starts, count) - 0.5, values
+
+
+def _jumps(series: np.ndarray) -> np.ndarray:
+    return np.append(True, series[1:] != series[:-1])
 
 
 def series_colour(number: int) -> QColor:

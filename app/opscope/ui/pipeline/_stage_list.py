@@ -1,6 +1,7 @@
 """The list of a run's stages, with its filters."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QWidget
@@ -21,6 +22,7 @@ class StageList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._stages: Sequence[Stage] = ()
+        self._notable: list[Stage] = []  # those of them that changed the IR or failed
         self._marks: dict[int, StageMark] = {}
         self._changing: set[int] | None = None  # the stages that change the function
         self._extra: set[int] = set()  # asked for from elsewhere, though filtered out
@@ -61,7 +63,7 @@ class StageList(QWidget):
         return self._marks.get(stage.index)
 
     def clear(self) -> None:
-        self._stages, self._marks, self._changing = (), {}, None
+        self._stages, self._notable, self._marks, self._changing = (), [], {}, None
         self._extra, self._names = set(), set()
         self.functions.clear()
         self.functions.addItem("All functions", "")
@@ -72,13 +74,19 @@ class StageList(QWidget):
         old, self._stages = self._stages, stages
         count = len(old)
         self._main_function = next((s.function for s in stages[:500] if s.function), "")
-        if count <= len(stages) and (not old or stages[count - 1] is old[-1]):
-            self.table.add_rows(self._filtered(stages[count:]))
-            self.add_functions({stage.function for stage in stages[count:]})
+        grew = count <= len(stages) and (not old or stages[count - 1] is old[-1])
+        new = stages[count:] if grew else stages
+        notable = _notable(new)
+        self._notable = self._notable + notable if grew else notable
+        if grew:
+            self.table.add_rows(self._filtered(new, notable))
         else:
             self._refill()
-            self.add_functions({stage.function for stage in stages})
-        digits = len(str(len(stages)))
+        self.add_functions(map(attrgetter("function"), new))
+        self._fit_numbers()
+
+    def _fit_numbers(self) -> None:
+        digits = len(str(len(self._stages)))
         self.table.view.setColumnWidth(
             0, self.fontMetrics().horizontalAdvance("0" * digits) + 16
         )
@@ -108,7 +116,7 @@ class StageList(QWidget):
         self.table.refresh()
 
     def select(self, stage: Stage) -> None:
-        if not self._filtered([stage]):
+        if not self._filtered([stage], _notable([stage])):
             self._extra.add(stage.index)
             self._refill()
         self.table.select(stage)
@@ -120,24 +128,21 @@ class StageList(QWidget):
         self.table.view.scrollTo(self.table.view.currentIndex())
 
     def _refill(self) -> None:
-        self.table.set_rows(self._filtered(self._stages))
-        self.set_stages(self._stages)
+        self.table.set_rows(self._filtered(self._stages, self._notable))
+        self._fit_numbers()
 
-    def _filtered(self, stages: Sequence[Stage]) -> list[Stage]:
-        changed_only, function = self.changed_only.isChecked(), self.function
-        changing, extra = self._changing, self._extra
-        if changing is not None:
-            return [
-                s
-                for s in stages
-                if s.index in changing
-                or s.index in extra
-                or s.failed
-                or (not changed_only and s.function in ("", function))
-            ]
-        if changed_only:
-            return [s for s in stages if s.changed or s.failed or s.index in extra]
-        return list(stages)
+    def _filtered(self, stages: Sequence[Stage], notable: list[Stage]) -> list[Stage]:
+        """`stages` are consecutive, and may be too many to test them one by one."""
+        changed_only, changing = self.changed_only.isChecked(), self._changing
+        if not stages or (changing is None and not changed_only):
+            return list(stages)
+        kept = {stage.index for stage in notable if changing is None or stage.failed}
+        kept.update(self._extra, changing or ())
+        if not changed_only:
+            own = "", self.function
+            return [s for s in stages if s.function in own or s.index in kept]
+        first, last = stages[0].index, stages[-1].index
+        return [stages[n - first] for n in sorted(kept) if first <= n <= last]
 
     def _columns(self) -> list[Column[Stage]]:
         columns: list[Column[Stage]] = [
@@ -173,6 +178,10 @@ class StageList(QWidget):
             return "error"
         mark = self.mark(stage)
         return mark.level if mark else None
+
+
+def _notable(stages: Sequence[Stage]) -> list[Stage]:
+    return [stage for stage in stages if stage.changed or stage.failed]
 
 
 def _colour(stage: Stage) -> str | None:

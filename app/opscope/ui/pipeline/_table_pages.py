@@ -80,6 +80,15 @@ def _tiling_data(kernel: KernelFacts) -> str:
     return ", ".join("?" if value is None else str(value) for value in values)
 
 
+def _times(run: PipelineRun) -> list[_Time]:
+    runs = Counter(stage.title for stage in run.stages)
+    names = {stage.title: stage.label for stage in run.stages}
+    return [
+        (names.get(time.title, time.title), runs[time.title], time.seconds)
+        for time in run.pass_times
+    ]
+
+
 class TimesPage(RunPage):
     """Signal: `pass_activated(name)`."""
 
@@ -108,11 +117,12 @@ class TimesPage(RunPage):
         self.note.setText("")
 
     def load(self, run: PipelineRun) -> None:
-        runs = Counter(stage.title for stage in run.stages)
-        names = {stage.title: stage.label for stage in run.stages}
-        self.table.set_rows(
-            (names.get(time.title, time.title), runs[time.title], time.seconds)
-            for time in run.pass_times
+        self.workbench.jobs.start(
+            "Counting the runs of passes",
+            lambda _: _times(run),
+            owner=self,
+            on_done=self.table.set_rows,
+            quiet=True,
         )
         untimed = any("bishengir-compile" in c.tool.name for c in run.commands)
         self.note.setText(
