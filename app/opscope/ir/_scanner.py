@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
 IDENTIFIER = r"[A-Za-z_][\w$.]*"
 
 _STRING = re.compile(STRING)

@@ -30,7 +30,7 @@ _PASS = re.compile(
     r"(?P<failed_last> Failed)?"
 )
 _OP_LINE = re.compile(rb'\n((?:"?[a-zA-Z_]\w*\.[\w$.]+[ ("]|module\b|func\b).*\n)')
-_TRAILER = re.compile(rb"(?:[#!][\w$-]+ = .*\n)*+(?:\s*(\{-#))?")
+_TRAILER = re.compile(rb"(?>[#!][\w$-]+ = .*\n)*+(?:\s*(\{-#))?")
 _NEXT_HEADER = re.compile(rb"\s*+(// -----//)( IR Dump .*+\n)")  # the usual style
 _ALIAS = re.compile(rb"^(#loc\d*) = |(#loc\d*)\b", re.M)
 

@@ -14,7 +14,7 @@ from typing import AnyStr
 
 from opscope.pipeline._search import find
 
-STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+STRING = r'"(?>[^"\\\n]++|\\.)*+"'
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
 VALUE = r"%[\w$.-]+"
 

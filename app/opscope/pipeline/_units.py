@@ -16,7 +16,7 @@ MODULE = "builtin.module"
 
 _HEAD = re.compile(
     rf'( *+)(?:"([a-zA-Z_]\w*+\.[\w$.]++)"\(\)(?:.*?\bsym_name = ({STRING}))?'
-    rf"|([a-zA-Z_]\w*+\.[\w$.]++|module\b|func\b)(?: [a-z_]++)*+(?: ({SYMBOL}))?)"
+    rf"|([a-zA-Z_]\w*+\.[\w$.]++|module\b|func\b)(?> [a-z_]++)*+(?: ({SYMBOL}))?)"
 )
 _NEXT_HEAD = re.compile(rf"\n{_HEAD.pattern}")  # a literal start is found much faster
 _FULL_NAMES = {"module": MODULE, "func": "func.func"}

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 # A string is matched too, so that a "%d" in it is not taken for a value.
-NAME = re.compile(r'([%^][\w$.-]++|"(?:[^"\\\n]++|\\.)*+")', re.ASCII)
+NAME = re.compile(r'([%^][\w$.-]++|"(?>[^"\\\n]++|\\.)*+")', re.ASCII)
 _NAME_OUTSIDE_STRINGS = re.compile(r"([%^][\w$.-]++)", re.ASCII)
-_NAME_IN_STRING = re.compile(r'^[^"\n]*+(?:"[^"%^\n]*+"[^"\n]*+)*+"[^"\n]*?[%^]', re.M)
+_NAME_IN_STRING = re.compile(r'^[^"\n]*+(?>"[^"%^\n]*+"[^"\n]*+)*+"[^"\n]*?[%^]', re.M)
 HOLE = "\0"
 _LABEL = re.compile(rf"{HOLE}(?:\(|:(?!\d))")  # but %0:2 is a pair of results
 _CHUNK_LINES = 2000  # one regex call holds the GIL throughout
