@@ -15,6 +15,7 @@ from benchmarks.measure import Figure, best_time
 from opscope.ascendc import KernelRequest, KeySet, inspect_kernel
 from opscope.base import InputError, Settings, Task, resource_path
 from opscope.ui._app import make_workbench
+from opscope.ui.keys._key_table import KeyTable
 from opscope.ui.keys._view import KeysView
 
 _ENTRY = "__global__ __aicore__ void demo(GM_ADDR x) {{\n{}\n}}\n"
@@ -71,9 +72,11 @@ def _refuse(path: Path) -> None:
         raise RuntimeError(f"{path.name} was not refused")
 
 
-def _milliseconds(work: Callable[[], object]) -> float:
+def _milliseconds(work: Callable[[], object], table: KeyTable) -> float:
     started = time.perf_counter()
     work()
+    while table.busy:
+        QApplication.processEvents()
     QApplication.processEvents()
     return 1000 * (time.perf_counter() - started)
 
@@ -120,18 +123,18 @@ def _table_figures(path: Path) -> Iterator[Figure]:
     proxy = QSortFilterProxyModel()
     proxy.setSourceModel(page.table.view.model())
     proxy.rowCount()
-    baseline = _milliseconds(partial(proxy.setFilterFixedString, "12"))
+    baseline = _milliseconds(partial(proxy.setFilterFixedString, "12"), page.table)
     proxy.setSourceModel(None)
     header = page.table.view.horizontalHeader()
     sorts = [
-        _milliseconds(partial(header.setSortIndicator, column, descending))
+        _milliseconds(partial(header.setSortIndicator, column, descending), page.table)
         for column in reversed(range(header.count()))
     ]
     filters = []
     page.filter.blockSignals(True)  # or the pause in typing would filter again
     for text in ("12", "A=1 B=2", "aiv", ""):
         page.filter.setText(text)
-        filters.append(_milliseconds(page.apply_filter))
+        filters.append(_milliseconds(page.apply_filter, page.table))
     for name, times in (("Sort", sorts), ("Filter", filters)):
         yield Figure(
             f"{name} 100,000 keys, slowest case", max(times), "ms",

@@ -9,5 +9,7 @@ def msprobe(tmp_path):
     """Dumps by mindstudio-probe 26.2 and PyTorch 2.13; see make_msprobe_dumps.py."""
     folder = tmp_path / "拷贝 dumps"
     with tarfile.open(Path(__file__).parent / "data" / "msprobe.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
+        # Debian 12's Python has no `filter` argument.
+        archive.extraction_filter = lambda member, _: member
+        archive.extractall(folder)
     return folder

@@ -218,11 +218,28 @@ def test_many_keys_are_sorted_and_filtered(tmp_path, workbench, settle, enter):
     settle()
     page = view.keys_page
     page.table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+    settle()
     assert listed(view)[0] == 0x99999
     enter(page.filter, "A=1 E=2")
     assert (page.count.text(), listed(view)[0]) == ("1,000 of 100,000 keys", 0x29991)
     enter(page.decoder.entry, "0x33333")
     assert page.table.current().value == 0x33333
+
+
+def test_a_survey_during_a_sort_brings_back_no_old_keys(tmp_path, workbench, settle):
+    view = workbench.open_path(write(tmp_path, {"demo.cpp": source(head=digits(5))}))
+    settle()
+    page = view.keys_page
+    page.filter.setText("A=1 E=2")
+    page.table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+    settle()
+    page.filter.blockSignals(True)  # or the pause in typing would filter again
+    page.filter.clear()
+    page.apply_filter()
+    assert page.table.busy
+    view.session.set_survey(view.session.survey)
+    settle()
+    assert len(listed(view)) == 100_000
 
 
 def test_compiled_mlir_shows_its_tiling_and_cores(workbench):

@@ -42,7 +42,7 @@ class KeysPage(Page):
         self.apply_filter()
 
     def show_survey(self) -> None:
-        self.table.set_rows(self.table.rows())  # host structs are known now
+        self.apply_filter()  # host structs are known now
 
     def show_key(self) -> None:
         if self.session.key:

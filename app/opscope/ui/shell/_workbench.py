@@ -42,7 +42,7 @@ from opscope.ui.shell._text_view import TextView
 from opscope.ui.shell._view import Source, View
 from opscope.ui.shell._view_menu import add_view_menu
 from opscope.ui.theme import apply_theme
-from opscope.ui.widgets import Banner, Debounce, column
+from opscope.ui.widgets import Banner, Debounce, Table, column
 
 V = TypeVar("V", bound=View)
 
@@ -109,9 +109,12 @@ class Workbench(QMainWindow):
         Debounce(self, 30, functools.partial(self._finish_starting, paths)).poke()
 
     def at_rest(self) -> bool:
-        """Whether no job runs, and none waits for a pause in typing."""
-        timers = self.findChildren(Debounce)
-        return self.jobs.idle and not any(timer.isActive() for timer in timers)
+        """Whether no job runs or waits for a pause in typing, and no table sorts."""
+        return (
+            self.jobs.idle
+            and not any(timer.isActive() for timer in self.findChildren(Debounce))
+            and not any(table.busy for table in self.findChildren(Table))
+        )
 
     def shut_down(self) -> None:
         for view in self.tabs.views():
