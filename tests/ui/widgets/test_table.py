@@ -3,13 +3,14 @@ import math
 import random
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QTextDocumentFragment
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog, QProgressDialog, QPushButton
 
 from opscope.ui.widgets import Column, Details, DetailsView, Table, tooltip
 from opscope.ui.widgets._arranging import STEP_RECORDS
-from opscope.ui.widgets._export import export_csv
+from opscope.ui.widgets._export import STEP_CELLS
+from opscope.ui.widgets._table import _Model
 
 ROWS = [("=SUM(A1)", 10.0), ("加法", math.nan), ("b, c", -9.5), ("<b>d</b>", 2**63)]
 
@@ -85,15 +86,88 @@ def test_new_rows_end_the_steps_over_old_ones(table, long_rows, qtbot):
     assert table.rows() == sorted(ROWS)
 
 
-def test_csv_keeps_formulas_as_text(table, tmp_path):
-    export_csv(table.view, tmp_path / "t.csv")
-    lines = (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()
-    assert list(csv.reader(lines))[:4] == [
+@pytest.fixture
+def target(tmp_path, monkeypatch):
+    path = tmp_path / "t.csv"
+    path.write_text("old")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    return path
+
+
+def saved(path):
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
+
+
+def until_read(table, qtbot):
+    qtbot.waitUntil(lambda: not table.findChild(QProgressDialog), timeout=30_000)
+
+
+def test_csv_keeps_formulas_as_text(table, target):
+    table.view.actions()[1].trigger()
+    assert target.read_bytes().startswith(b"\xef\xbb\xbfName")
+    assert saved(target)[:4] == [
         ["Name", "Size"],
         ["'=SUM(A1)", "10"],
         ["加法", "nan"],
         ["b, c", "-9.5"],
     ]
+
+
+def test_rows_picked_one_by_one_are_copied_in_the_order_shown(table):
+    flags = QItemSelectionModel.SelectionFlag
+    for row in (2, 1):
+        index = table.view.model().index(row, 0)
+        table.view.selectionModel().select(index, flags.Select | flags.Rows)
+    table.view.actions()[0].trigger()
+    assert QApplication.clipboard().text().splitlines() == ["加法\tnan", "b, c\t-9.5"]
+
+
+@pytest.mark.parametrize("count", [STEP_CELLS - 1, STEP_CELLS, 2 * STEP_CELLS + 7])
+def test_a_long_table_is_exported_and_copied_in_steps(table, target, count, qtbot):
+    rows = [[f"row {n}", str(n)] for n in range(count)]
+    table.set_rows(rows)
+    table.view.actions()[1].trigger()
+    assert target.read_text() == "old"
+    until_read(table, qtbot)
+    assert saved(target) == [["Name", "Size"], *rows]
+    table.view.selectAll()
+    table.view.actions()[0].trigger()
+    until_read(table, qtbot)
+    copied = QApplication.clipboard().text().splitlines()
+    assert [line.split("\t") for line in copied] == rows
+
+
+def test_selecting_all_does_not_visit_every_row(qtbot, monkeypatch):
+    calls, row_count = [], _Model.rowCount
+
+    def counted(*args):
+        calls.append(args)
+        return row_count(*args)
+
+    monkeypatch.setattr(_Model, "rowCount", counted)
+    table = Table([Column("Key", str), Column("Hex", hex)])
+    qtbot.addWidget(table)
+    table.set_rows(range(20_000))
+    table.view.selectAll()
+    table.grab()
+    assert 0 < len(calls) < 20_000
+    assert table.view.selectionModel().isRowSelected(19_999)
+
+
+def test_a_cancelled_export_leaves_the_file(table, long_rows, target, qtbot):
+    table.view.actions()[1].trigger()
+    table.findChild(QProgressDialog).findChild(QPushButton).click()
+    until_read(table, qtbot)
+    assert target.read_text() == "old"
+
+
+def test_rows_replaced_during_an_export_are_not_mixed(table, long_rows, target, qtbot):
+    table.view.actions()[1].trigger()
+    with qtbot.captureExceptions() as errors:
+        table.set_rows(long_rows[::-1])
+        until_read(table, qtbot)
+    assert ["The table changed" in str(error) for _, error, _ in errors] == [True]
+    assert target.read_text() == "old"
 
 
 def test_markup_in_names_is_shown_not_obeyed(qtbot):

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     Qt,
@@ -95,8 +96,8 @@ class _Model(QAbstractTableModel):
             return theme.colours()[c]
         return None
 
-    def texts(self) -> list[list[str]]:
-        return [[c.shown(record) for c in self.columns] for record in self.visible]
+    def texts(self, row: int) -> list[str]:
+        return [c.shown(self.visible[row]) for c in self.columns]
 
     def arranged(self) -> Steps[Any]:
         records = list(self.records)
@@ -178,6 +179,9 @@ class Table(QWidget, Generic[R]):
         self.view = _View()
         self.view.empty_text = empty
         self.view.setModel(self._model)
+        # With the view's selection, the header visits every selected row as it paints.
+        unselected = QItemSelectionModel(self._model, self)
+        self.view.horizontalHeader().setSelectionModel(unselected)
         self.view.setAccessibleName(", ".join(c.title for c in columns))
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter")
