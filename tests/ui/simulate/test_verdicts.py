@@ -143,3 +143,15 @@ def test_mending_a_stage_by_hand(workbench, settle, click_action):
         assert said in view.banner.text()
     (problem,) = workbench.problems.all()
     assert "hivm.hir.load" in view.text().splitlines()[problem.line - 1]
+    workbench.settings_changed.emit()  # verifies the same text again
+    settle()
+    assert workbench.problems.all() == [problem]
+    view.editor.replace_text(planted)
+    settle()
+    assert workbench.problems.all() == []
+    view.editor.replace_text(planted.replace("+ 200,", "+ 204,"))
+    click_action("simulate.edited")
+    settle()
+    assert workbench.problems.all() == [problem]
+    workbench.tabs.close_view(view, confirm=False)
+    assert workbench.problems.all() == []

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from opscope.accuracy import Comparison, Context, compare, load_like
-from opscope.base import Task
+from opscope.base import Problem, Task
 from opscope.check import CheckResult
 from opscope.simulate import (
     Simulation,
@@ -20,6 +20,26 @@ from opscope.ui.accuracy import show_arrays
 from opscope.ui.shell import TextView, Workbench
 from opscope.ui.simulate._marks import mark_for, problem_of
 from opscope.ui.simulate._provenance import provenance_details
+
+
+class _EditedHazards(QObject):
+    """Lists the hazards of an editor's text for as long as their lines fit it."""
+
+    def __init__(self, editor: TextView) -> None:
+        super().__init__(editor)
+        self._editor, self._text = editor, ""
+        self._problems: list[Problem] = []
+        editor.edited.connect(self._update)
+
+    def show(self, text: str, problems: list[Problem]) -> None:
+        self._text, self._problems = text, problems
+        self._update()
+
+    def _update(self) -> None:
+        editor = self._editor
+        problems = self._problems if editor.text() == self._text else []
+        # The verifier reports as the editor itself, and would replace these.
+        editor.workbench.problems.set(editor.banner, problems)
 
 
 class Outputs(QObject):
@@ -78,14 +98,20 @@ class Outputs(QObject):
             ),
             owner=editor,
             key="edited stage",
-            on_done=functools.partial(self._show_edited, result, editor, output),
+            on_done=functools.partial(self._show_edited, result, editor, text, output),
         )
 
     def _show_edited(
-        self, result: CheckResult, editor: TextView, output: int, check: StageCheck
+        self,
+        result: CheckResult,
+        editor: TextView,
+        text: str,
+        output: int,
+        check: StageCheck,
     ) -> None:
         verdict = check.verdicts[-1]
-        self._workbench.problems.set(editor, map(problem_of, verdict.hazards))
+        hazards = editor.findChild(_EditedHazards) or _EditedHazards(editor)
+        hazards.show(text, [problem_of(hazard) for hazard in verdict.hazards])
         show = functools.partial(self._show, result, output, "Edited stage", check.last)
         editor.banner.show_message(
             f"As stage {verdict.index}. {mark_for(verdict).tooltip}",
