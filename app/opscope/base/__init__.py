@@ -1,7 +1,11 @@
 """What every other package builds on: errors, tasks, processes, files, settings."""
 
 from opscope.base._child import call_in_child as call_in_child
-from opscope.base._csv import csv_text as csv_text, write_csv as write_csv
+from opscope.base._csv import (
+    csv_text as csv_text,
+    write_csv as write_csv,
+    write_csv_text as write_csv_text,
+)
 from opscope.base._errors import (
     InputError,
     MissingToolError,

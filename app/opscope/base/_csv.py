@@ -24,5 +24,9 @@ def csv_text(rows: Iterable[Iterable[object]], dialect: str = "excel") -> str:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    write_csv_text(path, csv_text(rows))
+
+
+def write_csv_text(path: Path, text: str) -> None:
     # Excel needs the BOM to read Chinese text.
-    write_atomically(path, csv_text(rows).encode("utf-8-sig"))
+    write_atomically(path, text.encode("utf-8-sig"))

@@ -1,5 +1,6 @@
 """Copy and CSV export for any item view."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import (
     QProgressDialog,
 )
 
-from opscope.base import InputError, csv_text, write_atomically
+from opscope.base import InputError, csv_text, write_csv_text
 
 _Lines = Iterator[Sequence[object]]
 
@@ -104,10 +105,7 @@ class _TableActions(QObject):
         )
         if not name:
             return
-
-        def deliver(text: str) -> None:
-            write_atomically(Path(name), text.encode("utf-8-sig"))  # a BOM for Excel
-
+        deliver = functools.partial(write_csv_text, Path(name))
         model = self._view.model()
         _Reading(self._view, _lines(model), model.rowCount(), "excel", deliver).step()
 
