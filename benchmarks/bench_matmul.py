@@ -7,12 +7,12 @@ from pathlib import Path
 from benchmarks.measure import Figure, best_time
 from opscope.base import Settings, Task
 from opscope.devices import open_device
-from opscope.matmul import Case, Suite, run_cases
+from opscope.tools.matmul import MatmulCase, Suite, run_cases
 
 _TARGET_SECONDS = 10
 
 
-def _run(*cases: Case) -> None:
+def _run(*cases: MatmulCase) -> None:
     results = run_cases(cases, open_device("iree", Settings()), task=Task())
     if failed := [result.case.name for result in results if not result.passed]:
         raise RuntimeError(f"failed: {', '.join(failed)}")

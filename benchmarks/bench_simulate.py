@@ -9,8 +9,9 @@ from pathlib import Path
 
 from benchmarks.measure import Figure, best_time
 from opscope.base import Cancelled, Settings, Task, resource_path
-from opscope.check import CheckRequest, check
-from opscope.simulate import StageVerdict
+from opscope.case import Case
+from opscope.check import check
+from opscope.devices.simulator import StageVerdict
 
 _TARGET_SECONDS = 5
 _CANCEL_SECONDS = 1
@@ -37,7 +38,7 @@ def _time_to_cancel(path: Path) -> tuple[float, float]:
 
     task = Task(on_partial=press)
     try:
-        check(CheckRequest(path, all_stages=True), settings=Settings(), task=task)
+        check(Case(path, all_stages=True), settings=Settings(), task=task)
     except Cancelled:
         return time.perf_counter() - times[1], times[1] - times[0]
     raise RuntimeError("the check was not cancelled")

@@ -61,7 +61,7 @@ def cli():
         result = CliRunner().invoke(
             opscope_group, [str(arg) for arg in args], catch_exceptions=False
         )
-        if "--json" in args and result.exit_code < 2:
+        if "--json" in args and result.stdout:
             result.json = json.loads(result.stdout, parse_constant=pytest.fail)
         return result
 

@@ -1,7 +1,4 @@
 """A workbench for debugging Ascend NPU operators and MLIR pipelines.
 
-The public names are those in a package's ``__all__``. Modules with a leading
-underscore, and everything below ``opscope.ui`` and ``opscope.cli``, are private.
+Programs use the command line or `opscope.testing`. All else may change.
 """
-
-__all__: list[str] = []

@@ -4,7 +4,8 @@ Not in `opscope.devices`, since the toolbar asks at start-up and must not load N
 """
 
 from opscope.base import Settings
-from opscope.pipeline import CompileOptions, pipeline_names
+from opscope.case import CompileOptions
+from opscope.pipeline import pipeline_names
 from opscope.socs import find_soc
 
 _SIMULATED_SOCS = ("ascend910b", "ascend910_93")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from opscope.accuracy import Context, Criteria
+from opscope.accuracy import Context
+from opscope.case import Criteria
 from opscope.tensors import dtype_named, round_to, spacing, to_float64
 
 FLOATS = ("float16", "bfloat16", "float32")

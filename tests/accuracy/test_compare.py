@@ -5,11 +5,13 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from tests.accuracy import faults
 
-from opscope.accuracy import Context, Criteria, Tiling, compare
+from opscope.accuracy import Context, Tiling, compare
 from opscope.base import Cancelled, Task
+from opscope.case import Criteria
 from opscope.tensors import DTYPES, dtype_named, round_to, to_float64
 
 FAST = [dtype_named(name) for name in ("float16", "bfloat16", "float32")]

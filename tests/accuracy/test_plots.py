@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from opscope.accuracy import STANDARDS, Context, Criteria, Tiling, compare
+from opscope.accuracy import STANDARDS, Context, Tiling, compare
 from opscope.accuracy.plots import (
     Plane,
     Projection,
@@ -14,6 +14,7 @@ from opscope.accuracy.plots import (
     grid_lines,
 )
 from opscope.base import Task
+from opscope.case import Criteria
 from opscope.tensors import DTYPES, round_to
 
 LIMIT = 900_000

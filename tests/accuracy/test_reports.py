@@ -4,8 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from opscope.accuracy import Context, Criteria, compare
+from opscope.accuracy import Context, compare
 from opscope.base import Task
+from opscope.case import Criteria
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-def triage(golden, actual, criteria=Criteria(), **known):  # noqa: B008
+def triage(golden, actual, criteria=Criteria(), **known):
     return compare(golden, actual, criteria, context=Context(**known), task=Task())
 
 

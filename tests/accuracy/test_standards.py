@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from tests.accuracy.pairs import pairs
 
-from opscope.accuracy import STANDARDS, Context, Criteria, compare, judge_all
+from opscope.accuracy import STANDARDS, Context, compare, judge_all
 from opscope.base import InputError, Task, UnsupportedError
+from opscope.case import Criteria
 from opscope.tensors import dtype_named
 
 RECORDED = json.loads(Path(__file__).with_name("verdicts.json").read_text())

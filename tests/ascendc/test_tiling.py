@@ -4,7 +4,8 @@ import struct
 import subprocess
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from tests.ascendc.kernels import announce, inspect, source, write
 
 from opscope.ascendc import (

@@ -4,9 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from opscope import ir
 from opscope.base import Settings, Task
-from opscope.golden import GoldenOptions, compute_golden
+from opscope.case import GoldenOptions
+from opscope.golden import compute_golden
+from opscope.mlir import ir
 from opscope.tensors import save_npy
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from opscope import ir
 from opscope.base import Settings, Task
 from opscope.golden import export_script
 from opscope.interpret import evaluate, torch
+from opscope.mlir import ir
 from opscope.tensors import dtype_named, dtype_of
 
 HERE = Path(__file__).parent

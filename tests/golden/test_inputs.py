@@ -115,7 +115,7 @@ def test_a_mask_spans_the_cache_and_the_new_keys(golden_of):
 def test_a_file_sizes_the_generated_inputs(golden_of, tmp_path):
     np.save(tmp_path / "a.npy", np.ones((5, 6)))
     text = kernel({"%a": DYNAMIC, "%b": DYNAMIC}, ("mm", ["%a", "%b"], DYNAMIC))
-    golden = golden_of(text, files=(str(tmp_path / "a.npy"),))
+    golden = golden_of(text, inputs=(str(tmp_path / "a.npy"),))
     assert len(golden.inputs[1]) == 6
     assert golden.input_sources[0].endswith("converted from float64")
 
@@ -127,7 +127,7 @@ def test_an_input_takes_the_sizes_of_a_file_of_its_type(golden_of, tmp_path):
         %r = linalg.add ins(%a, %b : {of}, {of}) outs(%a : {of}) -> {of}
         return %r : {of}
     }}"""
-    assert golden_of(text, files=(str(tmp_path / "a.npy"),)).inputs[1].shape == (5, 6)
+    assert golden_of(text, inputs=(str(tmp_path / "a.npy"),)).inputs[1].shape == (5, 6)
 
 
 @pytest.mark.parametrize(
@@ -137,4 +137,4 @@ def test_an_input_takes_the_sizes_of_a_file_of_its_type(golden_of, tmp_path):
 def test_a_file_that_does_not_fit_is_refused(golden_of, tmp_path, array, complaint):
     np.save(tmp_path / "x.npy", array)
     with pytest.raises(InputError, match=rf"x\.npy.*{complaint}"):
-        golden_of(SUM, files=(str(tmp_path / "x.npy"),))
+        golden_of(SUM, inputs=(str(tmp_path / "x.npy"),))

@@ -1,7 +1,8 @@
 import difflib
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from tests.opinfo.samples import (
     CLEAN,
     applied,

@@ -1,5 +1,6 @@
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from tests.opinfo.samples import AICPU, CLEAN, applied, changed, meaning, problems_of
 
 from opscope.opinfo import read_ops, view_build

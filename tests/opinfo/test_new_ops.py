@@ -2,7 +2,8 @@ import contextlib
 import json
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from tests.opinfo.samples import problems_of, section_of, variant_label
 
 from opscope.base import InputError

@@ -4,7 +4,8 @@ import functools
 from pathlib import Path
 
 from opscope.base import Settings, Task
-from opscope.pipeline import CompileOptions, load_run
+from opscope.case import CompileOptions
+from opscope.pipeline import load_run
 
 KERNELS = Path(__file__).parents[1] / "cases" / "kernels"
 HIVM = """\

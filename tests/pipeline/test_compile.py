@@ -19,8 +19,8 @@ from opscope.base import (
     Settings,
     Task,
 )
+from opscope.case import CompileOptions
 from opscope.pipeline import (
-    CompileOptions,
     _reproducer,
     align_runs,
     compile_source,
@@ -116,7 +116,7 @@ def test_an_unconverted_op_is_named_beside_its_constant(compiled):
 def test_a_hang_is_pinned_on_its_pass(compiled, tmp_path, monkeypatch):
     # The limit must outlast the passes before it, also on a busy machine.
     for limit in (2, 20):
-        run = compiled("pad_scatter", time_limit=limit)
+        run = compiled("pad_scatter", timeout=limit)
         if run.failed_pass == "normalize-last-dim-unaligned-tensor-op":
             break
     assert run.status == "timeout"
@@ -137,7 +137,7 @@ def test_a_slow_pipeline_is_not_called_a_hang(tmp_path):
     )
     tool.chmod(0o755)
     settings = Settings(pipelines={"mine": CustomPipeline(str(tool), "p")})
-    run = compile_text("module {}", settings, pipeline="mine", time_limit=3)
+    run = compile_text("module {}", settings, pipeline="mine", timeout=3)
     assert (run.status, run.failed_pass) == ("timeout", "p")
     assert "may just be too short" in run.notes[-1]
 

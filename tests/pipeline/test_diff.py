@@ -2,7 +2,8 @@ import random
 import re
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from opscope.base import InputError
 from opscope.pipeline import NO_LINE, _diff, _matching, diff_listings, make_listing

@@ -5,7 +5,8 @@ import textwrap
 from unittest import mock
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from opscope.base import InputError, Settings, Task
 from opscope.pipeline import (

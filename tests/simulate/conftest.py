@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from opscope.base import Settings, Task, has_tool
-from opscope.check import CheckRequest, check
-from opscope.pipeline import CompileOptions, load_run
-from opscope.simulate import Launch, _jobs
+from opscope.case import Case, CompileOptions, Launch
+from opscope.check import check
+from opscope.devices.simulator import _jobs
+from opscope.pipeline import load_run
 
 KERNELS = Path(__file__).parent / "kernels"
 
@@ -26,7 +27,7 @@ def check_all(monkeypatch):
     )
 
     def run(path, launch=None, **options):
-        request = CheckRequest(
+        request = Case(
             path,
             compile_options=CompileOptions(**options),
             launch=launch or stated_launch(path),

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from opscope.base import InputError, Settings, Task
-from opscope.ir import parse
-from opscope.simulate import Launch, Signature
-from opscope.simulate._chip import Conditions
-from opscope.simulate._simulation import simulate
+from opscope.case import Launch
+from opscope.mlir.ir import parse
+from opscope.simulate import Conditions, Signature, simulate
 
 HEAD = """!ub = memref<64xf32, #hivm.address_space<ub>>
 !gm = memref<64xf32, #hivm.address_space<gm>>

@@ -5,7 +5,8 @@ import contextlib
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from tests.tensors.dumps import LOG, atb_dump, cann_dump, to_nz
 
 from opscope.base import InputError, OpscopeError

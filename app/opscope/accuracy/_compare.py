@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from opscope.accuracy._causes import Case, Cause, find_causes
+from opscope.accuracy._causes import Cause, Evidence, find_causes
 from opscope.accuracy._comparison import Comparison, ErrorBudget
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take, widen
-from opscope.accuracy._pair import ReadOptions, load_pair, require_same_shape
-from opscope.accuracy._rules import Rule, Totals, Verdict, percent, total_up
+from opscope.accuracy._pair import load_pair, require_same_shape
+from opscope.accuracy._rules import Rule, StandardVerdict, Totals, percent, total_up
 from opscope.accuracy._scan import scan
-from opscope.accuracy._standards import STANDARDS, Criteria
+from opscope.accuracy._standards import STANDARDS, rule_of
 from opscope.accuracy._tolerance import Tolerance, default_tolerance, hidden_share
 from opscope.base import Task, UnsupportedError
+from opscope.case import Criteria, ReadOptions
 from opscope.tensors import Array, dtype_of, round_to
 
 _SAMPLE = 1 << 14
@@ -36,7 +37,7 @@ def compare(
     golden, actual = np.asarray(golden), np.asarray(actual)
     _check_shapes(golden, actual, context)
     default = default_tolerance(golden, actual, context.resolution)
-    rule = criteria.rule(default, has_third=context.third is not None)
+    rule = rule_of(criteria, default, has_third=context.third is not None)
     # Causes need a sound idea of which elements are wrong, and many named standards
     # lack one. Only the user's own tolerance replaces the default for them.
     own = criteria.is_custom or criteria.standard in ("default", "exact", "quantized")
@@ -72,7 +73,7 @@ def compare(
 
     causes: tuple[Cause, ...] = ()
     if explain and golden.size and not (passed and own and tolerance != default):
-        causes = find_causes(Case(golden, actual, tolerance, mask, context, task))
+        causes = find_causes(Evidence(golden, actual, tolerance, mask, context, task))
         causes = tuple(c for c in causes if not passed or c.kind != "unexplained")
     first = mask.first
     return Comparison(
@@ -124,23 +125,27 @@ def compare_files(
 
 def judge_all(
     golden: Array, actual: Array, *, context: Context = Context(), task: Task
-) -> tuple[Verdict, ...]:
+) -> tuple[StandardVerdict, ...]:
     """Every named standard's verdict, from one pass."""
     default = default_tolerance(golden, actual, context.resolution)
     rules, verdicts = {}, {}
     for name in STANDARDS:
         try:
-            rules[name] = Criteria(name).rule(
-                default, has_third=context.third is not None
+            rules[name] = rule_of(
+                Criteria(name), default, has_third=context.third is not None
             )
         except UnsupportedError as error:
-            verdicts[name] = Verdict(name, None, error.message.removeprefix(f"{name} "))
+            verdicts[name] = StandardVerdict(
+                name, None, error.message.removeprefix(f"{name} ")
+            )
     distinct = list(dict.fromkeys(rules.values()))
     tensors = _tensors(golden, actual, context)
     totals = dict(zip(distinct, total_up(distinct, tensors, task), strict=True))
     for name, rule in rules.items():
         passed, detail = rule.decide(totals[rule])
-        verdicts[name] = Verdict(name, bool(passed), detail, int(totals[rule]["wrong"]))
+        verdicts[name] = StandardVerdict(
+            name, bool(passed), detail, int(totals[rule]["wrong"])
+        )
     return tuple(verdicts[name] for name in STANDARDS)
 
 

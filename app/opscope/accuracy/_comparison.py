@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opscope.accuracy._causes import Cause
-from opscope.accuracy._rules import Verdict, percent
+from opscope.accuracy._rules import StandardVerdict, percent
 from opscope.tensors import Shape, format_shape
 
 
@@ -55,7 +55,7 @@ class Comparison:
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     error_budget: ErrorBudget | None = None
-    verdicts: tuple[Verdict, ...] = ()
+    verdicts: tuple[StandardVerdict, ...] = ()
 
     @property
     def elements(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take, widen
 from opscope.base import InputError, UnsupportedError
+from opscope.case import ReadOptions
 from opscope.tensors import (
     LAYOUTS,
     Array,
@@ -26,21 +27,6 @@ from opscope.tensors import (
 
 class ShapeMismatchError(UndescribedError):
     """Both tensors can be read, but their shapes differ."""
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """`dtype` and `shape` describe whichever side leaves them open.
-
-    `shape` is the logical one. The dtype of one side wins over `dtype`.
-    """
-
-    dtype: str | None = None
-    shape: Shape | None = None
-    actual_layout: str | None = None
-    golden_layout: str | None = None
-    golden_dtype: str | None = None
-    actual_dtype: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

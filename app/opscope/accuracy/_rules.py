@@ -18,7 +18,7 @@ _FLOAT64_CHUNK = 1 << 15
 
 
 @dataclass(frozen=True)
-class Verdict:
+class StandardVerdict:
     """`passed` is None if the standard does not apply; `detail` then says why."""
 
     standard: str

@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from opscope.accuracy import _cann_rules as cann, _msprobe_rules as msprobe
+from opscope.accuracy import _cann_rules as cann
+from opscope.accuracy import _msprobe_rules as msprobe
 from opscope.accuracy._rules import NanFails, NoLongRun, Polygraphy, Rule, ShareAllowed
 from opscope.accuracy._tolerance import Tolerance, is_exact
 from opscope.base import InputError, UnsupportedError
+from opscope.case import Criteria
 from opscope.tensors import DType
 
 _COMMON = ("float16", "bfloat16", "float32")
@@ -217,45 +219,29 @@ _TABLE = (
 STANDARDS: Mapping[str, Standard] = {standard.name: standard for standard in _TABLE}
 
 
-@dataclass(frozen=True)
-class Criteria:
-    """A standard's name. `rtol` and `atol`, where given, replace its own."""
+def standard_of(criteria: Criteria) -> Standard:
+    """Raises `InputError` for criteria that make no sense."""
+    if not (standard := STANDARDS.get(criteria.standard)):
+        raise InputError(
+            f"unknown standard {criteria.standard!r}; known: {', '.join(STANDARDS)}"
+        )
+    for name, value in (("rtol", criteria.rtol), ("atol", criteria.atol)):
+        if value is not None and not 0 <= value < math.inf:
+            raise InputError(f"{name} must be finite and not negative, not {value}")
+    if criteria.is_custom and not standard.adjustable:
+        raise InputError(f"the {standard.name} standard takes no rtol or atol")
+    return standard
 
-    standard: str = "default"
-    rtol: float | None = None
-    atol: float | None = None
 
-    @property
-    def is_custom(self) -> bool:
-        return self.rtol is not None or self.atol is not None
-
-    @property
-    def name(self) -> str:
-        if not self.is_custom:
-            return self.standard
-        return "custom" if self.standard == "default" else f"{self.standard} (custom)"
-
-    def validate(self) -> Standard:
-        if not (standard := STANDARDS.get(self.standard)):
-            raise InputError(
-                f"unknown standard {self.standard!r}; known: {', '.join(STANDARDS)}"
-            )
-        for name, value in (("rtol", self.rtol), ("atol", self.atol)):
-            if value is not None and not 0 <= value < math.inf:
-                raise InputError(f"{name} must be finite and not negative, not {value}")
-        if self.is_custom and not standard.adjustable:
-            raise InputError(f"the {standard.name} standard takes no rtol or atol")
-        return standard
-
-    def rule(self, default: Tolerance, *, has_third: bool) -> Rule:
-        """Raises `UnsupportedError` if the standard says nothing about such data."""
-        standard, dtype = self.validate(), default.dtype
-        if not standard.make or (is_exact(dtype) and not standard.judges_integers):
-            rule = Rule(default)
-        elif standard.dtypes and dtype.name not in standard.dtypes:
-            raise UnsupportedError(f"{standard.name} is not defined for {dtype}")
-        elif standard.three_way and not has_third:
-            raise UnsupportedError(f"{standard.name} needs a third output (--third)")
-        else:
-            rule = standard.make(dtype)
-        return rule.overridden(self.rtol, self.atol)
+def rule_of(criteria: Criteria, default: Tolerance, *, has_third: bool) -> Rule:
+    """Raises `UnsupportedError` if the standard says nothing about such data."""
+    standard, dtype = standard_of(criteria), default.dtype
+    if not standard.make or (is_exact(dtype) and not standard.judges_integers):
+        rule = Rule(default)
+    elif standard.dtypes and dtype.name not in standard.dtypes:
+        raise UnsupportedError(f"{standard.name} is not defined for {dtype}")
+    elif standard.three_way and not has_third:
+        raise UnsupportedError(f"{standard.name} needs a third output (--third)")
+    else:
+        rule = standard.make(dtype)
+    return rule.overridden(criteria.rtol, criteria.atol)

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Sequence
 
 from opscope._default_device import default_device
-from opscope.accuracy import Context, Criteria, compare
+from opscope.accuracy import Context, compare, standard_of
 from opscope.base import (
     InputError,
     OpscopeError,
@@ -14,9 +14,10 @@ from opscope.base import (
     UnsupportedError,
     read_text,
 )
+from opscope.case import MAX_REPEATS, Case, Criteria
 from opscope.check._reference import Reference, compute_reference
-from opscope.check._repeats import MAX_REPEATS, RepeatedRun, run_repeatedly
-from opscope.check._result import CheckRequest, CheckResult
+from opscope.check._repeats import RepeatedRun, run_repeatedly
+from opscope.check._result import CheckResult
 from opscope.devices import (
     Call,
     CallResult,
@@ -26,23 +27,24 @@ from opscope.devices import (
     TensorSpec,
     open_device,
 )
+from opscope.devices.simulator import check_stages
 from opscope.pipeline import (
     PipelineRun,
     compile_source,
     is_dump,
     load_run,
 )
-from opscope.simulate import Simulation, check_stages
+from opscope.simulate import Simulation
 from opscope.tensors import Array, format_shape
 
 _SIMULATOR = "simulator"
 
 
-def check(request: CheckRequest, *, settings: Settings, task: Task) -> CheckResult:
+def check(request: Case, *, settings: Settings, task: Task) -> CheckResult:
     """With `all_stages`, this publishes a real device's `CheckResult` as soon as it is
     known, then the `PipelineRun`, then each `StageVerdict`.
     """
-    request.criteria.validate()
+    standard_of(request.criteria)
     if not 1 <= request.repeat <= MAX_REPEATS:
         raise InputError(f"a check can be repeated 1 to {MAX_REPEATS:,} times")
     result = _check(request, settings, task)
@@ -54,10 +56,10 @@ def check(request: CheckRequest, *, settings: Settings, task: Task) -> CheckResu
 
 def _no_output(result: CheckResult) -> InputError:
     message = f"@{result.golden.entry} has no output to compare"
-    return InputError(message, result.request.path)
+    return InputError(message, result.request.source)
 
 
-def _check(request: CheckRequest, settings: Settings, task: Task) -> CheckResult:
+def _check(request: Case, settings: Settings, task: Task) -> CheckResult:
     quiet = task.subtask()
     kernel = _kernel(request, settings, quiet)
     name = request.device or (
@@ -86,7 +88,7 @@ def _check(request: CheckRequest, settings: Settings, task: Task) -> CheckResult
 
     task.progress(0, None, "Compiling")
     run = kernel.compiled or compile_source(
-        kernel.text, request.path, kernel.options, settings=settings, task=quiet
+        kernel.text, request.source, kernel.options, settings=settings, task=quiet
     )
     result = dataclasses.replace(
         result, run=run, failure=result.failure or _compile_failure(run)
@@ -134,9 +136,9 @@ def judge_again(result: CheckResult, criteria: Criteria, *, task: Task) -> Check
     )
 
 
-def _kernel(request: CheckRequest, settings: Settings, task: Task) -> Kernel:
+def _kernel(request: Case, settings: Settings, task: Task) -> Kernel:
     """A dump log's kernel is its first stage."""
-    path, options, run = request.path, request.compile_options, None
+    path, options, run = request.source, request.compile_options, None
     if request.text is None and is_dump(path):
         run = load_run(path, options, settings=settings, task=task)
         text = run.text(0)
@@ -226,7 +228,7 @@ def _judged(
         result, device_label=label, simulation=simulation, repeats=runs.repeats
     )
     if misfit := _misfit(golden.outputs, actual):
-        failure = OpscopeError(f"{label} {misfit}", result.request.path)
+        failure = OpscopeError(f"{label} {misfit}", result.request.source)
         return dataclasses.replace(result, failure=failure)
     traced = simulation or result.simulated_twin
     second = runs.other.outputs if runs.other else ()

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from opscope.accuracy import Context, Criteria, compare
+from opscope.accuracy import Context, compare
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError
+from opscope.case import Criteria, GoldenOptions
 from opscope.check._result import CheckedOutput
 from opscope.devices import Kernel
-from opscope.golden import Golden, GoldenOptions, compute_golden, exact_outputs
-from opscope.ir import Module, parse
-from opscope.simulate import reference_run, takes_buffers
+from opscope.devices.simulator import reference_run, takes_buffers
+from opscope.golden import Golden, compute_golden, exact_outputs
+from opscope.mlir.ir import Module, parse
 from opscope.tensors import Array, load_array
 
 # A golden further than this from float64 rounds on purpose, as a quantizer does.
@@ -100,7 +101,7 @@ def compute_reference(
             raise type(error)(message, kernel.path) from None
         raise
     return Reference(
-        golden, None if options.script or options.float64 else module, task
+        golden, None if options.golden_script or options.float64 else module, task
     )
 
 
@@ -108,7 +109,7 @@ def _simulated(
     kernel: Kernel, options: GoldenOptions, settings: Settings, task: Task
 ) -> Golden:
     """For a kernel that writes to its arguments, as Triton's and HIVM's do."""
-    if options.script or options.float64 or any(options.distributions):
+    if options.golden_script or options.float64 or any(options.distributions):
         raise UnsupportedError(
             "a kernel on raw buffers is its own golden, so it takes no golden script, "
             "float64 or distributions",
@@ -116,7 +117,7 @@ def _simulated(
         )
     found = reference_run(
         kernel.text,
-        inputs=[load_array(spec) if spec else None for spec in options.files],
+        inputs=[load_array(spec) if spec else None for spec in options.inputs],
         seed=options.seed,
         dims=options.dims,
         launch=kernel.launch,
@@ -125,7 +126,7 @@ def _simulated(
         settings=settings,
         task=task,
     )
-    files = dict(enumerate(options.files))
+    files = dict(enumerate(options.inputs))
     sources = tuple(files.get(i) or "generated" for i in range(len(found.inputs)))
     label = "source run on NumPy"
     return Golden(

@@ -8,8 +8,6 @@ from typing import Any
 from opscope.base import Task
 from opscope.devices import Call, CallResult, Device, Kernel
 
-MAX_REPEATS = 1000
-
 _BATCH_BYTES = 256 << 20
 
 

@@ -1,22 +1,16 @@
 """What to check, and what a check found."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-from opscope.accuracy import Comparison, Context, Criteria
+from opscope.accuracy import Comparison, Context
 from opscope.base import OpscopeError
+from opscope.case import Case
 from opscope.check._repeats import Repeats
-from opscope.golden import Golden, GoldenOptions
-from opscope.pipeline import CompileOptions, PipelineRun
-from opscope.simulate import (
-    Hazard,
-    Launch,
-    Provenance,
-    Simulation,
-    StageCheck,
-    locate_device_fault,
-)
+from opscope.devices.simulator import StageCheck, locate_device_fault
+from opscope.golden import Golden
+from opscope.pipeline import PipelineRun
+from opscope.simulate import Hazard, Provenance, Simulation
 from opscope.tensors import Array
 
 _MAX_HAZARD_LINES = 5
@@ -24,24 +18,6 @@ _DRIFT = (
     "The output is beyond the standard, but no further than rounding and "
     "approximated functions inside this kernel can take it."
 )
-
-
-@dataclass(frozen=True)
-class CheckRequest:
-    """`path` is a kernel or a dump log. `text` stands in for a kernel's unsaved edits.
-
-    Without a `device`, Ascend kernels go to the simulator and others to IREE.
-    """
-
-    path: Path
-    text: str | None = None
-    device: str = ""
-    compile_options: CompileOptions = field(default_factory=CompileOptions)
-    golden_options: GoldenOptions = field(default_factory=GoldenOptions)
-    launch: Launch = field(default_factory=Launch)
-    criteria: Criteria = field(default_factory=Criteria)
-    all_stages: bool = False
-    repeat: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +35,7 @@ class CheckResult:
     `simulation` is there if the outputs are the simulator's.
     """
 
-    request: CheckRequest
+    request: Case
     device: str
     device_label: str
     golden: Golden
@@ -155,7 +131,7 @@ class CheckResult:
     def report(self) -> str:
         verdict = "PASS" if self.passed else "FAIL"
         lines = [
-            f"{verdict} {self.request.path}: {self.device_label} against the "
+            f"{verdict} {self.request.source}: {self.device_label} against the "
             f"{self.golden.label}",
             *(f"note: {note}" for note in self.golden.notes),
         ]

@@ -4,9 +4,16 @@ from pathlib import Path
 
 import click
 
-from opscope.accuracy import Criteria
 from opscope.base import load_settings
-from opscope.check import MAX_REPEATS, CheckRequest, CheckResult, check
+from opscope.case import (
+    MAX_REPEATS,
+    Case,
+    CompileOptions,
+    Criteria,
+    GoldenOptions,
+    Launch,
+)
+from opscope.check import CheckResult, check
 from opscope.cli._compare_options import criteria_options
 from opscope.cli._compile_options import compile_options
 from opscope.cli._golden_options import GoldenCommand, golden_options
@@ -14,10 +21,7 @@ from opscope.cli._launch_options import launch_options
 from opscope.cli._output import finish, json_option, refuse_overwrite
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
-from opscope.golden import GoldenOptions
-from opscope.pipeline import CompileOptions
 from opscope.reports import check_section, write_report
-from opscope.simulate import Launch
 from opscope.tensors import save_npy
 
 
@@ -69,7 +73,7 @@ def command(
     SOURCE is an MLIR kernel, or a dump log whose first stage is the reference.
     """
     refuse_overwrite(report, source)
-    request = CheckRequest(
+    request = Case(
         source,
         device=device,
         compile_options=compile_options,

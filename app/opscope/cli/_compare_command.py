@@ -5,15 +5,8 @@ from pathlib import Path
 
 import click
 
-from opscope.accuracy import (
-    Context,
-    Criteria,
-    ReadOptions,
-    Tiling,
-    compare,
-    load_like,
-    load_pair,
-)
+from opscope.accuracy import Context, Tiling, compare, load_like, load_pair
+from opscope.case import Criteria, ReadOptions
 from opscope.cli._compare_options import criteria_options, read_options, shape_callback
 from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
 from opscope.cli._report_option import RememberingCommand, report_option, typed_words

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import NoReturn
 
-from opscope.accuracy import Criteria, ReadOptions
 from opscope.base import InputError
+from opscope.case import Case, Criteria, ReadOptions
 from opscope.cli._output import finish, terminal_task
 from opscope.reports import triage_section, write_report
-from opscope.triage import TriageRequest, triage
+from opscope.tools.triage import triage
 
 
 def compare_folders(
@@ -19,11 +19,11 @@ def compare_folders(
     report: Path | None,
     as_json: bool,
 ) -> NoReturn:
-    request = TriageRequest(
-        Path(golden), Path(actual), criteria, options, scheduler or ""
+    request = Case(
+        Path(actual), golden=Path(golden), criteria=criteria, read_options=options
     )
     with terminal_task() as task:
-        result = triage(request, task=task)
+        result = triage(request, scheduler=scheduler or "", task=task)
         paired = [row for row in result.rows if row.status != "unpaired"]
         if paired and all(row.status == "unreadable" for row in paired):
             raise InputError(f"no pair can be compared: {paired[0].problem}", actual)

@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from opscope.accuracy import STANDARDS, Criteria, ReadOptions
+from opscope.accuracy import STANDARDS
 from opscope.base import InputError
+from opscope.case import Criteria, ReadOptions
 from opscope.tensors import LAYOUTS, Shape, parse_shape
 
 Command = Callable[..., Any]

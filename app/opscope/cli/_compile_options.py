@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from opscope.pipeline import CompileOptions, split_flags
+from opscope.case import CompileOptions
+from opscope.pipeline import split_flags
 
 _DEFAULTS = CompileOptions()
 _OPTIONS = (

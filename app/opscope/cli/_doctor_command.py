@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from opscope._doctor import Item, examine
 from opscope.cli._output import finish, json_option, terminal_task
+from opscope.tools.doctor import Item, examine
 
 _HEADINGS = {"system": "System", "tool": "Tools", "library": "Libraries"}
 

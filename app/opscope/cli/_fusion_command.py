@@ -6,7 +6,7 @@ import click
 
 from opscope.base import load_settings, read_text
 from opscope.cli._output import finish, json_option, terminal_task
-from opscope.fusion import explain_fusion, fusion_json, fusion_report
+from opscope.tools.fusion import explain_fusion, fusion_json, fusion_report
 
 
 @click.command()

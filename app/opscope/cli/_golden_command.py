@@ -6,19 +6,19 @@ from typing import Any
 
 import click
 
-from opscope import ir
 from opscope.base import load_settings, write_atomically
+from opscope.case import GoldenOptions
 from opscope.cli._golden_options import GoldenCommand, golden_options
 from opscope.cli._output import finish, json_option, terminal_task
 from opscope.golden import (
     Golden,
-    GoldenOptions,
     ValueSummary,
     compute_golden,
     export_script,
     survey,
     values_at,
 )
+from opscope.mlir import ir
 from opscope.tensors import Array, dtype_of, format_shape, save_npy
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from opscope.golden import DISTRIBUTIONS, GoldenOptions
+from opscope.case import GoldenOptions
+from opscope.golden import DISTRIBUTIONS
 
 _SKIP = "-"
 

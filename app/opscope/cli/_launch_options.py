@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from opscope.simulate import Launch
+from opscope.case import Launch
 
 _OPTIONS = (
     click.option(

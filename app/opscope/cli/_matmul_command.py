@@ -8,14 +8,15 @@ from typing import Any
 import click
 
 from opscope.base import load_settings
+from opscope.case import CompileOptions
 from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
 from opscope.devices import open_device
-from opscope.matmul import (
+from opscope.tools.matmul import (
     ACCUMULATE,
     RHS_LAYOUTS,
     STATUS_WORDS,
     TILINGS,
-    CaseResult,
+    MatmulResult,
     Suite,
     describe_case,
     emit_cases,
@@ -24,7 +25,6 @@ from opscope.matmul import (
     tally,
     write_suite_junit,
 )
-from opscope.pipeline import CompileOptions
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -147,7 +147,7 @@ def command(
     )
 
 
-def _result_json(result: CaseResult) -> dict[str, Any]:
+def _result_json(result: MatmulResult) -> dict[str, Any]:
     return {
         **describe_case(result.case),
         "passed": result.passed,
@@ -158,8 +158,8 @@ def _result_json(result: CaseResult) -> dict[str, Any]:
     }
 
 
-def _report(results: Sequence[CaseResult]) -> list[str]:
-    by_types: dict[str, list[CaseResult]] = {}
+def _report(results: Sequence[MatmulResult]) -> list[str]:
+    by_types: dict[str, list[MatmulResult]] = {}
     for result in results:
         by_types.setdefault(str(result.case.types), []).append(result)
     lines = []

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from opscope.base import InputError, Problem, Task
+from opscope.base import InputError, Problem, Task, Verdict
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object."
@@ -42,6 +42,15 @@ def finish(
     """Print `result` or `report`, and exit with 1 if there is a `finding`."""
     click.echo(json.dumps(_strict(result), allow_nan=False) if as_json else report)
     raise click.exceptions.Exit(int(finding))
+
+
+def finish_judged(
+    verdict: Verdict, result: Mapping[str, Any], report: str, *, as_json: bool
+) -> NoReturn:
+    """As `finish`, with the verdict in the JSON and in the exit status."""
+    judged = {"verdict": verdict, "passed": verdict == "pass", **result}
+    click.echo(json.dumps(_strict(judged), allow_nan=False) if as_json else report)
+    raise click.exceptions.Exit({"pass": 0, "fail": 1, "inconclusive": 2}[verdict])
 
 
 def refuse_overwrite(out: Path | None, *inputs: str | Path | None) -> None:

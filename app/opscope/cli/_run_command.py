@@ -12,17 +12,16 @@ from opscope.base import InputError, OpscopeError, load_settings
 from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
-from opscope.reports import CaseSummary, WorkspaceReport
-from opscope.workspace import (
+from opscope.project import (
     POLL_SECONDS,
-    Case,
-    CaseResult,
+    SavedCase,
     Watcher,
     Workspace,
     fingerprint,
     load_workspace,
-    run_case,
 )
+from opscope.reports import CaseSummary, WorkspaceReport
+from opscope.tools.run_workspace import CaseResult, run_case
 
 _WORDS = {"passed": "PASS", "failed": "FAIL", "error": "ERROR"}
 
@@ -86,7 +85,7 @@ def command(
     )
 
 
-def _chosen(workspace: Workspace, names: Sequence[str]) -> list[Case]:
+def _chosen(workspace: Workspace, names: Sequence[str]) -> list[SavedCase]:
     known = [case.name for case in workspace.cases]
     if not known:
         raise InputError("has no [[case]] to run", workspace.path)
@@ -97,7 +96,7 @@ def _chosen(workspace: Workspace, names: Sequence[str]) -> list[Case]:
     return [case for case in workspace.cases if not names or case.name in names]
 
 
-def _run(scheduler: str, verbose: bool, quiet: bool, case: Case) -> CaseResult:
+def _run(scheduler: str, verbose: bool, quiet: bool, case: SavedCase) -> CaseResult:
     with logging_task(verbose) as task:
         result = run_case(
             case, settings=load_settings(), task=task, scheduler=scheduler
@@ -108,12 +107,12 @@ def _run(scheduler: str, verbose: bool, quiet: bool, case: Case) -> CaseResult:
 
 
 def _watch(
-    workspace: Workspace, names: Sequence[str], run: Callable[[Case], CaseResult]
+    workspace: Workspace, names: Sequence[str], run: Callable[[SavedCase], CaseResult]
 ) -> NoReturn:
     """Until Ctrl+C. Edits to the workspace itself are followed too."""
     watcher, stamp = Watcher(), fingerprint([workspace.path])
     cases = _chosen(workspace, names)
-    runs: dict[str, tuple[Case, int]] = {}
+    runs: dict[str, tuple[SavedCase, int]] = {}
     while True:
         if stamp != (stamp := fingerprint([workspace.path])):
             try:

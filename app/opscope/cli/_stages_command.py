@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from opscope.base import InputError, load_settings
+from opscope.case import CompileOptions
 from opscope.cli._compile_options import compile_options
 from opscope.cli._output import (
     finish,
@@ -18,7 +19,6 @@ from opscope.cli._output import (
 )
 from opscope.pipeline import (
     NO_LINE,
-    CompileOptions,
     KernelFacts,
     MemoryPlan,
     PipelineRun,

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opscope.base import OpscopeError, Settings, Task, ToolError
-from opscope.pipeline import CompileOptions, PipelineRun
-from opscope.simulate import Launch
+from opscope.case import CompileOptions, Launch
+from opscope.pipeline import PipelineRun
 
 
 class CompileError(ToolError):

@@ -4,7 +4,7 @@ from opscope.base import InputError, Settings
 from opscope.devices._command import CommandDevice
 from opscope.devices._interface import Device
 from opscope.devices._iree import IreeDevice
-from opscope.devices._simulator import SimulatorDevice
+from opscope.devices.simulator._device import SimulatorDevice
 
 BUILT_IN: tuple[type[Device], ...] = (SimulatorDevice, IreeDevice)
 

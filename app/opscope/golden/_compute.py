@@ -4,15 +4,16 @@ import math
 from collections.abc import Iterator, Mapping
 from itertools import cycle, islice
 
-from opscope import ir
 from opscope.base import InputError, Settings, Task, UnsupportedError
+from opscope.case import GoldenOptions
 from opscope.golden._graph import reachable_ops, shape_of
 from opscope.golden._inputs import Input, InputMaker, read_files
-from opscope.golden._records import Golden, GoldenOptions
+from opscope.golden._records import Golden
 from opscope.golden._run import output_names, output_types, run_entry
 from opscope.golden._trials import Trial, run_with_valid_inputs
 from opscope.golden._user_script import run_user_script
 from opscope.interpret import require_supported
+from opscope.mlir import ir
 from opscope.tensors import Array
 
 # Unaligned and unequal sizes show the most faults. Kernels that reject them, as a
@@ -23,7 +24,7 @@ _MOST_DEFAULT_ELEMENTS = 1 << 23
 
 def compute_golden(
     module: ir.Module,
-    options: GoldenOptions = GoldenOptions(),  # noqa: B008 (it is frozen)
+    options: GoldenOptions = GoldenOptions(),
     *,
     settings: Settings,
     task: Task,
@@ -33,9 +34,9 @@ def compute_golden(
     trial, notes = settle_inputs(module, entry, options, task)
     inputs = tuple(given.array for given in trial.inputs)
     outputs, label = trial.outputs, "NumPy golden"
-    if options.script:
-        outputs = run_user_script(options.script, entry, inputs, settings, task)
-        label = options.script.name
+    if options.golden_script:
+        outputs = run_user_script(options.golden_script, entry, inputs, settings, task)
+        label = options.golden_script.name
     elif trial.error:
         raise trial.error
     elif options.float64:
@@ -116,7 +117,7 @@ def settle_inputs(
     try:
         require_supported(module, entry.attributes["sym_name"])
     except UnsupportedError:
-        if not options.script:
+        if not options.golden_script:
             raise
         maker = InputMaker(module, entry, options, files, choices[0])
         return Trial(maker.make_all(), (), None, None), maker.size_notes()

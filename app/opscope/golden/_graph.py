@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from opscope import ir
 from opscope.interpret import torch
+from opscope.mlir import ir
 
 
 def short_name(op: ir.Operation) -> str:

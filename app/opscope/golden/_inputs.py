@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opscope import ir
 from opscope.base import InputError, OpscopeError, UnsupportedError
+from opscope.case import GoldenOptions
 from opscope.golden._distributions import (
     AUTO,
     IndexRange,
@@ -15,10 +15,10 @@ from opscope.golden._distributions import (
     random_array,
     random_indices,
 )
-from opscope.golden._needs import find_needs
-from opscope.golden._records import GoldenOptions
+from opscope.golden._input_domains import find_needs
 from opscope.golden._sizes import Sizes
 from opscope.interpret import require_memory
+from opscope.mlir import ir
 from opscope.tensors import (
     Array,
     dtype_of,
@@ -69,7 +69,7 @@ def read_files(entry: ir.Operation, options: GoldenOptions) -> dict[int, Input]:
     """The inputs that come from files, by position."""
     arguments = entry.body.arguments
     for what, given in (
-        ("files", options.files),
+        ("files", options.inputs),
         ("distributions", options.distributions),
     ):
         if any(given[len(arguments) :]):
@@ -80,7 +80,7 @@ def read_files(entry: ir.Operation, options: GoldenOptions) -> dict[int, Input]:
             )
     return {
         argument.index: _read(spec, argument, dtype_for(argument, entry))
-        for spec, argument in zip(options.files, arguments, strict=False)
+        for spec, argument in zip(options.inputs, arguments, strict=False)
         if spec
     }
 

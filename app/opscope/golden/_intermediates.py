@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from opscope import ir
 from opscope.base import InputError, Task
+from opscope.case import GoldenOptions
 from opscope.golden._compute import settle_inputs
 from opscope.golden._graph import reachable_functions
-from opscope.golden._records import GoldenOptions
 from opscope.golden._run import run_entry
+from opscope.mlir import ir
 from opscope.tensors import Array
 
 

@@ -7,22 +7,6 @@ from typing import Any
 from opscope.tensors import Array, dtype_of, save_npy
 
 
-@dataclass(frozen=True)
-class GoldenOptions:
-    """`files` and `distributions` go by input; "" or no entry leaves it to Opscope.
-
-    `script` is the user's own golden, which is run in place of the interpreter.
-    """
-
-    entry: str | None = None
-    seed: int = 0
-    dims: tuple[int, ...] = ()
-    files: tuple[str, ...] = ()
-    distributions: tuple[str, ...] = ()
-    float64: bool = False
-    script: Path | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Golden:
     """Scalars are arrays of rank 0. `label` says what produced the outputs."""

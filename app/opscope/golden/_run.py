@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opscope import ir
 from opscope.base import Task, UnsupportedError
 from opscope.golden._inputs import is_torch_scalar
 from opscope.interpret import evaluate, torch
+from opscope.mlir import ir
 from opscope.tensors import Array
 
 

@@ -16,13 +16,14 @@ from typing import Any
 
 import numpy as np
 
-from opscope import ir
 from opscope.base import UnsupportedError
-from opscope.golden import _graph as graph, _script_runtime as runtime
+from opscope.golden import _graph as graph
+from opscope.golden import _script_runtime as runtime
 from opscope.golden._bundle import Bundle
 from opscope.golden._inputs import dtype_for, is_torch_scalar
 from opscope.golden._run import output_types
 from opscope.interpret import torch
+from opscope.mlir import ir
 from opscope.tensors import Array, dtype_of, is_complex
 
 _HEADER = '''\

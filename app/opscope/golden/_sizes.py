@@ -7,10 +7,10 @@ static dimension or a given file in the group, or else from the user or a defaul
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import cycle
 
-from opscope import ir
 from opscope.base import InputError
 from opscope.golden import _graph as graph
-from opscope.golden._ties import joined_axis, ties
+from opscope.golden._equal_dims import joined_axis, ties
+from opscope.mlir import ir
 
 Dim = tuple[ir.Value, int]
 

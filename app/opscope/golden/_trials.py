@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from opscope import ir
 from opscope.base import InputError, Task
 from opscope.golden._graph import inputs_behind
 from opscope.golden._inputs import Input, InputMaker
 from opscope.golden._run import run_entry
 from opscope.interpret import Fault, is_undefined, torch
+from opscope.mlir import ir
 from opscope.tensors import Array, dtype_of
 
 MAX_TRIALS = 48

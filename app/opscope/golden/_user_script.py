@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from opscope import ir
 from opscope.base import InputError, Settings, Task, ToolError, run_process
 from opscope.golden._run import output_types
+from opscope.mlir import ir
 from opscope.tensors import Array, dtype_of, find_dtype, load_array, round_to, save_npy
 
 

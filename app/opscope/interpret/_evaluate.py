@@ -10,7 +10,7 @@ from opscope.base import InputError, Task
 from opscope.interpret._machine import Machine, Observer
 from opscope.interpret._program import TERMINATORS, Program
 from opscope.interpret._registry import BUILDERS, Step, results
-from opscope.ir import Module, Operation, ScalarType, ShapedType, Type
+from opscope.mlir.ir import Module, Operation, ScalarType, ShapedType, Type
 from opscope.tensors import Array
 
 Binder = Callable[[Operation], Callable[..., Any]]

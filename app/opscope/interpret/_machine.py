@@ -10,7 +10,7 @@ from opscope.base import InputError, OpscopeError, Task, UnsupportedError
 from opscope.interpret._memory import POISON, Buffer, Fault, Memory, byte_size
 from opscope.interpret._numbers import is_float
 from opscope.interpret._program import Program, place, require_memory
-from opscope.ir import Block, Operation, Type, Value
+from opscope.mlir.ir import Block, Operation, Type, Value
 from opscope.tensors import Array, dtype_of, is_complex, round_to
 
 Observer = Callable[[Operation, tuple[Any, ...]], None]

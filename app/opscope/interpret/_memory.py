@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from opscope.base import InputError, UnsupportedError
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.tensors import Array, dtype_of
 
 # What memory holds until it is written: NaN as a float, -1 as an integer.

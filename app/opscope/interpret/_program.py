@@ -9,7 +9,7 @@ import psutil
 
 from opscope.base import OpscopeError, UnsupportedError
 from opscope.interpret._registry import BUILDERS, Step, unsupported
-from opscope.ir import Block, Module, Operation, ScalarType, ShapedType, Value
+from opscope.mlir.ir import Block, Module, Operation, ScalarType, ShapedType, Value
 
 # Ops work in wider types and need temporaries, so one tensor gets only a share.
 MAX_TENSOR_BYTES = psutil.virtual_memory().total // 4

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from opscope.base import UnsupportedError
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 
 # Called with the machine, the op and its operands. Several results form a tuple.
 Step = Callable[..., Any]

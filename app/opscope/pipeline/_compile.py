@@ -20,12 +20,13 @@ from opscope.base import (
     run_process,
     tool_environment,
 )
+from opscope.case import CompileOptions
 from opscope.pipeline._diagnostics import read_problems
 from opscope.pipeline._dumps import DumpScanner
 from opscope.pipeline._locations import SOURCE_NAME
 from opscope.pipeline._logs import is_dump, open_dump
 from opscope.pipeline._recorder import Recorder
-from opscope.pipeline._run import Command, CompileOptions, PipelineRun
+from opscope.pipeline._run import Command, PipelineRun
 from opscope.pipeline._storage import RunFolder
 from opscope.pipeline._toolchains import Plan, Step, pipeline_names, plan
 
@@ -82,7 +83,7 @@ def compile_source(
     options = dataclasses.replace(
         options,
         pipeline=options.pipeline or pipeline_names(settings)[0],
-        time_limit=options.time_limit or settings.time_limit,
+        timeout=options.timeout or settings.time_limit,
     )
     if not text.strip():
         raise InputError("is empty", path)
@@ -105,7 +106,7 @@ def _run_steps(
 ) -> PipelineRun:
     assert blank.folder
     assert blank.options
-    assert blank.options.time_limit
+    assert blank.options.timeout
     started = time.monotonic()
     recorder = Recorder(blank, task)
     commands = []
@@ -116,7 +117,7 @@ def _run_steps(
         (work / SOURCE_NAME).write_text(text, "utf-8")
         first_stage = len(recorder.index.stages)
         commands.append(Command(tool, step.arguments, work / SOURCE_NAME, first_stage))
-        left = blank.options.time_limit - (time.monotonic() - started)
+        left = blank.options.timeout - (time.monotonic() - started)
         outcome = _run_tool(tool, step, work, left, recorder, reports, task)
         if not outcome.ok:
             if not recorder.saw_dump and not (outcome.timed_out or outcome.crashed):

@@ -109,7 +109,7 @@ def _pipeline(stage: Stage, text: str) -> str:
 def _fails_alike(
     candidate: _Candidate, run: PipelineRun, settings: Settings, task: Task
 ) -> bool:
-    limit = (run.options and run.options.time_limit) or settings.time_limit
+    limit = (run.options and run.options.timeout) or settings.time_limit
     may_hang = run.ending in ("hang", "cut")
     task.progress(0, None, f"trying {candidate.tool.name}")
     with tempfile.TemporaryDirectory(prefix="opscope-") as folder:

@@ -8,25 +8,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from opscope.base import InputError, Problem
+from opscope.case import CompileOptions
 from opscope.pipeline._locations import SourceMap
 from opscope.pipeline._snapshots import NOTHING, Snapshot, module_text
 from opscope.pipeline._storage import RunFolder, file_stamp
-from opscope.socs import DEFAULT_SOC
 
 Status = Literal["running", "ok", "stopped", "failed", "timeout"]
 # How a run went wrong. "cut" is a log that ends within a pass, for reasons unknown.
 Ending = Literal["", "error", "crash", "hang", "cut"]
-
-
-@dataclass(frozen=True)
-class CompileOptions:
-    """An empty `pipeline` is the default one; no `time_limit` is that of Settings."""
-
-    pipeline: str = ""
-    soc: str = DEFAULT_SOC.name
-    block_dim: int = 8
-    flags: tuple[str, ...] = ()
-    time_limit: float | None = None
 
 
 class Stage(NamedTuple):

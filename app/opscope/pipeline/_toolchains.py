@@ -14,8 +14,8 @@ from opscope.base import (
     find_tool,
     has_tool,
 )
+from opscope.case import CompileOptions
 from opscope.pipeline._ascend_input import input_kind, is_tagged, tag_entry
-from opscope.pipeline._run import CompileOptions
 from opscope.socs import SOCS, Soc, find_soc
 
 _TIMING = ("--mlir-timing", "--mlir-timing-display=list")

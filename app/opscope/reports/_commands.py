@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from opscope.accuracy import Criteria, ReadOptions
+from opscope.case import Criteria, ReadOptions
 from opscope.check import CheckResult
 
 
@@ -28,7 +28,7 @@ def check_command(result: CheckResult) -> str:
         request.golden_options,
         request.launch,
     )
-    words = ["check", _absolute(request.path), *_flag("device", result.device)]
+    words = ["check", _absolute(request.source), *_flag("device", result.device)]
     words += _flag("all-stages", request.all_stages)
     words += _flag("repeat", request.repeat if request.repeat > 1 else None)
     if result.device != "iree" or request.all_stages:
@@ -38,21 +38,23 @@ def check_command(result: CheckResult) -> str:
             *_flag("block-dim", compiling.block_dim),
         )
         words += _flag("flag", shlex.join(compiling.flags))
-    words += _flag("timeout", compiling.time_limit)
+    words += _flag("timeout", compiling.timeout)
     words += (*_flag("entry", golden.entry), *_flag("seed", golden.seed))
     words += (word for size in golden.dims for word in _flag("dim", size))
     for name in golden.distributions:
         words += _flag("distribution", name or "auto")
     words += _flag("float64", golden.float64)
-    words += _flag("golden-script", golden.script and _absolute(golden.script))
+    words += _flag(
+        "golden-script", golden.golden_script and _absolute(golden.golden_script)
+    )
     words += _flag("grid", launch.grid if launch.programs > 1 else None)
-    for name, values in (("scalar", launch.scalars), ("buffer", launch.buffer_sizes)):
+    for name, values in (("scalar", launch.scalars), ("buffer", launch.buffers)):
         words += (w for at, v in values.items() for w in _flag(name, f"{at}={v}"))
     words += _flags(request.criteria)
-    if any(golden.files):
+    if any(golden.inputs):
         words += (
             "--inputs",
-            *(_absolute(spec) if spec else "-" for spec in golden.files),
+            *(_absolute(spec) if spec else "-" for spec in golden.inputs),
         )
     return command_line(*words)
 

@@ -8,12 +8,12 @@ from typing import Protocol
 from opscope.accuracy import Comparison, load_pair
 from opscope.base import OpscopeError, Task
 from opscope.check import CheckResult
+from opscope.devices.simulator import StageCheck
 from opscope.reports._commands import check_command, compare_command
 from opscope.reports._document import Section, Table, TensorDetail
 from opscope.reports._plots import Sample, error_chart, heatmaps
-from opscope.simulate import StageCheck
 from opscope.tensors import Array, dtype_of, format_shape
-from opscope.triage import Triage
+from opscope.tools.triage import Triage
 
 _METRICS = ("Elements", "Mismatches", "Max abs error", "Cosine")
 
@@ -93,12 +93,12 @@ def check_section(result: CheckResult, *, task: Task) -> Section:
         notes.append("The kernel had unsaved edits; the command below reads its file.")
     commands = result.run.commands if result.run else ()
     return Section(
-        f"Check of {request.path.name}",
+        f"Check of {request.source.name}",
         result.passed,
         result.headline,
         check_command(result),
         (
-            ("Kernel", f"@{golden.entry} in {request.path}"),
+            ("Kernel", f"@{golden.entry} in {request.source}"),
             ("Device", result.device_label),
             ("Golden", golden.label),
             ("Inputs", "\n".join(described)),
@@ -140,7 +140,7 @@ def triage_section(triage: Triage, *, task: Task) -> Section:
     details = []
     if shown and shown.comparison:
         with contextlib.suppress(OpscopeError):  # the files may have gone since
-            pair = load_pair(shown.pair.golden, shown.pair.actual, request.options)
+            pair = load_pair(shown.pair.golden, shown.pair.actual, request.read_options)
             name, found = shown.pair.name, shown.comparison
             details.append(_detail(name, pair.golden, pair.actual, found, task))
     samples = (
@@ -161,15 +161,15 @@ def triage_section(triage: Triage, *, task: Task) -> Section:
         for r in triage.rows
     )
     return Section(
-        f"Triage of {request.actual.absolute().name}",
+        f"Triage of {request.source.absolute().name}",
         triage.passed,
         triage.headline,
         compare_command(
-            request.golden, request.actual, request.criteria, request.options
+            str(request.golden), request.source, request.criteria, request.read_options
         ),
         (
             ("Golden", str(request.golden)),
-            ("Actual", str(request.actual)),
+            ("Actual", str(request.source)),
             ("Standard", request.criteria.name),
             ("Tensors", triage.tally),
         ),

@@ -9,19 +9,20 @@ from typing import Literal, Self
 from opscope.accuracy import Comparison, load_pair
 from opscope.base import OpscopeError, Task
 from opscope.check import CheckResult
+from opscope.project import SavedCase
 from opscope.reports._commands import command_line, compare_command
 from opscope.reports._document import Section, Table, write_report
 from opscope.reports._junit import JUnitCase, write_junit
 from opscope.reports._sections import check_section, compare_section, triage_section
-from opscope.triage import Triage
-from opscope.workspace import Case, CaseResult, CompareRequest
+from opscope.tools.run_workspace import CaseResult
+from opscope.tools.triage import Triage
 
 
 @dataclass(frozen=True)
 class CaseSummary:
     """Holds no tensor, so that those of one case can go before the next runs."""
 
-    case: Case
+    case: SavedCase
     verdict: Literal["passed", "failed", "error", "skipped"] = "skipped"
     message: str = "not run"
     seconds: float = 0.0
@@ -98,10 +99,10 @@ def _section(result: CaseResult, task: Task) -> Section | None:
         return check_section(outcome, task=task)
     if isinstance(outcome, Triage):
         return triage_section(outcome, task=task)
-    if isinstance(outcome, Comparison) and isinstance(request, CompareRequest):
+    if isinstance(outcome, Comparison) and request.golden:
         with contextlib.suppress(OpscopeError):  # the files may have gone since
-            names = (request.golden, request.actual)
-            pair = load_pair(*names, request.options)
-            command = compare_command(*names, request.criteria, request.options)
+            names = (str(request.golden), str(request.source))
+            pair = load_pair(*names, request.read_options)
+            command = compare_command(*names, request.criteria, request.read_options)
             return compare_section(names, pair, outcome, command, task=task)
     return None

@@ -15,7 +15,7 @@ import numpy as np
 
 from opscope.base import UnsupportedError
 from opscope.interpret import Buffer
-from opscope.ir import DialectType, Operation, ScalarType, ShapedType, Type
+from opscope.mlir.ir import DialectType, Operation, ScalarType, ShapedType, Type
 from opscope.simulate._host import Host, parts_of
 from opscope.simulate._signature import (
     GRID_ARGUMENTS,

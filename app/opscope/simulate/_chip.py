@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from opscope.base import Task
+from opscope.case import Launch
 from opscope.interpret import Buffer, FaultKind, Machine, Memory, Program
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.simulate._hazards import Hazard, Site
-from opscope.simulate._launch import Launch
 from opscope.simulate._shadow import Access, CoreId, Shadow
 
 MAX_HAZARDS = 20

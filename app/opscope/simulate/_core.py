@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from opscope.interpret import Buffer, Fault, Machine, Memory, is_undefined
-from opscope.ir import Operation, Type
+from opscope.mlir.ir import Operation, Type
 from opscope.simulate._chip import Chip
 from opscope.simulate._hazards import Hazard
 from opscope.simulate._noise import decomposed, disturbed, is_decomposed, junk
 from opscope.simulate._pipes import Clock, Pipes
+from opscope.simulate._scheduler import Turns
 from opscope.simulate._shadow import (
     ANONYMOUS,
     UNWRITTEN,
@@ -22,7 +23,6 @@ from opscope.simulate._shadow import (
     addresses_where,
     distinct,
 )
-from opscope.simulate._turns import Turns
 from opscope.tensors import Array
 
 # A pipe that never waits for another would otherwise remember reads without end.

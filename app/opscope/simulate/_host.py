@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from opscope.base import UnsupportedError
+from opscope.case import MAX_BLOCKS
 from opscope.interpret import Buffer, is_undefined
-from opscope.ir import Module, Operation
+from opscope.mlir.ir import Module, Operation
 from opscope.simulate._chip import Chip
 from opscope.simulate._core import Core, Team
-from opscope.simulate._launch import MAX_BLOCKS
 from opscope.simulate._shadow import CoreId
 from opscope.simulate._signature import role_of, word
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opscope.interpret.torch import TABLE
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.tensors import Array, dtype_of, spacing
 
 # Other orders of a sum and polynomials for functions cost float32 a few ULP. Narrower

@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 
 # A pipe of a core.
 Agent = tuple[Hashable, str]

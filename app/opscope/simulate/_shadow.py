@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opscope.interpret import Buffer, Memory
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.simulate._pipes import Agent
 from opscope.tensors import Array
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from opscope.ir import Module, Operation, ShapedType, Type
+from opscope.mlir.ir import Module, Operation, ShapedType, Type
 
 # Arguments that the runtime supplies, by ``hacc.arg_type``.
 RUNTIME_ROLES = frozenset(

@@ -7,7 +7,7 @@ from typing import Any
 
 from opscope.base import Task, UnsupportedError
 from opscope.interpret import Buffer, Fault, Program
-from opscope.ir import Module, Operation
+from opscope.mlir.ir import Module, Operation
 from opscope.simulate._binding import Call, as_expected
 from opscope.simulate._chip import Chip, Conditions
 from opscope.simulate._hazards import Hazard

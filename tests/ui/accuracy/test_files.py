@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
-from opscope.accuracy import Criteria, ReadOptions
+from opscope.case import Criteria, ReadOptions
 from opscope.ui.accuracy import show_files
 
 

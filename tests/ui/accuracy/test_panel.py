@@ -7,7 +7,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
-from opscope.accuracy import STANDARDS, Context, Criteria
+from opscope.accuracy import STANDARDS, Context
+from opscope.case import Criteria
 from opscope.ui.accuracy import show_arrays, shown_pair, use_tiling
 
 

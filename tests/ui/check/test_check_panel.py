@@ -13,7 +13,7 @@ from tests.check.samples import (
     settings_with,
 )
 
-from opscope.accuracy import Criteria
+from opscope.case import Criteria
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pygments.token import Error
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication

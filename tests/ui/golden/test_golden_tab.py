@@ -67,7 +67,7 @@ def test_chosen_inputs_are_shown_saved_and_kept_for_check(
 
     workbench.tabs.close_view(view)
     options = options_for(workbench, path)
-    assert (options.dims, options.files) == ((5,), ("", str(file)))
+    assert (options.dims, options.inputs) == ((5,), ("", str(file)))
 
 
 def test_the_saved_script_serves_as_ones_own(view, click, pick, tmp_path):

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from opscope.devices._iree import IreeDevice
-from opscope.matmul import load_suite
+from opscope.tools.matmul import load_suite
 from opscope.ui.pipeline import pipeline_panel
 
 

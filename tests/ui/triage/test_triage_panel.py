@@ -3,7 +3,7 @@ import csv
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
-from tests.triage.conftest import msprobe  # noqa: F401
+from tests.tools.triage.conftest import msprobe  # noqa: F401
 
 LEFT = Qt.MouseButton.LeftButton
 

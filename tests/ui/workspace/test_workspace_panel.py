@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from tests.check.samples import RIGHT, SWAP, settings_with
 
-from opscope.golden import GoldenOptions
+from opscope.case import GoldenOptions
+from opscope.project import annotate_case, load_workspace
 from opscope.ui.golden import options_for, set_options
-from opscope.workspace import annotate_case, load_workspace
 
 X = np.linspace(1, 2, 100, dtype=np.float32)
 TEXT = """\

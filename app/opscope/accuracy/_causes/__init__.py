@@ -1,6 +1,6 @@
 """Naming where and why a result is wrong.
 
-A test is a function of a `Case` that yields causes; a new one is one entry below.
+A test is a function of a `Evidence` that yields causes; a new one is one entry below.
 """
 
 import dataclasses
@@ -19,19 +19,17 @@ from opscope.accuracy._causes import (
     _regions,
     _reinterpret,
 )
-from opscope.accuracy._causes._case import Case, Cause, Test
+from opscope.accuracy._causes._evidence import Cause, Evidence, Test
 from opscope.accuracy._causes._lines import lines_of
 from opscope.accuracy._rules import percent
 from opscope.tensors import is_complex
-
-__all__ = ["Case", "Cause", "find_causes"]
 
 _MAX_CAUSES = 3
 _WORTH_NAMING = 0.4
 _ACCOUNTS_FOR_ALL = 0.98
 
 
-def _located(case: Case) -> Iterator[Cause]:
+def _located(case: Evidence) -> Iterator[Cause]:
     """The tightest regions. All but the best are marked down as alternatives."""
     regions = [*_patterns.both_tails(case), *_patterns.tile_grid(case)]
     regions += _patterns.shared_cache_lines(case)
@@ -77,7 +75,7 @@ _NUMERIC: tuple[Test, ...] = (
 _ON_A_PASS: tuple[Test, ...] = (_precision.slight_scale, _precision.rounding)
 
 
-def find_causes(case: Case) -> tuple[Cause, ...]:
+def find_causes(case: Evidence) -> tuple[Cause, ...]:
     """At most three, best first."""
     is_real = not (is_complex(case.golden) or is_complex(case.actual))
 
@@ -101,11 +99,11 @@ def find_causes(case: Case) -> tuple[Cause, ...]:
         return _ranked(case) or (_unexplained(case),)
 
 
-def _best(case: Case) -> float:
+def _best(case: Evidence) -> float:
     return max((cause.strength for cause in case.found), default=0)
 
 
-def _ranked(case: Case) -> tuple[Cause, ...]:
+def _ranked(case: Evidence) -> tuple[Cause, ...]:
     repeatable = case.context.second_run is not None and not case.has(
         "stale", strength=0.99
     )
@@ -118,7 +116,7 @@ def _ranked(case: Case) -> tuple[Cause, ...]:
     return tuple(best.values())[:_MAX_CAUSES]
 
 
-def _unexplained(case: Case) -> Cause:
+def _unexplained(case: Evidence) -> Cause:
     if case.count == 1:
         _, g, a = case.wrong
         return Cause(

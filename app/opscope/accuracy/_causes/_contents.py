@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, mostly, rms
+from opscope.accuracy._causes._evidence import Cause, Evidence, mostly, rms
 from opscope.accuracy._elements import spread, take, widen
 from opscope.tensors import Array, bits_of
 
 _WRAP_POWERS = (32, 31, 24, 16, 15, 8)
 
 
-def unwritten(case: Case) -> Iterator[Cause]:
+def unwritten(case: Evidence) -> Iterator[Cause]:
     computed = case.has("underflow", "overflow", "narrow-accumulator", strength=0.9)
     if computed or not case.is_regional:
         return
@@ -40,7 +40,7 @@ def unwritten(case: Case) -> Iterator[Cause]:
             yield Cause("unwritten", summary, 0.5, "density")
 
 
-def _nothing_computed(case: Case, value: float) -> Iterator[Cause]:
+def _nothing_computed(case: Evidence, value: float) -> Iterator[Cause]:
     if not case.context.inputs or case.context.previous is None:
         yield Cause(
             "not-computed",
@@ -60,7 +60,7 @@ def _correlation(g: Array, a: Array) -> float:
     return float(np.vdot(g, a).real / g.size / scale) if scale else 0.0
 
 
-def _is_junk(case: Case) -> bool:
+def _is_junk(case: Evidence) -> bool:
     """Unrelated to the golden, and with many values far outside its range."""
     g, a = case.wrong.finite()[1:]
     if a.size < 4 or case.has("dtype", "scale", "bias", strength=0.9):
@@ -75,7 +75,7 @@ def _is_junk(case: Case) -> bool:
     return mostly(outside, 0.25)
 
 
-def not_computed(case: Case) -> Iterator[Cause]:
+def not_computed(case: Evidence) -> Iterator[Cause]:
     context, wrong = case.context, case.wrong
     suspects = {f"input {n}": x for n, x in enumerate(context.inputs)}
     if context.previous is not None:
@@ -93,7 +93,7 @@ def not_computed(case: Case) -> Iterator[Cause]:
             yield Cause(kind, f"the wrong elements equal {name}", 0.97, "actual")
 
 
-def race(case: Case) -> Iterator[Cause]:
+def race(case: Evidence) -> Iterator[Cause]:
     if (second := case.context.second_run) is None:
         return
     wrong = case.wrong
@@ -111,7 +111,7 @@ def race(case: Case) -> Iterator[Cause]:
         )
 
 
-def wrapped_writes(case: Case) -> Iterator[Cause]:
+def wrapped_writes(case: Evidence) -> Iterator[Cause]:
     """An index that wraps reads the beginning again, or overwrites it."""
     wrong = case.wrong
     units = dict.fromkeys([(1, "elements"), (case.element_bytes, "bytes")])

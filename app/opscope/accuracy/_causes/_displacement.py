@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, mostly, plural
+from opscope.accuracy._causes._evidence import Cause, Evidence, mostly, plural
 from opscope.accuracy._causes._readings import Reading, Repitched, Shifted, Side
 from opscope.accuracy._causes._regions import COPY_BYTES
 from opscope.accuracy._causes._reinterpret import confirmed
@@ -23,7 +23,7 @@ _NEEDLE = 24
 class _Finder:
     """Looks up runs of one side's values in the other side, near where they are."""
 
-    def __init__(self, case: Case, haystack: Side) -> None:
+    def __init__(self, case: Evidence, haystack: Side) -> None:
         self._case = case
         pair = (case.actual, case.golden)
         self._needles, self._haystack = pair if haystack == "golden" else pair[::-1]
@@ -60,7 +60,7 @@ class _Finder:
         return self._window
 
 
-def displaced(case: Case) -> Iterator[Cause]:
+def displaced(case: Evidence) -> Iterator[Cause]:
     if case.filler is not None or case.count < 4:
         return
     finder = _Finder(case, "golden")
@@ -73,7 +73,7 @@ def displaced(case: Case) -> Iterator[Cause]:
         yield from pitches or _repeated(case, finder, votes)
 
 
-def _shifted(case: Case, votes: "collections.Counter[int]") -> Iterator[Cause]:
+def _shifted(case: Evidence, votes: "collections.Counter[int]") -> Iterator[Cause]:
     strides = [math.prod(case.shape[axis:]) for axis in range(len(case.shape))]
     lags = [lag for lag, _ in votes.most_common(6)]
     # Whole rows or batches may lie beyond the search's reach.
@@ -94,7 +94,7 @@ def _shifted(case: Case, votes: "collections.Counter[int]") -> Iterator[Cause]:
         yield from _shift_or_stale(case, cause, cause.reading)
 
 
-def _move(case: Case, lag: int, period: int) -> str:
+def _move(case: Evidence, lag: int, period: int) -> str:
     row = case.shape[-1]
     by_rows = len(case.shape) > 1 and row > 1 and lag % row == 0
     distance = (
@@ -104,7 +104,7 @@ def _move(case: Case, lag: int, period: int) -> str:
     return f"moved {distance} {'earlier' if lag > 0 else 'later'}{within}"
 
 
-def _shift_or_stale(case: Case, shift: Cause, reading: Shifted) -> Iterator[Cause]:
+def _shift_or_stale(case: Evidence, shift: Cause, reading: Shifted) -> Iterator[Cause]:
     """An offset error moves everything. A buffer read too soon leaves its source."""
     lag, flat = reading.lag, case.wrong.flat
     source = flat + lag
@@ -131,7 +131,7 @@ def _shift_or_stale(case: Case, shift: Cause, reading: Shifted) -> Iterator[Caus
             yield dataclasses.replace(stale, strength=shift.strength - 0.3)
 
 
-def _pitches(case: Case, in_golden: _Finder) -> Iterator[Reading]:
+def _pitches(case: Evidence, in_golden: _Finder) -> Iterator[Reading]:
     """Row 1 is the first to be misplaced, by exactly the error in the pitch."""
     finders: dict[Side, _Finder] = {"golden": in_golden}
     finders["actual"] = _Finder(case, "actual")
@@ -152,7 +152,7 @@ def _pitches(case: Case, in_golden: _Finder) -> Iterator[Reading]:
                     yield Repitched(title, side, width, pitch, period)
 
 
-def only_first_row(case: Case) -> Iterator[Cause]:
+def only_first_row(case: Evidence) -> Iterator[Cause]:
     """A pitch so wrong that no other row is anywhere to be found."""
     width = case.shape[-1] if len(case.shape) > 1 else 0
     if width < 8 or case.size < 4 * width or case.has("pitch", "shift", "stale"):
@@ -166,7 +166,7 @@ def only_first_row(case: Case) -> Iterator[Cause]:
 
 
 def _repeated(
-    case: Case, finder: _Finder, votes: "collections.Counter[int]"
+    case: Evidence, finder: _Finder, votes: "collections.Counter[int]"
 ) -> Iterator[Cause]:
     """Blocks that each repeat another part of the golden, at their own distances."""
     left = wrong = case.wrong.thinned(4096)

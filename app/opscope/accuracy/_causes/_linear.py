@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, Sample, mostly, rms
+from opscope.accuracy._causes._evidence import Cause, Evidence, Sample, mostly, rms
 from opscope.accuracy._causes._readings import Rescaled
 from opscope.accuracy._elements import spread
 from opscope.accuracy._rules import percent
@@ -25,7 +25,7 @@ class _Fit(NamedTuple):
     residual: float
 
 
-def _fit(case: Case, sample: Sample, groups: Array, terms: str) -> _Fit | None:
+def _fit(case: Evidence, sample: Sample, groups: Array, terms: str) -> _Fit | None:
     """Least squares per group; None unless that leaves little more than rounding."""
     _, groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
     testable = counts[groups] >= len(terms.split()) + 2 + (counts.size > 1)
@@ -63,7 +63,7 @@ def _fit(case: Case, sample: Sample, groups: Array, terms: str) -> _Fit | None:
     return _Fit(scale, bias, residual)
 
 
-def _groupings(case: Case, flat: Array) -> Iterator[tuple[str, Array]]:
+def _groupings(case: Evidence, flat: Array) -> Iterator[tuple[str, Array]]:
     yield "", np.zeros_like(flat)
     rank = len(case.shape)
     if rank > 1:
@@ -86,7 +86,7 @@ def _groupings(case: Case, flat: Array) -> Iterator[tuple[str, Array]]:
         yield f"block of {size}", flat // size
 
 
-def scale_or_bias(case: Case) -> Iterator[Cause]:
+def scale_or_bias(case: Evidence) -> Iterator[Cause]:
     if case.filler is not None and np.unique(case.wrong.g).size > 1:
         return
     overall, wrong = case.overall.finite(), case.wrong.finite()
@@ -115,7 +115,7 @@ def scale_or_bias(case: Case) -> Iterator[Cause]:
             return
 
 
-def slight_bias(case: Case) -> Iterator[Cause]:
+def slight_bias(case: Evidence) -> Iterator[Cause]:
     """An offset too near the rounding for a fit. Only values near 0 mismatch."""
     _, g, a = case.overall.finite()
     errors = a - g
@@ -128,7 +128,7 @@ def slight_bias(case: Case) -> Iterator[Cause]:
         yield Cause("bias", summary, 0.9, "density")
 
 
-def _mends(case: Case, wrong: Sample, fit: _Fit) -> bool:
+def _mends(case: Evidence, wrong: Sample, fit: _Fit) -> bool:
     left = np.abs(wrong.a - fit.scale[0] * wrong.g - fit.bias[0])
     return not left.size or mostly(left < 0.7 * np.abs(wrong.a - wrong.g), 0.8)
 
@@ -166,7 +166,7 @@ def _lost_like_terms(sample: Sample) -> Iterator[Cause]:
         yield Cause("lost-terms", summary, 0.82, "density")
 
 
-def lost_terms(case: Case) -> Iterator[Cause]:
+def lost_terms(case: Evidence) -> Iterator[Cause]:
     """What is left of a sum of random terms is uncorrelated with what was lost."""
     if case.filler is not None or case.has("scale", "bias") or not case.is_regional:
         return
@@ -206,7 +206,7 @@ def lost_terms(case: Case) -> Iterator[Cause]:
         yield Cause("lost-terms", summary, 0.82, "density")
 
 
-def dirty_padding(case: Case) -> Iterator[Cause]:
+def dirty_padding(case: Evidence) -> Iterator[Cause]:
     """Too few rows to show a rank, but the inputs are a product's, with K unaligned."""
     if len(case.shape) < 2 or not case.is_regional or case.has("lost-terms", "scale"):
         return
@@ -230,7 +230,7 @@ def _slope(x: Array, y: Array) -> float:
     return float(x @ y / (x @ x)) if x.any() else 0.0
 
 
-def _low_rank(case: Case) -> int:
+def _low_rank(case: Evidence) -> int:
     """Each term of a matrix product adds one to the rank."""
     if len(case.shape) < 2:
         return 0

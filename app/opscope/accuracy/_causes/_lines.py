@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case
+from opscope.accuracy._causes._evidence import Evidence
 from opscope.accuracy._context import Edges
 from opscope.tensors import Array
 
@@ -64,7 +64,7 @@ class Line:
         )
 
 
-def lines_of(case: Case) -> Iterator[Line]:
+def lines_of(case: Evidence) -> Iterator[Line]:
     """For each axis, each group of leading axes and each group of trailing ones."""
     rank = len(case.shape)
     spans = [(axis, axis + 1) for axis in range(rank)]
@@ -90,7 +90,7 @@ def _noun(first: int, last: int, rank: int) -> str:
     return f"positions in axes {first} to {last - 1}"
 
 
-def _line(case: Case, axis: int | None, noun: str, length: int, step: int) -> Line:
+def _line(case: Evidence, axis: int | None, noun: str, length: int, step: int) -> Line:
     rest, inner = np.divmod(case.positions, step)
     outer, index = np.divmod(rest, length)
     positions, counts = np.unique(index, return_counts=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, distinct, mostly, plural
+from opscope.accuracy._causes._evidence import Cause, Evidence, distinct, mostly, plural
 from opscope.accuracy._causes._lines import Line
 from opscope.accuracy._causes._regions import (
     COPY_BYTES,
@@ -23,7 +23,7 @@ _CACHE_LINE_BYTES = 64
 _TILE_SIZES = (512, 256, 128, 64, 32, 16, 8)
 
 
-def periodic(case: Case, line: Line) -> Iterator[Region]:
+def periodic(case: Evidence, line: Line) -> Iterator[Region]:
     if line.breadth < 0.9:
         return
     for period, is_known in _periods(case, line).items():
@@ -46,7 +46,7 @@ def periodic(case: Case, line: Line) -> Iterator[Region]:
         yield from (Region(cause, fill) for cause in fold.causes())
 
 
-def _periods(case: Case, line: Line) -> dict[int, bool]:
+def _periods(case: Evidence, line: Line) -> dict[int, bool]:
     """Lengths with which the runs may repeat, and whether each is a known one."""
     guesses = [
         line.length // cores for cores in USUAL_CORES if line.length % cores == 0
@@ -74,7 +74,7 @@ class _Fold:
 
     def __init__(
         self,
-        case: Case,
+        case: Evidence,
         line: Line,
         period: int,
         is_known: bool,
@@ -174,7 +174,7 @@ class _Fold:
         return f"{'each' if self.is_regular else 'a'} {self.block}"
 
 
-def shared_cache_lines(case: Case) -> Iterator[Region]:
+def shared_cache_lines(case: Evidence) -> Iterator[Region]:
     """Scalar writes go through a cache, whose lines two cores must not share."""
     per_line = int(_CACHE_LINE_BYTES / case.element_bytes)
     lines = distinct(case.positions // per_line)
@@ -195,7 +195,7 @@ def shared_cache_lines(case: Case) -> Iterator[Region]:
             return
 
 
-def both_tails(case: Case) -> Iterator[Region]:
+def both_tails(case: Evidence) -> Iterator[Region]:
     """An L: the partial tiles at the bottom and at the right."""
     if len(case.shape) < 2:
         return
@@ -219,7 +219,7 @@ def both_tails(case: Case) -> Iterator[Region]:
         yield Region(Cause("tail", summary, 0.9, tiling=tiling), fill)
 
 
-def tile_grid(case: Case) -> Iterator[Region]:
+def tile_grid(case: Evidence) -> Iterator[Region]:
     """Whole 2-d tiles, dealt out to the cores in row-major or column-major order."""
     if len(case.shape) < 2 or case.count < 64:
         return
@@ -268,7 +268,7 @@ def _one_cores_tiles(tiles: Array, total: int) -> str:
     return ""
 
 
-def aligned_blocks(case: Case, line: Line) -> Iterator[Region]:
+def aligned_blocks(case: Evidence, line: Line) -> Iterator[Region]:
     """Whole blocks here and there, in no order."""
     if line.starts.size < 2 or line.breadth < 0.9 or not line.is_outermost:
         return

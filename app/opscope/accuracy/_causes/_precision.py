@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, Sample, mostly, rms
+from opscope.accuracy._causes._evidence import Cause, Evidence, Sample, mostly, rms
 from opscope.accuracy._rules import percent
 from opscope.tensors import (
     Array,
@@ -23,11 +23,11 @@ _NARROW = tuple(
 _HF32_EPSILON = 2.0**-10
 
 
-def _nearest(case: Case, golden: Array) -> Array:
+def _nearest(case: Evidence, golden: Array) -> Array:
     return to_float64(round_to(golden, case.dtype))
 
 
-def rounding(case: Case) -> Iterator[Cause]:
+def rounding(case: Evidence) -> Iterator[Cause]:
     """Also tried on results that pass, so only an unmistakable pattern counts."""
     if dtype_of(case.actual) != case.dtype or case.dtype.kind == "bool":
         return
@@ -69,7 +69,7 @@ def rounding(case: Case) -> Iterator[Cause]:
         yield Cause("rounding", summary + f", and all go {way}" * bool(way), 0.6, "ulp")
 
 
-def _is_truncation(case: Case, g: Array, a: Array) -> bool:
+def _is_truncation(case: Evidence, g: Array, a: Array) -> bool:
     """Both signs, and every value short of a wider golden by less than an ULP."""
     short = (np.abs(g) - np.abs(a)) / spacing(g, case.dtype)
     return bool(((short >= 0) & (short < 1)).all() and (g < 0).any() and (g > 0).any())
@@ -80,12 +80,12 @@ def _even_side(golden: Array, actual: Array, step: Array) -> str:
     return next((n for n, x in sides.items() if (x / step % 2 == 0).all()), "")
 
 
-def _within_one_ulp(case: Case, sample: Sample) -> Array:
+def _within_one_ulp(case: Evidence, sample: Sample) -> Array:
     step = spacing(np.maximum(np.abs(sample.g), np.abs(sample.a)), case.dtype)
     return np.asarray(np.abs(sample.a - sample.g) <= step)
 
 
-def stalled_sum(case: Case) -> Iterator[Cause]:
+def stalled_sum(case: Evidence) -> Iterator[Cause]:
     """A running sum stops at the power of two where its terms are under half an ULP."""
     level = abs(case.filler or 0.0)
     if not case.dtype.is_float or level < 32 or math.frexp(level)[0] != 0.5:
@@ -100,7 +100,7 @@ def stalled_sum(case: Case) -> Iterator[Cause]:
         yield Cause("narrow-accumulator", summary, 0.96, "density")
 
 
-def too_narrow(case: Case) -> Iterator[Cause]:
+def too_narrow(case: Evidence) -> Iterator[Cause]:
     if not case.dtype.is_float or case.filler is not None or case.has("rounding"):
         return
     sample = (case.wrong if case.is_located else case.overall).finite()
@@ -150,7 +150,7 @@ def too_narrow(case: Case) -> Iterator[Cause]:
             yield Cause("narrow-intermediate", summary, 0.5, "ulp")
 
 
-def _coarser_grid(case: Case, sample: Sample) -> DType | None:
+def _coarser_grid(case: Evidence, sample: Sample) -> DType | None:
     for dtype in _NARROW:
         if dtype.epsilon > case.dtype.epsilon:
             on_grid = [
@@ -189,7 +189,7 @@ def _could_accumulate(dtype: DType, g: Array, a: Array, relative: float) -> bool
     return stalls or (grows and relative <= min(64 * dtype.epsilon, 0.3))
 
 
-def _hidden_rounding(case: Case, relative: float) -> Iterator[Cause]:
+def _hidden_rounding(case: Evidence, relative: float) -> Iterator[Cause]:
     """A wide result with no trace in its bits, but with errors of a telling size."""
     names = {"float32": 2.0**-23, "float16 or HF32": _HF32_EPSILON, "bfloat16": 2.0**-7}
     for name, epsilon in names.items():
@@ -204,7 +204,7 @@ def _hidden_rounding(case: Case, relative: float) -> Iterator[Cause]:
             return
 
 
-def slight_scale(case: Case) -> Iterator[Cause]:
+def slight_scale(case: Evidence) -> Iterator[Cause]:
     """A factor that hides inside the tolerance of a 16-bit type."""
     _, g, a = case.overall.finite()
     keep = np.abs(g) >= 2.0**case.dtype.min_exponent

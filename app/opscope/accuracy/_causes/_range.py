@@ -4,14 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import PLACES, Case, Cause, distinct, mostly, plural
+from opscope.accuracy._causes._evidence import (
+    PLACES,
+    Cause,
+    Evidence,
+    distinct,
+    mostly,
+    plural,
+)
 from opscope.accuracy._elements import widen
 from opscope.tensors import DTYPES, Array, dtype_named, is_complex, spacing
 
 _HALF = dtype_named("float16")
 
 
-def overflow(case: Case) -> Iterator[Cause]:
+def overflow(case: Evidence) -> Iterator[Cause]:
     wrong = case.wrong.where(np.isfinite(case.wrong.g))
     if not mostly(np.isfinite(case.wrong.g), 0.5):
         return
@@ -52,7 +59,7 @@ def overflow(case: Case) -> Iterator[Cause]:
             yield Cause("overflow", summary, 0.9, "actual")
 
 
-def _golden_saturates(case: Case, g: Array) -> bool:
+def _golden_saturates(case: Evidence, g: Array) -> bool:
     if case.dtype.kind not in ("int", "uint") or case.filler is not None:
         return False
     top = case.dtype.largest
@@ -63,7 +70,7 @@ def _golden_saturates(case: Case, g: Array) -> bool:
     )
 
 
-def _passed_through_half(case: Case, g: Array, a: Array) -> bool:
+def _passed_through_half(case: Evidence, g: Array, a: Array) -> bool:
     beyond = np.abs(g) > _HALF.largest
     capped = np.isinf(a) | (np.abs(a) == _HALF.largest)
     rounded = np.abs(a - g) <= spacing(g, _HALF)
@@ -79,7 +86,7 @@ def _held(values: Array) -> str:
     return " or ".join(name for name, flags in kinds.items() if flags.any())
 
 
-def _separates(low: Array, high: Array, case: Case) -> bool:
+def _separates(low: Array, high: Array, case: Evidence) -> bool:
     """Whether one threshold parts two groups, each too large for that to be luck."""
     if low.size < 8 or not high.size or (case.count < 3 and low.size < 200):
         return False
@@ -87,7 +94,7 @@ def _separates(low: Array, high: Array, case: Case) -> bool:
     return bool(overlap <= min(0.02, 0.25 * high.size / low.size + 1 / case.size))
 
 
-def _saturation(case: Case, g: Array, a: Array) -> str:
+def _saturation(case: Evidence, g: Array, a: Array) -> str:
     finite = np.abs(a[np.isfinite(a)])
     if not mostly(np.isfinite(a)) or not (level := float(np.median(finite))):
         return ""
@@ -123,7 +130,7 @@ def _wraparound(g: Array, a: Array) -> int:
     return 0
 
 
-def _dead_rows(case: Case, held: Array) -> Iterator[Cause]:
+def _dead_rows(case: Evidence, held: Array) -> Iterator[Cause]:
     """A reduction that overflows takes its whole row with it."""
     width = case.shape[-1] if len(case.shape) > 1 else 1
     rows = distinct(case.positions // width)
@@ -150,7 +157,7 @@ def _dead_rows(case: Case, held: Array) -> Iterator[Cause]:
         yield Cause("overflow", summary, 0.66, "actual")
 
 
-def _signs_of_division(case: Case) -> str:
+def _signs_of_division(case: Evidence) -> str:
     """Memory that was never written holds plain zeros, and nothing else among them."""
     _, g, a = case.wrong
     if np.isnan(a).any() and mostly(a == 0, 0.5):
@@ -161,7 +168,7 @@ def _signs_of_division(case: Case) -> str:
     return ""
 
 
-def _large_inputs(case: Case, rows: Array, width: int) -> str:
+def _large_inputs(case: Evidence, rows: Array, width: int) -> str:
     for number, tensor in enumerate(case.context.inputs):
         if tensor.shape != case.shape:
             continue
@@ -178,7 +185,7 @@ def _large_inputs(case: Case, rows: Array, width: int) -> str:
     return ""
 
 
-def underflow(case: Case) -> Iterator[Cause]:
+def underflow(case: Evidence) -> Iterator[Cause]:
     wrong = case.wrong.finite()
     lost, kept = np.abs(wrong.g), np.abs(case.right.finite().g)
     if case.count < 2 or not lost.size or not np.isfinite(case.wrong.a).all():

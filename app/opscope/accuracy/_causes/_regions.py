@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, plural
+from opscope.accuracy._causes._evidence import Cause, Evidence, plural
 from opscope.accuracy._causes._lines import Line
 from opscope.accuracy._context import Tiling
 from opscope.tensors import Array
@@ -38,7 +38,7 @@ def tiling_along(line: Line, rank: int, tile: int = 0, block: int = 0) -> Tiling
     return Tiling(tile_edges=edges(tile), core_edges=edges(block), source="inferred")
 
 
-def one_run(case: Case, line: Line) -> Iterator[Region]:
+def one_run(case: Evidence, line: Line) -> Iterator[Region]:
     if line.starts.size != 1 or (
         line.could_start_at(0) and line.could_stop_at(line.length)
     ):
@@ -60,7 +60,7 @@ def _start_on(line: Line, unit: int) -> int | None:
     return start if start and line.could_start_at(start) else None
 
 
-def _tails(case: Case, line: Line) -> Iterator[Cause]:
+def _tails(case: Evidence, line: Line) -> Iterator[Cause]:
     rank, length = len(case.shape), line.length
 
     def tail(tile: int, start: int, strength: float) -> Cause:
@@ -113,7 +113,7 @@ def _tails(case: Case, line: Line) -> Iterator[Cause]:
         yield Cause("tail", f"{summary}, though no usual tile size fits", 0.68)
 
 
-def _short_copy(case: Case, line: Line) -> Iterator[Cause]:
+def _short_copy(case: Evidence, line: Line) -> Iterator[Cause]:
     size = line.length * case.element_bytes
     lost = size % COPY_BYTES
     start = int((size - lost) / case.element_bytes)
@@ -133,7 +133,7 @@ def _short_copy(case: Case, line: Line) -> Iterator[Cause]:
             )
 
 
-def _wraps(case: Case, line: Line) -> Iterator[Cause]:
+def _wraps(case: Evidence, line: Line) -> Iterator[Cause]:
     width = line.step * case.element_bytes
     limits = {}
     for power in (15, 24, 32, 31, 16):
@@ -175,7 +175,7 @@ def _splits(line: Line, cores: int, units: list[int]) -> Iterator[Array]:
         yield from (np.minimum(way * unit, length) for way in ways)
 
 
-def _slabs(case: Case, line: Line) -> Iterator[Cause]:
+def _slabs(case: Evidence, line: Line) -> Iterator[Cause]:
     hint = case.tiling
     known = line.edges(hint.core_edges)
     if hint.block and line.is_flat:
@@ -237,7 +237,7 @@ def _slab(line: Line, edges: Array, strength: float) -> Cause | None:
     )
 
 
-def _blocks(case: Case, line: Line) -> Iterator[Cause]:
+def _blocks(case: Evidence, line: Line) -> Iterator[Cause]:
     """One aligned block of a finer split, or the shares of several cores."""
     start, stop = int(line.starts[0]), int(line.stops[0])
     rank, span = len(case.shape), f"only {line.noun} {start:,} to {stop - 1:,}"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._case import Case, Cause, Sample, mostly
+from opscope.accuracy._causes._evidence import Cause, Evidence, Sample, mostly
 from opscope.accuracy._causes._readings import (
     Permuted,
     Reading,
@@ -37,7 +37,7 @@ _STORED_TYPES = (
 _FOUR_BIT_TYPES = "int4 uint4 float4_e2m1fn float4_e1m2"
 
 
-def reread(case: Case, reading: Reading, sample: Sample) -> tuple[Array, Array]:
+def reread(case: Evidence, reading: Reading, sample: Sample) -> tuple[Array, Array]:
     """Whether each pair matches in the new reading, and whether it exists in it."""
     on_golden = reading.side == "golden"
     values, exists = reading.values(
@@ -54,7 +54,9 @@ def reread(case: Case, reading: Reading, sample: Sample) -> tuple[Array, Array]:
     return tolerance.accepts(g, a) & exists, exists
 
 
-def confirmed(case: Case, kind: str, readings: Iterable[Reading]) -> Iterator[Cause]:
+def confirmed(
+    case: Evidence, kind: str, readings: Iterable[Reading]
+) -> Iterator[Cause]:
     """A cause for the reading that mends the most mismatches, if nearly all."""
     # Negative integers, read as floats, are all NaN.
     is_filled = case.filler is not None and (kind != "dtype" or case.filler == 0)
@@ -77,7 +79,7 @@ def confirmed(case: Case, kind: str, readings: Iterable[Reading]) -> Iterator[Ca
         yield _described(case, kind, best[1])
 
 
-def _described(case: Case, kind: str, reading: Reading) -> Cause:
+def _described(case: Evidence, kind: str, reading: Reading) -> Cause:
     matches, exists = reread(case, reading, case.overall)
     change = f"once the {reading.side} is {reading.title}"
     if matches.all():
@@ -92,7 +94,7 @@ def _described(case: Case, kind: str, reading: Reading) -> Cause:
     return Cause(kind, summary, 0.92, "actual", reading=reading)
 
 
-def wrong_dtype(case: Case) -> Iterator[Cause]:
+def wrong_dtype(case: Evidence) -> Iterator[Cause]:
     yield from confirmed(case, "dtype", _retypings(case))
     g, a = case.wrong.finite()[1:]
     if case.dtype.is_float and case.filler is None and np.unique(a).size > 2:
@@ -102,7 +104,7 @@ def wrong_dtype(case: Case) -> Iterator[Cause]:
             yield Cause("dtype", f"{summary}, as by an integer type", 0.9, "density")
 
 
-def _retypings(case: Case) -> Iterator[Reading]:
+def _retypings(case: Evidence) -> Iterator[Reading]:
     for side in _SIDES:
         own = dtype_of(getattr(case, side))
         names = _FOUR_BIT_TYPES if own.bits == 4 else _STORED_TYPES
@@ -120,11 +122,11 @@ def _retypings(case: Case) -> Iterator[Reading]:
             yield Retyped(title, "actual", stored, dtype)
 
 
-def wrong_layout(case: Case) -> Iterator[Cause]:
+def wrong_layout(case: Evidence) -> Iterator[Cause]:
     yield from confirmed(case, "layout", _unblockings(case))
 
 
-def _unblockings(case: Case) -> Iterator[Reading]:
+def _unblockings(case: Evidence) -> Iterator[Reading]:
     shape = case.shape
     usual = max(int(32 / case.element_bytes), 1)
     for side, c0 in itertools.product(_SIDES, dict.fromkeys([usual, *_BLOCK_SIZES])):
@@ -148,7 +150,7 @@ class _SwappedPairs(Reading):
         return flat ^ 1
 
 
-def _matrices(case: Case) -> Iterator[tuple[int, int]]:
+def _matrices(case: Evidence) -> Iterator[tuple[int, int]]:
     """The heights and widths of the matrices that a kernel may see in the tensor."""
     shape = tuple(size for size in case.shape if size > 1)
     if len(shape) < 2:  # raw data, whose true shape is unknown
@@ -182,7 +184,7 @@ def _inverse(order: Shape) -> Shape:
     return tuple(np.argsort(order).tolist())
 
 
-def transposed(case: Case) -> Iterator[Cause]:
+def transposed(case: Evidence) -> Iterator[Cause]:
     for cause in confirmed(case, "transpose", _transpositions(case)):
         yield cause
         assert isinstance(cause.reading, Permuted)
@@ -193,7 +195,7 @@ def transposed(case: Case) -> Iterator[Cause]:
             yield dataclasses.replace(cause, kind="layout", summary=summary)
 
 
-def _transpositions(case: Case) -> Iterator[Reading]:
+def _transpositions(case: Evidence) -> Iterator[Reading]:
     shape, size = case.shape, case.size
     moving = [axis for axis, length in enumerate(shape) if length > 1][-5:]
     for side in _SIDES:

@@ -11,8 +11,9 @@ import numpy as np
 from opscope.accuracy._chunk import Chunk
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take
-from opscope.accuracy._standards import Criteria
+from opscope.accuracy._standards import rule_of
 from opscope.accuracy._tolerance import default_tolerance
+from opscope.case import Criteria
 from opscope.tensors import Array, DType, Shape, dtype_of, is_complex
 
 MEASURES = {
@@ -72,7 +73,7 @@ class Survey:
         self.shape: Shape = golden.shape
         self.element_bytes = dtype_of(actual).bits / 8
         default = default_tolerance(golden, actual, context.resolution)
-        self._rule = criteria.rule(default, has_third=context.third is not None)
+        self._rule = rule_of(criteria, default, has_third=context.third is not None)
         self.tolerance = self._rule.tolerance
         self.value_range = self._value_range()
 

@@ -1,6 +1,6 @@
 """One module per dialect. Importing a module adds its ops to the table."""
 
-from opscope.interpret.dialects import (  # noqa: F401
+from opscope.interpret.dialects import (
     _arith,
     _control,
     _hfusion,

@@ -17,7 +17,7 @@ from opscope.interpret._numbers import (
     widened,
 )
 from opscope.interpret._registry import Step, builds, runs
-from opscope.ir import DenseElements, Operation, ShapedType
+from opscope.mlir.ir import DenseElements, Operation, ShapedType
 
 Function = Callable[..., Any]
 

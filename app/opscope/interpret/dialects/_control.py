@@ -21,7 +21,7 @@ from opscope.interpret._registry import (
     unsupported,
 )
 from opscope.interpret.dialects._scalar_loops import is_elementwise, run_at_once
-from opscope.ir import Block, Operation
+from opscope.mlir.ir import Block, Operation
 
 _ENDLESS_TRIPS = 2**31 - 1
 

@@ -29,7 +29,7 @@ from opscope.interpret.dialects._arith import COMPARISONS, elementwise
 from opscope.interpret.dialects._hivm_dma import exchange, store
 from opscope.interpret.dialects._linalg import apply_body
 from opscope.interpret.dialects._tensor import check_indices
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.tensors import Array
 
 ignore("hfusion.print", "hfusion.assert", "hfusion.barrier")

@@ -13,7 +13,7 @@ from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import convert, matmul
 from opscope.interpret._registry import groups, keyword, runs, unsupported
 from opscope.interpret.dialects._hivm_dma import fill_first, put
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.tensors import Array
 
 

@@ -19,7 +19,7 @@ from opscope.interpret.dialects._memref import (
     space_of,
 )
 from opscope.interpret.dialects._tensor import in_global_memory
-from opscope.ir import Operation, Value
+from opscope.mlir.ir import Operation, Value
 from opscope.tensors import Array
 
 _ATOMICS: dict[str, Callable[[Array, Array], Any]] = {

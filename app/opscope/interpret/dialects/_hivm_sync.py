@@ -6,7 +6,7 @@ import numpy as np
 
 from opscope.interpret._machine import Machine
 from opscope.interpret._registry import ignore, keyword, runs
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 
 ignore(
     "hivm.hir.dcci",

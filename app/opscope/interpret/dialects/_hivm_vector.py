@@ -26,7 +26,7 @@ from opscope.interpret.dialects._arith import COMPARISONS
 from opscope.interpret.dialects._hfusion import cast, gather
 from opscope.interpret.dialects._memref import space_of
 from opscope.interpret.dialects._tensor import pad
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.tensors import Array
 
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {

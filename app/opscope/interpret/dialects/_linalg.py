@@ -11,7 +11,7 @@ from opscope.interpret._numbers import widened
 from opscope.interpret._registry import Step, builds, runs
 from opscope.interpret.dialects._structured import Structured, projection
 from opscope.interpret.dialects._views import declared_shape
-from opscope.ir import AffineExpr, AffineMap, Operation
+from opscope.mlir.ir import AffineExpr, AffineMap, Operation
 
 _ELEMENTWISE = (
     "abs add ceil copy div div_unsigned elemwise_binary elemwise_unary erf exp fill "

@@ -25,7 +25,7 @@ from opscope.interpret.dialects._views import (
     kept_axes,
     shaped,
 )
-from opscope.ir import Operation, StridedLayout, Value
+from opscope.mlir.ir import Operation, StridedLayout, Value
 
 ignore("memref.dealloc", "memref.assume_alignment")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, Fault
-from opscope.ir import Operation, ScalarType
+from opscope.mlir.ir import Operation, ScalarType
 
 _ACCESSES = ("memref.load", "memref.store")
 _FEW_TRIPS = 4

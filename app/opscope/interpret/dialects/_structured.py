@@ -18,7 +18,7 @@ from opscope.interpret._memory import Fault
 from opscope.interpret._numbers import identity, is_float, reduce, unsigned, widened
 from opscope.interpret._registry import results, unsupported
 from opscope.interpret.dialects._tensor import check_indices
-from opscope.ir import AffineExpr, AffineMap, Operation, Value
+from opscope.mlir.ir import AffineExpr, AffineMap, Operation, Value
 from opscope.tensors import Array
 
 _MAX_POINTS_AT_ONCE = 1 << 24

@@ -21,7 +21,7 @@ from opscope.interpret.dialects._views import (
     expanded_shape,
     kept_axes,
 )
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 from opscope.tensors import Array
 
 

@@ -9,7 +9,7 @@ from opscope.interpret._registry import Step, builds, results, runs, unsupported
 from opscope.interpret.dialects._tensor import check_indices
 from opscope.interpret.torch._products import attention
 from opscope.interpret.torch._sorting import argsort
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 
 
 @runs("tm_tensor.scatter")

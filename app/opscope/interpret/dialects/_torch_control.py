@@ -4,7 +4,7 @@ from typing import Any
 
 from opscope.interpret._machine import Machine
 from opscope.interpret._registry import results, runs
-from opscope.ir import Operation
+from opscope.mlir.ir import Operation
 
 
 @runs("torch.prim.If")

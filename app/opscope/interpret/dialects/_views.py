@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._registry import groups, mixed
-from opscope.ir import Operation, ShapedType, Value
+from opscope.mlir.ir import Operation, ShapedType, Value
 
 
 class Window(NamedTuple):

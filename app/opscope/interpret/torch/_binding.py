@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from opscope import ir
 from opscope.base import InputError, OpscopeError, UnsupportedError
 from opscope.interpret._program import require_memory
 from opscope.interpret.torch import _mutation as mutation
@@ -17,6 +16,7 @@ from opscope.interpret.torch._footprint import largest_shape
 from opscope.interpret.torch._numbers import fitted
 from opscope.interpret.torch._scalars import ignore
 from opscope.interpret.torch._table import TABLE, Family, TorchOp, name_of
+from opscope.mlir import ir
 
 CONSTANTS = (
     *(f"torch.constant.{kind}" for kind in ("bool", "int", "float", "number")),

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope import ir
 from opscope.interpret.torch._numbers import Tensor, cast
 from opscope.interpret.torch._table import TABLE, Family, name_of
+from opscope.mlir import ir
 
 _MARK = re.compile(r"(?<=[^_])_(?=\.|$)|(?<=\.__)i(?=\w+__)")
 # The views that share their memory in NumPy as they do in PyTorch.

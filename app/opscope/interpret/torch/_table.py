@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, TypeVar
 
-from opscope import ir
+from opscope.mlir import ir
 
 # The importer's spelling of an op that the dialect lacks; its name is an attribute.
 OPERATOR = "torch.operator"

@@ -1,5 +1,3 @@
 """Reads an OpDef by interpreting its constructor; nothing is compiled or run."""
 
 from opscope.opinfo._opdef._reader import generate
-
-__all__ = ["generate"]

@@ -10,22 +10,12 @@ from opscope.ui.shell import View, Workbench
 from opscope.ui.widgets import Debounce, Details
 
 if TYPE_CHECKING:
-    from opscope.accuracy import Comparison, Context, Criteria, ReadOptions, Tiling
+    from opscope.accuracy import Comparison, Context, Tiling
+    from opscope.case import Criteria, ReadOptions
     from opscope.tensors import Array, Shape
     from opscope.ui.accuracy._panel import AccuracyPanel
     from opscope.ui.accuracy._session import ShownPair
     from opscope.ui.accuracy._view import AccuracyView
-
-__all__ = [
-    "AccuracyPanel",
-    "install",
-    "is_reinterpreted",
-    "make_panel",
-    "show_arrays",
-    "show_files",
-    "shown_pair",
-    "use_tiling",
-]
 
 
 class _Panels(QObject):
@@ -157,7 +147,7 @@ def show_files(
     activate: bool = True,
 ) -> "AccuracyView":
     """Compare two of ``FILE`` or ``FILE:NAME``, and again whenever they change."""
-    from opscope.accuracy import ReadOptions
+    from opscope.case import ReadOptions
     from opscope.ui.accuracy._reading import Files, name_of
 
     files = Files(str(golden), str(actual), options or ReadOptions())

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from opscope.accuracy import ReadOptions, load_pair
+from opscope.accuracy import load_pair
 from opscope.base import OpscopeError
+from opscope.case import ReadOptions
 from opscope.tensors import open_tensor
 from opscope.ui.accuracy import show_files
 from opscope.ui.accuracy._files_dialog import FilesDialog

@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from opscope.accuracy import ReadOptions
 from opscope.base import InputError
+from opscope.case import ReadOptions
 from opscope.tensors import DTYPES, LAYOUTS, find_dtype, parse_shape, split_spec
 from opscope.ui.accuracy._colours import colour_values, to_image
 from opscope.ui.accuracy._preview import Preview, SidePreview, preview

@@ -5,7 +5,8 @@ import math
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QWidget
 
-from opscope.accuracy import STANDARDS, Criteria
+from opscope.accuracy import STANDARDS
+from opscope.case import Criteria
 from opscope.tensors import format_shape
 from opscope.ui.accuracy._session import Judged
 from opscope.ui.accuracy._words import briefly, sentence

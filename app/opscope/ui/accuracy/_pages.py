@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QTabWidget, QWidget
 
-from opscope.accuracy import STANDARDS, Verdict, judge_all
+from opscope.accuracy import STANDARDS, StandardVerdict, judge_all
 from opscope.accuracy.plots import Distributions, Element, Survey, distributions
 from opscope.tensors import dtype_of, format_shape
 from opscope.ui.accuracy._charts import DensityPlot, Histograms, Profiles
@@ -56,7 +56,7 @@ def _element_columns(survey: Survey) -> list[Column[Element]]:
     ]
 
 
-_VERDICT_COLUMNS: list[Column[Verdict]] = [
+_VERDICT_COLUMNS: list[Column[StandardVerdict]] = [
     Column(
         "Standard",
         lambda v: STANDARDS[v.standard].title,
@@ -220,7 +220,7 @@ class Pages(QTabWidget):
                 check_for_cancel,
             )
 
-    def _on_judged(self, verdicts: tuple[Verdict, ...]) -> None:
+    def _on_judged(self, verdicts: tuple[StandardVerdict, ...]) -> None:
         self.standards.set_rows(sorted(verdicts, key=lambda v: v.passed is None))
         self._later[-1].setCurrentIndex(1)
 
@@ -244,5 +244,5 @@ class Pages(QTabWidget):
         self.picked.emit(element.flat)
         self.map.go_to(element.flat)
 
-    def _on_standard_activated(self, verdict: Verdict) -> None:
+    def _on_standard_activated(self, verdict: StandardVerdict) -> None:
         self.standard_chosen.emit(verdict.standard)

@@ -9,8 +9,9 @@ from typing import Any
 from PySide6.QtCore import QBuffer, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QStackedWidget, QWidget
 
-from opscope.accuracy import Cause, Comparison, Context, Criteria, Tiling
+from opscope.accuracy import Cause, Comparison, Context, Tiling
 from opscope.base import OpscopeError, write_atomically
+from opscope.case import Criteria
 from opscope.tensors import Array, Shape, dtype_of, format_shape
 from opscope.ui.accuracy._findings import Findings
 from opscope.ui.accuracy._header import Header

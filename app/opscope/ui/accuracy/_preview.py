@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opscope.accuracy import Pair, ReadOptions, load_pair
+from opscope.accuracy import Pair, load_pair
 from opscope.accuracy.plots import Projection
 from opscope.base import OpscopeError, Task
+from opscope.case import ReadOptions
 from opscope.tensors import (
     LAYOUTS,
     Array,

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from opscope.accuracy import Pair, ReadOptions, load_like, load_pair
+from opscope.accuracy import Pair, load_like, load_pair
 from opscope.base import InputError, Task, user_dir
+from opscope.case import ReadOptions
 from opscope.tensors import Array, split_spec
 
 FILE_FILTER = (

@@ -7,16 +7,10 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from opscope.accuracy import (
-    Cause,
-    Comparison,
-    Context,
-    Criteria,
-    Tiling,
-    compare,
-)
+from opscope.accuracy import Cause, Comparison, Context, Tiling, compare
 from opscope.accuracy.plots import Survey
 from opscope.base import InputError, OpscopeError, Task, UnsupportedError
+from opscope.case import Criteria
 from opscope.tensors import Array, Shape
 from opscope.ui.jobs import JobManager
 

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from PySide6.QtCore import QTimer
 
-from opscope.accuracy import Context, Criteria, Pair, ReadOptions
+from opscope.accuracy import Context, Pair
 from opscope.base import OpscopeError
+from opscope.case import Criteria, ReadOptions
+from opscope.project import POLL_SECONDS, fingerprint
 from opscope.tensors import AmbiguousMemberError, UndescribedError
 from opscope.ui.accuracy import make_panel
 from opscope.ui.accuracy._files_dialog import FilesDialog
@@ -13,7 +15,6 @@ from opscope.ui.accuracy._reading import Files, name_of
 from opscope.ui.accuracy._words import trouble
 from opscope.ui.shell import View, Workbench
 from opscope.ui.widgets import Banner, column
-from opscope.workspace import POLL_SECONDS, fingerprint
 
 
 class AccuracyView(View):

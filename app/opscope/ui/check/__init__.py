@@ -9,10 +9,9 @@ from opscope.ui.check._devices import DeviceChoice
 from opscope.ui.shell import Workbench
 
 if TYPE_CHECKING:
-    from opscope.check import CheckRequest, CheckResult
+    from opscope.case import Case
+    from opscope.check import CheckResult
     from opscope.ui.check._view import CheckView
-
-__all__ = ["current_request", "current_result", "install", "open_check", "show_check"]
 
 
 def install(workbench: Workbench) -> None:
@@ -60,7 +59,7 @@ def check_view(workbench: Workbench, path: Path) -> "CheckView":
     return workbench.show_view(("check", path), lambda: CheckView(workbench, path))
 
 
-def current_request(workbench: Workbench) -> "CheckRequest":
+def current_request(workbench: Workbench) -> "Case":
     """What Check would do for the current tab's kernel."""
     from opscope.ui.check._request import current_kernel, window_request
 
@@ -84,15 +83,15 @@ def _open_view(workbench: Workbench, path: Path) -> "CheckView | None":
     return cast("CheckView | None", workbench.tabs.find(("check", path.resolve())))
 
 
-def open_check(workbench: Workbench, request: "CheckRequest") -> None:
+def open_check(workbench: Workbench, request: "Case") -> None:
     """Make the request's choices the window's, and check."""
-    view = check_view(workbench, request.path)
+    view = check_view(workbench, request.source)
     view.take_choices(request)
     view.start(request)
 
 
 def show_check(workbench: Workbench, result: "CheckResult") -> None:
     """Show a result that was made elsewhere, so that Check goes on from it."""
-    view = check_view(workbench, result.request.path)
+    view = check_view(workbench, result.request.source)
     view.take_choices(dataclasses.replace(result.request, device=result.device))
     view.show_result(result)

@@ -36,7 +36,7 @@ class DeviceChoice(QObject):
 
     def _default(self) -> str:
         from opscope._default_device import default_device
-        from opscope.pipeline import CompileOptions
+        from opscope.case import CompileOptions
 
         bar = self._workbench.run_bar
         options = CompileOptions(bar.pipeline.name(), bar.soc.name())

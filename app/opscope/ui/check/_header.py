@@ -4,7 +4,8 @@ import functools
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
-from opscope.check import MAX_REPEATS, CheckResult
+from opscope.case import MAX_REPEATS
+from opscope.check import CheckResult
 from opscope.tensors import dtype_of, format_shape
 from opscope.ui import theme
 from opscope.ui.shell import Workbench

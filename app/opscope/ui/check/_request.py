@@ -1,11 +1,11 @@
-"""Between the window's choices and a `CheckRequest`, both ways."""
+"""Between the window's choices and a `Case`, both ways."""
 
 import shlex
 from pathlib import Path
 
 from opscope._default_device import default_device
 from opscope.base import InputError
-from opscope.check import CheckRequest
+from opscope.case import Case
 from opscope.socs import find_soc
 from opscope.ui.editor import MLIR, PLAIN, language_for
 from opscope.ui.golden import options_for, set_options
@@ -26,21 +26,21 @@ def current_kernel(workbench: Workbench) -> Path:
     return path
 
 
-def window_request(workbench: Workbench, path: Path) -> CheckRequest:
+def window_request(workbench: Workbench, path: Path) -> Case:
     editor = workbench.text_view(path)
     device = workbench.run_bar.options().device
-    return CheckRequest(
+    return Case(
         path,
         editor.text() if editor and editor.is_modified() else None,
-        device,
-        compile_options(workbench),
-        options_for(workbench, path),
-        launch_for(workbench, path),
+        device=device,
+        compile_options=compile_options(workbench),
+        golden_options=options_for(workbench, path),
+        launch=launch_for(workbench, path),
         all_stages=device == "simulator",
     )
 
 
-def set_window_choices(workbench: Workbench, request: CheckRequest) -> None:
+def set_window_choices(workbench: Workbench, request: Case) -> None:
     options = request.compile_options
     device = request.device or default_device(options, workbench.settings)
     flags = shlex.join(options.flags)
@@ -53,5 +53,5 @@ def set_window_choices(workbench: Workbench, request: CheckRequest) -> None:
             flags,
         )
     )
-    set_options(workbench, request.path, request.golden_options)
-    set_launch(workbench, request.path, request.launch)
+    set_options(workbench, request.source, request.golden_options)
+    set_launch(workbench, request.source, request.launch)

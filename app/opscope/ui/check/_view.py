@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog, QStackedWidget
 
-from opscope.accuracy import Criteria
 from opscope.base import OpscopeError, Problem
-from opscope.check import MAX_REPEATS, CheckRequest, CheckResult, check, judge_again
-from opscope.simulate import takes_buffers
+from opscope.case import MAX_REPEATS, Case, Criteria
+from opscope.check import CheckResult, check, judge_again
+from opscope.devices.simulator import takes_buffers
 from opscope.ui.accuracy import make_panel
 from opscope.ui.check._findings import banner_of, problems_of, status_of
 from opscope.ui.check._header import CheckHeader
@@ -58,7 +58,7 @@ class CheckView(View):
         self.panel.criteria_changed.connect(self._on_criteria)
         workbench.text_edited.connect(self._on_text_edited)
 
-    def start(self, request: CheckRequest | None = None) -> None:
+    def start(self, request: Case | None = None) -> None:
         """The plots of the last check stay, with their zoom, until new ones arrive."""
         workbench, settings = self.workbench, self.workbench.settings
         request = request or self.request()
@@ -86,7 +86,7 @@ class CheckView(View):
             self.header.runs.setValue(runs)
             self.start()
 
-    def take_choices(self, request: CheckRequest) -> None:
+    def take_choices(self, request: Case) -> None:
         set_window_choices(self.workbench, request)
         self._criteria, self._stages_chosen = request.criteria, True
         self.header.runs.setValue(request.repeat)
@@ -99,7 +99,7 @@ class CheckView(View):
     def closed(self) -> None:
         self._abandon()
 
-    def request(self) -> CheckRequest:
+    def request(self) -> Case:
         request, box = window_request(self.workbench, self.path), self.header.all_stages
         if not self._stages_chosen:
             box.setChecked(request.all_stages)
@@ -116,7 +116,7 @@ class CheckView(View):
             stop_following(self.workbench)
         self._job = None
 
-    def _begin(self, request: CheckRequest) -> None:
+    def _begin(self, request: Case) -> None:
         self._abandon()
         self._checked_text, self._has_early_result = request.text, False
         self.edited.hide()

@@ -14,18 +14,3 @@ from opscope.ui.editor._languages import (
     syntax_spans,
 )
 from opscope.ui.editor._saved_text import SavedText
-
-__all__ = [
-    "CPP",
-    "INI",
-    "MLIR",
-    "PLAIN",
-    "PYTHON",
-    "CodeEditor",
-    "Completion",
-    "EditorPane",
-    "Language",
-    "SavedText",
-    "language_for",
-    "syntax_spans",
-]

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
-from opscope.fusion import Graph, Node, node_caption
+from opscope.tools.fusion import Graph, Node, node_caption
 from opscope.ui.fusion._layout import lay_out
 from opscope.ui.theme import colours, on_theme_change
 from opscope.ui.widgets import tooltip

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from opscope.fusion import Graph
+from opscope.tools.fusion import Graph
 
 _GAP = 14.0
 _PORT_SPACING = 90.0  # between two operands of a node

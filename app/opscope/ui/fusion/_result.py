@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from opscope.fusion import Explanation, InputAccess, code_lines, notes, shape_text
+from opscope.tools.fusion import Explanation, InputAccess, code_lines, notes, shape_text
 from opscope.ui.editor import PYTHON, CodeEditor
 from opscope.ui.widgets import Column, Table, column, label, tooltip
 

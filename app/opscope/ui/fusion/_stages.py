@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from opscope.fusion import RULES, Explanation, Graph, headline
+from opscope.tools.fusion import RULES, Explanation, Graph, headline
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QLayout, QSplitter, QStackedWidget, QWidget
 
 from opscope.base import OpscopeError, call_in_child
-from opscope.fusion import CAVEAT, Explanation, explain_fusion, headline
+from opscope.tools.fusion import CAVEAT, Explanation, explain_fusion, headline
 from opscope.ui.editor import MLIR, CodeEditor
 from opscope.ui.fusion._result import ResultPane
 from opscope.ui.fusion._stages import Stage, list_stages

@@ -10,9 +10,7 @@ from opscope.base import InputError
 from opscope.ui.shell import TextView, Workbench
 
 if TYPE_CHECKING:
-    from opscope.golden import GoldenOptions
-
-__all__ = ["install", "options_for", "set_options"]
+    from opscope.case import GoldenOptions
 
 
 class _Goldens(QObject):
@@ -89,7 +87,7 @@ def install(workbench: Workbench) -> None:
 
 def options_for(workbench: Workbench, path: Path) -> "GoldenOptions":
     """What the user has chosen for the kernel at `path`."""
-    from opscope.golden import GoldenOptions
+    from opscope.case import GoldenOptions
 
     return _goldens(workbench).options.get(path.resolve(), GoldenOptions())
 

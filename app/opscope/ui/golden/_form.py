@@ -8,7 +8,7 @@ from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSpinBox, QWidget
 
-from opscope.golden import GoldenOptions
+from opscope.case import GoldenOptions
 from opscope.ui.widgets import label, row, tooltip
 
 _SIZES = QRegularExpression(r"(\d{1,12}[ ,，x×]+)*\d{0,12}")

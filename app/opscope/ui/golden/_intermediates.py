@@ -5,8 +5,9 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from opscope import ir
-from opscope.golden import GoldenOptions, ValueSummary, survey
+from opscope.case import GoldenOptions
+from opscope.golden import ValueSummary, survey
+from opscope.mlir import ir
 from opscope.ui.golden._columns import STATISTICS
 from opscope.ui.golden._values import open_line
 from opscope.ui.shell import View

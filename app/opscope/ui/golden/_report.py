@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from opscope import ir
 from opscope.base import OpscopeError, Settings, Task
+from opscope.case import GoldenOptions
 from opscope.golden import (
     Golden,
-    GoldenOptions,
     Statistics,
     compute_golden,
     export_script,
     statistics_of,
 )
+from opscope.mlir import ir
 from opscope.tensors import Array, dtype_of, format_shape
 from opscope.ui.shell import Source
 

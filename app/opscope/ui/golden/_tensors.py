@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QInputDialog, QWidget
 
-from opscope.golden import DISTRIBUTIONS, GoldenOptions
+from opscope.case import GoldenOptions
+from opscope.golden import DISTRIBUTIONS
 from opscope.ui.golden._columns import STATISTICS
 from opscope.ui.golden._form import captioned
 from opscope.ui.golden._report import TensorRow
@@ -82,7 +83,7 @@ class TensorsPage(QWidget):
         if tensor and tensor.is_input:
             own = slice(tensor.position, tensor.position + 1)
             name = "".join(self._options.distributions[own]) or "auto"
-            from_file = any(self._options.files[own])
+            from_file = any(self._options.inputs[own])
             index = -1 if from_file else self.distribution.findText(name)
             self.distribution.setCurrentIndex(index)
 
@@ -92,7 +93,7 @@ class TensorsPage(QWidget):
             self.edited.emit(
                 dataclasses.replace(
                     options,
-                    files=_with(options.files, at, file),
+                    inputs=_with(options.inputs, at, file),
                     distributions=_with(options.distributions, at, distribution),
                 )
             )

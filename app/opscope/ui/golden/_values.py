@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from opscope import ir
 from opscope.base import Task
-from opscope.golden import GoldenOptions, Intermediate, values_at
+from opscope.case import GoldenOptions
+from opscope.golden import Intermediate, values_at
+from opscope.mlir import ir
 from opscope.ui.shell import View, Workbench
 
 

@@ -8,7 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QTabWidget
 
 from opscope.base import OpscopeError, Task
-from opscope.golden import Golden, GoldenOptions, Intermediate, exact_outputs
+from opscope.case import GoldenOptions
+from opscope.golden import Golden, Intermediate, exact_outputs
 from opscope.tensors import list_members
 from opscope.ui.golden._form import OptionsForm
 from opscope.ui.golden._intermediates import IntermediatesPage
@@ -88,7 +89,7 @@ class GoldenView(View):
         self.options = options
         self.tensors.show_options(options)
         self.own_script_button.setText(
-            "Stop using my script" if options.script else "Use my own script…"
+            "Stop using my script" if options.golden_script else "Use my own script…"
         )
         self._expire("Computing…")
         self._refresh_soon.poke()
@@ -106,14 +107,14 @@ class GoldenView(View):
 
     def _switch_script(self) -> None:
         script = None
-        if not self.options.script:
+        if not self.options.golden_script:
             name, _ = QFileDialog.getOpenFileName(
                 self, "Run a golden script", str(self._path.parent), "Python (*.py)"
             )
             if not name:
                 return
             script = Path(name)
-        self._choose(dataclasses.replace(self.options, script=script))
+        self._choose(dataclasses.replace(self.options, golden_script=script))
 
     def _on_file_picked(self, name: str) -> None:
         self.workbench.jobs.start(
@@ -211,7 +212,7 @@ class GoldenView(View):
 
         def work(task: Task) -> list[Intermediate]:
             values = exact = (golden.inputs if tensor.is_input else golden.outputs)[at]
-            if not (tensor.is_input or options.script):
+            if not (tensor.is_input or options.golden_script):
                 exact = exact_outputs(module, golden, task=task)[at]
             return [Intermediate(tensor.name, values, exact)]
 

@@ -5,8 +5,6 @@ import functools
 from opscope.ui.help._pages import AboutView, GlossaryView, ShortcutsView
 from opscope.ui.shell import Workbench
 
-__all__ = ["install"]
-
 
 def install(workbench: Workbench) -> None:
     add = functools.partial(workbench.actions_.add, menu="Help")

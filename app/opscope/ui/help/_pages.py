@@ -19,7 +19,7 @@ from opscope.ui.widgets import (
 )
 
 if TYPE_CHECKING:
-    from opscope._doctor import Item
+    from opscope.tools.doctor import Item
 
 _EDITOR_KEYS = "In an editor, Tab indents; Esc and then Tab moves the focus on."
 
@@ -87,7 +87,7 @@ class AboutView(View):
         self._examine()
 
     def _examine(self) -> None:
-        from opscope._doctor import examine
+        from opscope.tools.doctor import examine
 
         self.workbench.jobs.start(
             "Look for tools",

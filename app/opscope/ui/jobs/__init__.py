@@ -3,5 +3,3 @@
 from opscope.ui.jobs._docks import JobList, JobStatus, LogView
 from opscope.ui.jobs._job import InternalError, Job
 from opscope.ui.jobs._manager import JobManager
-
-__all__ = ["InternalError", "Job", "JobList", "JobManager", "JobStatus", "LogView"]

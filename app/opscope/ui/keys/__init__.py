@@ -13,8 +13,6 @@ from opscope.ui.shell import Workbench
 if TYPE_CHECKING:
     from opscope.ui.keys._view import KeysView
 
-__all__ = ["CompiledEntry", "install", "show_compiled", "show_variant"]
-
 _SNIFFED_BYTES = 256 << 10
 _SIGNS = {
     **dict.fromkeys((".cpp", ".cc", ".cxx", ".cce", ".asc"), (b"__global__",)),

@@ -4,9 +4,16 @@ import dataclasses
 
 from PySide6.QtWidgets import QWidget
 
-from opscope.accuracy import Context, Criteria
-from opscope.matmul import STATUS_WORDS, Case, CaseResult, case_data, case_source
+from opscope.accuracy import Context
+from opscope.case import Criteria
 from opscope.pipeline import compile_source
+from opscope.tools.matmul import (
+    STATUS_WORDS,
+    MatmulCase,
+    MatmulResult,
+    case_data,
+    case_source,
+)
 from opscope.ui.accuracy import show_arrays
 from opscope.ui.matmul._grid import times
 from opscope.ui.pipeline import compile_options, pipeline_panel
@@ -20,8 +27,8 @@ class CaseBar(QWidget):
     def __init__(self, workbench: Workbench, parent: QWidget) -> None:
         super().__init__(parent)
         self._workbench = workbench
-        self._case: Case | None = None
-        self._result: CaseResult | None = None
+        self._case: MatmulCase | None = None
+        self._result: MatmulResult | None = None
         self._device = ""
         self.message = ElidedLabel(role="muted")
         self.source_button = button("MLIR", self._open_source, tip="Open the function")
@@ -38,7 +45,7 @@ class CaseBar(QWidget):
         self.setLayout(layout)
 
     def show_case(
-        self, case: Case | None, result: CaseResult | None, device: str
+        self, case: MatmulCase | None, result: MatmulResult | None, device: str
     ) -> None:
         self._case, self._result, self._device = case, result, device
         self.message.setText(

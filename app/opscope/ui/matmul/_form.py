@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from opscope.matmul import (
+from opscope.tools.matmul import (
     ACCUMULATE,
     KNOWN_TYPES,
     MAX_SEED,

@@ -11,7 +11,7 @@ from PySide6.QtCore import (
     Qt,
 )
 
-from opscope.matmul import STATUS_WORDS, Case, CaseResult
+from opscope.tools.matmul import STATUS_WORDS, MatmulCase, MatmulResult
 from opscope.ui.theme import colours, icon
 from opscope.ui.widgets import tooltip
 
@@ -27,7 +27,7 @@ _SEVERITY = {
 }
 
 
-def times(result: CaseResult) -> tuple[str, str]:
+def times(result: MatmulResult) -> tuple[str, str]:
     """The compile and the run time."""
     milliseconds = result.run_seconds * 1000
     decimals = 2 if milliseconds < 10 else 0
@@ -39,15 +39,15 @@ class ResultGrid(QAbstractTableModel):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.cases: Sequence[Case] = ()
-        self.results: dict[Case, CaseResult] = {}
-        self.waiting: set[Case] = set()
+        self.cases: Sequence[MatmulCase] = ()
+        self.results: dict[MatmulCase, MatmulResult] = {}
+        self.waiting: set[MatmulCase] = set()
         self._rows: list[str] = []
         self._columns: list[str] = []
-        self._places: dict[Case, tuple[int, int]] = {}
-        self._cells: dict[tuple[int, int], Case] = {}
+        self._places: dict[MatmulCase, tuple[int, int]] = {}
+        self._cells: dict[tuple[int, int], MatmulCase] = {}
 
-    def set_cases(self, cases: Sequence[Case]) -> None:
+    def set_cases(self, cases: Sequence[MatmulCase]) -> None:
         """The results of the cases that stay are kept."""
         self.beginResetModel()
         rows: dict[str, int] = {}
@@ -66,22 +66,22 @@ class ResultGrid(QAbstractTableModel):
         self.results = {c: r for c, r in self.results.items() if c in self._places}
         self.endResetModel()
 
-    def set_waiting(self, cases: Sequence[Case]) -> None:
+    def set_waiting(self, cases: Sequence[MatmulCase]) -> None:
         self.waiting = set(cases)
         self.results = {c: r for c, r in self.results.items() if c not in self.waiting}
         last = self.index(self.rowCount() - 1, self.columnCount() - 1)
         self.dataChanged.emit(self.index(0, 0), last)
 
-    def add_result(self, result: CaseResult) -> None:
+    def add_result(self, result: MatmulResult) -> None:
         self.waiting.discard(result.case)
         self.results[result.case] = result
         index = self.index_of(result.case)
         self.dataChanged.emit(index, index)
 
-    def case_at(self, index: Index) -> Case | None:
+    def case_at(self, index: Index) -> MatmulCase | None:
         return self._cells.get((index.row(), index.column()))
 
-    def index_of(self, case: Case) -> QModelIndex:
+    def index_of(self, case: MatmulCase) -> QModelIndex:
         return self.index(*self._places[case])
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -121,7 +121,7 @@ class ResultGrid(QAbstractTableModel):
         return None
 
 
-def _row_title(case: Case, flipped: bool) -> str:
+def _row_title(case: MatmulCase, flipped: bool) -> str:
     parts = (
         f"{case.shape}{' + C' * case.accumulate}",
         "transposed" * (flipped and case.transpose_rhs),

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView, QMenu, QPushButton, QTab
 
 from opscope.base import InputError, OpscopeError
 from opscope.devices import device_names, open_device
-from opscope.matmul import (
-    Case,
-    CaseResult,
+from opscope.tools.matmul import (
+    MatmulCase,
+    MatmulResult,
     Suite,
     emit_cases,
     load_suite,
@@ -125,14 +125,14 @@ class MatmulView(View):
         if self._plan():
             self._start([result.case for result in self._failures()])
 
-    def _failures(self) -> list[CaseResult]:
+    def _failures(self) -> list[MatmulResult]:
         return [result for result in self._results() if not result.passed]
 
-    def _results(self) -> list[CaseResult]:
+    def _results(self) -> list[MatmulResult]:
         results = self.grid.results
         return [results[case] for case in self.grid.cases if case in results]
 
-    def _start(self, cases: Sequence[Case]) -> None:
+    def _start(self, cases: Sequence[MatmulCase]) -> None:
         device = open_device(self.form.device.currentText(), self.workbench.settings)
         options = compile_options(self.workbench)
         self._running = True
@@ -148,7 +148,7 @@ class MatmulView(View):
         self.table.setFocus()
         self._refresh()
 
-    def _on_result(self, result: CaseResult) -> None:
+    def _on_result(self, result: MatmulResult) -> None:
         self.grid.add_result(result)
         self._refresh()
 

@@ -20,7 +20,7 @@ def install(workbench: Workbench) -> None:
         """Importing NumPy competes for the GIL; better now than at the first edit."""
         workbench.jobs.start(
             "Load the MLIR reader",
-            lambda _: importlib.import_module("opscope.ir"),
+            lambda _: importlib.import_module("opscope.mlir.ir"),
             owner=workbench,
             quiet=True,
         )

@@ -13,7 +13,7 @@ def verify(
     text: str, path: Path, settings: Settings, task: Task
 ) -> tuple[Problem, ...]:
     """Publishes the outline first."""
-    from opscope import ir  # imports NumPy, which start-up does without
+    from opscope.mlir import ir  # imports NumPy, which start-up does without
 
     task.publish(outline(text))
     try:

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from opscope.ui.shell import View, Workbench
 
-__all__ = ["install"]
-
 _CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 
 

@@ -10,10 +10,8 @@ from opscope.ui.pipeline._marks import StageMark
 from opscope.ui.shell import Choice, TextView, View, Workbench
 
 if TYPE_CHECKING:
-    from opscope.pipeline import CompileOptions
+    from opscope.case import CompileOptions
     from opscope.ui.pipeline._panel import PipelinePanel
-
-__all__ = ["PipelinePanel", "StageMark", "compile_options", "install", "pipeline_panel"]
 
 _KEY = "pipeline"
 
@@ -53,7 +51,8 @@ def pipeline_panel(workbench: Workbench, activate: bool = True) -> "PipelinePane
 
 def compile_options(workbench: Workbench) -> "CompileOptions":
     """What the toolbar says."""
-    from opscope.pipeline import CompileOptions, split_flags
+    from opscope.case import CompileOptions
+    from opscope.pipeline import split_flags
 
     chosen = workbench.run_bar.options()
     flags = split_flags(chosen.flags)
@@ -107,7 +106,8 @@ def _pipelines(workbench: Workbench) -> list[Choice]:
 
 
 def _socs() -> list[Choice]:
-    from opscope.pipeline import CompileOptions, ascend_targets
+    from opscope.case import CompileOptions
+    from opscope.pipeline import ascend_targets
 
     names = [CompileOptions().soc, *(soc.name for soc in ascend_targets())]
     return [Choice(name) for name in dict.fromkeys(names)]

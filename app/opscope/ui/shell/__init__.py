@@ -4,5 +4,3 @@ from opscope.ui.shell._run_bar import Choice, RunOptions
 from opscope.ui.shell._text_view import TextView
 from opscope.ui.shell._view import Source, View
 from opscope.ui.shell._workbench import Workbench
-
-__all__ = ["Choice", "RunOptions", "Source", "TextView", "View", "Workbench"]

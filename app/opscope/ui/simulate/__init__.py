@@ -10,18 +10,8 @@ from opscope.ui.shell import TextView, Workbench
 from opscope.ui.simulate._provenance import provenance_details
 
 if TYPE_CHECKING:
+    from opscope.case import Launch
     from opscope.check import CheckResult
-    from opscope.simulate import Launch
-
-__all__ = [
-    "follow_check",
-    "install",
-    "launch_for",
-    "provenance_details",
-    "set_launch",
-    "show_stages",
-    "stop_following",
-]
 
 _launches: "WeakKeyDictionary[Workbench, dict[Path, Launch]]" = WeakKeyDictionary()
 
@@ -42,7 +32,7 @@ def install(workbench: Workbench) -> None:
 
 
 def launch_for(workbench: Workbench, path: Path) -> "Launch":
-    from opscope.simulate import Launch
+    from opscope.case import Launch
 
     return _launches.get(workbench, {}).get(path.resolve(), Launch())
 
@@ -53,8 +43,8 @@ def set_launch(workbench: Workbench, path: Path, launch: "Launch") -> None:
 
 def follow_check(workbench: Workbench, partial: object) -> None:
     """Show the run and the verdicts that a check publishes, as they arrive."""
+    from opscope.devices.simulator import StageVerdict
     from opscope.pipeline import PipelineRun
-    from opscope.simulate import StageVerdict
     from opscope.ui.simulate._verdicts_page import find_page, verdicts_page
 
     if isinstance(partial, PipelineRun):

@@ -14,7 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from opscope.base import InputError
-from opscope.simulate import Launch, Signature, read_signature
+from opscope.case import Launch
+from opscope.devices.simulator import read_signature
+from opscope.simulate import Signature
 from opscope.ui.shell import Workbench
 from opscope.ui.simulate import launch_for, set_launch
 from opscope.ui.widgets import Banner, button, column, label, row
@@ -90,7 +92,7 @@ class LaunchDialog(QDialog):
             elif parameter.shape == (None,):
                 hint = "Elements; by default, as many as it touches"
                 field = self.buffers[position] = QLineEdit(placeholderText=hint)
-                field.setText(str(launch.buffer_sizes.get(position, "")))
+                field.setText(str(launch.buffers.get(position, "")))
                 kind += "[]"
             else:
                 continue

@@ -4,7 +4,8 @@ import html
 from collections.abc import Sequence
 
 from opscope.base import Problem
-from opscope.simulate import Hazard, StageVerdict
+from opscope.devices.simulator import StageVerdict
+from opscope.simulate import Hazard
 from opscope.ui import theme
 from opscope.ui.pipeline import StageMark
 

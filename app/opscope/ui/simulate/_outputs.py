@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, Signal
 from opscope.accuracy import Comparison, Context, compare, load_like
 from opscope.base import Problem, Task
 from opscope.check import CheckResult
-from opscope.simulate import (
-    Simulation,
+from opscope.devices.simulator import (
     StageCheck,
     check_edited_stage,
     locate_device_fault,
     simulate_stage,
 )
+from opscope.simulate import Simulation
 from opscope.tensors import Array
 from opscope.ui.accuracy import show_arrays
 from opscope.ui.shell import TextView, Workbench

@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel, QWidget
 
 from opscope.check import CheckResult
+from opscope.devices.simulator import StageVerdict, locate_device_fault
 from opscope.pipeline import PipelineRun
-from opscope.simulate import StageVerdict, locate_device_fault
 from opscope.ui import theme
 from opscope.ui.pipeline import PipelinePanel, pipeline_panel
 from opscope.ui.shell import TextView, Workbench
@@ -174,7 +174,7 @@ class VerdictsPage(QWidget):
         name, _ = QFileDialog.getOpenFileName(
             self,
             f"The device's output {self.output.currentIndex()} for this check's inputs",
-            str(self.result.request.path.parent),
+            str(self.result.request.source.parent),
         )
         if name:
             output = self.output.currentIndex()

@@ -8,5 +8,3 @@ from opscope.ui.theme._theme import (
     mono_font,
     on_theme_change,
 )
-
-__all__ = ["Colours", "apply_theme", "colours", "icon", "mono_font", "on_theme_change"]

@@ -7,8 +7,6 @@ from opscope.ui.tours import _compiler, _mismatch, _operator
 from opscope.ui.tours._player import TourPlayer
 from opscope.ui.tours._tour import Tour
 
-__all__ = ["TOURS", "install"]
-
 TOURS = {
     "compiler": _compiler.TOUR,
     "operator": _operator.TOUR,

@@ -8,8 +8,6 @@ from opscope.ui.shell import Workbench
 if TYPE_CHECKING:
     from opscope.ui.triage._view import TriageView
 
-__all__ = ["install", "triage_view"]
-
 
 def install(workbench: Workbench) -> None:
     def open_folder(path: Path) -> "TriageView":

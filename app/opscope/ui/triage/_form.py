@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
-from opscope.accuracy import STANDARDS, Criteria, ReadOptions
+from opscope.accuracy import STANDARDS
 from opscope.base import InputError
-from opscope.triage import TriageRequest
+from opscope.case import Case, Criteria, ReadOptions
 from opscope.ui.widgets import button, column, label, row, tooltip
 
 
@@ -75,30 +75,31 @@ class TriageForm(QWidget):
         for field in self.findChildren(QLineEdit):
             field.returnPressed.connect(self.submitted)
 
-    def request(self) -> TriageRequest:
+    def request(self) -> Case:
         folders = [field.text().strip() for field in (self.golden, self.actual)]
         if not all(folders):
             raise InputError("Choose both folders first.")
         golden, actual = (Path(text).expanduser().absolute() for text in folders)
-        return TriageRequest(
-            golden,
+        return Case(
             actual,
-            Criteria(
+            golden=golden,
+            criteria=Criteria(
                 self.standard.currentText(), _number(self.rtol), _number(self.atol)
             ),
-            dataclasses.replace(self._options, dtype=self.dtype.text().strip() or None),
-            self.scheduler.text().strip(),
+            read_options=dataclasses.replace(
+                self._options, dtype=self.dtype.text().strip() or None
+            ),
         )
 
-    def set_request(self, request: TriageRequest) -> None:
-        criteria, self._options = request.criteria, request.options
+    def set_request(self, request: Case) -> None:
+        criteria, self._options = request.criteria, request.read_options
         self.standard.setCurrentText(criteria.standard)
         for field, value in (
             (self.golden, request.golden),
-            (self.actual, request.actual),
+            (self.actual, request.source),
             (self.rtol, criteria.rtol),
             (self.atol, criteria.atol),
-            (self.dtype, request.options.dtype),
+            (self.dtype, request.read_options.dtype),
         ):
             field.setText("" if value is None else str(value))
 

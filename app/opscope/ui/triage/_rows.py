@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from opscope.accuracy import Comparison
 from opscope.tensors import format_shape
-from opscope.triage import PairResult, TensorPair
+from opscope.tools.triage import PairResult, TensorPair
 from opscope.ui.widgets import Column, Details, tooltip
 
 _ICONS = {

@@ -7,14 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from opscope.base import OpscopeError, Task
-from opscope.triage import (
-    Pairing,
-    PairResult,
-    Triage,
-    TriageRequest,
-    first_divergence,
-    triage,
-)
+from opscope.case import Case
+from opscope.tools.triage import Pairing, PairResult, Triage, first_divergence, triage
 from opscope.ui.accuracy import show_files
 from opscope.ui.jobs import Job
 from opscope.ui.shell import View, Workbench
@@ -42,7 +36,7 @@ class TriageView(View):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench, "Model triage")
         self.result: Triage | None = None
-        self._request: TriageRequest | None = None
+        self._request: Case | None = None
         self._rows: list[Row] = []
         self._first: Row | None = None
         self._job: Job | None = None
@@ -87,7 +81,7 @@ class TriageView(View):
         self.plot.picked.connect(self._on_picked)
 
     def set_folders(self, golden: Path, actual: Path) -> None:
-        self.form.set_request(TriageRequest(golden, actual))
+        self.form.set_request(Case(actual, golden=golden))
 
     def offer_folder(self, path: Path) -> None:
         """The first folder that is opened is the golden, and the next the actual."""
@@ -106,14 +100,15 @@ class TriageView(View):
             self._on_error(error)
             return
         self.result, self._request = None, request
+        scheduler = self.form.scheduler.text().strip()
         self._set_rows([])
         self.headline.setText("Listing the folders…")
 
         def work(task: Task) -> Triage:
-            return triage(request, task=task)
+            return triage(request, scheduler=scheduler, task=task)
 
         self._job = self.workbench.jobs.start(
-            f"Triage of {request.actual.name}",
+            f"Triage of {request.source.name}",
             work,
             owner=self,
             key="triage",
@@ -156,7 +151,7 @@ class TriageView(View):
                 key="triage-pair",
                 title=pair.name.rpartition("/")[2],
                 criteria=request.criteria,
-                options=request.options,
+                options=request.read_options,
             )
 
     def _set_rows(self, rows: list[Row]) -> None:

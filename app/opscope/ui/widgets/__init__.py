@@ -15,24 +15,3 @@ from opscope.ui.widgets._debounce import Debounce
 from opscope.ui.widgets._export import add_table_actions
 from opscope.ui.widgets._messages import Banner, Details, DetailsView, EmptyState, ask
 from opscope.ui.widgets._table import Column, Table
-
-__all__ = [
-    "Banner",
-    "Column",
-    "Debounce",
-    "Details",
-    "DetailsView",
-    "ElidedLabel",
-    "EmptyState",
-    "Table",
-    "add_table_actions",
-    "ask",
-    "button",
-    "column",
-    "explain",
-    "glossary",
-    "label",
-    "row",
-    "set_role",
-    "tooltip",
-]

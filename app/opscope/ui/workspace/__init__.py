@@ -9,9 +9,7 @@ from opscope.ui.shell import Workbench
 if TYPE_CHECKING:
     from opscope.ui.workspace._view import WorkspaceView
 
-__all__ = ["install"]
-
-_FILE_NAME = "opscope.toml"  # opscope.workspace has it too, but is slow to import
+_FILE_NAME = "opscope.toml"  # opscope.project has it too, but is slow to import
 
 
 def install(workbench: Workbench) -> None:

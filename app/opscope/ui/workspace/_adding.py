@@ -6,20 +6,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from opscope.base import InputError, Task
+from opscope.case import Case
 from opscope.check import CheckResult
-from opscope.triage import Triage
+from opscope.project import FILE_NAME, SavedCase, add_case, create_workspace
+from opscope.tools.triage import Triage
 from opscope.ui.accuracy import is_reinterpreted
 from opscope.ui.check import current_request
 from opscope.ui.shell import Workbench
 from opscope.ui.workspace import workspace_view
 from opscope.ui.workspace._view import WorkspaceView
-from opscope.workspace import (
-    FILE_NAME,
-    Case,
-    CompareRequest,
-    add_case,
-    create_workspace,
-)
 
 
 def add_current(workbench: Workbench) -> None:
@@ -50,23 +45,24 @@ def add_current(workbench: Workbench) -> None:
     )
 
 
-def _current_case(workbench: Workbench) -> Case:
+def _current_case(workbench: Workbench) -> SavedCase:
     view = workbench.tabs.current()
     result = getattr(view, "result", None)
     if isinstance(result, CheckResult):
         request = dataclasses.replace(result.request, device=result.device)
-        return Case(f"{request.path.stem} on {request.device}", request)
+        return SavedCase(f"{request.source.stem} on {request.device}", request)
     if isinstance(result, Triage):
-        asked = result.request
-        folders = str(asked.golden), str(asked.actual)
-        return Case(
-            asked.actual.name, CompareRequest(*folders, asked.criteria, asked.options)
-        )
+        return SavedCase(result.request.source.name, result.request)
     if view and hasattr(view, "compared") and (compared := view.compared()):
         golden, actual, criteria, options = compared
-        return Case(
+        return SavedCase(
             Path(actual).name,
-            CompareRequest(str(golden), str(actual), criteria, options),
+            Case(
+                Path(actual),
+                golden=Path(golden),
+                criteria=criteria,
+                read_options=options,
+            ),
         )
     try:
         request = current_request(workbench)
@@ -74,10 +70,10 @@ def _current_case(workbench: Workbench) -> Case:
         raise InputError(
             "Show a kernel, a check, two tensor files or a model triage first."
         ) from None
-    return Case(f"{request.path.stem} on {request.device}", request)
+    return SavedCase(f"{request.source.stem} on {request.device}", request)
 
 
-def _workspace_for(workbench: Workbench, case: Case) -> Path | None:
+def _workspace_for(workbench: Workbench, case: SavedCase) -> Path | None:
     """The nearest one above the case's files, else one that is open, else a new one."""
     beside = case.paths[0].absolute()
     nearest = (folder / FILE_NAME for folder in beside.parents)

@@ -21,7 +21,7 @@ from opscope.reports import (
     triage_section,
     write_report,
 )
-from opscope.triage import Triage
+from opscope.tools.triage import Triage
 from opscope.ui.accuracy import is_reinterpreted
 from opscope.ui.check import current_result
 from opscope.ui.shell import View, Workbench

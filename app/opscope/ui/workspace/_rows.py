@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from opscope.check import CheckRequest, CheckResult
-from opscope.triage import Triage, TriageRequest
+from opscope.check import CheckResult
+from opscope.project import SavedCase, case_to_table
+from opscope.tools.run_workspace import CaseResult
+from opscope.tools.triage import Triage
 from opscope.ui.accuracy import show_files
 from opscope.ui.check import open_check, show_check
 from opscope.ui.shell import Workbench
 from opscope.ui.triage import triage_view
 from opscope.ui.widgets import Column, Details, tooltip
 from opscope.ui.workspace._runner import Entry
-from opscope.workspace import Case, CaseResult, case_to_table
 
 _ICONS = {"passed": "ok", "failed": "error", "error": "warning", "running": "run"}
 
@@ -47,28 +48,25 @@ def details_of(
     )
 
 
-def open_case(workbench: Workbench, case: Case, result: CaseResult | None) -> None:
+def open_case(workbench: Workbench, case: SavedCase, result: CaseResult | None) -> None:
     """In its own panel, which runs it unless there is a result to show."""
     request, outcome = case.request, result.outcome if result else None
     if isinstance(outcome, CheckResult):
         show_check(workbench, outcome)
-    elif isinstance(request, CheckRequest):
+    elif request.golden is None:
         open_check(workbench, request)
     elif isinstance(outcome, Triage):
         triage_view(workbench).show_result(outcome)
     elif request.is_folders:
-        golden, actual = Path(request.golden), Path(request.actual)
         view = triage_view(workbench)
-        view.form.set_request(
-            TriageRequest(golden, actual, request.criteria, request.options)
-        )
+        view.form.set_request(request)
         view.start()
     else:
         show_files(
             workbench,
-            request.golden,
-            request.actual,
+            str(request.golden),
+            str(request.source),
             title=case.name,
             criteria=request.criteria,
-            options=request.options,
+            options=request.read_options,
         )

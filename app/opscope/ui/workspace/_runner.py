@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from opscope.base import Settings, Task
+from opscope.project import POLL_SECONDS, SavedCase, Watcher
 from opscope.reports import CaseSummary
+from opscope.tools.run_workspace import CaseResult, run_case
 from opscope.ui.jobs import Job
 from opscope.ui.shell import Workbench
-from opscope.workspace import POLL_SECONDS, Case, CaseResult, Watcher, run_case
 
 _KEPT_RESULTS = 8  # with their tensors; older cases run again when they are opened
 _POLL_SHARE = 0.1  # of the time, however many files there are
@@ -23,7 +24,7 @@ _POLL_SHARE = 0.1  # of the time, however many files there are
 class Entry:
     """A row. `stamp` is the fingerprint of its files at its last run."""
 
-    case: Case
+    case: SavedCase
     last: CaseSummary | None = None
     stamp: int = 0
     activity: str = ""  # "queued" or "running"
@@ -35,7 +36,9 @@ class Entry:
         return dataclasses.replace(self.last, case=self.case)
 
 
-def _run(case: Case, settings: Settings, task: Task) -> tuple[CaseResult, CaseSummary]:
+def _run(
+    case: SavedCase, settings: Settings, task: Task
+) -> tuple[CaseResult, CaseSummary]:
     result = run_case(case, settings=settings, task=task)
     return result, CaseSummary.of(result, plots=True, task=task)
 
@@ -57,7 +60,7 @@ class CaseRunner(QObject):
         self._poll_timer = QTimer(self, singleShot=True)
         self._poll_timer.timeout.connect(self._poll)
 
-    def set_cases(self, cases: Iterable[Case]) -> None:
+    def set_cases(self, cases: Iterable[SavedCase]) -> None:
         """A result is kept only while its case asks for the same thing."""
         known = {entry.case.name: entry for entry in self.entries}
         self.entries = []
@@ -132,6 +135,6 @@ class CaseRunner(QObject):
                 quiet=True,
             )
 
-    def _on_stale(self, cases: list[Case]) -> None:
+    def _on_stale(self, cases: list[SavedCase]) -> None:
         if names := {case.name for case in cases}:
             self.run(e for e in self.entries if e.last and e.case.name in names)

@@ -8,16 +8,16 @@ from pathlib import Path
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
 from opscope.base import InputError, OpscopeError, Task
+from opscope.project import SavedCase, annotate_case, fingerprint, load_workspace
 from opscope.ui.jobs import Job, JobManager
 from opscope.ui.widgets import Debounce
-from opscope.workspace import Case, annotate_case, fingerprint, load_workspace
 
 _PAUSE_MS = 400
 
 _Edits = Mapping[str, Mapping[str, str]]  # case name: {"status" or "notes": text}
 
 
-def _write_and_read(path: Path, edits: _Edits, task: Task) -> tuple[Case, ...]:
+def _write_and_read(path: Path, edits: _Edits, task: Task) -> tuple[SavedCase, ...]:
     workspace = load_workspace(path)
     for name in edits.keys() & {case.name for case in workspace.cases}:
         workspace = annotate_case(path, name, **edits[name])
@@ -37,7 +37,7 @@ class WorkspaceStore(QObject):
     def __init__(self, jobs: JobManager, path: Path, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs, self._path = jobs, path
-        self._cases: tuple[Case, ...] = ()
+        self._cases: tuple[SavedCase, ...] = ()
         self._edits: dict[str, Mapping[str, str]] = {}
         self._job: Job | None = None
         self._stamp = 0
@@ -48,14 +48,14 @@ class WorkspaceStore(QObject):
         self._watcher.directoryChanged.connect(self._on_disk)
 
     @property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[SavedCase]:
         return [self.edited(case) for case in self._cases]
 
     @property
     def unsaved(self) -> bool:
         return bool(self._edits)
 
-    def edited(self, case: Case) -> Case:
+    def edited(self, case: SavedCase) -> SavedCase:
         texts = {"status": case.status, "notes": case.notes}
         texts.update(self._edits.get(case.name, {}))
         return dataclasses.replace(case, status=texts["status"], notes=texts["notes"])
@@ -102,7 +102,7 @@ class WorkspaceStore(QObject):
         except OpscopeError as error:
             self.failed.emit(error)
 
-    def _on_read(self, written: _Edits, cases: tuple[Case, ...]) -> None:
+    def _on_read(self, written: _Edits, cases: tuple[SavedCase, ...]) -> None:
         self._cases = cases
         names = {case.name for case in cases}
         for name in names & written.keys():

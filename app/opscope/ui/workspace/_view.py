@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QSplitter
 
 from opscope.base import OpscopeError
+from opscope.project import remove_case
 from opscope.reports import WorkspaceReport
 from opscope.ui.shell import View, Workbench
 from opscope.ui.widgets import (
@@ -25,7 +26,6 @@ from opscope.ui.workspace._notes import NotesEditor
 from opscope.ui.workspace._rows import COLUMNS, details_of, open_case
 from opscope.ui.workspace._runner import CaseRunner, Entry
 from opscope.ui.workspace._store import WorkspaceStore
-from opscope.workspace import remove_case
 
 
 class WorkspaceView(View):

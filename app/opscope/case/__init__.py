@@ -1,0 +1,5 @@
+"""What the user chose. It loads no NumPy, so the window can have it at start-up."""
+
+from opscope.case._case import MAX_REPEATS, Case
+from opscope.case._launch import MAX_BLOCKS, Launch
+from opscope.case._options import CompileOptions, Criteria, GoldenOptions, ReadOptions

@@ -1,0 +1,51 @@
+"""The one record of a job, for the window, the command line, workspaces and reports."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from opscope.case._launch import Launch
+from opscope.case._options import CompileOptions, Criteria, GoldenOptions, ReadOptions
+
+MAX_REPEATS = 1000
+
+
+@dataclass(frozen=True)
+class Case:
+    """`source` is what is on trial, and `text` stands in for its unsaved edits.
+
+    With a `golden`, both are tensors (``FILE`` or ``FILE:NAME``) or dump folders, and
+    nothing is run. Without a `device`, the one that suits the kernel is taken.
+    """
+
+    source: Path
+    text: str | None = None
+    golden: Path | None = None
+    device: str = ""
+    all_stages: bool = False
+    repeat: int = 1
+    compile_options: CompileOptions = field(default_factory=CompileOptions)
+    golden_options: GoldenOptions = field(default_factory=GoldenOptions)
+    launch: Launch = field(default_factory=Launch)
+    criteria: Criteria = field(default_factory=Criteria)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def is_folders(self) -> bool:
+        return bool(self.golden and (self.golden.is_dir() or self.source.is_dir()))
+
+    def choices(self) -> dict[str, Any]:
+        """Every choice by its own name, whichever part holds it."""
+        flat: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            flat |= vars(value) if dataclasses.is_dataclass(value) else {name: value}
+        return flat
+
+    def changed(self, **choices: Any) -> Self:
+        """A copy with other choices, named as in `choices`."""
+        for name, part in vars(self).items():
+            if dataclasses.is_dataclass(part) and not isinstance(part, type):
+                own = {key: choices.pop(key) for key in vars(part).keys() & choices}
+                choices[name] = dataclasses.replace(choices.get(name, part), **own)
+        return dataclasses.replace(self, **choices)

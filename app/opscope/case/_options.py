@@ -1,0 +1,67 @@
+"""The parts of a Case. A function that needs only one of them takes only that."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from opscope.socs import DEFAULT_SOC
+
+
+@dataclass(frozen=True)
+class CompileOptions:
+    """An empty `pipeline` is the default one; no `timeout` is that of Settings."""
+
+    pipeline: str = ""
+    soc: str = DEFAULT_SOC.name
+    block_dim: int = 8
+    flags: tuple[str, ...] = ()
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class GoldenOptions:
+    """`inputs` and `distributions` go by position; "" or no entry leaves it to Opscope.
+
+    `golden_script` is the user's own golden, which is run in place of the interpreter.
+    """
+
+    entry: str | None = None
+    seed: int = 0
+    dims: tuple[int, ...] = ()
+    inputs: tuple[str, ...] = ()
+    distributions: tuple[str, ...] = ()
+    float64: bool = False
+    golden_script: Path | None = None
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """A standard's name. `rtol` and `atol`, where given, replace its own."""
+
+    standard: str = "default"
+    rtol: float | None = None
+    atol: float | None = None
+
+    @property
+    def is_custom(self) -> bool:
+        return self.rtol is not None or self.atol is not None
+
+    @property
+    def name(self) -> str:
+        if not self.is_custom:
+            return self.standard
+        return "custom" if self.standard == "default" else f"{self.standard} (custom)"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`dtype` and `shape` describe whichever side of a pair leaves them open.
+
+    `shape` is the logical one. The dtype of one side wins over `dtype`.
+    """
+
+    dtype: str | None = None
+    shape: tuple[int, ...] | None = None
+    actual_layout: str | None = None
+    golden_layout: str | None = None
+    golden_dtype: str | None = None
+    actual_dtype: str | None = None

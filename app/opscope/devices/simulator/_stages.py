@@ -1,0 +1,102 @@
+"""The stages of a compile as modules, each with the conditions under which it runs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from opscope.base import OpscopeError, Settings, Task, UnsupportedError, has_tool
+from opscope.case import Launch
+from opscope.mlir.ir import Module, Operation, parse, parse_many
+from opscope.pipeline import PipelineRun, Stage
+from opscope.simulate import Conditions, word
+
+# From this pass on, the program is calls into the vendor's binary library.
+_FIRST_OPAQUE_PASS = "convert-hivm-to-std"
+_SYNC_PASSES = ("hivm-graph-sync-solver", "hivm-inject-sync")
+_FLAGS = ("hivm.hir.set_flag", "hivm.hir.wait_flag")
+_ASCEND_950 = re.compile(r"Ascend950|Ascend910_95")
+_ASCEND_PASSES = ("hivm-", "hfusion-", "hacc-")
+# Stages go through the tool together, which saves starting it for each.
+_BATCH_BYTES = 4 << 20
+
+
+def readable_stages(run: PipelineRun) -> tuple[list[Stage], list[Stage]]:
+    """The changed stages: those that can be simulated, and the library calls after."""
+    changed = [stage for stage in run.stages if stage.changed and not stage.failed]
+    if not changed:
+        raise UnsupportedError("has no stage to simulate", run.source)
+    names = [stage.pass_name for stage in changed]
+    end = names.index(_FIRST_OPAQUE_PASS) if _FIRST_OPAQUE_PASS in names else len(names)
+    if not end:
+        raise UnsupportedError("has only library calls to simulate", run.source)
+    target = run.options.soc if run.options and is_ascend(run) else ""
+    if _ASCEND_950.search(target or run.text(changed[end - 1].index)):
+        raise UnsupportedError(
+            "the simulator knows Ascend910B and Ascend910_93 targets, not Ascend950",
+            run.source,
+        )
+    return changed[:end], changed[end:]
+
+
+def is_ascend(run: PipelineRun) -> bool:
+    return run.reader.startswith("bishengir") or any(
+        stage.label.startswith(_ASCEND_PASSES) for stage in run.stages
+    )
+
+
+def label_of(run: PipelineRun) -> str:
+    if not is_ascend(run):
+        return "interpreted on NumPy"
+    return f"simulated {run.options.soc if run.options else 'Ascend NPU'}"
+
+
+def read_stages(
+    run: PipelineRun, stages: Sequence[Stage], *, settings: Settings, task: Task
+) -> Iterator[Module | OpscopeError]:
+    tool = run.reader or ("bishengir-opt" if is_ascend(run) else "")
+    if not tool or not has_tool(tool, settings):
+        for stage in stages:
+            try:
+                text = run.text(stage.index)
+                yield parse(text, settings=settings, task=task, keep_locations=True)
+            except OpscopeError as error:
+                yield error
+        return
+    batch: list[str] = []
+    for count, stage in enumerate(stages, 1):
+        batch.append(run.text(stage.index))
+        if count == len(stages) or sum(map(len, batch)) > _BATCH_BYTES:
+            yield from parse_many(batch, tool=tool, settings=settings, task=task)
+            batch = []
+
+
+def base_conditions(run: PipelineRun, launch: Launch) -> Conditions:
+    blocks = run.options.block_dim if run.options else 1
+    return Conditions(launch, default_blocks=blocks, locate=run.locate)
+
+
+def conditions_at(
+    run: PipelineRun, stage: Stage, module: Module, base: Conditions
+) -> Conditions:
+    """Ops mean program order until their function has been given its flags."""
+    syncs = [s for s in run.stages if s.pass_name in _SYNC_PASSES]
+    done = {s.function for s in syncs if s.index <= stage.index}
+    # A log may not say which function a pass ran on; after the last, it ran on all.
+    everywhere = "" in done and syncs[-1].index <= stage.index
+    pipelined = {
+        name
+        for name, function in module.functions.items()
+        if word(function, "hacc.function_kind") != "HOST"
+        and (everywhere or name in done or has_flags(function))
+    }
+    return replace(base, pipelined=pipelined)
+
+
+def has_flags(function: Operation) -> bool:
+    """Whether the function orders its own pipes. Tensors leave it to the compiler."""
+    ops = list(function.walk())
+    return any(op.name in _FLAGS for op in ops) and not any(
+        getattr(value.type, "kind", "") == "tensor"
+        for op in ops
+        for value in op.results
+    )

@@ -1,0 +1,160 @@
+"""What checking every stage found."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from opscope.simulate import Hazard, Simulation
+
+Verdict = Literal["match", "mismatch", "fault", "unsupported"]
+
+_MAX_HAZARD_LINES = 5
+_SPLIT = "hivm-split-mix-kernel"
+
+
+@dataclass(frozen=True)
+class StageVerdict:
+    """`error` is the largest absolute difference from the golden; NaN has none."""
+
+    index: int
+    pass_name: str | None
+    verdict: Verdict
+    message: str = ""
+    error: float | None = None
+    mismatches: int = 0
+    hazards: tuple[Hazard, ...] = ()
+    output: int = 0  # the first that is wrong
+
+    @property
+    def label(self) -> str:
+        return self.pass_name or "input"
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.verdict in ("mismatch", "fault")
+
+    @property
+    def drift(self) -> float:
+        return (self.error or 0.0) if self.verdict == "match" else 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "index": self.index,
+            "pass": self.pass_name,
+            "verdict": self.verdict,
+            "drift": self.drift,
+            "max_abs_error": self.error,
+            "mismatches": self.mismatches,
+            "message": self.message,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class StageCheck:
+    """`last` is the last stage that ran."""
+
+    verdicts: tuple[StageVerdict, ...]
+    last: Simulation
+
+    @property
+    def first_wrong(self) -> StageVerdict | None:
+        return next((stage for stage in self.verdicts if stage.is_wrong), None)
+
+    @property
+    def passed(self) -> bool:
+        return self.first_wrong is None
+
+    @property
+    def ran(self) -> tuple[StageVerdict, ...]:
+        return tuple(s for s in self.verdicts if s.verdict != "unsupported")
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        """Each under the stage where it appears, not again for those that keep it."""
+        found: list[Hazard] = []
+        before: set[str] = set()
+        for stage in self.ran:
+            # By kind alone, since later passes rename, move and merge the ops.
+            found += [hazard for hazard in stage.hazards if hazard.kind not in before]
+            before = {hazard.kind for hazard in stage.hazards}
+        return tuple(found)
+
+    @property
+    def headline(self) -> str:
+        wrong = self.first_wrong
+        if wrong is None:
+            drift = max(stage.drift for stage in self.ran)
+            size = f", with drift of up to {drift:.2g}" if drift else " exactly"
+            return f"All {len(self.ran)} simulated stages match{size}"
+        if wrong.pass_name is None:
+            return "The input is already wrong, before any pass"
+        return f"First wrong pass: {wrong.pass_name} (stage {wrong.index})"
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What weakens the blame on the first wrong pass."""
+        wrong, notes = self.first_wrong, []
+        if wrong is None:
+            return ()
+        right = max((s.index for s in self.ran if s.index < wrong.index), default=-1)
+        if skipped := [s.label for s in self.verdicts if right < s.index < wrong.index]:
+            notes.append(
+                f"The fault may also come from {', '.join(dict.fromkeys(skipped))}, "
+                "which could not be simulated."
+            )
+        if wrong.label == _SPLIT and any(h.kind == "race" for h in wrong.hazards):
+            notes.append(
+                "The split may only expose the race: the signals between cube and "
+                "vector cores are the work of the cross-core sync pass before it."
+            )
+        if not self.ran[-1].is_wrong:
+            notes.append("Later stages are right again, and so is the last.")
+        return tuple(notes)
+
+    def to_json(self) -> dict[str, Any]:
+        wrong = self.first_wrong
+        return {
+            "stages": [stage.to_json() for stage in self.verdicts],
+            "first_wrong_pass": wrong.pass_name if wrong else None,
+            "hazards": [hazard.to_json() for hazard in self.hazards],
+        }
+
+    def report(self) -> list[str]:
+        lines = [self.headline]
+        if wrong := self.first_wrong:
+            lines += [f"  {wrong.message}"] * (not wrong.hazards)
+            lines += [f"  {caveat}" for caveat in self.caveats]
+        for hazard in self.hazards[:_MAX_HAZARD_LINES]:
+            where = hazard.pass_name or "input"
+            lines.append(f"  {hazard.kind} in {where}: {hazard.summary}")
+        if (more := len(self.hazards) - _MAX_HAZARD_LINES) > 0:
+            lines.append(f"  and {more} more hazards; --json lists them")
+        skipped: dict[str, list[str]] = {}
+        for stage in self.verdicts:
+            if stage.verdict == "unsupported":
+                skipped.setdefault(stage.message, []).append(stage.label)
+        for message, names in skipped.items():
+            which = (
+                names[0] if len(names) == 1 else f"{len(names)} stages from {names[0]}"
+            )
+            lines.append(f"Not simulated: {which} ({message})")
+        return lines
+
+
+def locate_device_fault(check: StageCheck, device_passed: bool) -> str:
+    """On which side of the last simulated stage a real device puts the fault."""
+    last, wrong = check.ran[-1], check.first_wrong
+    if wrong and last.is_wrong:
+        where = f"at or before the last simulated stage, from {wrong.label} on"
+        if device_passed:
+            return (
+                f"The device's output is right, but the simulation is wrong {where}. "
+                "A hazard can stay hidden on hardware for many runs."
+            )
+        return f"The fault is {where}: the simulation is wrong too."
+    if device_passed:
+        return "The device and the last simulated stage both match the golden."
+    return (
+        f"The fault is after the last simulated stage ({last.label}), which is right: "
+        "look at the vendor's library and code generator, the launch and its tiling "
+        "data, or the hardware."
+    )

@@ -1,0 +1,1 @@
+"""MLIR text: its tokens and locations here, and whole operations in `ir`."""

@@ -1,0 +1,13 @@
+"""Workspaces: the cases that a team keeps in ``opscope.toml``, and running them."""
+
+from opscope.project._file import (
+    FILE_NAME,
+    Workspace,
+    add_case,
+    annotate_case,
+    create_workspace,
+    load_workspace,
+    remove_case,
+)
+from opscope.project._saved_case import SavedCase, case_to_table
+from opscope.project._watch import POLL_SECONDS, Watcher, fingerprint

@@ -1,0 +1,1 @@
+"""Jobs that are built on checks and comparisons, or stand beside them."""

@@ -1,0 +1,5 @@
+"""Whole-model triage: two dump folders compared tensor by tensor."""
+
+from opscope.tools.triage._pairing import Pairing, TensorPair
+from opscope.tools.triage._result import PairResult, Triage, first_divergence
+from opscope.tools.triage._triage import triage

@@ -1,0 +1,124 @@
+import csv
+import html.parser
+import os
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from tests.check.samples import RIGHT, SWAP, settings_with
+
+from opscope.base import save_settings
+from opscope.case import Case
+from opscope.cli import _run_command
+from opscope.project import SavedCase, Watcher, fingerprint
+
+X = np.linspace(1, 2, 1000, dtype=np.float32)
+NAME = "=<script>alert(1)</script>"
+TEXT = f"""\
+version = 1
+[[case]]
+name = "swap"
+kernel = "swap.mlir"
+device = "npu"
+[[case]]
+name = "{NAME}"
+golden = "golden/x.npy"
+actual = "tail.bin"
+status = "reported"
+notes = "<img src=x>"
+[[case]]
+name = "model"
+golden = "golden"
+actual = "golden"
+[[case]]
+name = "elsewhere"
+kernel = "swap.mlir"
+device = "their-npu"
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "golden").mkdir()
+    np.save(tmp_path / "golden/x.npy", X)
+    np.where(np.arange(1000) < 992, X, 0).tofile(tmp_path / "tail.bin")
+    (tmp_path / "swap.mlir").write_text(SWAP)
+    (tmp_path / "opscope.toml").write_text(TEXT)
+    save_settings(settings_with(npu=RIGHT))
+    return tmp_path
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for key, value in attributes if key in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_every_case_runs_whatever_becomes_of_the_others(cli, folder):
+    files = ("--junit", folder / "j.xml", "--report", folder / "r.html")
+    result = cli("run", folder / "opscope.toml", "--json", *files)
+    assert (result.exit_code, result.json["passed"]) == (1, False)
+    cases = result.json["cases"]
+    assert [c["verdict"] for c in cases] == ["passed", "failed", "passed", "error"]
+    assert cases[1]["result"]["mismatches"] == 8
+    assert "no device is named 'their-npu'" in cases[3]["message"]
+    assert (folder / "opscope.toml").read_text() == TEXT
+
+    suite = ElementTree.parse(folder / "j.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == list("411")
+    assert suite.find("testcase[failure]").get("name") == NAME
+
+    page = Page(folder / "r.html")
+    assert "script" not in page.tags
+    assert len(page.links) == 9
+    assert all(link.startswith("data:image/png") for link in page.links)
+    for words in (NAME, "<img src=x>", "2 of 4 cases passed", np.__version__):
+        assert words in page.text
+
+
+def test_chosen_cases_as_csv(cli, folder):
+    result = cli("run", folder, "--case", NAME, "--report", folder / "r.csv")
+    assert result.stdout.endswith("0 of 1 cases passed\n")
+    (row,) = csv.DictReader((folder / "r.csv").read_text("utf-8-sig").splitlines())
+    assert (row["Case"], row["Status"]) == (f"'{NAME}", "reported")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("version = 1", (), "has no [[case]]"),
+        ("version = 9", (), "update Opscope"),
+        (TEXT, ("--case", "swop"), "has no case 'swop'"),
+    ],
+)
+def test_nothing_to_run_is_no_pass(cli, folder, text, options, words):
+    (folder / "opscope.toml").write_text(text)
+    result = cli("run", folder, *options)
+    assert (result.exit_code, words in result.stderr) == (2, True)
+
+
+def test_watch_runs_a_case_again_when_its_file_changes(cli, folder, monkeypatch):
+    def stop():
+        raise KeyboardInterrupt
+
+    steps = iter([list, lambda: X.tofile(folder / "tail.bin"), list, list, stop])
+    monkeypatch.setattr(_run_command.time, "sleep", lambda _: next(steps)())
+    lines = cli("run", folder, "--watch", "--case", NAME).stdout.splitlines()
+    assert [line.split()[0] for line in lines if line] == ["FAIL", "PASS"]
+
+
+def test_a_file_that_is_still_growing_is_not_judged(folder):
+    case = SavedCase("model", Case(folder / "x", golden=folder / "golden"))
+    runs, watcher = [(case, fingerprint(case.paths))], Watcher()
+    for size in (1, 2, 3):
+        os.truncate(folder / "golden/x.npy", size)
+        assert watcher.poll(runs) == []
+    assert [watcher.poll(runs), watcher.poll(runs)] == [[case], []]
