@@ -2,4 +2,10 @@
 
 from opscope.case._case import MAX_REPEATS, Case
 from opscope.case._launch import MAX_BLOCKS, Launch
-from opscope.case._options import CompileOptions, Criteria, GoldenOptions, ReadOptions
+from opscope.case._options import (
+    BuildOptions,
+    CompileOptions,
+    Criteria,
+    GoldenOptions,
+    ReadOptions,
+)

@@ -1,35 +1,48 @@
 """The one record of a job, for the window, the command line, workspaces and reports."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from opscope.case._launch import Launch
-from opscope.case._options import CompileOptions, Criteria, GoldenOptions, ReadOptions
+from opscope.case._options import (
+    BuildOptions,
+    CompileOptions,
+    Criteria,
+    GoldenOptions,
+    ReadOptions,
+)
 
 MAX_REPEATS = 1000
 
 
 @dataclass(frozen=True)
 class Case:
-    """`source` is what is on trial, and `text` stands in for its unsaved edits.
+    """`source` is what is on trial, and `unsaved` stands in for edited files.
 
     With a `golden`, both are tensors (``FILE`` or ``FILE:NAME``) or dump folders, and
     nothing is run. Without a `device`, the one that suits the kernel is taken.
     """
 
     source: Path
-    text: str | None = None
+    unsaved: Mapping[Path, str] = field(default_factory=dict)
     golden: Path | None = None
     device: str = ""
     all_stages: bool = False
     repeat: int = 1
     compile_options: CompileOptions = field(default_factory=CompileOptions)
+    build_options: BuildOptions = field(default_factory=BuildOptions)
     golden_options: GoldenOptions = field(default_factory=GoldenOptions)
     launch: Launch = field(default_factory=Launch)
     criteria: Criteria = field(default_factory=Criteria)
     read_options: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def text(self) -> str | None:
+        """The source as it is in an editor, if that is not as it is on disk."""
+        return self.unsaved.get(self.source)
 
     @property
     def is_folders(self) -> bool:

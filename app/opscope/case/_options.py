@@ -1,20 +1,34 @@
 """The parts of a Case. A function that needs only one of them takes only that."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-
-from opscope.socs import DEFAULT_SOC
 
 
 @dataclass(frozen=True)
 class CompileOptions:
-    """An empty `pipeline` is the default one; no `timeout` is that of Settings."""
+    """An empty `pipeline` is the default one, and no `timeout` is that of Settings.
+
+    An empty `soc` is the one that the source names, or else the default.
+    """
 
     pipeline: str = ""
-    soc: str = DEFAULT_SOC.name
+    soc: str = ""
     block_dim: int = 8
     flags: tuple[str, ...] = ()
     timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    """Which of an Ascend C operator's binaries is meant, and how it is preprocessed."""
+
+    defines: Mapping[str, str] = field(default_factory=dict)
+    include_dirs: tuple[Path, ...] = ()
+    op_file: Path | None = None
+    op_type: str = ""
+    variant: int | None = None
+    deterministic: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from opscope.base import InputError, ToolError
 from opscope.devices._interface import Call, Kernel, TensorSpec
+from opscope.socs import DEFAULT_SOC
 from opscope.tensors import dtype_of, load_array, save_npy, save_raw
 
 FORMAT_VERSION = 1
@@ -35,7 +36,7 @@ def write_run_folder(
         "version": FORMAT_VERSION,
         "kernel": "kernel.mlir",
         "function": call.function,
-        "soc": kernel.options.soc,
+        "soc": kernel.options.soc or DEFAULT_SOC.name,
         "block_dim": kernel.options.block_dim,
         "grid": kernel.launch.grid,
         "inputs": [

@@ -29,6 +29,7 @@ from opscope.pipeline._recorder import Recorder
 from opscope.pipeline._run import Command, PipelineRun
 from opscope.pipeline._storage import RunFolder
 from opscope.pipeline._toolchains import Plan, Step, pipeline_names, plan
+from opscope.socs import DEFAULT_SOC
 
 MAX_LOG_BYTES = 8 << 30
 
@@ -83,6 +84,7 @@ def compile_source(
     options = dataclasses.replace(
         options,
         pipeline=options.pipeline or pipeline_names(settings)[0],
+        soc=options.soc or DEFAULT_SOC.name,
         timeout=options.timeout or settings.time_limit,
     )
     if not text.strip():

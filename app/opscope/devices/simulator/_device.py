@@ -16,13 +16,14 @@ from opscope.devices._interface import (
 )
 from opscope.devices.simulator import simulate_stage
 from opscope.pipeline import PipelineRun, compile_source
+from opscope.socs import DEFAULT_SOC
 
 
 class SimulatorDevice(Device):
     name = "simulator"
 
     def label(self, kernel: Kernel) -> str:
-        return f"simulated {kernel.options.soc}"
+        return f"simulated {kernel.options.soc or DEFAULT_SOC.name}"
 
     def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
         started = time.perf_counter()

@@ -6,7 +6,7 @@ from pathlib import Path
 from opscope._default_device import default_device
 from opscope.base import InputError
 from opscope.case import Case
-from opscope.socs import find_soc
+from opscope.socs import DEFAULT_SOC, find_soc
 from opscope.ui.editor import MLIR, PLAIN, language_for
 from opscope.ui.golden import options_for, set_options
 from opscope.ui.pipeline import compile_options, pipeline_panel
@@ -31,7 +31,7 @@ def window_request(workbench: Workbench, path: Path) -> Case:
     device = workbench.run_bar.options().device
     return Case(
         path,
-        editor.text() if editor and editor.is_modified() else None,
+        {path: editor.text()} if editor and editor.is_modified() else {},
         device=device,
         compile_options=compile_options(workbench),
         golden_options=options_for(workbench, path),
@@ -47,7 +47,7 @@ def set_window_choices(workbench: Workbench, request: Case) -> None:
     workbench.run_bar.set_options(
         RunOptions(
             options.pipeline,
-            find_soc(options.soc).name,
+            find_soc(options.soc or DEFAULT_SOC.name).name,
             options.block_dim,
             device,
             flags,

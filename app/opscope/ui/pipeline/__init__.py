@@ -106,10 +106,10 @@ def _pipelines(workbench: Workbench) -> list[Choice]:
 
 
 def _socs() -> list[Choice]:
-    from opscope.case import CompileOptions
     from opscope.pipeline import ascend_targets
+    from opscope.socs import DEFAULT_SOC
 
-    names = [CompileOptions().soc, *(soc.name for soc in ascend_targets())]
+    names = [DEFAULT_SOC.name, *(soc.name for soc in ascend_targets())]
     return [Choice(name) for name in dict.fromkeys(names)]
 
 
