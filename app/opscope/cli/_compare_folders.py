@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from opscope.base import InputError
 from opscope.case import Case, Criteria, ReadOptions
-from opscope.cli._output import finish, terminal_task
+from opscope.cli._output import finish_judged, terminal_task
 from opscope.reports import triage_section, write_report
 from opscope.tools.triage import triage
 
@@ -29,9 +29,5 @@ def compare_folders(
             raise InputError(f"no pair can be compared: {paired[0].problem}", actual)
         if report:
             write_report(report, [triage_section(result, task=task)])
-    finish(
-        result.to_json() if as_json else {},
-        result.report(),
-        as_json=as_json,
-        finding=not result.passed,
-    )
+    found = result.to_json() if as_json else {}
+    finish_judged(result.verdict, found, result.report(), as_json=as_json)

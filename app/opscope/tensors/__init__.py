@@ -19,6 +19,14 @@ from opscope.tensors._files import (
 )
 from opscope.tensors._layouts import LAYOUTS, Blocking, Shape, blockings, layout_named
 from opscope.tensors._npy import save_npy
+from opscope.tensors._random_inputs import (
+    AUTO,
+    DISTRIBUTIONS,
+    IndexRange,
+    distribution_named,
+    random_array,
+    random_indices,
+)
 from opscope.tensors._raw import save_raw
 from opscope.tensors._stored import (
     StoredTensor,

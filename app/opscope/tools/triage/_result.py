@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from opscope.accuracy import Comparison
+from opscope.base import Verdict
 from opscope.case import Case
 from opscope.tools.triage._pairing import TensorPair
 
@@ -118,10 +119,33 @@ class Triage:
     rows: tuple[PairResult, ...]
     notes: tuple[str, ...]
 
+    @cached_property
+    def _judged(self) -> tuple[Verdict, str]:
+        if self.first_mismatch:
+            return "fail", ""
+        actual = [row for row in self.rows if row.pair.actual]
+        paired = sum(bool(row.pair.golden) for row in actual)
+        if 2 * paired < len(actual):
+            share = f"{paired:,} of the {len(actual):,}"
+            return "inconclusive", f"only {share} actual tensors have a golden one"
+        if any(row.status == "unpaired" and row.pair.golden for row in self.rows):
+            return "fail", ""
+        if bad := [row for row in self.rows if row.status == "unreadable"]:
+            return "inconclusive", f"{len(bad):,} cannot be read: {bad[0].problem}"
+        return "pass", ""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._judged[0]
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is inconclusive; else empty."""
+        return self._judged[1]
+
     @property
     def passed(self) -> bool:
-        """Every golden tensor was matched. Extra ones on the other side do no harm."""
-        return all(row.status == "passed" or not row.pair.golden for row in self.rows)
+        return self.verdict == "pass"
 
     @cached_property
     def first_divergence(self) -> PairResult | None:
@@ -158,12 +182,14 @@ class Triage:
                 "No op turns agreeing inputs into a wrong output: the runs already "
                 f"differ at {wrong.pair.name}"
             )
+        if self.reason:
+            return f"No pair differs, but {self.reason}"
         if self.passed:
             return "All pairs agree"
         return "No pair differs, but some golden tensors could not be compared"
 
     def report(self) -> str:
-        lines = [f"{'PASS' if self.passed else 'FAIL'}: {self.tally}", self.headline]
+        lines = [f"{self.verdict.upper()}: {self.tally}", self.headline]
         if (found := self.first_divergence) and found.comparison:
             lines.append(f"{found.pair.name} {found.comparison.report()}")
         for status in ("failed", "unreadable", "unpaired"):
@@ -182,7 +208,9 @@ class Triage:
     def to_json(self) -> dict[str, Any]:
         found, wrong = self.first_divergence, self.first_mismatch
         return {
+            "verdict": self.verdict,
             "passed": self.passed,
+            "reason": self.reason or None,
             "first_divergence": found and found.pair.name,
             "first_divergence_op": found and found.pair.op_name,
             "first_mismatch": wrong and wrong.pair.name,
