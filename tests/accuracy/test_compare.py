@@ -142,10 +142,22 @@ def test_any_bits_of_any_types_get_a_verdict(dtypes, shape, seed):
     golden, actual = draw(dtypes[0]), draw(dtypes[-1])
     with warnings.catch_warnings(action="error"):
         result = compare(golden, actual, all_standards=True, task=Task())
-        assert triage(golden, golden).passed
-    assert result.passed == (not result.mismatches) == result.verdicts[0].passed
-    assert result.passed or result.causes
-    assert result.report().startswith("PASS" if result.passed else "FAIL")
+        assert triage(golden, golden).verdict != "fail"
+    failed = result.verdict == "fail"
+    assert failed == bool(result.mismatches) != result.verdicts[0].passed
+    assert result.causes or not failed
+    assert result.report().startswith(result.verdict.upper())
+
+
+@pytest.mark.parametrize("standard", ["default", "mixed", "exact"])
+@pytest.mark.parametrize("value", [np.nan, -np.inf])
+def test_a_golden_with_nothing_finite_checks_nothing(standard, value):
+    golden, criteria = np.full(40, value, "f2"), Criteria(standard)
+    result = triage(golden, golden, criteria)
+    assert (result.verdict, result.passed) == ("inconclusive", False)
+    assert "only NaN or Inf" in result.to_json()["reason"] in result.summary
+    assert triage(golden, np.ones(40, "f2"), criteria).verdict == "fail"
+    assert triage(golden[:0], golden[:0], criteria).verdict == "pass"
 
 
 def wide_goldens():

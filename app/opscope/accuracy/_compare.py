@@ -16,7 +16,7 @@ from opscope.accuracy._rules import Rule, StandardVerdict, Totals, percent, tota
 from opscope.accuracy._scan import scan
 from opscope.accuracy._standards import STANDARDS, rule_of
 from opscope.accuracy._tolerance import Tolerance, default_tolerance, hidden_share
-from opscope.base import Task, UnsupportedError
+from opscope.base import Task, UnsupportedError, Verdict
 from opscope.case import Criteria, ReadOptions
 from opscope.tensors import Array, dtype_of, round_to
 
@@ -48,8 +48,14 @@ def compare(
         (totals,) = total_up([rule], _tensors(golden, actual, context), task)
     passed, detail = rule.decide(totals) if golden.size else (True, "no elements")
 
+    verdict: Verdict = "pass" if passed else "fail"
+    reason = ""
+    if passed and golden.size and not metrics.finite:
+        verdict = "fail" if metrics.broken else "inconclusive"
+        reason = "the golden holds only NaN or Inf, so no value was checked"
+
     warnings, notes = [], list(context.notes)
-    if golden.size and (
+    if metrics.finite and (
         idle := _idle_pass(golden, actual, rule, default, context, task)
     ):
         warnings.append(f"{idle} output would also pass ({criteria.name})")
@@ -77,7 +83,8 @@ def compare(
         causes = tuple(c for c in causes if not passed or c.kind != "unexplained")
     first = mask.first
     return Comparison(
-        bool(passed),
+        verdict,
+        reason,
         criteria.name,
         detail,
         golden.shape,

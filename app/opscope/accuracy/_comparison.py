@@ -7,6 +7,7 @@ from typing import Any
 
 from opscope.accuracy._causes import Cause
 from opscope.accuracy._rules import StandardVerdict, percent
+from opscope.base import Verdict
 from opscope.tensors import Shape, format_shape
 
 
@@ -35,9 +36,13 @@ class ErrorBudget:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Metrics cover pairs of finite values; `non_finite` counts unmatched others."""
+    """Metrics cover pairs of finite values; `non_finite` counts unmatched others.
 
-    passed: bool
+    `reason` says why a verdict is not a pass, where the mismatches alone do not.
+    """
+
+    verdict: Verdict
+    reason: str
     standard: str
     rule: str
     shape: Shape
@@ -62,15 +67,20 @@ class Comparison:
         return math.prod(self.shape)
 
     @property
-    def headline(self) -> str:
-        verdict = "PASS" if self.passed else "FAIL"
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def summary(self) -> str:
         if not self.mismatches:
-            return f"{verdict}: no mismatch in {self.elements:,} elements"
+            return self.reason or f"no mismatch in {self.elements:,} elements"
         share = percent(self.mismatches / self.elements)
-        return (
-            f"{verdict}: {self.mismatches:,} of {self.elements:,} elements mismatch "
-            f"({share})"
-        )
+        count = f"{self.mismatches:,} of {self.elements:,} elements mismatch ({share})"
+        return f"{count}; {self.reason}" if self.reason else count
+
+    @property
+    def headline(self) -> str:
+        return f"{self.verdict.upper()}: {self.summary}"
 
     def report(self) -> str:
         types = " against ".join(dict.fromkeys([self.actual_dtype, self.golden_dtype]))

@@ -62,7 +62,11 @@ class Tiling:
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """Every array but `inputs` has the golden's shape."""
+    """Every array but `inputs` has the golden's shape, or broadcasts to it if noted.
+
+    With `noise`, the default standard judges against `exact` (else the golden) and
+    estimates nothing. Named standards and a given rtol or atol ignore the last two.
+    """
 
     tiling: Tiling | None = None
     inputs: tuple[Array, ...] = ()
@@ -72,3 +76,5 @@ class Context:
     exact: Array | None = None  # the golden, computed in float64
     resolution: float = 0.0  # the step of values that were read from printed text
     notes: tuple[str, ...] = ()  # on how the tensors were read
+    noise: Array | None = None  # a correct program's standard deviation; broadcasts
+    allowance: Array | None = None  # further absolute error allowed; broadcasts

@@ -8,7 +8,12 @@ import click
 from opscope.accuracy import Context, Tiling, compare, load_like, load_pair
 from opscope.case import Criteria, ReadOptions
 from opscope.cli._compare_options import criteria_options, read_options, shape_callback
-from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
+from opscope.cli._output import (
+    finish_judged,
+    json_option,
+    refuse_overwrite,
+    terminal_task,
+)
 from opscope.cli._report_option import RememberingCommand, report_option, typed_words
 from opscope.tensors import Array, Shape, dtype_of, load_array
 
@@ -88,6 +93,4 @@ def command(
             typed = command_line(*typed_words())
             section = compare_section((golden, actual), pair, result, typed, task=task)
             write_report(report, [section])
-    finish(
-        result.to_json(), result.report(), as_json=as_json, finding=not result.passed
-    )
+    finish_judged(result.verdict, result.to_json(), result.report(), as_json=as_json)
