@@ -12,8 +12,9 @@ from PySide6.QtCore import QSortFilterProxyModel, Qt
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.measure import Figure, best_time
-from opscope.ascendc import KernelRequest, KeySet, inspect_kernel
+from opscope.ascendc import KeySet, inspect_kernel
 from opscope.base import InputError, Settings, Task, resource_path
+from opscope.case import Case
 from opscope.ui._app import make_workbench
 from opscope.ui.keys._key_table import KeyTable
 from opscope.ui.keys._view import KeysView
@@ -27,7 +28,7 @@ _METHOD = """template <typename T> __aicore__ inline void Op{0}<T>::Run(uint32_t
 
 
 def _keys(path: Path) -> KeySet:
-    return inspect_kernel(KernelRequest(path), settings=Settings(), task=Task()).keyset
+    return inspect_kernel(Case(path), settings=Settings(), task=Task()).keyset
 
 
 def _preprocess_all(path: Path) -> None:

@@ -12,8 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from benchmarks.measure import Figure, best_time
-from opscope.opinfo import read_ops
-from opscope.opinfo.editing import op_from_template
+from opscope.opinfo import op_from_template, read_ops
 from opscope.ui._app import make_workbench
 
 OPS = 1_000

@@ -3,9 +3,9 @@
 import json
 import struct
 
-from opscope.ascendc import KernelRequest, inspect_kernel
+from opscope.ascendc import inspect_kernel
 from opscope.base import Settings, Task
-from opscope.socs import find_soc
+from opscope.case import Case
 
 FIELDS = (
     "ASCENDC_TPL_DTYPE_DECL(T, 10, 30), "
@@ -58,8 +58,11 @@ def write(folder, files):
 
 
 def inspect(path, soc=None, settings=None, **options):
-    request = KernelRequest(path, soc and find_soc(soc), **options)
-    return inspect_kernel(request, settings=settings or Settings(), task=Task())
+    first = options.pop("first_variant", False)
+    case = Case(path).changed(soc=soc or "", **options)
+    return inspect_kernel(
+        case, first_variant=first, settings=settings or Settings(), task=Task()
+    )
 
 
 def values(report):

@@ -6,8 +6,8 @@ import pytest
 from tests.ascendc.kernels import announce, inspect, write
 
 from opscope.ascendc import (
-    BuildOptions,
     BuildPlan,
+    PlanOptions,
     check_super_kernel,
     expected_json,
     run_build,
@@ -19,7 +19,7 @@ from opscope.socs import find_soc
 
 
 def plan_of(report, **options):
-    return BuildPlan(report.kernel, report.keyset, BuildOptions(**options))
+    return BuildPlan(report.kernel, report.keyset, PlanOptions(**options))
 
 
 def typed(name):

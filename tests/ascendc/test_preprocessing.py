@@ -17,8 +17,9 @@ from tests.ascendc.kernels import (
     write,
 )
 
-from opscope.ascendc import KernelRequest, survey_kernel
+from opscope.ascendc import inspect_details
 from opscope.base import InputError, Settings, Task, resource_path
+from opscope.case import Case
 
 needs_cpp = pytest.mark.skipif(not shutil.which("cpp"), reason="no C preprocessor")
 
@@ -235,7 +236,7 @@ def test_any_damage_gives_keys_or_a_clear_error(tmp_path, edits, suffix):
     text = _WHOLE
     for start, length, new in edits:
         text = text[:start] + new + text[start + length :]
-    request = KernelRequest(write(tmp_path, {f"demo{suffix}": text}))
+    request = Case(write(tmp_path, {f"demo{suffix}": text}))
     with contextlib.suppress(InputError):
-        survey = survey_kernel(request, settings=Settings(), task=Task())
+        survey = inspect_details(request, settings=Settings(), task=Task())
         assert survey.products == ()

@@ -5,7 +5,7 @@ from pathlib import Path
 from opscope.base import Task
 from opscope.opinfo._files import lint_text
 from opscope.opinfo._model import read_op
-from opscope.opinfo._syntax import Document
+from opscope.opinfo._syntax import IniDocument
 
 CLEAN = """\
 [Blend]
@@ -61,7 +61,7 @@ def problems_of(text, name="ops.ini"):
 
 
 def section_of(text):
-    return Document(text).sections[0]
+    return IniDocument(text).sections[0]
 
 
 def meaning(text):
@@ -69,7 +69,7 @@ def meaning(text):
     text = text.replace(", ", ",")
     return [
         (op.name, [(p.is_output, p.fields) for p in op.ports], op.attrs, op.settings)
-        for op in map(read_op, Document(text).sections)
+        for op in map(read_op, IniDocument(text).sections)
     ]
 
 

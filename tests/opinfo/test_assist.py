@@ -1,11 +1,11 @@
 from tests.opinfo.samples import AICPU, CLEAN
 
 from opscope.opinfo._assist import complete, complete_option, explain_at
-from opscope.opinfo._syntax import Document
+from opscope.opinfo._syntax import IniDocument
 
 
 def offered(before, text=CLEAN):
-    document = Document(text + before)
+    document = IniDocument(text + before)
     typed, names = complete(document, len(document.lines), before)
     return typed, [name for name in names if name.startswith(typed)]
 
@@ -27,7 +27,7 @@ def test_values_complete_after_the_last_comma():
 
 
 def test_hover_explains_keys_and_variants():
-    document = Document(CLEAN)
+    document = IniDocument(CLEAN)
     assert "required, optional, dynamic" in explain_at(document, 5, 3)
     assert "Variant 1\n-DDTYPE_X=float\n" in explain_at(document, 3, 24)
     assert explain_at(document, 1, 1) is None

@@ -15,7 +15,7 @@ from tests.opinfo.samples import (
 from opscope.base import InputError
 from opscope.opinfo import _edits as edits
 from opscope.opinfo._model import read_op
-from opscope.opinfo._syntax import Document
+from opscope.opinfo._syntax import IniDocument
 
 
 def edited(text, operation, *args):
@@ -120,7 +120,7 @@ def test_a_form_edit_touches_only_its_own_lines(text, case):
     operation, args, own = case
     result = edited(text, operation, *args)
     before, after = text.split("\n"), result.split("\n")
-    last = Document(text).sections[0].last_line
+    last = IniDocument(text).sections[0].last_line
     kept = [
         line for n, line in enumerate(before) if n >= last or not line.startswith(own)
     ]

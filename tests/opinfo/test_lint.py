@@ -5,7 +5,7 @@ from tests.opinfo.samples import AICPU, CLEAN, applied, changed, meaning, proble
 
 from opscope.opinfo import read_ops, view_build
 from opscope.opinfo._schema import RESERVED_NAMES
-from opscope.opinfo._syntax import Document
+from opscope.opinfo._syntax import IniDocument
 
 X_NAME, X_DTYPE = "input0.name=x\n", "input0.dtype=float16,float32\n"
 X_PORT, MASK_PORT = (
@@ -150,7 +150,7 @@ def test_ports_in_text_order_lose_the_tenth():
     (problem,) = problems_of(text)
     assert label(problem) == "6 error port-index"
     assert "ignores input10, input11" in problem.message
-    assert len(view_build(Document(text).sections[0]).op.inputs) == 10
+    assert len(view_build(IniDocument(text).sections[0]).op.inputs) == 10
     assert problems_of(applied(text, problem.fix.edits)) == ()
 
 
@@ -259,6 +259,6 @@ def test_any_text_gives_findings_on_its_lines_with_fixes_that_apply(text):
         assert (problem.end_column or 0) <= len(lines[problem.line - 1]) + 1
         if problem.fix:
             assert applied(text, problem.fix.edits) != text
-    for section in Document(text).sections:
+    for section in IniDocument(text).sections:
         view = view_build(section)
         assert bool(view.binaries) != bool(view.failure)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from opscope.ascendc._kernel import Kernel
+from opscope.ascendc._kernel import KernelSource
 from opscope.ascendc._product import build_root
 from opscope.base import InputError, Problem, Settings, Severity, Task, run_process
 
@@ -29,7 +29,7 @@ class BuildOutcome:
 
 
 def run_build(
-    kernel: Kernel, sources: tuple[Path, ...], *, settings: Settings, task: Task
+    kernel: KernelSource, sources: tuple[Path, ...], *, settings: Settings, task: Task
 ) -> BuildOutcome:
     """Runs beside ``build.sh``, with ``{soc}``, ``{op}`` and ``{folder}`` filled in."""
     values = {

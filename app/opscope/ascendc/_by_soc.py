@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from opscope.ascendc._inspect import read_keys
-from opscope.ascendc._kernel import Kernel
+from opscope.ascendc._kernel import KernelSource
 from opscope.ascendc._kernel_types import effective_type
 from opscope.ascendc._model import KeySet
-from opscope.ascendc._source import SourceCache
 from opscope.base import InputError, Settings, Task, UnsupportedError
+from opscope.cpp import SourceCache
 from opscope.socs import SHORT_SOCS, Soc
 
 _COMMON_SOCS = ("ascend910b", "ascend950", "ascend310p", "ascend310b", "ascend910")
@@ -43,10 +43,10 @@ class SocTable:
         return [row for row in self.rows if differs(row[1])]
 
 
-def keys_by_soc(kernel: Kernel, *, settings: Settings, task: Task) -> SocTable:
+def keys_by_soc(kernel: KernelSource, *, settings: Settings, task: Task) -> SocTable:
     """On the SoCs that the operator declares, or else on the common ones."""
     socs = _socs_of(kernel)
-    cache, columns, errors = SourceCache(kernel.request.unsaved), [], {}
+    cache, columns, errors = SourceCache(kernel.case.unsaved), [], {}
     for done, soc in enumerate(socs):
         task.progress(done, len(socs), soc.name)
         try:
@@ -64,10 +64,10 @@ def keys_by_soc(kernel: Kernel, *, settings: Settings, task: Task) -> SocTable:
 
 
 def search_key(
-    kernel: Kernel, value: int, *, settings: Settings, task: Task
-) -> Kernel | None:
+    kernel: KernelSource, value: int, *, settings: Settings, task: Task
+) -> KernelSource | None:
     """The kernel in the first variant that builds the key, on its own SoC first."""
-    cache = SourceCache(kernel.request.unsaved)
+    cache = SourceCache(kernel.case.unsaved)
     for soc in sorted(_socs_of(kernel), key=lambda soc: soc != kernel.soc):
         with contextlib.suppress(InputError):  # this SoC has no kernel
             base = kernel.for_soc(soc)
@@ -75,15 +75,15 @@ def search_key(
             for index, variant in enumerate(variants or [None]):
                 task.progress(index, len(variants) or None, soc.name)
                 number = index if variant else None
-                request = dataclasses.replace(base.request, variant=number)
-                other = dataclasses.replace(base, request=request, variant=variant)
+                case = base.case.changed(variant=number)
+                other = dataclasses.replace(base, case=case, variant=variant)
                 keyset = read_keys(other, cache, settings, task)[1]
                 if keyset.find(value) and not keyset.rejected:
                     return other
     return None
 
 
-def _socs_of(kernel: Kernel) -> list[Soc]:
+def _socs_of(kernel: KernelSource) -> list[Soc]:
     if kernel.entry.suffix == ".i":
         raise UnsupportedError("a .i file is for one SoC; give the .cpp", kernel.entry)
     declared = kernel.operator.socs if kernel.operator else ()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from opscope.ascendc._source import read_source
-from opscope.opinfo import CompileOption
+from opscope.cpp import read_source
+from opscope.opinfo import CustomOption
 from opscope.socs import Soc
 
 _FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
@@ -24,7 +24,7 @@ _KERNEL_CALLS = (
 _Arguments = dict[str, list[str]]  # by keyword; those before any are under ""
 
 
-def cmake_options(folder: Path, op_type: str, soc: Soc) -> tuple[CompileOption, ...]:
+def cmake_options(folder: Path, op_type: str, soc: Soc) -> tuple[CustomOption, ...]:
     """The custom compile options, for a project that has not been configured yet."""
     options = []
     for path, line, arguments in _calls(folder, soc):
@@ -33,7 +33,7 @@ def cmake_options(folder: Path, op_type: str, soc: Soc) -> tuple[CompileOption, 
         if [word.lower() for word in arguments.get("AUTO_SYNC", ())] == ["false"]:
             words = ["--cce-auto-sync=off", *words]
         if ops[0] in ("ALL", op_type):
-            options += [CompileOption(w, path, line) for w in words if "$" not in w]
+            options += [CustomOption(w, path, line) for w in words if "$" not in w]
     return tuple(options)
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.ascendc._inspect import KernelReport, read_keys
-from opscope.ascendc._kernel import Kernel
+from opscope.ascendc._kernel import KernelSource
 from opscope.ascendc._model import KeySet
-from opscope.ascendc._plan import BuildOptions, BuildPlan
+from opscope.ascendc._plan import BuildPlan, PlanOptions
 from opscope.ascendc._plan_outputs import expected_json
 from opscope.ascendc._product import Product, find_products, read_product
-from opscope.ascendc._source import SourceCache
 from opscope.ascendc._tiling import TilingStructs, tiling_structs
 from opscope.base import InputError, Problem, Settings, Severity, Task
+from opscope.cpp import SourceCache
 
 MAX_PRODUCTS = 200
 
@@ -68,7 +68,7 @@ def check_products(
 
 
 class _Checker:
-    def __init__(self, kernel: Kernel, settings: Settings, task: Task) -> None:
+    def __init__(self, kernel: KernelSource, settings: Settings, task: Task) -> None:
         self._kernel, self._settings, self._task = kernel, settings, task
         self._cache = SourceCache()
         self._structs: dict[Path, TilingStructs] = {}
@@ -83,7 +83,7 @@ class _Checker:
         kernel = dataclasses.replace(
             kernel,
             variant=product.variant or kernel.variant,
-            request=dataclasses.replace(kernel.request, deterministic=on),
+            case=kernel.case.changed(deterministic=on),
         )
         keyset = read_keys(kernel, self._cache, self._settings, self._task)[1]
         if any(problem.rule == "static-build" for problem in product.keyset.problems):
@@ -95,7 +95,7 @@ class _Checker:
             "oom"
             in f"{info.get('op_debug_config')}{product.fields.get('debugOptions')}"
         )
-        plan = BuildPlan(kernel, keyset, BuildOptions(oom=oom))
+        plan = BuildPlan(kernel, keyset, PlanOptions(oom=oom))
         for severity, message in _json_differences(
             plan, self._structs[kernel.entry], product
         ):

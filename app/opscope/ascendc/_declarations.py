@@ -14,7 +14,7 @@ from typing import NamedTuple
 from opscope.ascendc._expressions import ExpressionError, constant_value
 from opscope.ascendc._instances import UNKNOWN
 from opscope.ascendc._preprocessor import Unit
-from opscope.ascendc._source import LITERAL, SPLICE, Place
+from opscope.cpp import LITERAL, SPLICE, SourceLine
 
 Scope = tuple[str, ...]
 
@@ -121,7 +121,7 @@ class Declarations:
         place = self.place_of(declaration.offset)
         return self._unit.macros.expand_text(declaration.text, place)
 
-    def place_of(self, offset: int) -> Place:
+    def place_of(self, offset: int) -> SourceLine:
         index = bisect.bisect_right(self._starts, offset) - 1
         return self._unit.active[index].place_of(offset - self._starts[index])
 

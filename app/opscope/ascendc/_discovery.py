@@ -7,12 +7,12 @@ from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._markers import Markers
 from opscope.ascendc._model import Absence, KeySet, TilingKey, Typing
 from opscope.ascendc._plain_keys import Evaluate, PlainKeys
-from opscope.ascendc._source import Block, Place
 from opscope.ascendc._struct_rules import StructRules
 from opscope.ascendc._template import Rejected, Selection, Template, read_template
 from opscope.ascendc._template_keys import template_keys
 from opscope.ascendc._type_rules import TypeRules
 from opscope.base import Problem, Task
+from opscope.cpp import Block, SourceLine
 from opscope.opinfo import Tensor
 from opscope.socs import Soc
 
@@ -96,7 +96,7 @@ class _Discovery:
         return self._plain_key(0, entry.place if entry else None, None)
 
     def _plain_key(
-        self, value: int, place: Place | None, leader: int | None
+        self, value: int, place: SourceLine | None, leader: int | None
     ) -> TilingKey:
         typing, struct = self._types.typing_of(value), self._structs.struct_of(value)
         return TilingKey(value, typing, place, struct, self._mode, leader)

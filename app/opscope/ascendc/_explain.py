@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opscope.ascendc._model import KeySet, TilingKey
-from opscope.ascendc._source import Place
 from opscope.ascendc._template import KEY_BITS, Template, TemplateField
 from opscope.base import InputError
+from opscope.cpp import SourceLine
 
 _NEAREST = 3
 _MAX_TEXT = 20_000
@@ -47,12 +47,12 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class KeyExplanation:
     value: int
     key: TilingKey | None
     fields: tuple[FieldValue, ...]
     reason: str = ""  # why it is not built
-    place: Place | None = None
+    place: SourceLine | None = None
     nearest: tuple[Neighbour, ...] = ()
 
 
@@ -106,11 +106,11 @@ def decode_fields(keyset: KeySet, value: int) -> tuple[FieldValue, ...]:
     return tuple(FieldValue(f, f.code_in(value), f.value_in(value)) for f in fields)
 
 
-def explain_key(keyset: KeySet, value: int) -> Explanation:
+def explain_key(keyset: KeySet, value: int) -> KeyExplanation:
     key, template = keyset.find(value), keyset.template
     fields = decode_fields(keyset, value)
     if key:
-        return Explanation(value, key, fields, place=key.place)
+        return KeyExplanation(value, key, fields, place=key.place)
     reason, place = "no TILING_KEY_IS names it for this SoC and variant", None
     if template:
         reason, place = _why_not_selected(keyset, template, value, fields)
@@ -120,12 +120,12 @@ def explain_key(keyset: KeySet, value: int) -> Explanation:
     nearest = (
         _nearest_by_fields(keyset, fields) if template else _nearest(keyset, value)
     )
-    return Explanation(value, None, fields, reason, place, nearest)
+    return KeyExplanation(value, None, fields, reason, place, nearest)
 
 
 def _why_not_selected(
     keyset: KeySet, template: Template, value: int, fields: tuple[FieldValue, ...]
-) -> tuple[str, Place | None]:
+) -> tuple[str, SourceLine | None]:
     if value >> template.bits:
         used = value.bit_length()
         return f"it has {used} bits, but the template declares {template.bits}", None

@@ -8,14 +8,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from opscope.ascendc._kernel import Kernel, resolve
+from opscope.ascendc._kernel import KernelSource, chosen_soc, resolve
 from opscope.ascendc._macros import Line
 from opscope.ascendc._markers import preprocessed_lines, read_markers
-from opscope.ascendc._model import KernelRequest, KeySet
+from opscope.ascendc._model import KeySet
 from opscope.ascendc._operator import project_above
-from opscope.ascendc._plan import BuildOptions, BuildPlan
+from opscope.ascendc._plan import BuildPlan, PlanOptions
 from opscope.ascendc._product import PRODUCT_SUFFIXES, Product, read_product
-from opscope.ascendc._source import Block, Place, SourceCache, read_source
 from opscope.ascendc._source_keys import keys_from_markers, source_keys
 from opscope.base import (
     InputError,
@@ -28,6 +27,8 @@ from opscope.base import (
     has_tool,
     run_process,
 )
+from opscope.case import Case
+from opscope.cpp import Block, SourceCache, SourceLine, read_source
 from opscope.socs import DEFAULT_SOC, Soc
 
 _DISCOVERY_FLAGS = ("-E", "-D__CHECK_FEATURE_AT_PRECOMPILE", "-DASCENDC_TPL_PRE")
@@ -41,7 +42,7 @@ class KernelReport:
     soc: Soc
     read_by: str
     keyset: KeySet
-    kernel: Kernel | None
+    kernel: KernelSource | None
     product: Product | None = None
 
     @property
@@ -54,43 +55,42 @@ class KernelReport:
         if self.product and self.product.object:
             names = (entry.symbol for entry in self.product.object.entries)
         elif self.kernel and self.soc.archs:
-            steps = BuildPlan(self.kernel, self.keyset, BuildOptions()).steps()
+            steps = BuildPlan(self.kernel, self.keyset, PlanOptions()).steps()
             names = (name for step in steps for name in step.symbols)
         return list(itertools.islice(names, most))
 
 
 def inspect_kernel(
-    request: KernelRequest, *, settings: Settings, task: Task
+    case: Case, *, first_variant: bool = False, settings: Settings, task: Task
 ) -> KernelReport:
-    path = request.path.absolute()
+    """The source is a ``.cpp``, a ``.i``, a built JSON or object, or a folder."""
+    path = case.source.absolute()
     if not path.exists():
         raise InputError("cannot be read: No such file or directory", path)
     if path.suffix in PRODUCT_SUFFIXES and not path.is_dir():
         product = read_product(path)
-        soc = request.soc or product.soc or DEFAULT_SOC
-        source = _source_of(product, dataclasses.replace(request, soc=soc))
+        soc = chosen_soc(case) or product.soc or DEFAULT_SOC
+        source = _source_of(product, case.changed(soc=soc.unique_name))
         return KernelReport(
             path, soc, "the built files", product.keyset, source, product
         )
-    kernel = resolve(request)
-    read_by, keyset = read_keys(kernel, SourceCache(request.unsaved), settings, task)
+    kernel = resolve(case, first_variant=first_variant)
+    read_by, keyset = read_keys(kernel, SourceCache(case.unsaved), settings, task)
     return KernelReport(kernel.entry, kernel.soc, read_by, keyset, kernel)
 
 
-def _source_of(product: Product, request: KernelRequest) -> Kernel | None:
+def _source_of(product: Product, case: Case) -> KernelSource | None:
     folder = project_above(product.path)
     for op_type in (product.path.stem.partition("_")[0], "") if folder else ():
         with contextlib.suppress(OpscopeError):
             assert folder
-            kernel = resolve(
-                dataclasses.replace(request, path=folder, op_type=op_type, variant=None)
-            )
+            kernel = resolve(case.changed(source=folder, op_type=op_type, variant=None))
             return dataclasses.replace(kernel, variant=product.variant)
     return None
 
 
 def read_keys(
-    kernel: Kernel, cache: SourceCache, settings: Settings, task: Task
+    kernel: KernelSource, cache: SourceCache, settings: Settings, task: Task
 ) -> tuple[str, KeySet]:
     """The keys, and the name of what preprocessed them."""
     if kernel.entry.suffix == ".i":
@@ -98,7 +98,7 @@ def read_keys(
     keyset = source_keys(kernel, cache, task)
     if (
         keyset.direct_launch
-        or kernel.request.unsaved
+        or kernel.case.unsaved
         or not kernel.soc.archs
         or not has_tool("bisheng", settings)
     ):
@@ -119,7 +119,7 @@ def read_keys(
     )
 
 
-def _preprocessed_keys(kernel: Kernel, task: Task) -> KeySet:
+def _preprocessed_keys(kernel: KernelSource, task: Task) -> KeySet:
     text = read_source(kernel.entry)
     lines = list(preprocessed_lines(text, kernel.entry))
     markers = read_markers(lines)
@@ -132,7 +132,7 @@ def _preprocessed_keys(kernel: Kernel, task: Task) -> KeySet:
     keyset = keys_from_markers(kernel, markers, code, None, task)
     if "g_tilingKey" in text or "__enable_" in text or "@@" in text:
         return keyset
-    hint = Place(kernel.entry, 1).problem(
+    hint = SourceLine(kernel.entry, 1).problem(
         "warning",
         "no-markers",
         "this file has no marker of CANN's discovery pass; if it comes from the "
@@ -142,9 +142,9 @@ def _preprocessed_keys(kernel: Kernel, task: Task) -> KeySet:
 
 
 def _compiler_lines(
-    kernel: Kernel, keyset: KeySet, settings: Settings, task: Task
+    kernel: KernelSource, keyset: KeySet, settings: Settings, task: Task
 ) -> Iterator[Line]:
-    plan = BuildPlan(kernel, keyset, BuildOptions(cann_home=settings.cann_home))
+    plan = BuildPlan(kernel, keyset, PlanOptions(cann_home=settings.cann_home))
     with tempfile.TemporaryDirectory(prefix="opscope-") as scratch:
         output = Path(scratch, "kernel.i")
         for arch in kernel.soc.archs[: len(kernel.soc.macros())]:

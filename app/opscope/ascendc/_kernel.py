@@ -1,4 +1,4 @@
-"""A request resolved to an entry file, a SoC and defines; and its preprocessing."""
+"""A Case resolved to an entry file, a SoC and defines; and its preprocessing."""
 
 import dataclasses
 import functools
@@ -12,7 +12,7 @@ from opscope.ascendc._enums import HEADER_CONSTANTS
 from opscope.ascendc._includes import IncludeSearch
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._markers import MARKER_WORDS
-from opscope.ascendc._model import KernelRequest, parse_defines
+from opscope.ascendc._model import parse_defines
 from opscope.ascendc._operator import (
     Operator,
     Variant,
@@ -23,23 +23,24 @@ from opscope.ascendc._operator import (
     read_operator,
 )
 from opscope.ascendc._preprocessor import Preprocessor, Unit
-from opscope.ascendc._source import Directive, SourceCache
 from opscope.base import InputError, Task, resource_path
-from opscope.opinfo import CompileOption, compile_options, tensor_defines
-from opscope.socs import Soc
+from opscope.case import Case
+from opscope.cpp import Directive, SourceCache
+from opscope.opinfo import CustomOption, compile_options, tensor_defines
+from opscope.socs import Soc, find_soc
 
 _MODE = "DETERMINISTIC_MODE"
 _CORE_MACRO = re.compile(r"__DAV_\w*(CUBE|VEC)__")
 
 
 @dataclass(frozen=True)
-class Kernel:
-    request: KernelRequest
+class KernelSource:
+    case: Case
     entry: Path
     soc: Soc
     operator: Operator | None
     variant: Variant | None
-    custom_options: tuple[CompileOption, ...] = ()
+    custom_options: tuple[CustomOption, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -47,71 +48,82 @@ class Kernel:
 
     @property
     def deterministic(self) -> bool:
-        return self.request.deterministic or self.request.defines.get(_MODE) == "1"
+        options = self.case.build_options
+        return options.deterministic or options.defines.get(_MODE) == "1"
 
     @property
     def defines(self) -> dict[str, str]:
         """What the build defines for the variant, and then what the user does."""
         tensors = tensor_defines(self.variant.tensors) if self.variant else {}
-        return {**tensors, _MODE: str(int(self.deterministic)), **self.request.defines}
+        mode = {_MODE: str(int(self.deterministic))}
+        return {**tensors, **mode, **self.case.build_options.defines}
 
     def option_values(self, flag: str) -> list[str]:
         words = [w for option in self.custom_options for w in option.text.split()]
         return [word.removeprefix(flag) for word in words if word.startswith(flag)]
 
-    def for_soc(self, soc: Soc) -> "Kernel":
+    def for_soc(self, soc: Soc) -> "KernelSource":
         """The same variant on another chip, which may have another entry file."""
-        request = dataclasses.replace(
-            self.request, soc=soc, variant=None, first_variant=False
-        )
-        return dataclasses.replace(resolve(request), variant=self.variant)
+        case = self.case.changed(soc=soc.unique_name, variant=None)
+        return dataclasses.replace(resolve(case), variant=self.variant)
 
 
-def resolve(request: KernelRequest) -> Kernel:
-    path = request.path.absolute()
+def chosen_soc(case: Case) -> Soc | None:
+    return find_soc(name) if (name := case.compile_options.soc) else None
+
+
+def resolve(case: Case, *, first_variant: bool = False) -> KernelSource:
+    """Without a SoC, one that the operator declares is taken.
+
+    Without a variant no dtype is defined, unless `first_variant` lets the first stand
+    in, as it also does for a number that is out of range.
+    """
+    path, asked = case.source.absolute(), case.build_options
     entry = None if path.is_dir() else path
     folder = home_of(entry) if entry else path
     if not entry and folder.name == "op_kernel":
         folder = folder.parent
-    for include_dir in request.include_dirs:
+    for include_dir in asked.include_dirs:
         if not include_dir.is_dir():
             raise InputError("this include folder does not exist", include_dir)
 
     def operator_for(soc: Soc | None) -> Operator | None:
-        if request.op_file:
-            return read_operator(request.op_file, entry, soc, request.op_type)
-        return find_operator(folder, entry, soc, request.op_type)
+        if asked.op_file:
+            return read_operator(asked.op_file, entry, soc, asked.op_type)
+        return find_operator(folder, entry, soc, asked.op_type)
 
-    soc = request.soc or default_soc(operator_for(None), entry)
+    soc = chosen_soc(case) or default_soc(operator_for(None), entry)
     operator = operator_for(soc)
-    if request.op_type and not operator:
-        raise InputError(f"no description of {request.op_type} was found", folder)
+    if asked.op_type and not operator:
+        raise InputError(f"no description of {asked.op_type} was found", folder)
     entry = entry or cmake_entry(folder, soc) or entry_file(folder, operator, soc)
     name = operator.name if operator else ""
     options = compile_options(folder, name, soc) if operator else ()
     options = options or cmake_options(folder, name, soc)
-    return Kernel(request, entry, soc, operator, _variant(request, operator), options)
+    variant = _variant(case, operator, first_variant)
+    return KernelSource(case, entry, soc, operator, variant, options)
 
 
-def _variant(request: KernelRequest, operator: Operator | None) -> Variant | None:
+def _variant(case: Case, operator: Operator | None, or_first: bool) -> Variant | None:
     variants = operator.variants if operator else ()
-    if request.first_variant and request.variant not in range(len(variants)):
+    number = case.build_options.variant
+    if or_first and number not in range(len(variants)):
         return variants[0] if variants else None
-    if request.variant is None:
+    if number is None:
         return None
     if not operator:
         message = "a variant needs the operator's .ini, OpDef or *_binary.json"
-        raise InputError(f"{message}, and none was found", request.path)
-    if not 0 <= request.variant < len(variants):
+        raise InputError(f"{message}, and none was found", case.source)
+    if not 0 <= number < len(variants):
         raise InputError(
-            f"{operator.name} has no variant {request.variant}; its {len(variants)} "
+            f"{operator.name} has no variant {number}; its {len(variants)} "
             "are numbered from 0",
             operator.description,
         )
-    return variants[request.variant]
+    return variants[number]
 
 
-def preprocess(kernel: Kernel, cache: SourceCache, task: Task) -> list[Unit]:
+def preprocess(kernel: KernelSource, cache: SourceCache, task: Task) -> list[Unit]:
     """One unit per kind of core, unless the source never asks which it is."""
     units: list[Unit] = []
     for predefined in kernel.soc.macros():
@@ -125,7 +137,7 @@ def preprocess(kernel: Kernel, cache: SourceCache, task: Task) -> list[Unit]:
 
 
 def preprocess_file(
-    kernel: Kernel,
+    kernel: KernelSource,
     path: Path,
     predefined: Mapping[str, str],
     cache: SourceCache,
@@ -134,7 +146,10 @@ def preprocess_file(
 ) -> Unit:
     custom = [d for d in kernel.option_values("-D") if d.split("=")[0].isidentifier()]
     defines = {**predefined, **parse_defines(custom), **kernel.defines}
-    folders = [*kernel.request.include_dirs, *map(Path, kernel.option_values("-I"))]
+    folders = [
+        *kernel.case.build_options.include_dirs,
+        *map(Path, kernel.option_values("-I")),
+    ]
     definitions = [*_prelude(), *(f"{name} {text}" for name, text in defines.items())]
     search = IncludeSearch(path, folders)
     return Preprocessor(search, cache, markers, definitions, task).run(path)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from opscope.ascendc._expressions import constant_value
 from opscope.ascendc._macros import Macros
 from opscope.ascendc._model import KeySet
-from opscope.ascendc._source import IDENTIFIER, Place, SourceCache
 from opscope.base import Fix, Problem, TextEdit
+from opscope.cpp import IDENTIFIER, SourceCache, SourceLine
 
 _RULES = ("hex-key", "binary-key", "octal-key", "separator-key")
 _LONGEST_LINE = 2_000  # each problem reads its whole line
@@ -21,7 +21,7 @@ def with_fixes(keyset: KeySet, macros: Macros, cache: SourceCache) -> Iterator[P
         if problem.rule not in _RULES or not (problem.path and problem.line):
             yield problem
             continue
-        used = Place(problem.path, problem.line)
+        used = SourceLine(problem.path, problem.line)
         if len(cache.line(used)) > _LONGEST_LINE:
             yield problem
             continue

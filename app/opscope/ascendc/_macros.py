@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pcpp
 
-from opscope.ascendc._source import IDENTIFIER, LITERAL, SPLICE, Block, Place
 from opscope.base import InputError
+from opscope.cpp import IDENTIFIER, LITERAL, SPLICE, Block, SourceLine
 
 # Tokens that expansion may handle: a fixed allowance, and more for each one read.
 _FREE_WORK = 200_000
@@ -34,16 +34,16 @@ class Line:
 
     text: str
     offsets: Sequence[int]
-    places: Sequence[Place]
+    places: Sequence[SourceLine]
     spellings: Mapping[int, str] = field(default_factory=dict)  # macro behind a number
 
-    def place_of(self, offset: int = 0) -> Place:
+    def place_of(self, offset: int = 0) -> SourceLine:
         return self.places[max(bisect.bisect_right(self.offsets, offset) - 1, 0)]
 
 
 class Definition(NamedTuple):
     text: str  # from the name on
-    place: Place | None  # None for what is built in
+    place: SourceLine | None  # None for what is built in
 
 
 class _Token:
@@ -51,7 +51,7 @@ class _Token:
 
     __slots__ = ("expanded_from", "lineno", "place", "source", "type", "value")
 
-    def __init__(self, kind: str, value: str, place: Place | None) -> None:
+    def __init__(self, kind: str, value: str, place: SourceLine | None) -> None:
         self.type = kind
         self.value = value
         self.place = place
@@ -65,13 +65,13 @@ class _Token:
         return twin
 
 
-def _tokenize(text: str, place: Place | None) -> list[_Token]:
+def _tokenize(text: str, place: SourceLine | None) -> list[_Token]:
     tokens = []
     for match in _TOKEN.finditer(text):
         kind, value = match.lastgroup or "", match.group()
         if kind == "CPP_WS":
             if place and (lines := value.count(SPLICE) + (value == "\n")):
-                place = Place(place.path, place.line + lines)
+                place = SourceLine(place.path, place.line + lines)
             value = value if value == "\n" else " "
         tokens.append(_Token(kind, value, place))
     return tokens
@@ -86,7 +86,7 @@ class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
         self.macros.clear()
         self.allowance = _FREE_WORK
         self.errors: list[str] = []
-        self._call_place: Place | None = None
+        self._call_place: SourceLine | None = None
 
     def on_error(self, file: str, line: int, msg: str) -> None:
         self.errors.append(msg)
@@ -143,7 +143,7 @@ class Macros:
     def __contains__(self, name: str) -> bool:
         return name in self.definitions
 
-    def define(self, text: str, place: Place | None = None) -> None:
+    def define(self, text: str, place: SourceLine | None = None) -> None:
         if name := IDENTIFIER.match(text := text.lstrip(f" {SPLICE}")):
             self.undefine(name.group())
             self.definitions[name.group()] = Definition(text, place)
@@ -212,13 +212,13 @@ class Macros:
         done = self.definitions.keys().isdisjoint(IDENTIFIER.findall(text))
         return " ".join(text.split()) if usual and done else None
 
-    def expand_text(self, text: str, place: Place) -> str:
+    def expand_text(self, text: str, place: SourceLine) -> str:
         if self.definitions.keys().isdisjoint(IDENTIFIER.findall(text)):
             return text
         return "\n".join(line.text for line in self.expand([Block(text, place)])[0])
 
 
-def _lines(tokens: list[_Token], place: Place) -> list[Line]:
+def _lines(tokens: list[_Token], place: SourceLine) -> list[Line]:
     lines, parts, length = [], [""], 0
     offsets, places, spellings = [0], [place], dict[int, str]()
     for token in tokens:

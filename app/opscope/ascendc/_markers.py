@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from opscope.ascendc._kernel_types import KernelType
 from opscope.ascendc._macros import Line
-from opscope.ascendc._source import Place
+from opscope.cpp import SourceLine
 
 MARKER_WORDS = frozenset(
     {
@@ -48,13 +48,13 @@ class KeyTest(NamedTuple):
 
     arguments: tuple[str, ...]
     grouped: bool
-    place: Place
+    place: SourceLine
 
 
 class TypeMacro(NamedTuple):
     key: str  # as written, or "default"
     name: str
-    place: Place
+    place: SourceLine
     ignored: str  # why CANN does not read it, if it does not
     entry: str  # the entry function that was seen last
 
@@ -62,7 +62,7 @@ class TypeMacro(NamedTuple):
 class StructMacro(NamedTuple):
     name: str
     condition: str | None  # None for the default; else with its quotes
-    place: Place
+    place: SourceLine
     crowded_by: "StructMacro | None" = None  # the one that CANN reads on this line
 
 
@@ -71,7 +71,7 @@ class EntryFunction:
     name: str
     parameters: tuple[str, ...]
     qualifiers: str
-    place: Place
+    place: SourceLine
     kind: KernelType | None = None  # declared in a direct-launch source
 
 
@@ -84,8 +84,8 @@ class Markers:
     declaration: Line | None = None
     selection: Line | None = None
     deterministic: bool = False
-    kfc_server: Place | None = None
-    hard_sync: Place | None = None
+    kfc_server: SourceLine | None = None
+    hard_sync: SourceLine | None = None
 
 
 def read_markers(lines: Iterable[Line]) -> Markers:
@@ -181,7 +181,7 @@ def preprocessed_lines(text: str, path: Path) -> Iterator[Line]:
     They are placed in the original source if that is still there, else in the ``.i``.
     """
     own, source, number = True, None, 0
-    held: tuple[str, Place] | None = None
+    held: tuple[str, SourceLine] | None = None
     for index, line in enumerate(text.split("\n"), 1):
         number += 1
         if line.startswith("#"):
@@ -191,7 +191,7 @@ def preprocessed_lines(text: str, path: Path) -> Iterator[Line]:
                 source = named if own and _is_file(named) else None
                 number = int(marker[1]) - 1
         elif own and (held or _WORTH_READING.search(line)):
-            place = Place(source, number) if source else Place(path, index)
+            place = SourceLine(source, number) if source else SourceLine(path, index)
             held = (f"{held[0]} {line}", held[1]) if held else (line, place)
             if not _is_cut_short(held[0]):
                 yield Line(held[0], [0], [held[1]])

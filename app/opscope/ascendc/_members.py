@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opscope.ascendc._source import Place
+from opscope.cpp import SourceLine
 
 
 class Scalar(NamedTuple):
@@ -60,7 +60,7 @@ class StructLayout:
     size: int | None
     alignment: int
     data_size: int  # without the padding at the end
-    place: Place | None = None
+    place: SourceLine | None = None
     unknown: str = ""  # what stopped the layout
     plain: bool = True  # false lets a derived struct use the padding at the end
 
@@ -150,7 +150,12 @@ class Builder:
         return max(offset - self.end + skipped, 0)
 
     def finish(
-        self, name: str, style: str, place: Place | None, least: int, plain: bool = True
+        self,
+        name: str,
+        style: str,
+        place: SourceLine | None,
+        least: int,
+        plain: bool = True,
     ) -> StructLayout:
         alignment = max(self.alignment, least)
         if self._unnamed_alignment > alignment:

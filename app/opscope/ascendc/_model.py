@@ -10,33 +10,11 @@ from typing import Literal, NamedTuple
 from opscope.ascendc._kernel_types import KernelType
 from opscope.ascendc._markers import EntryFunction
 from opscope.ascendc._preprocessor import MissingInclude, UndefinedName
-from opscope.ascendc._source import Place
 from opscope.ascendc._template import Template
 from opscope.base import InputError, Problem
-from opscope.socs import Soc
+from opscope.cpp import SourceLine
 
 TypeOrigin = Literal["template", "per-key macro", "default", "binary", "estimate"]
-
-
-@dataclass(frozen=True)
-class KernelRequest:
-    """`path` is a source, a ``.i``, a built JSON or object, or an operator's folder.
-
-    Without `soc`, one that the operator declares is taken. Without `variant`, no dtype
-    is defined, unless `first_variant` lets the first stand in, as it also
-    does for a number that is out of range.
-    """
-
-    path: Path
-    soc: Soc | None = None
-    defines: Mapping[str, str] = field(default_factory=dict)
-    include_dirs: tuple[Path, ...] = ()
-    op_file: Path | None = None
-    op_type: str = ""
-    variant: int | None = None
-    first_variant: bool = False
-    deterministic: bool = False
-    unsaved: Mapping[Path, str] = field(default_factory=dict)
 
 
 def parse_defines(words: Iterable[str]) -> dict[str, str]:
@@ -56,7 +34,7 @@ class Typing:
 
     kind: KernelType | None
     origin: TypeOrigin
-    place: Place | None = None
+    place: SourceLine | None = None
     evidence: tuple[str, ...] = ()
 
     @property
@@ -74,7 +52,7 @@ class TilingKey(NamedTuple):
 
     value: int
     typing: Typing
-    place: Place | None = None
+    place: SourceLine | None = None
     tiling_struct: str | None = None
     deterministic: bool | None = None
     leader: int | None = None  # the key in whose object this one is compiled
@@ -85,7 +63,7 @@ class Absence(NamedTuple):
     """Why a key that the source mentions is not built."""
 
     reason: str
-    place: Place | None
+    place: SourceLine | None
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from opscope.ascendc._markers import KeyTest
 from opscope.ascendc._model import Absence
-from opscope.ascendc._source import Place
 from opscope.ascendc._template import KEY_BITS
 from opscope.base import Problem
+from opscope.cpp import SourceLine
 
 Evaluate = Callable[[str], int | None]
 
@@ -26,7 +26,7 @@ _MISREADS = (
 
 
 class PlainKey(NamedTuple):
-    place: Place
+    place: SourceLine
     leader: int | None
 
 
@@ -49,7 +49,7 @@ class PlainKeys:
     def _is_compiled(self, value: int) -> bool:
         return value in self.keys and self.keys[value].leader is None
 
-    def _add_list(self, values: list[int], place: Place) -> None:
+    def _add_list(self, values: list[int], place: SourceLine) -> None:
         leader, *followers = values
         if self._is_compiled(leader):
             return
@@ -64,10 +64,10 @@ class PlainKeys:
             else:
                 self.keys[value] = PlainKey(place, leader)
 
-    def _reject(self, place: Place, message: str) -> None:
+    def _reject(self, place: SourceLine, message: str) -> None:
         self.problems.append(place.problem("error", "key-list", message))
 
-    def _read(self, text: str, place: Place) -> int | None:
+    def _read(self, text: str, place: SourceLine) -> int | None:
         digits = _DIGITS.match(text)
         taken = int(digits.group()) if digits else None
         if taken is not None and not 0 <= taken < 1 << KEY_BITS:

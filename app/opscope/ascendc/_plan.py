@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from opscope.ascendc._kernel import Kernel
+from opscope.ascendc._kernel import KernelSource
 from opscope.ascendc._kernel_types import (
     AIC_ONLY,
     MIX_AIC_1_1,
@@ -53,7 +53,7 @@ _DEBUG_FLAGS = ("-g", "-O0", "-gline-tables-only")
 
 
 @dataclass(frozen=True)
-class BuildOptions:
+class PlanOptions:
     """The first three are ``op_debug_config`` words; `debug_info` is ``ccec_g``."""
 
     oom: bool = False
@@ -76,7 +76,9 @@ class CompileStep:
 class BuildPlan:
     """Steps are made on demand, as there may be two for each of 100,000 keys."""
 
-    def __init__(self, kernel: Kernel, keyset: KeySet, options: BuildOptions) -> None:
+    def __init__(
+        self, kernel: KernelSource, keyset: KeySet, options: PlanOptions
+    ) -> None:
         if not kernel.soc.archs:
             raise UnsupportedError(
                 f"the compiler's name for {kernel.soc.name} is not known"
@@ -211,7 +213,7 @@ class BuildPlan:
         custom = [
             word for option in kernel.custom_options for word in option.text.split()
         ]
-        folders = [kernel.entry.parent, *kernel.request.include_dirs]
+        folders = [kernel.entry.parent, *kernel.case.build_options.include_dirs]
         words = ["--cce-aicore-lang"] if options.ccache else ["-x", "cce"]
         words += (f"-D{name}={value}" for name, value in kernel.defines.items())
         words += (f"-I{folder.absolute()}" for folder in folders)

@@ -8,16 +8,16 @@ from pathlib import Path
 from opscope.ascendc._expressions import ExpressionError, compile_expression
 from opscope.ascendc._includes import IncludeSearch, is_toolkit_header
 from opscope.ascendc._macros import Line, Macros
-from opscope.ascendc._source import (
+from opscope.base import InputError, Problem, Task
+from opscope.cpp import (
     IDENTIFIER,
     SPLICE,
     Block,
     Directive,
-    Place,
     SourceCache,
+    SourceLine,
     open_parentheses,
 )
-from opscope.base import InputError, Problem, Task
 
 MAX_INCLUDES = 20_000
 _MAX_INCLUDE_DEPTH = 200
@@ -33,7 +33,7 @@ _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 @dataclass(frozen=True)
 class MissingInclude:
     name: str
-    place: Place
+    place: SourceLine
 
     @property
     def toolkit(self) -> bool:
@@ -45,7 +45,7 @@ class UndefinedName:
     """A name that a condition read as 0, or else only tested with ``defined``."""
 
     name: str
-    place: Place
+    place: SourceLine
     read_as_zero: bool
 
 
@@ -192,7 +192,7 @@ class Preprocessor:
             return False
 
     def _expand_condition(
-        self, text: str, defined: Callable[[re.Match[str]], str], place: Place
+        self, text: str, defined: Callable[[re.Match[str]], str], place: SourceLine
     ) -> str:
         """A macro may itself say ``defined(X)``, where X must stay unexpanded."""
         for _ in range(8):
@@ -276,7 +276,7 @@ class Preprocessor:
             if text.strip():
                 if self._depth <= 0 and not self._continues(text):
                     self._end_statement()
-                self._statement.append(Block(text + "\n", Place(path, number)))
+                self._statement.append(Block(text + "\n", SourceLine(path, number)))
                 self._depth += open_parentheses(text)
             number += 1 + text.count(SPLICE)
 
@@ -309,7 +309,7 @@ def _joined(lines: list[Line]) -> list[Line]:
     """A function's head on one line, so that its name and parameters can be read."""
     text = ""
     offsets: list[int] = []
-    places: list[Place] = []
+    places: list[SourceLine] = []
     for line in lines:
         offsets += (len(text) + offset for offset in line.offsets)
         places += line.places

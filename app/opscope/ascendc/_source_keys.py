@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from opscope.ascendc._declarations import Declarations
 from opscope.ascendc._discovery import Target, discover_keys
 from opscope.ascendc._expressions import constant_value
-from opscope.ascendc._kernel import Kernel, preprocess
+from opscope.ascendc._kernel import KernelSource, preprocess
 from opscope.ascendc._kernel_types import (
     AIC_ONLY,
     AIV_ONLY,
@@ -20,8 +20,8 @@ from opscope.ascendc._macros import Line
 from opscope.ascendc._markers import EntryFunction, Markers, read_markers
 from opscope.ascendc._model import Absence, KeySet
 from opscope.ascendc._preprocessor import UndefinedName, Unit
-from opscope.ascendc._source import SPLICE, Block, SourceCache, count_lines
 from opscope.base import InputError, Problem, Task
+from opscope.cpp import SPLICE, Block, SourceCache, count_lines
 
 _VARIANT_MACRO = re.compile(r"(ORIG_DTYPE|DTYPE|FORMAT)_\w+")
 _COMPILER_MACRO = re.compile(r"__DAV_\w+|g_tilingKey")
@@ -31,7 +31,10 @@ _LAUNCH = re.compile(r"\w\s*(<[^<>;]*>\s*)?<<<[^;]{1,400}>>>")
 
 
 def source_keys(
-    kernel: Kernel, cache: SourceCache, task: Task, lines: Sequence[Line] | None = None
+    kernel: KernelSource,
+    cache: SourceCache,
+    task: Task,
+    lines: Sequence[Line] | None = None,
 ) -> KeySet:
     """`lines` are the real compiler's, where it has been run."""
     units = preprocess(kernel, cache, task)
@@ -72,7 +75,7 @@ def source_keys(
 
 
 def keys_from_markers(
-    kernel: Kernel,
+    kernel: KernelSource,
     markers: Markers,
     code: Sequence[Block],
     declarations: Declarations | None,
@@ -113,7 +116,7 @@ def _qualified_type(entry: EntryFunction) -> KernelType | None:
 
 
 def _undefined_problems(
-    kernel: Kernel, names: list[UndefinedName]
+    kernel: KernelSource, names: list[UndefinedName]
 ) -> Iterator[Problem]:
     for found in names:
         if found.name.startswith("ASC_DEVKIT_"):
@@ -140,7 +143,7 @@ def _undefined_problems(
 
 
 def _entry_problems(
-    kernel: Kernel, markers: Markers, units: list[Unit]
+    kernel: KernelSource, markers: Markers, units: list[Unit]
 ) -> Iterator[Problem]:
     entry = kernel.entry
     if not markers.entries:
@@ -175,7 +178,7 @@ def _entry_problems(
         ):
             found = next(iter(markers.entries.values()))
             # A description that was merely found nearby may be another kernel's.
-            certain = kernel.request.op_file and entry.stem == op.kernel_file
+            certain = kernel.case.build_options.op_file and entry.stem == op.kernel_file
             yield found.place.problem(
                 "error" if certain else "warning",
                 "entry-name",

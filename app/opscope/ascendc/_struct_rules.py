@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from opscope.ascendc._expressions import Evaluate, ExpressionError, compile_expression
 from opscope.ascendc._markers import StructMacro
-from opscope.ascendc._source import Place
 from opscope.base import Problem
+from opscope.cpp import SourceLine
 
 _KEY = "TILING_KEY_VAR"
 _ONE_KEY = re.compile(rf"[\s(]*{_KEY}\s*==\s*([1-9][0-9]{{0,19}}|0)[uUlL]*[\s)]*")
@@ -30,12 +30,12 @@ class StructRules:
         if macros and not self.default:
             self.need_default(macros[0].name, macros[0].place)
 
-    def need_default(self, name: str, place: Place) -> None:
+    def need_default(self, name: str, place: SourceLine) -> None:
         self._reject(
             place, f"{name} is registered, so REGISTER_TILING_DEFAULT is needed"
         )
 
-    def _reject(self, place: Place, message: str) -> None:
+    def _reject(self, place: SourceLine, message: str) -> None:
         self.problems.append(place.problem("error", "tiling-struct", message))
 
     def _crowded(self, macro: StructMacro, read: StructMacro) -> None:

@@ -12,8 +12,8 @@ from opscope.ascendc._enums import DATA_TYPES, FORMATS, TEMPLATE_CONSTANTS
 from opscope.ascendc._expressions import constant_value
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._macros import Line
-from opscope.ascendc._source import Place
 from opscope.base import InputError, Problem
+from opscope.cpp import SourceLine
 
 MAX_KEYS = 500_000
 KEY_BITS = 64
@@ -34,7 +34,7 @@ _VALUE_NAMES = {
 class Rejected(Exception):
     """CANN's template reader would stop here."""
 
-    def __init__(self, place: Place, rule: str, message: str) -> None:
+    def __init__(self, place: SourceLine, rule: str, message: str) -> None:
         self.problem = place.problem("error", rule, message)
 
 
@@ -47,7 +47,7 @@ class TemplateField:
     offset: int
     bits: int
     values: tuple[int, ...]
-    place: Place
+    place: SourceLine
     binding: int | None = None  # ASCENDC_TPL_INPUT(i) or ASCENDC_TPL_OUTPUT(i)
     macros: Mapping[int, str] = dataclasses.field(default_factory=dict)  # by value
 
@@ -84,7 +84,7 @@ class Selection:
     kernel_type: int | None
     tiling_struct: str | None
     deterministic: bool | None
-    place: Place
+    place: SourceLine
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class _Item(NamedTuple):
     kind: str  # empty where a group starts
     name: str
     text: str
-    place: Place
+    place: SourceLine
     line: Line
     start: int  # of `text` in `line`
 
@@ -128,7 +128,7 @@ def read_template(declaration: Line, selection: Line, notes: list[Problem]) -> T
             fields[item.name] = _declared_field(item, offset, notes)
     if not fields:
         raise Rejected(declaration.place_of(), "template-field", "no field is declared")
-    groups: list[tuple[Place, list[_Item]]] = []
+    groups: list[tuple[SourceLine, list[_Item]]] = []
     for item in _items(selection):
         if not item.kind or not groups:
             groups.append((item.place, []))
@@ -203,7 +203,7 @@ def _macro_names(item: _Item) -> dict[int, str]:
 
 def _selection(
     fields: dict[str, TemplateField],
-    place: Place,
+    place: SourceLine,
     items: list[_Item],
     notes: list[Problem],
 ) -> Selection:

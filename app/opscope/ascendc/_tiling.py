@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.ascendc._declarations import Declarations
-from opscope.ascendc._kernel import Kernel, preprocess, preprocess_file
+from opscope.ascendc._kernel import KernelSource, preprocess, preprocess_file
 from opscope.ascendc._layout import Layouts
 from opscope.ascendc._macros import Macros
 from opscope.ascendc._markers import preprocessed_lines, read_markers
@@ -15,8 +15,8 @@ from opscope.ascendc._members import StructLayout
 from opscope.ascendc._model import TilingKey
 from opscope.ascendc._operator import SOURCE_SUFFIXES
 from opscope.ascendc._preprocessor import Unit
-from opscope.ascendc._source import Block, Place, SourceCache, read_source
 from opscope.base import InputError, Task
+from opscope.cpp import Block, SourceCache, SourceLine, read_source
 
 _REGISTER = "REGISTER_TILING_DATA_CLASS"
 _REGISTRATION = re.compile(rf"\b{_REGISTER}\s*\(\s*(\w+)\s*,\s*([\w:]+)\s*\)")
@@ -59,9 +59,11 @@ class TilingStructs:
         return layout.size if layout else None
 
 
-def tiling_structs(kernel: Kernel, also: str = "", *, task: Task) -> TilingStructs:
+def tiling_structs(
+    kernel: KernelSource, also: str = "", *, task: Task
+) -> TilingStructs:
     """`also` names one more struct to lay out."""
-    cache = SourceCache(kernel.request.unsaved)
+    cache = SourceCache(kernel.case.unsaved)
     units = _kernel_units(kernel, cache, task)
     lines = [line for unit in units for line in unit.lines]
     names = [macro.name for macro in read_markers(lines).structs]
@@ -92,13 +94,15 @@ def tiling_structs(kernel: Kernel, also: str = "", *, task: Task) -> TilingStruc
     return TilingStructs(found, default, by_key)
 
 
-def _kernel_units(kernel: Kernel, cache: SourceCache, task: Task) -> list[Unit]:
+def _kernel_units(kernel: KernelSource, cache: SourceCache, task: Task) -> list[Unit]:
     if kernel.entry.suffix != ".i":
         return preprocess(kernel, cache, task)
     text = read_source(kernel.entry)
     code = re.sub(r"(?m)^#(?!pragma pack).*", "", text)
     lines = list(preprocessed_lines(text, kernel.entry))
-    return [Unit(Macros(frozenset()), lines, [Block(code, Place(kernel.entry, 1))])]
+    return [
+        Unit(Macros(frozenset()), lines, [Block(code, SourceLine(kernel.entry, 1))])
+    ]
 
 
 def _host_files(folder: Path) -> Iterable[Path]:
@@ -118,7 +122,7 @@ def _registering(files: Iterable[Path], pattern: str) -> list[Path]:
 
 
 def _host_registrations(
-    kernel: Kernel, units: list[Unit]
+    kernel: KernelSource, units: list[Unit]
 ) -> tuple[str | None, dict[int, str]]:
     registered = {
         match[1]: match[2]

@@ -16,7 +16,7 @@ _WORD = re.compile(r"(0[xX])?([0-9a-fA-F]+)[uUlL]*")
 
 
 @dataclass(frozen=True)
-class TilingValue:
+class DecodedMember:
     name: str  # such as "matmul.baseM" or "shape[2]"
     type_name: str
     offset: int
@@ -25,7 +25,7 @@ class TilingValue:
 
 @dataclass(frozen=True)
 class TilingData:
-    values: tuple[TilingValue, ...]
+    values: tuple[DecodedMember, ...]
     note: str  # empty if the data has exactly the struct's size
 
 
@@ -125,7 +125,7 @@ def decode_tiling(layout: StructLayout, data: bytes) -> TilingData:
 
 def _values(
     layout: StructLayout, data: bytes, prefix: str, base: int
-) -> Iterator[TilingValue]:
+) -> Iterator[DecodedMember]:
     for member in layout.members:
         element = member.element
         if member.offset is None or not element or not element.size:
@@ -145,7 +145,7 @@ def _values(
                     if member.bits
                     else _unpack(element, raw)
                 )
-                yield TilingValue(name, member.type_name, offset, value)
+                yield DecodedMember(name, member.type_name, offset, value)
 
 
 def _unpack(scalar: Scalar, raw: bytes) -> int | float:

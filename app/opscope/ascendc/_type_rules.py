@@ -21,8 +21,8 @@ from opscope.ascendc._kernel_types import (
 )
 from opscope.ascendc._markers import Markers, TypeMacro
 from opscope.ascendc._model import TilingKey, Typing
-from opscope.ascendc._source import Block, Place
 from opscope.base import Problem, Severity
+from opscope.cpp import Block, SourceLine
 from opscope.socs import Soc
 
 _CUBE_CALLS = frozenset({"Mmad", "Fixpipe", "LoadData", "IterateAll", "MatmulImpl"})
@@ -63,7 +63,7 @@ class TypeRules:
         elif kind.split == soc.split:  # one file may carry a default for each family
             self.default = Typing(kind, "default", place)
 
-    def _reject(self, place: Place | None, message: str) -> None:
+    def _reject(self, place: SourceLine | None, message: str) -> None:
         path, line = place or (None, None)
         self.problems.append(Problem("error", message, path, line, rule="kernel-type"))
 

@@ -10,6 +10,7 @@ import click
 
 from opscope import ascendc
 from opscope.base import InputError, Problem, Task, load_settings
+from opscope.case import BuildOptions, Case
 from opscope.cli import _keys_sections as sections
 from opscope.cli._output import (
     finish,
@@ -18,7 +19,6 @@ from opscope.cli._output import (
     problem_line,
     terminal_task,
 )
-from opscope.socs import find_soc
 
 _PATH = click.Path(path_type=Path)
 _BUILD_OPTIONS = {
@@ -101,19 +101,12 @@ def command(
     KERNEL is a .cpp, a preprocessed .i, a built .json or .o, or an operator's folder.
     Exits with 1 if CANN would reject the kernel or its options, or the build fails.
     """
-    request = ascendc.KernelRequest(
-        kernel,
-        find_soc(soc) if soc else None,
-        ascendc.parse_defines(defines),
-        tuple(folders),
-        ops,
-        op,
-        variant,
-        first_variant=variant is None and (bool(ops) or kernel.is_dir()),
-        deterministic=deterministic,
+    options = BuildOptions(
+        ascendc.parse_defines(defines), tuple(folders), ops, op, variant, deterministic
     )
+    case = Case(kernel, build_options=options).changed(soc=soc or "")
     with terminal_task() as task:
-        inspection = _Inspection(request, _Asked(**asked), task)
+        inspection = _Inspection(case, _Asked(**asked), task)
         parts = list(inspection.parts())
     problems = list(dict.fromkeys(inspection.problems))
     parts.append(
@@ -131,20 +124,21 @@ def command(
 
 
 class _Inspection:
-    def __init__(
-        self, request: ascendc.KernelRequest, asked: _Asked, task: Task
-    ) -> None:
+    def __init__(self, case: Case, asked: _Asked, task: Task) -> None:
         self._asked, self._task, self._settings = asked, task, load_settings()
         self._key = None if asked.decode is None else ascendc.parse_key(asked.decode)
+        options = case.build_options
+        described = bool(options.op_file) or case.source.is_dir()
+        first = described and options.variant is None
         self._report = report = ascendc.inspect_kernel(
-            request, settings=self._settings, task=task
+            case, first_variant=first, settings=self._settings, task=task
         )
         if asked.encode is not None:
             self._key = ascendc.encode_key(report.keyset, _field_values(asked.encode))
         self.problems: list[Problem] = list(report.keyset.problems)
 
     @property
-    def _source(self) -> ascendc.Kernel:
+    def _source(self) -> ascendc.KernelSource:
         if not self._report.kernel:
             message = "this needs the source, which is not nearby"
             raise InputError(message, self._report.path)
@@ -193,7 +187,7 @@ class _Inspection:
             yield sections.tiling_data(layout, ascendc.decode_tiling(layout, data))
         if asked.plan or asked.compile_commands:
             flags = {_BUILD_OPTIONS[name]: True for name in asked.build_option}
-            options = ascendc.BuildOptions(**flags, cann_home=self._settings.cann_home)
+            options = ascendc.PlanOptions(**flags, cann_home=self._settings.cann_home)
             plan = ascendc.BuildPlan(self._source, keyset, options)
             if asked.plan:
                 yield sections.plan(plan, structs, self._key)

@@ -120,7 +120,7 @@ def keys(keyset: KeySet, *, brief: bool) -> Section:
     return Section({"keys": [_key_json(keyset, key) for key in keyset.keys]}, lines)
 
 
-def explanation(found: ascendc.Explanation) -> Section:
+def explanation(found: ascendc.KeyExplanation) -> Section:
     key = found.key
     place = f" ({found.place})" if found.place else ""
     verdict = (
@@ -141,10 +141,10 @@ def explanation(found: ascendc.Explanation) -> Section:
     return Section({"decoded": fields}, lines)
 
 
-def search(found: ascendc.Kernel | None) -> Section:
+def search(found: ascendc.KernelSource | None) -> Section:
     if not found:
         return Section({"built_in": None}, ["No variant or SoC builds it"])
-    number = found.request.variant
+    number = found.case.build_options.variant
     variant = f", variant {number} ({found.variant.label})" if found.variant else ""
     fields = {"soc": found.soc.name, "variant": number}
     return Section({"built_in": fields}, [f"It is built on {found.soc.name}{variant}"])

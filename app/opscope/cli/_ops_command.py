@@ -22,9 +22,9 @@ from opscope.opinfo import (
     compile_options,
     read_ops,
     replay_mode,
+    require_exportable,
     view_build,
 )
-from opscope.opinfo.editing import require_exportable
 from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc, find_soc
 
 

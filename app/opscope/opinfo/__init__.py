@@ -1,6 +1,37 @@
 """Op descriptions: the op .ini, the OpDef that generates it, and compile options."""
 
+from opscope.opinfo._assist import complete, complete_option, explain_at, explain_option
 from opscope.opinfo._build import BuildView, replay_mode, view_build
-from opscope.opinfo._files import OpFile, declares_ops, read_ops
-from opscope.opinfo._model import Op, Port, Tensor, tensor_defines
-from opscope.opinfo._options import CompileOption, compile_options
+from opscope.opinfo._edits import append_ops, remove_op
+from opscope.opinfo._export import ops_info_json, require_exportable
+from opscope.opinfo._files import (
+    OpFile,
+    declares_ops,
+    generate_ini,
+    is_cpp,
+    is_options_file,
+    lint_text,
+    op_types_beside,
+    read_ops,
+)
+from opscope.opinfo._generated import GeneratedInis
+from opscope.opinfo._model import Op, Port, Tensor, read_op, tensor_defines
+from opscope.opinfo._new_ops import TEMPLATES, op_from_template, ops_from_msopgen
+from opscope.opinfo._options import (
+    CustomOption,
+    compile_options,
+    effective_options,
+    find_options_file,
+)
+from opscope.opinfo._project import is_generated, socs_of
+from opscope.opinfo._sheets import (
+    Cell,
+    Change,
+    Sheet,
+    SheetCommand,
+    attributes_sheet,
+    flags_sheet,
+    ports_sheet,
+    variants_sheet,
+)
+from opscope.opinfo._syntax import BOM, IniDocument, IniSection

@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterator
 
 from opscope.opinfo._model import read_op, tensor_defines
 from opscope.opinfo._schema import ATTR_PREFIX, SCOPES, find_key, scope_of
-from opscope.opinfo._syntax import COMMENT_MARKS, Document, Section, bare, split_list
+from opscope.opinfo._syntax import (
+    COMMENT_MARKS,
+    IniDocument,
+    IniSection,
+    bare,
+    split_list,
+)
 from opscope.socs import SOCS
 
 Offer = tuple[str, list[str]]  # the text typed so far, and all that may stand there
@@ -17,7 +23,7 @@ _OPTION_FIELDS = (
 )
 
 
-def complete(document: Document, line: int, before: str) -> Offer:
+def complete(document: IniDocument, line: int, before: str) -> Offer:
     """Keys or values for the text `before` the cursor."""
     section = document.section_at(line)
     if section is None or bare(before).startswith(("[", *COMMENT_MARKS)):
@@ -30,7 +36,7 @@ def complete(document: Document, line: int, before: str) -> Offer:
     return typed, list(spec.values if spec else ())
 
 
-def _absent_keys(section: Section, line: int) -> Iterator[str]:
+def _absent_keys(section: IniSection, line: int) -> Iterator[str]:
     present = {entry.key for entry in section.entries if entry.line != line}
     keys: list[str] = []
     for side, groups in section.port_groups.items():
@@ -45,7 +51,7 @@ def _absent_keys(section: Section, line: int) -> Iterator[str]:
     return (f"{key}=" for key in keys if key not in present)
 
 
-def explain_at(document: Document, line: int, column: int) -> str | None:
+def explain_at(document: IniDocument, line: int, column: int) -> str | None:
     """What the key on a line means; over a dtype or format, its variant's defines."""
     section = document.section_at(line)
     entries = section.entries if section else ()

@@ -9,7 +9,7 @@ from typing import Any
 
 from opscope.opinfo._model import Attribute, Op, Port, snake_case
 from opscope.opinfo._schema import ATTR_PREFIX, RESERVED_NAMES, SCOPES, scope_of
-from opscope.opinfo._syntax import BOM, Section
+from opscope.opinfo._syntax import BOM, IniSection
 
 # The reader appends these to one list per side, without noting whose they are.
 POSITIONAL_FIELDS = ("dtype", "format", "paramType")
@@ -52,7 +52,7 @@ class BuildView:
         return self.op.variant_count if self.op else 0
 
 
-def view_build(section: Section) -> BuildView:
+def view_build(section: IniSection) -> BuildView:
     if section.is_aicpu:
         return BuildView(None, (), "an AI CPU op is plain C++, not built per variant")
     if section.header.startswith(BOM):
@@ -81,7 +81,7 @@ def built_name(header: str) -> str:
     return header.replace(" ", "").strip()[1:-1]
 
 
-def _read_as_built(section: Section) -> Op:
+def _read_as_built(section: IniSection) -> Op:
     parts = (
         (n, text.replace(" ", "").strip().split("=")) for n, text in section.body()
     )

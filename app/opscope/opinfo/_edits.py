@@ -8,12 +8,12 @@ from opscope.opinfo import _splice as splice
 from opscope.opinfo._model import read_op
 from opscope.opinfo._schema import ATTR_PREFIX, COLUMN_FIELDS, PORT_GROUP
 from opscope.opinfo._splice import Edits
-from opscope.opinfo._syntax import Document, Entry, Section, bare, split_lines
+from opscope.opinfo._syntax import IniDocument, IniEntry, IniSection, bare, split_lines
 
 _NEW_COLUMN = {"dtype": "float16", "for_bin_dtype": "float16"}
 
 
-def set_value(section: Section, key: str, value: str | None) -> Edits:
+def set_value(section: IniSection, key: str, value: str | None) -> Edits:
     """Change or add a key, or with None remove it."""
     if value is None:
         return _delete(section, (e for e in section.entries if e.key == key))
@@ -29,7 +29,7 @@ def set_value(section: Section, key: str, value: str | None) -> Edits:
     return splice.insert_after(section.lines, max(lines or [_end(section)]), [new])
 
 
-def set_cell(section: Section, key: str, column: int, value: str) -> Edits:
+def set_cell(section: IniSection, key: str, column: int, value: str) -> Edits:
     """Change one item of a list. A missing or short list is filled up with it."""
     if not value:
         raise InputError("each variant needs a value here; Remove drops the variant")
@@ -43,12 +43,12 @@ def set_cell(section: Section, key: str, column: int, value: str) -> Edits:
     return set_value(section, key, ",".join(items + [value] * (width - len(items))))
 
 
-def column_count(section: Section) -> int:
+def column_count(section: IniSection) -> int:
     """The length of the longest list."""
     return max((len(entry.items) for entry in _column_lists(section)), default=0)
 
 
-def add_column(section: Section) -> Edits:
+def add_column(section: IniSection) -> Edits:
     """Append a float16, ND variant to every port."""
     if not section.ports:
         raise InputError("add an input or an output first")
@@ -63,7 +63,7 @@ def add_column(section: Section) -> Edits:
     return edits
 
 
-def _first_column(section: Section, group: str) -> Edits:
+def _first_column(section: IniSection, group: str) -> Edits:
     fields = section.groups[group]
     first = {"dtype": "float16", "format": "ND"}
     edits: Edits = ()
@@ -74,7 +74,7 @@ def _first_column(section: Section, group: str) -> Edits:
     return splice.joined(edits + splice.insert_after(section.lines, last, new))
 
 
-def duplicate_column(section: Section, column: int) -> Edits:
+def duplicate_column(section: IniSection, column: int) -> Edits:
     edits: Edits = ()
     for entry in _column_lists(section):
         for start, end in list(entry.item_spans())[column : column + 1]:
@@ -82,7 +82,7 @@ def duplicate_column(section: Section, column: int) -> Edits:
     return edits
 
 
-def remove_columns(section: Section, columns: Collection[int]) -> Edits:
+def remove_columns(section: IniSection, columns: Collection[int]) -> Edits:
     if set(columns) >= set(range(column_count(section))):
         raise InputError("an op needs at least one variant")
     edits: Edits = ()
@@ -94,7 +94,7 @@ def remove_columns(section: Section, columns: Collection[int]) -> Edits:
     return edits
 
 
-def add_port(section: Section, side: str) -> Edits:
+def add_port(section: IniSection, side: str) -> Edits:
     """Append an "input" or an "output", with the lists of the first port."""
     groups = section.port_groups[side]
     numbers = (int(re.sub(r"\D", "", group)) for group in groups)
@@ -117,14 +117,14 @@ def add_port(section: Section, side: str) -> Edits:
     )
 
 
-def remove_port(section: Section, group: str) -> Edits:
+def remove_port(section: IniSection, group: str) -> Edits:
     """Later ports move up by one, since CANN stops reading at a gap."""
     groups = next(g for g in section.port_groups.values() if group in g)
     edits = _delete(section, (e for e in section.entries if e.group == group))
     return edits + renumber_ports(section, [g for g in groups if g != group])
 
 
-def renumber_ports(section: Section, groups: Sequence[str]) -> Edits:
+def renumber_ports(section: IniSection, groups: Sequence[str]) -> Edits:
     """Number `groups` from 0, in this order."""
     names = {
         group: PORT_GROUP.sub(rf"\g<1>\g<2>{number}", group)
@@ -137,7 +137,7 @@ def renumber_ports(section: Section, groups: Sequence[str]) -> Edits:
     return edits
 
 
-def add_attribute(section: Section) -> Edits:
+def add_attribute(section: IniSection) -> Edits:
     name = _unused("alpha", {attr.name for attr in read_op(section).attrs})
     fields = ("type=int", "value=all", "paramType=optional", "defaultValue=0")
     new = [f"{ATTR_PREFIX}{name}.{field}" for field in fields]
@@ -151,7 +151,7 @@ def add_attribute(section: Section) -> Edits:
     return splice.joined(edits + splice.insert_after(section.lines, last, new))
 
 
-def rename_attribute(section: Section, old: str, new: str) -> Edits:
+def rename_attribute(section: IniSection, old: str, new: str) -> Edits:
     new = _word(new, "an attribute's name")
     listed = section.groups["attr"]["list"]
     if new in listed.items:
@@ -164,7 +164,7 @@ def rename_attribute(section: Section, old: str, new: str) -> Edits:
     return edits
 
 
-def remove_attribute(section: Section, name: str) -> Edits:
+def remove_attribute(section: IniSection, name: str) -> Edits:
     listed = section.groups["attr"]["list"]
     own = [entry for entry in section.entries if entry.group == ATTR_PREFIX + name]
     kept = [part for part in listed.value.split(",") if part.strip() != name]
@@ -173,41 +173,41 @@ def remove_attribute(section: Section, name: str) -> Edits:
     return splice.replace_value(listed, ",".join(kept).strip()) + _delete(section, own)
 
 
-def rename_op(section: Section, name: str) -> Edits:
+def rename_op(section: IniSection, name: str) -> Edits:
     start = section.header.index(section.name, section.header.index("[") + 1)
     end = start + len(section.name)
     return splice.replace(section.line, start, end, _word(name, "an op type"))
 
 
-def remove_op(section: Section) -> Edits:
+def remove_op(section: IniSection) -> Edits:
     """Comments after its last key are left, as they may introduce the next op."""
     return splice.delete(section.lines, range(section.line, _end(section) + 1))
 
 
-def append_ops(document: Document, text: str) -> Edits:
+def append_ops(document: IniDocument, text: str) -> Edits:
     last = document.lines[-1]
     text = "\n" * bool(bare(last)) + text
     return splice.replace(len(document.lines), len(last), len(last), text)
 
 
-def _column_lists(section: Section) -> Iterator[Entry]:
+def _column_lists(section: IniSection) -> Iterator[IniEntry]:
     for group in section.ports:
         for field, entry in section.groups[group].items():
             if field in COLUMN_FIELDS and entry.value:
                 yield entry
 
 
-def _insert_items(entry: Entry, position: int, items: Iterable[str]) -> Edits:
+def _insert_items(entry: IniEntry, position: int, items: Iterable[str]) -> Edits:
     comma = ", " if ", " in entry.value else ","
     text = (comma if entry.value else "") + comma.join(items)
     return splice.replace(entry.line, position, position, text)
 
 
-def _delete(section: Section, entries: Iterable[Entry]) -> Edits:
+def _delete(section: IniSection, entries: Iterable[IniEntry]) -> Edits:
     return splice.delete(section.lines, (entry.line for entry in entries))
 
 
-def _end(section: Section) -> int:
+def _end(section: IniSection) -> int:
     return section.entries[-1].line if section.entries else section.line
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from opscope.base import InputError, Problem
-from opscope.opinfo._syntax import Entry, Section
+from opscope.opinfo._syntax import IniEntry, IniSection
 
 
 def require_exportable(problems: Iterable[Problem]) -> None:
@@ -15,7 +15,7 @@ def require_exportable(problems: Iterable[Problem]) -> None:
             raise InputError(message, problem.path, problem.line)
 
 
-def ops_info_json(sections: Iterable[Section]) -> bytes:
+def ops_info_json(sections: Iterable[IniSection]) -> bytes:
     """Byte for byte the converter's, except where it would misread the text."""
     ops = {}
     for section in sections:
@@ -29,7 +29,7 @@ def ops_info_json(sections: Iterable[Section]) -> bytes:
     return json.dumps(ops, sort_keys=True, indent=4, separators=(",", ":")).encode()
 
 
-def _value(entry: Entry) -> str:
+def _value(entry: IniEntry) -> str:
     # The converter copies spaces after commas, so they stay, unless the line is one
     # that it could not have read anyway.
     if (

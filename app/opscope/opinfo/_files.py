@@ -7,12 +7,12 @@ from pathlib import Path
 
 from opscope.base import InputError, Problem, Task, read_text
 from opscope.opinfo._export import ops_info_json
-from opscope.opinfo._generated import Generated
+from opscope.opinfo._generated import GeneratedInis
 from opscope.opinfo._lint import lint
 from opscope.opinfo._model import Op, read_op
 from opscope.opinfo._options import OPTIONS_FILE, lint_options
 from opscope.opinfo._project import socs_of
-from opscope.opinfo._syntax import Document, Section
+from opscope.opinfo._syntax import IniDocument, IniSection
 from opscope.socs import Soc, find_soc
 
 MAX_INI_BYTES = 16 << 20
@@ -34,7 +34,7 @@ class OpFile:
     path: Path
     ops: tuple[Op, ...]
     problems: tuple[Problem, ...]
-    sections: tuple[Section, ...]
+    sections: tuple[IniSection, ...]
 
     def ops_info_json(self) -> bytes:
         return ops_info_json(self.sections)
@@ -79,11 +79,11 @@ def lint_text(text: str, path: Path, *, task: Task) -> tuple[Problem, ...]:
     """The problems of an op .ini or an options file as it stands in an editor."""
     if is_options_file(path):
         return lint_options(text, path, op_types_beside(path))
-    document = Document(text)
+    document = IniDocument(text)
     return () if document.is_foreign else lint(document, path, task)
 
 
-def generate_ini(text: str, path: Path, *, task: Task) -> Generated:
+def generate_ini(text: str, path: Path, *, task: Task) -> GeneratedInis:
     from opscope.opinfo._opdef import generate  # the C++ tools are slow to import
 
     return generate(text, path, task=task)
@@ -94,15 +94,15 @@ def op_types_beside(path: Path) -> tuple[str, ...]:
     names = []
     for sibling in filter(declares_ops, sorted(path.parent.glob("*.ini"))):
         with contextlib.suppress(InputError):
-            document = Document(read_text(sibling, max_bytes=MAX_INI_BYTES))
+            document = IniDocument(read_text(sibling, max_bytes=MAX_INI_BYTES))
             names += [section.name for section in document.sections]
     return tuple(dict.fromkeys(names))
 
 
-def _op_document(text: str, path: Path) -> Document:
+def _op_document(text: str, path: Path) -> IniDocument:
     if "\0" in text:
         raise InputError("not UTF-8 text (it has zero bytes); save it as UTF-8", path)
-    document = Document(text)
+    document = IniDocument(text)
     if not document.describes_ops:
         raise InputError(
             "not an op .ini: it has no key such as input0.name or opInfo.engine", path
@@ -110,10 +110,10 @@ def _op_document(text: str, path: Path) -> Document:
     return document
 
 
-def _from_opdef(generated: Generated, path: Path, soc: Soc | None) -> OpFile:
-    configs: dict[str, dict[str, Section]] = {}
+def _from_opdef(generated: GeneratedInis, path: Path, soc: Soc | None) -> OpFile:
+    configs: dict[str, dict[str, IniSection]] = {}
     for target, ini in generated.files.items():
-        for section in Document(ini.text).sections:
+        for section in IniDocument(ini.text).sections:
             configs.setdefault(section.name, {})[target] = section
     ops, sections = [], []
     for by_target in configs.values():

@@ -19,7 +19,7 @@ class Ini:
 
 
 @dataclass(frozen=True)
-class Generated:
+class GeneratedInis:
     """`files` is by short SoC name, in the source's order."""
 
     files: Mapping[str, Ini]

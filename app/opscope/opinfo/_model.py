@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from opscope.base import InputError
 from opscope.opinfo._schema import ATTR_PREFIX, C_TYPES, dtype_enum
-from opscope.opinfo._syntax import Entry, Section, split_list
+from opscope.opinfo._syntax import IniEntry, IniSection, split_list
 
 
 class Tensor(NamedTuple):
@@ -133,7 +133,7 @@ def snake_case(op_type: str) -> str:
     return re.sub(boundary, "_", op_type).lower()
 
 
-def read_op(section: Section, socs: tuple[str, ...] = ()) -> Op:
+def read_op(section: IniSection, socs: tuple[str, ...] = ()) -> Op:
     """What the text says, whatever CANN's readers would make of it."""
     ports = section.ports
     inputs, outputs = (
@@ -158,7 +158,7 @@ def read_op(section: Section, socs: tuple[str, ...] = ()) -> Op:
     )
 
 
-def _port(section: Section, group: str, is_output: bool) -> Port:
+def _port(section: IniSection, group: str, is_output: bool) -> Port:
     entries = section.groups[group]
     fields = _values(entries)
     if group.startswith("dynamic_"):
@@ -167,7 +167,7 @@ def _port(section: Section, group: str, is_output: bool) -> Port:
     return Port(fields.get("name", ""), is_output, first.line, fields)
 
 
-def _attributes(section: Section) -> tuple[Attribute, ...]:
+def _attributes(section: IniSection) -> tuple[Attribute, ...]:
     if section.is_aicpu and not section.get("attr.list"):
         named: dict[str, dict[str, str]] = {}
         for key, entry in section.groups.get("attr", {}).items():
@@ -181,5 +181,5 @@ def _attributes(section: Section) -> tuple[Attribute, ...]:
     )
 
 
-def _values(entries: Mapping[str, Entry]) -> dict[str, str]:
+def _values(entries: Mapping[str, IniEntry]) -> dict[str, str]:
     return {field: entry.value for field, entry in entries.items()}

@@ -20,7 +20,7 @@ _ALL_OPS, _ALL_SOCS = "ALL", ""
 
 
 @dataclass(frozen=True)
-class CompileOption:
+class CustomOption:
     text: str
     path: Path
     line: int
@@ -46,7 +46,7 @@ def find_options_file(near: Path) -> Path | None:
     return None
 
 
-def compile_options(near: Path, op_type: str, soc: Soc) -> tuple[CompileOption, ...]:
+def compile_options(near: Path, op_type: str, soc: Soc) -> tuple[CustomOption, ...]:
     """What the project's options file adds to an op's compile, in compiler order."""
     path = find_options_file(near)
     if path is None:
@@ -57,15 +57,15 @@ def compile_options(near: Path, op_type: str, soc: Soc) -> tuple[CompileOption, 
 
 def effective_options(
     text: str, path: Path, op_type: str, soc: Soc
-) -> tuple[CompileOption, ...]:
+) -> tuple[CustomOption, ...]:
     lines = list(_parse(text))
     own = [line for line in lines if line.op == op_type]
     last_all = [line for line in lines if line.op == _ALL_OPS][-1:]
-    options: list[CompileOption] = []
+    options: list[CustomOption] = []
     for group in (last_all, own):
         by_soc = {name: line for line in group for name in line.socs}
         for line in filter(None, map(by_soc.get, (soc.short_name, _ALL_SOCS))):
-            options += (CompileOption(o, path, line.number) for o in line.options if o)
+            options += (CustomOption(o, path, line.number) for o in line.options if o)
     return tuple(options)
 
 

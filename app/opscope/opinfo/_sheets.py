@@ -8,9 +8,9 @@ from opscope.opinfo._assist import explain_key
 from opscope.opinfo._model import read_op
 from opscope.opinfo._schema import ATTR_PREFIX, COLUMN_FIELDS, SCOPES, find_key
 from opscope.opinfo._splice import Edits
-from opscope.opinfo._syntax import Section
+from opscope.opinfo._syntax import IniSection
 
-Change = Callable[[Section], Edits]
+Change = Callable[[IniSection], Edits]
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,16 @@ class Cell:
     line: int | None = None
     span: tuple[int, int] | None = None
     choices: tuple[str, ...] = ()
-    edit: Callable[[Section, str], Edits] | None = None
+    edit: Callable[[IniSection, str], Edits] | None = None
 
 
 @dataclass(frozen=True)
-class Command:
+class SheetCommand:
     """`change` is given the current row and column, if it `needs_cell`."""
 
     title: str
     help: str
-    change: Callable[[Section, int, int], Edits]
+    change: Callable[[IniSection, int, int], Edits]
     needs_cell: bool = False
 
 
@@ -40,11 +40,11 @@ class Sheet:
     rows: Sequence[str] = ()
     columns: Sequence[str] = ()
     cell: Callable[[int, int], Cell] = lambda row, column: Cell("")
-    commands: Sequence[Command] = ()
+    commands: Sequence[SheetCommand] = ()
     empty: str = ""
 
 
-def variants_sheet(section: Section) -> Sheet:
+def variants_sheet(section: IniSection) -> Sheet:
     """Ports by variants."""
     if section.is_aicpu:
         return Sheet(empty="An AI CPU op has no variants. Its dtypes are under Ports.")
@@ -75,16 +75,16 @@ def variants_sheet(section: Section) -> Sheet:
         [f"Variant {index}" for index in range(width)],
         cell,
         [
-            Command(
+            SheetCommand(
                 "Add", "Add a variant to every port", lambda s, *_: edits.add_column(s)
             ),
-            Command(
+            SheetCommand(
                 "Duplicate",
                 "Copy this variant, in every port",
                 lambda s, _, column: edits.duplicate_column(s, column),
                 needs_cell=True,
             ),
-            Command(
+            SheetCommand(
                 "Remove",
                 "Remove this variant from every port",
                 lambda s, _, column: edits.remove_columns(s, {column}),
@@ -95,7 +95,7 @@ def variants_sheet(section: Section) -> Sheet:
     )
 
 
-def ports_sheet(section: Section) -> Sheet:
+def ports_sheet(section: IniSection) -> Sheet:
     groups = section.ports
     known = SCOPES["cpu_port" if section.is_aicpu else "port"]
     present = dict.fromkeys(field for g in groups for field in section.groups[g])
@@ -118,9 +118,9 @@ def ports_sheet(section: Section) -> Sheet:
         fields,
         cell,
         [
-            Command("Add input", "", lambda s, *_: edits.add_port(s, "input")),
-            Command("Add output", "", lambda s, *_: edits.add_port(s, "output")),
-            Command(
+            SheetCommand("Add input", "", lambda s, *_: edits.add_port(s, "input")),
+            SheetCommand("Add output", "", lambda s, *_: edits.add_port(s, "output")),
+            SheetCommand(
                 "Remove",
                 "Remove this port, and renumber the later ones",
                 lambda s, row, _: edits.remove_port(s, groups[row]),
@@ -131,7 +131,7 @@ def ports_sheet(section: Section) -> Sheet:
     )
 
 
-def attributes_sheet(section: Section) -> Sheet:
+def attributes_sheet(section: IniSection) -> Sheet:
     names = [attr.name for attr in read_op(section).attrs]
     fields = ["name", "type", "paramType", "defaultValue", "value"]
     listed = section.get("attr.list")
@@ -152,8 +152,8 @@ def attributes_sheet(section: Section) -> Sheet:
         )
 
     commands = [
-        Command("Add", "Add an attribute", lambda s, *_: edits.add_attribute(s)),
-        Command(
+        SheetCommand("Add", "Add an attribute", lambda s, *_: edits.add_attribute(s)),
+        SheetCommand(
             "Remove",
             "Remove this attribute",
             lambda s, row, _: edits.remove_attribute(s, names[row]),
@@ -169,7 +169,7 @@ def attributes_sheet(section: Section) -> Sheet:
     )
 
 
-def flags_sheet(section: Section) -> Sheet:
+def flags_sheet(section: IniSection) -> Sheet:
     """The op's type, every known key of the op itself, then its unknown ones."""
     known = SCOPES["cpu" if section.is_aicpu else "op"]
     keys = [key for key in {**known, **read_op(section).settings} if key != "attr.list"]
@@ -189,7 +189,7 @@ def flags_sheet(section: Section) -> Sheet:
     return Sheet(["op type", *keys], ["value", "meaning"], cell)
 
 
-def _value_cell(section: Section, key: str) -> Cell:
+def _value_cell(section: IniSection, key: str) -> Cell:
     """Clearing it removes the key."""
     entry, spec = section.get(key), find_key(key, section.is_aicpu)
     return Cell(
@@ -201,7 +201,7 @@ def _value_cell(section: Section, key: str) -> Cell:
     )
 
 
-def _row_title(section: Section, group: str, field: str) -> str:
+def _row_title(section: IniSection, group: str, field: str) -> str:
     side = "in" if "input" in group else "out"
     short = field.replace("unknownshape_format", "dyn. format")
     return f"{side} {section.value(f'{group}.name') or group} · {short}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from opscope.base import TextEdit
-from opscope.opinfo._syntax import Entry
+from opscope.opinfo._syntax import IniEntry
 
 Edits = tuple[TextEdit, ...]
 
@@ -13,11 +13,11 @@ def replace(line: int, start: int, end: int, text: str) -> Edits:
     return (TextEdit(line, start + 1, line, end + 1, text),)
 
 
-def replace_value(entry: Entry, value: str) -> Edits:
+def replace_value(entry: IniEntry, value: str) -> Edits:
     return replace(entry.line, entry.start, entry.end, value)
 
 
-def replace_key(entry: Entry, key: str) -> Edits:
+def replace_key(entry: IniEntry, key: str) -> Edits:
     end = len(entry.text.partition("=")[0].rstrip())
     return replace(entry.line, entry.key_start, max(end, entry.key_start), key)
 
@@ -49,7 +49,7 @@ def joined(edits: Edits) -> Edits:
     return tuple(merged)
 
 
-def reorder(entries: Sequence[Entry]) -> Edits:
+def reorder(entries: Sequence[IniEntry]) -> Edits:
     """Put `entries` in this order, on the lines that they occupy between them."""
     return tuple(
         edit

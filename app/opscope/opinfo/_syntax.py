@@ -35,7 +35,7 @@ def split_list(value: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in value.split(",")) if value else ()
 
 
-class Entry(NamedTuple):
+class IniEntry(NamedTuple):
     """A ``group.field=value`` line. The value is ``text[start:end]``."""
 
     line: int
@@ -69,7 +69,7 @@ class Entry(NamedTuple):
             position += len(part) + 1
 
 
-def parse_entry(text: str, line: int, aicpu: bool) -> Entry | None:
+def parse_entry(text: str, line: int, aicpu: bool) -> IniEntry | None:
     """None for a blank line, a comment, or text without ``=``."""
     left, equals, right = text.partition("=")
     key = "".join(left.lstrip(BOM).split())
@@ -86,13 +86,15 @@ def parse_entry(text: str, line: int, aicpu: bool) -> Entry | None:
     value = right.strip()
     start = len(left) + 1 + right.find(value)
     group, _, field = key.partition(".")
-    return Entry(line, text, key, group, field, value, start, start + len(value), spec)
+    return IniEntry(
+        line, text, key, group, field, value, start, start + len(value), spec
+    )
 
 
-class Section:
+class IniSection:
     """An op's header and the lines up to the next one. Parsed on first use."""
 
-    def __init__(self, document: "Document", line: int, last_line: int) -> None:
+    def __init__(self, document: "IniDocument", line: int, last_line: int) -> None:
         self.lines: Sequence[str] = document.lines
         self.line = line
         self.last_line = last_line
@@ -124,15 +126,15 @@ class Section:
         )
 
     @cached_property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[IniEntry, ...]:
         aicpu = self.is_aicpu
         parsed = (parse_entry(text, line, aicpu) for line, text in self.body())
         return tuple(filter(None, parsed))
 
     @cached_property
-    def groups(self) -> dict[str, dict[str, Entry]]:
+    def groups(self) -> dict[str, dict[str, IniEntry]]:
         """Of a repeated key the first counts, or for AI CPU, as in CANN, the last."""
-        groups: dict[str, dict[str, Entry]] = {}
+        groups: dict[str, dict[str, IniEntry]] = {}
         for entry in self.entries:
             fields = groups.setdefault(entry.group, {})
             if entry.field not in fields or self.is_aicpu:
@@ -153,7 +155,7 @@ class Section:
     def ports(self) -> tuple[str, ...]:
         return self.port_groups["input"] + self.port_groups["output"]
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> IniEntry | None:
         group, _, field = key.partition(".")
         return self.groups.get(group, {}).get(field)
 
@@ -162,7 +164,7 @@ class Section:
         return entry.value if entry else ""
 
 
-class Document:
+class IniDocument:
     """Any text is one. Lines before the first header are its `preamble`."""
 
     def __init__(self, text: str) -> None:
@@ -175,11 +177,11 @@ class Document:
         ]
         ends = [*(line - 1 for line in headers), len(self.lines)]
         self.preamble, *self.sections = (
-            Section(self, line, end)
+            IniSection(self, line, end)
             for line, end in zip([0, *headers], ends, strict=True)
         )
 
-    def section_at(self, line: int) -> Section | None:
+    def section_at(self, line: int) -> IniSection | None:
         return next((s for s in self.sections if s.line <= line <= s.last_line), None)
 
     @property

@@ -24,6 +24,12 @@ class Soc:
     vector_cores: int | None
 
     @property
+    def unique_name(self) -> str:
+        """A name for which `find_soc` gives this chip, even the old Ascend910B."""
+        shadowed = self.name.lower() in _ROWS.keys() - {self.short_name}
+        return f"{self.short_name}/{self.name}" if shadowed else self.name
+
+    @property
     def split(self) -> bool:
         """Whether cube and vector cores are separate, and compiled for in turn."""
         return len(self.pass_macros) > 1
@@ -55,7 +61,7 @@ def _chips(short_name: str, row: Mapping[str, Any]) -> Iterator[Soc]:
 _ROWS = tomllib.loads(read_text(resource_path("data", "socs.toml")))
 
 SOCS = tuple(soc for short, row in _ROWS.items() for soc in _chips(short, row))
-_BY_NAME = {soc.name.lower(): soc for soc in SOCS}
+_BY_NAME = {name.lower(): soc for soc in SOCS for name in (soc.name, soc.unique_name)}
 SHORT_SOCS: Mapping[str, Soc] = {
     short: _BY_NAME[row["default"].lower()] for short, row in _ROWS.items()
 }

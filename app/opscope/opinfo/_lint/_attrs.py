@@ -10,7 +10,7 @@ from opscope.opinfo._edits import set_value
 from opscope.opinfo._lint._subject import Problems, Subject, excerpt
 from opscope.opinfo._schema import ATTR_PREFIX, RESERVED_NAMES
 from opscope.opinfo._splice import Edits
-from opscope.opinfo._syntax import Entry, split_list
+from opscope.opinfo._syntax import IniEntry, split_list
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _INVALID = "invalid Python"
@@ -52,7 +52,7 @@ def listing(op: Subject) -> Problems:
         yield from _incomplete(op, listed)
 
 
-def _enlist(op: Subject, entry: Entry) -> tuple[str, Edits] | None:
+def _enlist(op: Subject, entry: IniEntry) -> tuple[str, Edits] | None:
     """Only for a whole attribute; a lone line is more likely a misspelling."""
     section, name = op.section, entry.group.removeprefix(ATTR_PREFIX)
     if not section.groups[entry.group].keys() >= {"type", "value"}:
@@ -64,7 +64,7 @@ def _enlist(op: Subject, entry: Entry) -> tuple[str, Edits] | None:
     return f"Add {name} to attr.list", edits
 
 
-def _incomplete(op: Subject, listed: Entry) -> Problems:
+def _incomplete(op: Subject, listed: IniEntry) -> Problems:
     section = op.section
     if "" in (listed.items or [""]):
         kept = ",".join(filter(None, listed.items))

@@ -19,7 +19,7 @@ from opscope.opinfo._schema import (
     respell,
     scope_of,
 )
-from opscope.opinfo._syntax import Entry, split_list
+from opscope.opinfo._syntax import IniEntry, split_list
 
 _CHECKED_FLAGS = {
     key.name.partition(".")[0] for key in SCOPES["op"].values() if key.check == "reject"
@@ -29,7 +29,7 @@ _OTHER_SEPARATORS = re.compile(r"\s*[，、;；]\s*|\s+")
 
 def repeated_keys(op: Subject) -> Problems:
     section = op.section
-    first: dict[str, Entry] = {}
+    first: dict[str, IniEntry] = {}
     for entry in section.entries:
         if (earlier := first.setdefault(entry.key, entry)) is entry:
             continue
@@ -90,7 +90,7 @@ def unknown_keys(op: Subject) -> Problems:
             yield op.problem(entry, "warning", "unknown-key", message, fix, span)
 
 
-def _refusal(op: Subject, entry: Entry, scope: str) -> str:
+def _refusal(op: Subject, entry: IniEntry, scope: str) -> str:
     if scope == "cpu_port":
         return (
             "the converter allows only name, type and format on a port, and writes "
@@ -151,7 +151,7 @@ def _is_legal(name: str, value: str, aicpu: bool) -> bool:
     return set(key.values).issuperset(items)
 
 
-def _list_items(op: Subject, entry: Entry, key: Key) -> Problems:
+def _list_items(op: Subject, entry: IniEntry, key: Key) -> Problems:
     """One finding per wrong spelling, however many columns have it."""
     wrong: dict[str, list[tuple[int, int]]] = {}
     for item, span in zip(entry.items, entry.item_spans(), strict=True):
@@ -162,7 +162,7 @@ def _list_items(op: Subject, entry: Entry, key: Key) -> Problems:
 
 
 def _illegal(
-    op: Subject, entry: Entry, key: Key, spans: list[tuple[int, int]]
+    op: Subject, entry: IniEntry, key: Key, spans: list[tuple[int, int]]
 ) -> Problems:
     value = entry.text[slice(*spans[0])]
     if value in RECENT_VALUES:
@@ -194,7 +194,7 @@ def _illegal(
         yield op.problem(entry, "warning", "value", message, fix, spans[0])
 
 
-def _is_unlisted(op: Subject, entry: Entry) -> bool:
+def _is_unlisted(op: Subject, entry: IniEntry) -> bool:
     """Whether it belongs to an attribute that the converter never looks at."""
     name = entry.group.removeprefix(ATTR_PREFIX)
     return name != entry.group and name not in split_list(op.section.value("attr.list"))

@@ -8,7 +8,7 @@ from opscope.opinfo._build import built_name, lacks_equals
 from opscope.opinfo._lint._subject import Problems, Subject, excerpt
 from opscope.opinfo._schema import find_key
 from opscope.opinfo._splice import Edits
-from opscope.opinfo._syntax import BOM, COMMENT_MARKS, Entry, bare
+from opscope.opinfo._syntax import BOM, COMMENT_MARKS, IniEntry, bare
 
 _COMMENTED_HEADER = re.compile(r"[#;/\s]+\[(\w+)\]")
 _KEY_THEN_REST = re.compile(r"([\w.]+)\s*[:：＝]?\s*(.*)")
@@ -145,7 +145,7 @@ def spaces_and_comments(op: Subject) -> Problems:
         yield op.problem(entry, "warning", "spaces", message, (title, edits))
 
 
-def _trailing_comment(op: Subject, entry: Entry) -> Problems:
+def _trailing_comment(op: Subject, entry: IniEntry) -> Problems:
     message = "CANN knows no comments, so the value becomes " + excerpt(
         entry.text[entry.start :].strip()
     )
@@ -159,7 +159,7 @@ def _trailing_comment(op: Subject, entry: Entry) -> Problems:
     yield op.problem(entry, "warning", "comment", message, fix, span)
 
 
-def _space_trouble(entry: Entry) -> str:
+def _space_trouble(entry: IniEntry) -> str:
     key, _, value = entry.text[: entry.end].lstrip(BOM).partition("=")
     if key != entry.key:
         message = f"the JSON converter keeps spaces, so it sees the key {excerpt(key)}"
@@ -179,12 +179,12 @@ def _space_trouble(entry: Entry) -> str:
     return ""
 
 
-def _loses_spaces(op: Subject, entry: Entry) -> bool:
+def _loses_spaces(op: Subject, entry: IniEntry) -> bool:
     is_text = op.section.value(f"{entry.group}.type") == "str"
     return entry.field == "defaultValue" and is_text and " " in entry.value
 
 
-def _tighten(entry: Entry) -> Edits:
+def _tighten(entry: IniEntry) -> Edits:
     value = ",".join(entry.items) if entry.spec and entry.spec.list else entry.value
     start = len(entry.text) - len(entry.text.lstrip(BOM))
     return splice.replace(entry.line, start, entry.end, f"{entry.key}={value}")
@@ -195,5 +195,5 @@ def _above(comment: str) -> str:
     return comment.replace("=", ":") + "\n" if comment else ""
 
 
-def _span(entry: Entry) -> tuple[int, int]:
+def _span(entry: IniEntry) -> tuple[int, int]:
     return entry.start, entry.end

@@ -11,7 +11,7 @@ from opscope.opinfo._edits import remove_columns, renumber_ports, set_value
 from opscope.opinfo._lint._subject import Problems, Subject, excerpt
 from opscope.opinfo._schema import COLUMN_FIELDS
 from opscope.opinfo._splice import Edits
-from opscope.opinfo._syntax import Entry, Section
+from opscope.opinfo._syntax import IniEntry, IniSection
 
 
 def required_fields(op: Subject) -> Problems:
@@ -225,7 +225,7 @@ def shadowed_columns(op: Subject) -> Problems:
 
 def names(op: Subject) -> Problems:
     for side, groups in op.section.port_groups.items():
-        seen: dict[str, Entry] = {}
+        seen: dict[str, IniEntry] = {}
         for group in groups:
             entry = op.section.groups[group].get("name")
             if entry is None or not entry.value or "=" in entry.value:
@@ -283,7 +283,7 @@ def special_fields(op: Subject) -> Problems:
                 yield op.problem(entry, op.misread, "value", message)
 
 
-def _plain_float(op: Subject, entry: Entry) -> Problems:
+def _plain_float(op: Subject, entry: IniEntry) -> Problems:
     if "float" in entry.items:
         pairs = zip(entry.items, entry.item_spans(), strict=True)
         spans = [span for item, span in pairs if item == "float"]
@@ -305,7 +305,7 @@ def _is_init_value(value: str) -> bool:
         return False
 
 
-def _sorted_ports(section: Section, groups: tuple[str, ...]) -> Edits:
+def _sorted_ports(section: IniSection, groups: tuple[str, ...]) -> Edits:
     rank = {group: number for number, group in enumerate(groups)}
     entries = [entry for entry in section.entries if entry.group in rank]
     return splice.reorder(
@@ -313,12 +313,12 @@ def _sorted_ports(section: Section, groups: tuple[str, ...]) -> Edits:
     )
 
 
-def _first(section: Section, group: str) -> Entry:
+def _first(section: IniSection, group: str) -> IniEntry:
     fields = section.groups[group]
     return fields.get("name") or next(iter(fields.values()))
 
 
-def _width(entry: Entry) -> int:
+def _width(entry: IniEntry) -> int:
     return entry.value.count(",") + 1
 
 

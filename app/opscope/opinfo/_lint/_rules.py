@@ -8,7 +8,7 @@ from opscope.base import InputError, Problem, Task, read_text
 from opscope.opinfo._lint import _aicpu, _attrs, _keys, _lines, _ports
 from opscope.opinfo._lint._subject import Problems, Subject
 from opscope.opinfo._project import is_generated, is_tbe_file, json_of
-from opscope.opinfo._syntax import Document, Section
+from opscope.opinfo._syntax import IniDocument, IniSection
 
 Rule = Callable[[Subject], Problems]
 
@@ -48,7 +48,7 @@ _AICORE_RULES: tuple[Rule, ...] = (
 _AICPU_RULES: tuple[Rule, ...] = (*_COMMON_RULES, _aicpu.required_keys, _aicpu.groups)
 
 
-def lint(document: Document, path: Path | None, task: Task) -> tuple[Problem, ...]:
+def lint(document: IniDocument, path: Path | None, task: Task) -> tuple[Problem, ...]:
     """In line order. `path` tells where the file lies; its text is not read."""
     problems = [*_preamble(document, path), *_repeated_ops(document, path)]
     tbe_file = (path is not None and is_tbe_file(path)) or (
@@ -62,13 +62,15 @@ def lint(document: Document, path: Path | None, task: Task) -> tuple[Problem, ..
     return tuple(sorted(problems, key=lambda problem: problem.line or 0))
 
 
-def lint_op(section: Section, path: Path | None, *, tbe_file: bool = False) -> Problems:
+def lint_op(
+    section: IniSection, path: Path | None, *, tbe_file: bool = False
+) -> Problems:
     subject = Subject(section, path, tbe_file=tbe_file)
     for rule in _AICPU_RULES if section.is_aicpu else _AICORE_RULES:
         yield from rule(subject)
 
 
-def _preamble(document: Document, path: Path | None) -> Problems:
+def _preamble(document: IniDocument, path: Path | None) -> Problems:
     subject = Subject(document.preamble, path, tbe_file=False)
     for rule in _LINE_RULES:
         yield from rule(subject)
@@ -80,7 +82,7 @@ def _preamble(document: Document, path: Path | None) -> Problems:
         yield subject.problem(entry, "error", "no-section", message)
 
 
-def _repeated_ops(document: Document, path: Path | None) -> Problems:
+def _repeated_ops(document: IniDocument, path: Path | None) -> Problems:
     first: dict[str, int] = {}
     for section in document.sections:
         if (line := first.setdefault(section.name, section.line)) != section.line:

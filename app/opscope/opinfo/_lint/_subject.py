@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opscope.base import Fix, Problem, Severity
 from opscope.opinfo._splice import Edits
-from opscope.opinfo._syntax import Entry, Section
+from opscope.opinfo._syntax import IniEntry, IniSection
 
 Problems = Iterator[Problem]
 
@@ -14,7 +14,9 @@ _ASCEND_C_RULES = ("field-order", "port-index", "missing-list", "attr-order")
 
 
 class Subject:
-    def __init__(self, section: Section, path: Path | None, *, tbe_file: bool) -> None:
+    def __init__(
+        self, section: IniSection, path: Path | None, *, tbe_file: bool
+    ) -> None:
         self.section = section
         self.path = path
         self.is_tbe = section.has_tbe_keys or (
@@ -29,7 +31,7 @@ class Subject:
 
     def problem(
         self,
-        place: Entry | int,
+        place: IniEntry | int,
         severity: Severity,
         rule: str,
         message: str,

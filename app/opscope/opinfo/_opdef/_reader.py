@@ -9,7 +9,7 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
 from opscope.base import InputError, Problem, Task
-from opscope.opinfo._generated import Generated, Ini
+from opscope.opinfo._generated import GeneratedInis, Ini
 from opscope.opinfo._lint import lint_op
 from opscope.opinfo._opdef._api import Config, OpDef
 from opscope.opinfo._opdef._generator import Lines, Refused, aicore_lines, aicpu_lines
@@ -17,7 +17,7 @@ from opscope.opinfo._opdef._nodes import base_name, child
 from opscope.opinfo._opdef._source import Source, preprocess
 from opscope.opinfo._opdef._statements import Interpreter, TooLong
 from opscope.opinfo._opdef._values import Unevaluated
-from opscope.opinfo._syntax import Document
+from opscope.opinfo._syntax import IniDocument
 from opscope.socs import find_soc
 
 AICPU = "AI CPU"
@@ -33,7 +33,7 @@ _OPBUILD_RESULTS = {
 }
 
 
-def generate(source_text: str, path: Path, *, task: Task) -> Generated:
+def generate(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
     source = preprocess(source_text, path, task)
     root = (
         Parser(Language(tree_sitter_cpp.language()))
@@ -69,7 +69,7 @@ def generate(source_text: str, path: Path, *, task: Task) -> Generated:
     inis = {soc: _ini(soc, lines, is_whole=is_whole) for soc, lines in files.items()}
     notes = _notes(interpreter.notes, source, path)
     problems += [*notes, *_in_source(inis, path)]
-    return Generated(
+    return GeneratedInis(
         inis, tuple(sorted(dict.fromkeys(problems), key=lambda p: p.line or 0))
     )
 
@@ -77,7 +77,7 @@ def generate(source_text: str, path: Path, *, task: Task) -> Generated:
 def _ini(soc: str, lines: list[tuple[str, int]], *, is_whole: bool) -> Ini:
     body = "".join(" ".join(line.splitlines()) + "\n" for line, _ in lines)
     # Without a config, the ports may be placeholders for one that was not evaluated.
-    sections = Document(body).sections if is_whole or soc != NO_SOC else ()
+    sections = IniDocument(body).sections if is_whole or soc != NO_SOC else ()
     problems = tuple(
         _in_opbuild_terms(problem)
         for section in sections

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QScrollArea, QWidget
 
 from opscope.ascendc import (
-    Explanation,
+    KeyExplanation,
     TilingKey,
     decode_fields,
     explain_key,
@@ -129,7 +129,7 @@ class Decoder(QWidget):
         self.entry.setText(str(value))
         self._on_typed()
 
-    def _show(self, found: Explanation) -> None:
+    def _show(self, found: KeyExplanation) -> None:
         self._strip.set_fields(found.fields)
         for decoded, picker in zip(found.fields, self.pickers, strict=True):
             picker.setPlaceholderText(decoded.label)

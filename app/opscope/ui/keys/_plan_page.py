@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QSplitter
 
 from opscope.ascendc import (
     PLAN_CAVEAT,
-    BuildOptions,
     BuildPlan,
+    PlanOptions,
     TilingKey,
     expected_json,
     write_compile_commands,
@@ -79,7 +79,7 @@ class PlanPage(Page):
             home = self.session.workbench.settings.cann_home
             try:
                 self._plan = BuildPlan(
-                    report.kernel, report.keyset, BuildOptions(**flags, cann_home=home)
+                    report.kernel, report.keyset, PlanOptions(**flags, cann_home=home)
                 )
             except OpscopeError as error:
                 self.text.setPlainText(sentence(error.message))

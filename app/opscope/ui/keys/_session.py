@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from opscope.ascendc import KernelReport, KeySet, Place, Survey, TilingKey
+from opscope.ascendc import KernelDetails, KernelReport, KeySet, TilingKey
 from opscope.base import OpscopeError, call_in_child
+from opscope.cpp import SourceLine
 from opscope.ui.shell import View
 from opscope.ui.widgets import Details
 
@@ -27,7 +28,7 @@ class Session(QObject):
         super().__init__(view)
         self.view, self.workbench = view, view.workbench
         self.report: KernelReport | None = None
-        self.survey: Survey | None = None
+        self.survey: KernelDetails | None = None
         self.key: TilingKey | None = None
 
     @property
@@ -46,7 +47,7 @@ class Session(QObject):
         self.report_changed.emit()
         self._describe_key()
 
-    def set_survey(self, survey: Survey) -> None:
+    def set_survey(self, survey: KernelDetails) -> None:
         self.survey = survey
         self.survey_changed.emit()
         self._describe_key()
@@ -60,7 +61,7 @@ class Session(QObject):
     def struct_name(self, key: TilingKey) -> str | None:
         return self.survey.structs.name_for(key) if self.survey else key.tiling_struct
 
-    def open_place(self, place: Place | None) -> None:
+    def open_place(self, place: SourceLine | None) -> None:
         if place:
             self.workbench.open_source(place.path, place.line, None)
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opscope.ascendc import KernelReport, Place
+from opscope.ascendc import KernelReport
+from opscope.cpp import SourceLine
 from opscope.ui.keys._session import Page, Session
 from opscope.ui.widgets import Column, Table, column
 
@@ -12,7 +13,7 @@ class _Row(NamedTuple):
     kind: str
     name: str
     meaning: str
-    place: Place | None = None
+    place: SourceLine | None = None
     icon: str = "dot"
 
 
@@ -71,4 +72,6 @@ def _rows(report: KernelReport) -> Iterator[_Row]:
             )
         yield from (_Row("define", *define) for define in kernel.defines.items())
     for file in keyset.files:
-        yield _Row("file read", file.name, str(file.parent), Place(file, 1), "file")
+        yield _Row(
+            "file read", file.name, str(file.parent), SourceLine(file, 1), "file"
+        )

@@ -1,14 +1,14 @@
 """The pickers that say what a kernel is built for."""
 
-import dataclasses
 import shlex
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from opscope.ascendc import KernelReport, KernelRequest, parse_defines
+from opscope.ascendc import KernelReport, parse_defines
 from opscope.base import InputError
+from opscope.case import Case
 from opscope.socs import SOCS, find_soc
 from opscope.ui.widgets import column, explain, label, row, tooltip
 
@@ -48,18 +48,15 @@ class TargetBar(QWidget):
         )
         self._shown_soc = ""
 
-    def applied_to(self, request: KernelRequest) -> KernelRequest:
+    def applied_to(self, case: Case) -> Case:
         soc, index = self.soc.currentText(), self.variant.currentIndex()
         if soc and soc != self._shown_soc:  # else the operator's own choice stands
-            request = dataclasses.replace(request, soc=find_soc(soc, full_only=True))
+            case = case.changed(soc=find_soc(soc, full_only=True).unique_name)
         if self.variant.count() > 1:
             chosen = index if index < self.variant.count() - 1 else None
-            request = dataclasses.replace(
-                request, variant=chosen, first_variant=chosen is not None
-            )
-        defines, folders = self._read_flags(request.path)
-        return dataclasses.replace(
-            request,
+            case = case.changed(variant=chosen)
+        defines, folders = self._read_flags(case.source)
+        return case.changed(
             defines=parse_defines(defines),
             include_dirs=tuple(folders),
             deterministic=self.deterministic.isChecked(),

@@ -1,6 +1,5 @@
 """The inspector's tab: the pickers, the pages, and the jobs that fill them."""
 
-import dataclasses
 from collections.abc import Hashable
 from pathlib import Path
 
@@ -9,15 +8,15 @@ from PySide6.QtWidgets import QTabWidget
 
 from opscope.ascendc import (
     BuildOutcome,
-    Kernel,
+    KernelDetails,
     KernelReport,
-    KernelRequest,
-    Survey,
+    KernelSource,
+    inspect_details,
     run_build,
     search_key,
-    survey_kernel,
 )
 from opscope.base import OpscopeError, Problem
+from opscope.case import Case
 from opscope.ui.keys._keys_page import KeysPage
 from opscope.ui.keys._plan_page import PlanPage
 from opscope.ui.keys._products_page import ProductsPage
@@ -39,7 +38,7 @@ class KeysView(View):
         super().__init__(workbench, f"Keys: {path.name}")
         self.path, self.key, self.backing_path = path, key, path
         self.session = session = Session(self)
-        self._request = KernelRequest(path, first_variant=True)
+        self._case, self._first_variant = Case(path), True
         self._build_problems: tuple[Problem, ...] = ()
         self._reported = False
         self.bar = TargetBar(
@@ -91,27 +90,25 @@ class KeysView(View):
         return same and not report.product and report.kernel.folder == folder
 
     def choose_variant(self, op_file: Path, op_type: str, variant: int) -> None:
-        self._request = dataclasses.replace(
-            self._request,
-            op_file=op_file,
-            op_type=op_type,
-            variant=variant,
-            first_variant=False,
+        self._case = self._case.changed(
+            op_file=op_file, op_type=op_type, variant=variant
         )
+        self._first_variant = False
         self.reload()
 
     def reload(self) -> None:
         self._reported = False
-        self._request = dataclasses.replace(self._request, unsaved=self._unsaved())
+        self._case = self._case.changed(unsaved=self._unsaved())
         self.session.start(
             f"Keys of {self.path.name}",
-            survey_kernel,
-            self._request,
+            inspect_details,
+            self._case,
+            first_variant=self._first_variant,
             settings=self.workbench.settings,
             on_partial=self._on_report,
             on_done=self._on_survey,
             on_error=self._on_error,
-            quiet=bool(self._request.unsaved),
+            quiet=bool(self._case.unsaved),
         )
 
     def build(self) -> None:
@@ -154,14 +151,14 @@ class KeysView(View):
                 on_done=lambda found: self._on_searched(value, found),
             )
 
-    def _on_searched(self, value: int, found: Kernel | None) -> None:
+    def _on_searched(self, value: int, found: KernelSource | None) -> None:
         if not found:
             self.banner.show_message(
                 f"No variant builds key {value} on any SoC of the By SoC page."
             )
             return
-        self._request = dataclasses.replace(
-            self._request, soc=found.soc, variant=found.request.variant
+        self._case = self._case.changed(
+            soc=found.soc.unique_name, variant=found.case.build_options.variant
         )
         self.workbench.notify(f"Switched to the SoC and variant that build key {value}")
         self.reload()
@@ -175,20 +172,22 @@ class KeysView(View):
             self.workbench.notify("The source of this kernel is not nearby")
 
     def _unsaved(self) -> dict[Path, str]:
-        files = {self.path, *self.session.keyset.files, *self._request.unsaved}
+        files = {self.path, *self.session.keyset.files, *self._case.unsaved}
         views = (self.workbench.text_view(file) for file in files)
         return {view.path: view.text() for view in views if view and view.is_modified()}
 
     def _on_text_edited(self, _: TextView) -> None:
-        if self._unsaved() != self._request.unsaved:
+        if self._unsaved() != self._case.unsaved:
             self._reload_soon.poke()
 
     def _on_target_changed(self) -> None:
         try:
-            self._request = self.bar.applied_to(self._request)
+            self._case = self.bar.applied_to(self._case)
         except OpscopeError as error:
             self.banner.show_message(str(error), "error")
         else:
+            if self.bar.variant.count() > 1:
+                self._first_variant = self._case.build_options.variant is not None
             self.reload()
 
     def _on_report(self, report: KernelReport) -> None:
@@ -215,7 +214,7 @@ class KeysView(View):
         else:
             self.banner.hide()
 
-    def _on_survey(self, survey: Survey) -> None:
+    def _on_survey(self, survey: KernelDetails) -> None:
         self.session.set_survey(survey)
         found = [problem for product in survey.products for problem in product.problems]
         self._show_problems(*self.session.keyset.problems, *found)

@@ -10,12 +10,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from opscope.base import Task, read_text
-from opscope.opinfo import Op, replay_mode, view_build
-from opscope.opinfo.editing import (
-    Section,
+from opscope.opinfo import (
+    IniSection,
+    Op,
     effective_options,
     find_options_file,
     is_options_file,
+    replay_mode,
+    view_build,
 )
 from opscope.socs import SHORT_SOCS, Soc
 from opscope.ui.shell import TextView
@@ -41,7 +43,7 @@ class Fact:
 
 @dataclass(frozen=True)
 class _Request:
-    section: Section
+    section: IniSection
     variant: int
     soc: Soc
     batch: str
@@ -58,7 +60,7 @@ class BuildPage(QWidget):
     def __init__(self, owner: TextView) -> None:
         super().__init__()
         self._owner = owner
-        self._section: Section | None = None
+        self._section: IniSection | None = None
         self.soc, self.variant = QComboBox(), QSpinBox()
         self.soc.addItems(list(SHORT_SOCS))
         self.batch = QLineEdit(placeholderText="batch ops")
@@ -98,7 +100,7 @@ class BuildPage(QWidget):
         self.table.activated.connect(self._on_activated)
         owner.workbench.text_edited.connect(self._on_text_edited)
 
-    def show_section(self, section: Section, variant_count: int) -> None:
+    def show_section(self, section: IniSection, variant_count: int) -> None:
         self._section = section
         self.variant.setMaximum(max(variant_count - 1, 0))
         self._refresh()

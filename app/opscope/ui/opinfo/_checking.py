@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from opscope.base import Problem, Task, call_in_child
-from opscope.opinfo.editing import BOM, lint_text
+from opscope.opinfo import BOM, lint_text
 from opscope.ui.shell import TextView
 
 T = TypeVar("T")

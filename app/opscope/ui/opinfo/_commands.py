@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from opscope.base import InputError, write_atomically
-from opscope.opinfo.editing import is_cpp, is_options_file
+from opscope.opinfo import is_cpp, is_options_file
 from opscope.ui.opinfo._ini_view import IniView
 from opscope.ui.opinfo._op_view import OpView
 from opscope.ui.opinfo._opdef_view import OpDefView

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from opscope.base import Problem
-from opscope.opinfo.editing import (
-    Section,
+from opscope.opinfo import (
+    IniSection,
     attributes_sheet,
     flags_sheet,
     ports_sheet,
@@ -40,7 +40,7 @@ class Form(QWidget):
 
     def __init__(self, owner: TextView, read_only: bool) -> None:
         super().__init__()
-        self._sections: Sequence[Section] = ()
+        self._sections: Sequence[IniSection] = ()
         self._names: list[tuple[int, str]] = []
         self.index = 0
         self.ops: Table[tuple[int, str]] = Table(
@@ -75,10 +75,10 @@ class Form(QWidget):
         header.sectionDoubleClicked.connect(self.keys_requested)
 
     @property
-    def section(self) -> Section | None:
+    def section(self) -> IniSection | None:
         return self._sections[self.index] if self._sections else None
 
-    def show_sections(self, sections: Sequence[Section]) -> None:
+    def show_sections(self, sections: Sequence[IniSection]) -> None:
         """The selected op stays selected, found by its name or else its place."""
         names = list(enumerate(section.name for section in sections))
         if names != self._names:

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from opscope.opinfo.editing import Command, Sheet
+from opscope.opinfo import Sheet, SheetCommand
 from opscope.ui.opinfo._sheet_model import ChoiceDelegate, ProblemsByLine, SheetModel
 from opscope.ui.widgets import add_table_actions, button, column, label, row
 
@@ -112,7 +112,7 @@ class Grid(QWidget):
             width = max(map(metrics.horizontalAdvance, texts)) + 24
             header.resizeSection(index, min(width, _MAX_WIDTH))
 
-    def _make_buttons(self, commands: Sequence[Command]) -> None:
+    def _make_buttons(self, commands: Sequence[SheetCommand]) -> None:
         for old in self.buttons:
             old.hide()
             old.deleteLater()

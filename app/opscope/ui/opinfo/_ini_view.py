@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
 
 from opscope.base import InputError, OpscopeError, Problem
-from opscope.opinfo.editing import (
+from opscope.opinfo import (
     Change,
-    Document,
+    IniDocument,
     append_ops,
     complete,
     explain_at,
@@ -105,7 +105,7 @@ class IniView(OpView):
         if (text := self.text()) == self._shown_text:
             return False
         self._shown_text = text
-        self.show_document(Document(text))
+        self.show_document(IniDocument(text))
         is_foreign = self.document.is_foreign
         self.form.empty.set_text(*(_FOREIGN if is_foreign else _EMPTY))
         self.ops_button.setEnabled(not is_foreign)
@@ -141,7 +141,7 @@ class IniView(OpView):
         if section and self.form.section not in (None, section):
             self.form.select(self.document.sections.index(section))
 
-    def _op_around(self, line: int) -> tuple[Document, int]:
+    def _op_around(self, line: int) -> tuple[IniDocument, int]:
         """Only that op's lines, so that a keystroke costs the same in any file."""
         editor = self.editor
 
@@ -153,7 +153,7 @@ class IniView(OpView):
         first = next(filter(is_header, above), line)
         end = next(filter(is_header, below), below.stop)
         text = "\n".join(map(editor.line_text, range(first, end)))
-        return Document(text), line - first + 1
+        return IniDocument(text), line - first + 1
 
     def _complete(self, before: str, line: int) -> Completion | None:
         if self.document.is_foreign and len(self.document.lines) > 3:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from opscope.base import InputError
-from opscope.opinfo.editing import TEMPLATES, op_from_template
+from opscope.opinfo import TEMPLATES, op_from_template
 from opscope.ui.widgets import label
 
 Button = QDialogButtonBox.StandardButton

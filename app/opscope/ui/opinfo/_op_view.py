@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QSplitter, QTabBar, QWidget
 
 from opscope.base import InputError, OpscopeError, Problem, write_atomically
-from opscope.opinfo.editing import (
+from opscope.opinfo import (
     Cell,
-    Document,
+    IniDocument,
     ops_info_json,
     read_op,
     require_exportable,
@@ -25,7 +25,7 @@ class OpView(TextView):
 
     def __init__(self, workbench: Workbench, path: Path, *, editable: bool) -> None:
         super().__init__(workbench, path)
-        self.document = Document("")
+        self.document = IniDocument("")
         self.problems: Sequence[Problem] | None = None  # None while they are sought
         self._checked: str | None = None
         self.form = Form(self, read_only=not editable)
@@ -76,7 +76,7 @@ class OpView(TextView):
     def _start_check(self) -> None:
         raise NotImplementedError
 
-    def show_document(self, document: Document) -> None:
+    def show_document(self, document: IniDocument) -> None:
         self.document = document
         sections = () if document.is_foreign else document.sections
         self.form.show_sections(sections)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox
 
 from opscope.base import OpscopeError, Problem
-from opscope.opinfo.editing import Document, Generated, generate_ini
+from opscope.opinfo import GeneratedInis, IniDocument, generate_ini
 from opscope.ui.opinfo._checking import run
 from opscope.ui.opinfo._op_view import OpView
 from opscope.ui.shell import Workbench
@@ -16,7 +16,7 @@ from opscope.ui.widgets import label, tooltip
 class OpDefView(OpView):
     def __init__(self, workbench: Workbench, path: Path) -> None:
         super().__init__(workbench, path, editable=False)
-        self._generated: Generated | None = None
+        self._generated: GeneratedInis | None = None
         self._source_lines: tuple[int, ...] = ()
         self.config = QComboBox(minimumContentsLength=12)
         self.config.setAccessibleName("Config")
@@ -25,7 +25,7 @@ class OpDefView(OpView):
         self.tools.addWidget(self.config)
         self.setTabOrder(self.modes, self.config)
         self.form.empty.set_text("Reading the OpDef…")
-        self.show_document(Document(""))
+        self.show_document(IniDocument(""))
         self.config.activated.connect(self._show_config)
         self.form.build.soc.textActivated.connect(self._on_build_soc)
         self.edited.connect(self.check)
@@ -46,7 +46,7 @@ class OpDefView(OpView):
             quiet=True,
         )
 
-    def _on_generated(self, generated: Generated) -> None:
+    def _on_generated(self, generated: GeneratedInis) -> None:
         self._generated = generated
         if list(generated.files) != list(
             map(self.config.itemText, range(self.config.count()))
@@ -80,5 +80,5 @@ class OpDefView(OpView):
         ini = self._generated.files.get(soc) if self._generated else None
         self._source_lines = ini.source_lines if ini else ()
         self.form.build.soc.setCurrentText(soc)
-        self.show_document(Document(ini.text if ini else ""))
+        self.show_document(IniDocument(ini.text if ini else ""))
         self.form.show_problems(ini.problems if ini else ())

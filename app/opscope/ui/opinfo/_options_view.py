@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from opscope.opinfo.editing import complete_option, explain_option, op_types_beside
+from opscope.opinfo import complete_option, explain_option, op_types_beside
 from opscope.ui.editor import Completion, Language
 from opscope.ui.opinfo._checking import offer_to_drop_bom, start_lint
 from opscope.ui.shell import TextView, Workbench

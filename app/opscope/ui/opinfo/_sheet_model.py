@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from opscope.base import Problem
-from opscope.opinfo.editing import Cell, Sheet
+from opscope.opinfo import Cell, Sheet
 from opscope.ui.theme import colours
 from opscope.ui.widgets import tooltip
 

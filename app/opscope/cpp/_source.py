@@ -26,7 +26,7 @@ _DIRECTIVE = re.compile(r"^[ \t\f\v]*#[ \t]*(\w*)(.*)", re.MULTILINE)
 SPLICE = "\v"
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     path: Path
     line: int
 
@@ -41,13 +41,13 @@ class Place(NamedTuple):
 class Directive:
     name: str
     text: str
-    place: Place
+    place: SourceLine
 
 
 @dataclass(frozen=True)
 class Block:
     text: str
-    place: Place
+    place: SourceLine
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -57,8 +57,10 @@ class Block:
     def open_parentheses(self) -> int:
         return open_parentheses(self.text)
 
-    def place_of(self, offset: int) -> Place:
-        return Place(self.place.path, self.place.line + count_lines(self.text[:offset]))
+    def place_of(self, offset: int) -> SourceLine:
+        return SourceLine(
+            self.place.path, self.place.line + count_lines(self.text[:offset])
+        )
 
 
 def count_lines(text: str) -> int:
@@ -109,14 +111,14 @@ def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
     for match in _DIRECTIVE.finditer(code):
         before = code[start : match.start()]
         if before.strip():
-            parts.append(Block(before, Place(path, line)))
+            parts.append(Block(before, SourceLine(path, line)))
         line += count_lines(before)
         own = line + code.count(SPLICE, match.start(), match.start(1))
-        parts.append(Directive(match[1], match[2].strip(" \t"), Place(path, own)))
+        parts.append(Directive(match[1], match[2].strip(" \t"), SourceLine(path, own)))
         line += match.group().count(SPLICE)
         start = match.end()
     if code[start:].strip():
-        parts.append(Block(code[start:], Place(path, line)))
+        parts.append(Block(code[start:], SourceLine(path, line)))
     return tuple(parts)
 
 
@@ -136,7 +138,7 @@ class SourceCache:
             self._parts[path] = split_source(self._text(path), path)
         return self._parts[path]
 
-    def line(self, place: Place) -> str:
+    def line(self, place: SourceLine) -> str:
         """As it is written, comments included."""
         if place.path not in self._lines:
             self._lines[place.path] = self._text(place.path).split("\n")

@@ -5,23 +5,27 @@ from dataclasses import dataclass
 
 from opscope.ascendc._cross_check import CheckedProduct, check_products
 from opscope.ascendc._inspect import inspect_kernel
-from opscope.ascendc._model import KernelRequest
 from opscope.ascendc._tiling import TilingStructs, tiling_structs
 from opscope.base import InputError, Settings, Task
+from opscope.case import Case
 
 
 @dataclass(frozen=True)
-class Survey:
+class KernelDetails:
     structs: TilingStructs
     products: tuple[CheckedProduct, ...]
 
 
-def survey_kernel(request: KernelRequest, *, settings: Settings, task: Task) -> Survey:
+def inspect_details(
+    case: Case, *, first_variant: bool = False, settings: Settings, task: Task
+) -> KernelDetails:
     """Publishes the `KernelReport`, and then works out the rest."""
-    report = inspect_kernel(request, settings=settings, task=task)
+    report = inspect_kernel(
+        case, first_variant=first_variant, settings=settings, task=task
+    )
     task.publish(report)
     structs = TilingStructs({}, None, {})
     if report.kernel:
         with contextlib.suppress(InputError):  # the keys are of use without them
             structs = tiling_structs(report.kernel, task=task)
-    return Survey(structs, check_products(report, settings=settings, task=task))
+    return KernelDetails(structs, check_products(report, settings=settings, task=task))
