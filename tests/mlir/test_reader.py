@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opscope.base import InputError, OpscopeError, Settings, Task, has_tool
-from opscope.mlir import ir
+from opscope.mlir import LocationReader, ir
 from opscope.mlir.ir._reader import read_generic
 from opscope.mlir.ir._source import Source
 
@@ -56,7 +56,8 @@ def test_recorded_locations_win_only_on_request():
 
     assert place() == (None, 4, 8)
     assert place(keep_locations=True) == (Path("模型 a.py"), 7, 3)
-    assert ir.source_lines(LOCATED) == dict.fromkeys((4, 5), (Path("模型 a.py"), 7, 3))
+    lines = LocationReader(LOCATED).of_lines(LOCATED.split("\n"))
+    assert [places[0] for places in lines[3:5]] == [(Path("模型 a.py"), 7, 3)] * 2
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -21,7 +21,6 @@ from opscope.base import (
 )
 from opscope.case import CompileOptions
 from opscope.pipeline import (
-    _reproducer,
     align_runs,
     compile_source,
     count_ops,
@@ -33,7 +32,8 @@ from opscope.pipeline import (
     search_stages,
     tiling_facts,
 )
-from opscope.pipeline._ascend_input import tag_entry
+from opscope.pipeline.compile import _reproducer
+from opscope.pipeline.compile._ascend_input import tag_entry
 
 NAMED_OP = """\
 // Not !torch.vtensor, and no hacc.entry yet.

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opscope.base import InputError
-from opscope.pipeline import NO_LINE, _diff, _matching, diff_listings, make_listing
+from opscope.pipeline import NO_LINE, diff_listings, make_listing
+from opscope.pipeline.diff import _line_diff, _sequences
 
 KERNEL = """\
 #map = affine_map<(d0) -> (d0 + 1)>
@@ -129,8 +130,8 @@ def test_any_two_texts_give_rows_for_all_their_lines(old, new):
 
 @given(st.lists(st.integers(0, 5)), st.lists(st.integers(0, 5)), st.booleans())
 def test_matching_in_pieces_covers_both_sides(monkeypatch, old, new, in_place):
-    monkeypatch.setattr(_matching, "MAX_PIECE", 2)
-    runs = list(_matching.match(old, new, in_place=in_place))
+    monkeypatch.setattr(_sequences, "MAX_PIECE", 2)
+    runs = list(_sequences.match(old, new, in_place=in_place))
     assert [old[n] for _, ours, _ in runs for n in ours] == old
     assert [new[n] for _, _, theirs in runs for n in theirs] == new
     for same, ours, theirs in runs:
@@ -139,11 +140,11 @@ def test_matching_in_pieces_covers_both_sides(monkeypatch, old, new, in_place):
 
 @pytest.mark.parametrize("removed", [slice(0, 900), slice(700, 1900), slice(5, 6)])
 def test_pieces_lose_no_match_around_a_large_removal(removed, monkeypatch):
-    monkeypatch.setattr(_matching, "MAX_PIECE", 100)
+    monkeypatch.setattr(_sequences, "MAX_PIECE", 100)
     old = random.Random(0).choices(range(12), k=2000)
     new = old.copy()
     del new[removed]
-    assert sum(len(b) for same, _, b in _matching.match(old, new) if same) == len(new)
+    assert sum(len(b) for same, _, b in _sequences.match(old, new) if same) == len(new)
 
 
 def test_aliases_are_not_replaced_in_strings():
@@ -153,7 +154,7 @@ def test_aliases_are_not_replaced_in_strings():
 
 
 def test_the_line_limit(monkeypatch):
-    monkeypatch.setattr(_diff, "MAX_DIFF_LINES", 5)
+    monkeypatch.setattr(_line_diff, "MAX_DIFF_LINES", 5)
     with pytest.raises(InputError, match="pick one function"):
         diff(KERNEL, KERNEL)
 
@@ -161,7 +162,9 @@ def test_the_line_limit(monkeypatch):
 def test_a_listing_keeps_each_ops_location():
     listing = make_listing(KERNEL)
     lines = {
-        n: [place[:2] for place in at] for n, at in enumerate(listing.locations) if at
+        n: [(str(p.path), p.line) for p in at]
+        for n, at in enumerate(listing.locations)
+        if at
     }
     assert lines == {
         1: [("k.mlir", 3)],

@@ -9,17 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opscope.base import InputError, Settings, Task
+from opscope.mlir import inline_aliases, split_aliases
 from opscope.pipeline import (
-    _dumps,
-    _states,
     count_ops,
     is_dump,
     load_run,
     stages_changing,
 )
-from opscope.pipeline._dumps import parse_header
-from opscope.pipeline._snapshots import dump_text
-from opscope.pipeline._syntax import inline_aliases, split_aliases
+from opscope.pipeline._dump_text import dump_text
+from opscope.pipeline.logs import _module_states, _scanner
+from opscope.pipeline.logs._scanner import parse_header
 
 PASSES = (
     "--pass-pipeline=builtin.module(cse,"
@@ -226,13 +225,13 @@ def test_a_damaged_header_is_reported(full_log, open_log):
 
 def test_blocks_smaller_than_a_dump(full_log, open_log, monkeypatch):
     expected = story(open_log(full_log))
-    monkeypatch.setattr(_dumps, "BLOCK_BYTES", 37)
+    monkeypatch.setattr(_scanner, "BLOCK_BYTES", 37)
     assert story(open_log(full_log)) == expected
 
 
 def test_a_dump_past_the_limit_is_refused(full_log, open_log, monkeypatch):
-    monkeypatch.setattr(_dumps, "BLOCK_BYTES", 64)
-    monkeypatch.setattr(_dumps, "MAX_DUMP_BYTES", 500)
+    monkeypatch.setattr(_scanner, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(_scanner, "MAX_DUMP_BYTES", 500)
     with pytest.raises(InputError, match="larger than the limit"):
         open_log(full_log)
 
@@ -442,8 +441,8 @@ def test_a_dump_of_one_part_does_not_reread_the_module(open_log, monkeypatch):
     dumps = [around("module", "".join(parts))]
     for n in range(50):
         dumps += [around(f"func.func @f{n}()", "b.new\n"), part(n, "b.new")]
-    reads = mock.Mock(wraps=_states.ModuleParts)
-    monkeypatch.setattr(_states, "ModuleParts", reads)
+    reads = mock.Mock(wraps=_module_states.ModuleTree)
+    monkeypatch.setattr(_module_states, "ModuleTree", reads)
     header = "// -----// IR Dump After P (p) //----- //\n"
     run = open_log("".join(header + dump for dump in dumps))
     assert [stage.changed for stage in run.stages] == [True] + [True, False] * 50

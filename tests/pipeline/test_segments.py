@@ -7,8 +7,9 @@ import psutil
 import pytest
 
 from opscope.base import Cancelled, Settings, Task, ToolError
-from opscope.pipeline import _dumps, _segments, load_run
-from opscope.pipeline._recorder import Recorder
+from opscope.pipeline import load_run
+from opscope.pipeline.logs import _scanner, _segments
+from opscope.pipeline.logs._recorder import Recorder
 
 BEFORE, AFTER = "--mlir-print-ir-before-all", "--mlir-print-ir-after-all"
 SCOPE, CHANGE = "--mlir-print-ir-module-scope", "--mlir-print-ir-after-change"
@@ -36,7 +37,7 @@ def log_of(run_tool, cases):
 def small_segments(monkeypatch):
     def use(cores):
         monkeypatch.setattr(_segments, "SEGMENT_BYTES", 3000)
-        monkeypatch.setattr(_dumps, "BLOCK_BYTES", 2000)
+        monkeypatch.setattr(_scanner, "BLOCK_BYTES", 2000)
         monkeypatch.setattr(os, "cpu_count", lambda: cores)
 
     return use

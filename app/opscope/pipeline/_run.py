@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 from opscope.base import InputError, Problem
 from opscope.case import CompileOptions
-from opscope.pipeline._locations import SourceMap
+from opscope.pipeline._run_folder import RunFolder, file_stamp
 from opscope.pipeline._snapshots import NOTHING, Snapshot, module_text
-from opscope.pipeline._storage import RunFolder, file_stamp
+from opscope.pipeline._source_map import SourceMap
 
 Status = Literal["running", "ok", "stopped", "failed", "timeout"]
 # How a run went wrong. "cut" is a log that ends within a pass, for reasons unknown.
@@ -41,7 +41,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Command:
+class ToolRun:
     """A tool's run, without the flags that make it print dumps."""
 
     tool: Path
@@ -73,7 +73,7 @@ class PipelineRun:
     problems: tuple[Problem, ...] = ()
     pass_times: tuple[PassTime, ...] = field(default=(), repr=False)
     memory_reports: bytes = field(default=b"", repr=False)
-    commands: tuple[Command, ...] = ()
+    commands: tuple[ToolRun, ...] = ()
     folder: RunFolder | None = None
     stamps: Mapping[Path, tuple[int, int]] = field(default_factory=dict, repr=False)
 
@@ -131,6 +131,6 @@ class PipelineRun:
             raise InputError("has changed since it was opened; open it again", path)
         return module_text(self.snapshots, number)
 
-    def locate(self, file: str, line: int) -> tuple[Path, int]:
+    def locate(self, file: Path | str | None, line: int | None) -> tuple[Path, int]:
         """The user's file and line for a location in a stage."""
         return self.source_map.locate(file, line)

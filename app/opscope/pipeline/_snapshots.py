@@ -1,26 +1,32 @@
 """The states that a module went through, as references into files on disk."""
 
-import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from opscope.base import InputError
-from opscope.pipeline._dumps import Span
-from opscope.pipeline._search import count_bytes, find, find_bytes
-from opscope.pipeline._syntax import decode, inline_aliases
-from opscope.pipeline._units import Unit, cut, splice, units_by_name
+from opscope.mlir import Unit, cut, splice, units_by_name
+from opscope.pipeline._dump_text import bare_text, dump_text
 
 EMPTY_MODULE = "module {\n}\n"
 NOTHING = -1  # in place of a snapshot's number, where the log shows no IR yet
 
-# No line of MLIR starts like this; lines that other programs print often do.
-_FOREIGN_LINE = re.compile(rb"\n[A-Z0-9\[<*=].*")
+
+class FileSpan(NamedTuple):
+    path: Path
+    start: int
+    end: int
+
+    def read(self) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            return file.read(self.end - self.start)
 
 
 class Snapshot(NamedTuple):
     """A whole module, or the previous snapshot with one unit replaced."""
 
-    span: Span
+    span: FileSpan
     unit: Unit | None = None
     in_module: bool = False  # the span is a later module that holds the unit
 
@@ -35,32 +41,6 @@ def read_dump(snapshot: Snapshot) -> str:
         text = bare_text(data)
         return cut(text, units_by_name(text)[snapshot.unit])
     return dump_text(data)
-
-
-def dump_text(data: bytes) -> str:
-    text = decode(_without_foreign_lines(data)).removeprefix("\ufeff")
-    # Some ops print a space at their end; a copy from a terminal has many.
-    pieces, at = [], 0
-    while (end := find(text, " \n", at)) >= 0:
-        pieces.append(text[at:end].rstrip(" "))
-        at = end + 2
-    return "\n".join([*pieces, text[at:].rstrip(" ")])
-
-
-def bare_text(data: bytes) -> str:
-    """A dump as it is compared: without aliases and locations."""
-    return inline_aliases(dump_text(data))
-
-
-def _without_foreign_lines(data: bytes) -> bytes:
-    # Mostly all lines from the first indented one to the last are indented.
-    start, end = max(find_bytes(data, b"\n "), 0), max(data.rfind(b"\n "), 0)
-    lines = count_bytes(data, b"\n", start, end)
-    indented = count_bytes(data, b"\n ", start, end)
-    around = b"\n" + data[:start] + data[end:]
-    if lines == indented and not _FOREIGN_LINE.search(around):
-        return data
-    return _FOREIGN_LINE.sub(b"", b"\n" + data)[1:]
 
 
 def module_text(snapshots: Sequence[Snapshot], number: int) -> str:

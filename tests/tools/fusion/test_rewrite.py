@@ -3,13 +3,24 @@
 import pytest
 
 from opscope.base import Task, UnsupportedError
-from opscope.tools.fusion._rewrite import Node, Op, Rule, RuleSet, Var, rewrite
+from opscope.tools.fusion._rewrite import (
+    Node,
+    OpPattern,
+    RewriteRule,
+    RuleSet,
+    Var,
+    rewrite,
+)
 
 x, y = Var("x"), Var("y")
 
-TWICE = Rule("twice", "fold", "", Op("neg", Op("neg", x)), x)
-SQUARE = Rule("square", "fold", "", Op("mul", x, x), Op("square", x))
-SWAP = Rule("swap", "order", "", Op("mul", x, y), Op("mul", y, x, like="root"))
+TWICE = RewriteRule("twice", "fold", "", OpPattern("neg", OpPattern("neg", x)), x)
+SQUARE = RewriteRule(
+    "square", "fold", "", OpPattern("mul", x, x), OpPattern("square", x)
+)
+SWAP = RewriteRule(
+    "swap", "order", "", OpPattern("mul", x, y), OpPattern("mul", y, x, like="root")
+)
 
 
 def graph(*lines):
@@ -48,7 +59,7 @@ def test_a_matched_node_that_is_shared_survives():
 
 
 def test_a_constraint_decides_whether_a_rule_applies():
-    ordered = Rule(**{**vars(SWAP), "where": lambda m: m["x"].op > m["y"].op})
+    ordered = RewriteRule(**{**vars(SWAP), "where": lambda m: m["x"].op > m["y"].op})
     start = graph("a", "b", "mul 1 0", "print 2")
     final, steps = rewrite(start, [ordered], task=Task())
     assert (printed(final), len(steps)) == (["mul(a, b)"], 1)

@@ -2,7 +2,6 @@
 
 from opscope.mlir.ir._affine import AffineExpr, AffineMap, AffineSet
 from opscope.mlir.ir._attributes import DenseElements, DialectAttribute, SymbolRef
-from opscope.mlir.ir._locations import Location, source_lines
 from opscope.mlir.ir._operations import Block, Module, Operation, Region, Value
 from opscope.mlir.ir._tools import parse, parse_many, read_module, verify
 from opscope.mlir.ir._types import (

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from opscope.base import InputError
+from opscope.mlir._locations import UNKNOWN, Location
 from opscope.mlir.ir._attributes import SymbolRef
-from opscope.mlir.ir._locations import UNKNOWN, Location
 from opscope.mlir.ir._types import Type
 
 _FUNCTIONS = ("func.func", "util.func")

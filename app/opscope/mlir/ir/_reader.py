@@ -11,15 +11,15 @@ from types import MappingProxyType
 from typing import Any
 
 from opscope.base import Task, UnsupportedError
+from opscope.mlir._lexer import STRING, SUFFIX, VALUE, MalformedError, unquote
 from opscope.mlir.ir._operations import Block, Operation, Region, Value
-from opscope.mlir.ir._scanner import STRING, MalformedError, unquote
 from opscope.mlir.ir._source import Source, result_names
 from opscope.mlir.ir._syntax import Syntax
 from opscope.mlir.ir._types import FunctionType, Type
 
 _HEAD = re.compile(rf'(?:(%[^="]*) = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])?')
-_LABEL = re.compile(r"\^[\w$.-]+")
-_VALUE = re.compile(r"%[\w$.-]+")
+_LABEL = re.compile(rf"\^{SUFFIX}")
+_VALUE = re.compile(VALUE)
 _NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
 _UNDEFINED = Type("")
 _LINES_PER_CHECK = 4096

@@ -1,48 +1,22 @@
-"""A cursor over MLIR text, and the lexical rules that all readers share."""
+"""A cursor over MLIR text."""
 
 import re
 from collections.abc import Callable
 from typing import TypeVar
 
-T = TypeVar("T")
+from opscope.mlir._lexer import (
+    IDENTIFIER,
+    STRING,
+    MalformedError,
+    closing_bracket,
+    unquote,
+)
 
-STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
-IDENTIFIER = r"[A-Za-z_][\w$.]*"
+T = TypeVar("T")
 
 _STRING = re.compile(STRING)
 _IDENTIFIER = re.compile(IDENTIFIER)
 _SPACE = re.compile(r"\s*")
-# An arrow or a comparison holds an angle bracket that closes nothing.
-_BRACKETS = re.compile(rf"{STRING}|->| [<>]= |([(\[{{<])|([)\]}}>])")
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
-_ESCAPED = {b"n": b"\n", b"t": b"\t"}
-
-
-class MalformedError(ValueError):
-    """The text does not follow the grammar. Callers add the place."""
-
-
-def unquote(literal: str) -> str:
-    """The value of a string literal, whose escapes stand for bytes of UTF-8."""
-    if "\\" not in literal:
-        return literal[1:-1]
-
-    def unescape(match: re.Match[bytes]) -> bytes:
-        code = match[1]
-        return bytes([int(code, 16)]) if len(code) == 2 else _ESCAPED.get(code, code)
-
-    return _ESCAPE.sub(unescape, literal[1:-1].encode()).decode("utf-8", "replace")
-
-
-def closing_bracket(text: str, start: int) -> int:
-    """The position after the bracket that closes the one at `start`."""
-    depth = 0
-    for match in _BRACKETS.finditer(text, start):
-        if match.lastindex:
-            depth += 1 if match.lastindex == 1 else -1
-            if depth == 0:
-                return match.end()
-    raise MalformedError("a bracket is never closed")
 
 
 class Scanner:

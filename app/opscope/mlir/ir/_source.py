@@ -4,8 +4,9 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from opscope.mlir.ir._locations import UNKNOWN, Location, first_place, without_locations
-from opscope.mlir.ir._scanner import IDENTIFIER, STRING, unquote
+from opscope.mlir._annotations import blank_locations
+from opscope.mlir._lexer import IDENTIFIER, STRING, VALUE, unquote
+from opscope.mlir._locations import UNKNOWN, Location, LocationReader
 
 # What the text is called while a tool reads it.
 FILE_NAME = "opscope-input.mlir"
@@ -13,10 +14,9 @@ FILE_NAME = "opscope-input.mlir"
 _METADATA = re.compile(r"^[ \t]*\{-#", re.MULTILINE)
 # A blob starts with its alignment, in four bytes.
 _RESOURCE = re.compile(rf'({IDENTIFIER}|{STRING})\s*:\s*"0x\w{{8}}([^"]*)"')
-_NAME = r"%[\w$.-]+"
-_ARGUMENT = re.compile(_NAME)
-_RESULT = re.compile(rf"({_NAME})(?::(\d+))?")
-_RESULT_LIST = re.compile(rf"(?:{_NAME}(?::\d+)?\s*,\s*)*{_NAME}(?::\d+)?\s*=\s*$")
+_ARGUMENT = re.compile(VALUE)
+_RESULT = re.compile(rf"({VALUE})(?::(\d+))?")
+_RESULT_LIST = re.compile(rf"(?:{VALUE}(?::\d+)?\s*,\s*)*{VALUE}(?::\d+)?\s*=\s*$")
 _LONGEST_RESULT_LIST = 4000
 
 
@@ -42,9 +42,8 @@ class Source:
         # Tools leave resources out when they print without aliases, so they are read
         # here, and the tool is spared what is often most of the file.
         text = self._take_resources(text)
-        self.text = text if keep_locations else without_locations(text)
+        self.text = text if keep_locations else blank_locations(text)
         self._located: dict[str, Location] = {}
-        self._paths: dict[str, Path] = {}
 
     def _take_resources(self, text: str) -> str:
         kept: list[str] = []
@@ -55,8 +54,7 @@ class Source:
                 break
             start = opening.start()
             for name, data in _RESOURCE.findall(text, start, end):
-                key = unquote(name) if name[0] == '"' else name
-                self.resources[key] = f'"0x{data}"'
+                self.resources[unquote(name)] = f'"0x{data}"'
             kept += text[done:start], "\n" * text.count("\n", start, end)
             done = end + len("#-}")
         return "".join([*kept, text[done:]])
@@ -77,17 +75,12 @@ class Source:
     def locate(self, annotation: str) -> Location:
         location = self._located.get(annotation)
         if location is None:
-            place = first_place(annotation)
-            if place is None:
-                location = UNKNOWN
-            elif place[0] == FILE_NAME:
-                location = self.at(place[1] - self._first_line + 1, place[2])
-            elif place[0].startswith(f"within split at {FILE_NAME}"):  # older MLIR
-                location = self.at(*place[1:])
-            else:
-                if place[0] not in self._paths:
-                    self._paths[place[0]] = Path(place[0])
-                location = Location(self._paths[place[0]], *place[1:])
+            location = next(iter(LocationReader().read(annotation)), UNKNOWN)
+            file, line, column = str(location.path), *location[1:]
+            if line and file == FILE_NAME:
+                location = self.at(line - self._first_line + 1, column or 1)
+            elif line and file.startswith(f"within split at {FILE_NAME}"):  # older MLIR
+                location = self.at(line, column or 1)
             self._located[annotation] = location
         return location
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from opscope.base import UnsupportedError
+from opscope.mlir._lexer import IDENTIFIER
 from opscope.mlir.ir._affine import AffineMap, read_map, read_set
 from opscope.mlir.ir._attributes import (
     DenseElements,
@@ -12,7 +13,7 @@ from opscope.mlir.ir._attributes import (
     SymbolRef,
     float_from_bits,
 )
-from opscope.mlir.ir._scanner import IDENTIFIER, Scanner
+from opscope.mlir.ir._scanner import Scanner
 from opscope.mlir.ir._types import (
     DialectType,
     FunctionType,

@@ -2,7 +2,7 @@
 
 from opscope.tools.fusion._explain import (
     CAVEAT,
-    Explanation,
+    FusionExplanation,
     InputAccess,
     explain_fusion,
 )

@@ -17,7 +17,7 @@ from opscope.tools.fusion._index import (
     offset_formula,
     size_names,
 )
-from opscope.tools.fusion._rewrite import Graph, Step, rewrite
+from opscope.tools.fusion._rewrite import Graph, RewriteStep, rewrite
 from opscope.tools.fusion._rules import RULES
 from opscope.tools.fusion._scalar import Statement, scalar_epilogue
 
@@ -57,7 +57,7 @@ class InputAccess:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class FusionExplanation:
     """`inputs`, `fused` and `code` describe the fusible part: all, with no `blocker`.
 
     The graphs are the epilogue as imported, then with its markers, then as the `steps`
@@ -70,7 +70,7 @@ class Explanation:
     element: str
     imported: Graph
     marked: Graph
-    steps: tuple[Step, ...]
+    steps: tuple[RewriteStep, ...]
     remaining: Graph
     indexed: Graph
     blocker: Blocker | None
@@ -92,7 +92,7 @@ class Explanation:
 
 def explain_fusion(
     text: str, path: Path | None = None, *, settings: Settings, task: Task
-) -> tuple[Explanation, ...]:
+) -> tuple[FusionExplanation, ...]:
     """One explanation per matmul, in the order of the text; at least one."""
     module = parse(text, path=path, settings=settings, task=task)
     matmuls = [
@@ -114,7 +114,7 @@ def explain_fusion(
     return tuple(explanations)
 
 
-def _explain(function: str, epilogue: Epilogue, task: Task) -> Explanation:
+def _explain(function: str, epilogue: Epilogue, task: Task) -> FusionExplanation:
     imported, _ = epilogue_graph(epilogue)
     marked = with_markers(imported)
     settled, propagation = rewrite(marked, _PROPAGATE, task=task)
@@ -132,7 +132,7 @@ def _explain(function: str, epilogue: Epilogue, task: Task) -> Explanation:
         InputAccess(value.name, shape_of(value), element_of(value), offset)
         for (value, _), offset in offsets.items()
     )
-    return Explanation(
+    return FusionExplanation(
         function=function,
         matmul=_source(owner(epilogue.product)),
         shape=shape,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from opscope.tools.fusion._explain import CAVEAT, Explanation
+from opscope.tools.fusion._explain import CAVEAT, FusionExplanation
 from opscope.tools.fusion._index import coordinate_names, shape_text
 from opscope.tools.fusion._rewrite import Node
 from opscope.tools.fusion._scalar import Statement
@@ -16,7 +16,7 @@ _PLACES = {
 }
 
 
-def headline(explanation: Explanation) -> str:
+def headline(explanation: FusionExplanation) -> str:
     count = len(explanation.fused)
     ops = f"{count} op{'s' * (count != 1)}"
     if blocker := explanation.blocker:
@@ -28,7 +28,7 @@ def headline(explanation: Explanation) -> str:
     return f"Fusible: {ops}, with {inputs or 'no'} extra input{'s' * (inputs != 1)}."
 
 
-def notes(explanation: Explanation) -> Iterator[str]:
+def notes(explanation: FusionExplanation) -> Iterator[str]:
     for assumption in explanation.assumptions:
         yield f"Assumed: {assumption}."
     for matmul in explanation.next_matmuls:
@@ -49,7 +49,7 @@ def node_caption(node: Node) -> tuple[str, str]:
     return node.op, node.name
 
 
-def code_lines(explanation: Explanation) -> list[tuple[str, int | None]]:
+def code_lines(explanation: FusionExplanation) -> list[tuple[str, int | None]]:
     """The scalar epilogue with comments, and the source line of each of its lines."""
     coordinates = ", ".join(coordinate_names(len(explanation.shape)))
     sizes = (f"{n} = {'?' if s is None else s}" for n, s in explanation.sizes.items())
@@ -65,11 +65,11 @@ def _comment(statement: Statement) -> str:
     return f"{statement.value}, {_PLACES[statement.place]}"
 
 
-def fusion_report(explanations: Sequence[Explanation]) -> str:
+def fusion_report(explanations: Sequence[FusionExplanation]) -> str:
     return "\n\n".join([*("\n".join(_section(e)) for e in explanations), CAVEAT])
 
 
-def _section(explanation: Explanation) -> Iterator[str]:
+def _section(explanation: FusionExplanation) -> Iterator[str]:
     yield (
         f"@{explanation.function}: {explanation.matmul}, "
         f"{shape_text(explanation.shape)} {explanation.element}"
@@ -84,7 +84,7 @@ def _section(explanation: Explanation) -> Iterator[str]:
         yield from (f"    {text}" for text, _ in code_lines(explanation))
 
 
-def fusion_json(explanations: Sequence[Explanation]) -> dict[str, Any]:
+def fusion_json(explanations: Sequence[FusionExplanation]) -> dict[str, Any]:
     """The top level covers all matmuls; its `blocker` is the first of any of them."""
     matmuls = [_matmul_json(explanation) for explanation in explanations]
 
@@ -101,7 +101,7 @@ def fusion_json(explanations: Sequence[Explanation]) -> dict[str, Any]:
     }
 
 
-def _matmul_json(explanation: Explanation) -> dict[str, Any]:
+def _matmul_json(explanation: FusionExplanation) -> dict[str, Any]:
     blocker = explanation.blocker
     return {
         "function": explanation.function,

@@ -47,7 +47,7 @@ class Var:
         return self.name
 
 
-class Op:
+class OpPattern:
     """In a source pattern, a node with these operands, bound to the name `bind`.
 
     With `more`, it may have further operands; in a result, it takes the root's. In a
@@ -75,18 +75,18 @@ class Op:
 class AnyOf:
     """The first of these source patterns that matches."""
 
-    def __init__(self, *choices: Op) -> None:
+    def __init__(self, *choices: OpPattern) -> None:
         self.choices = choices
 
     def __str__(self) -> str:
         return " | ".join(map(str, self.choices))
 
 
-Pattern = Var | Op | AnyOf
+Pattern = Var | OpPattern | AnyOf
 
 
 @dataclass(frozen=True)
-class Rule:
+class RewriteRule:
     """`source` becomes `result`, or is deleted if that is None.
 
     `beside` must match a second node, which shares an operand with `source`. `where`
@@ -96,14 +96,14 @@ class Rule:
     name: str
     tag: str
     summary: str
-    source: Op | AnyOf
-    result: Var | Op | None
-    also: tuple[Op, ...] = ()
-    beside: Op | None = None
+    source: OpPattern | AnyOf
+    result: Var | OpPattern | None
+    also: tuple[OpPattern, ...] = ()
+    beside: OpPattern | None = None
     where: Callable[[Match], bool] | None = None
 
     @property
-    def roots(self) -> tuple[Op, ...]:
+    def roots(self) -> tuple[OpPattern, ...]:
         return self.source.choices if isinstance(self.source, AnyOf) else (self.source,)
 
     def __str__(self) -> str:
@@ -115,28 +115,28 @@ class Rule:
 class RuleSet:
     """Rules by name and by tag. Earlier ones are tried first."""
 
-    def __init__(self, *rules: Rule) -> None:
-        self._rules: dict[str, Rule] = {}
+    def __init__(self, *rules: RewriteRule) -> None:
+        self._rules: dict[str, RewriteRule] = {}
         for rule in rules:
             self.register(rule)
 
-    def register(self, rule: Rule) -> None:
+    def register(self, rule: RewriteRule) -> None:
         if rule.name in self._rules:
             raise ValueError(f"there is a rule named {rule.name} already")
         self._rules[rule.name] = rule
 
-    def __getitem__(self, name: str) -> Rule:
+    def __getitem__(self, name: str) -> RewriteRule:
         return self._rules[name]
 
-    def __iter__(self) -> Iterator[Rule]:
+    def __iter__(self) -> Iterator[RewriteRule]:
         return iter(self._rules.values())
 
-    def tagged(self, *tags: str) -> tuple[Rule, ...]:
+    def tagged(self, *tags: str) -> tuple[RewriteRule, ...]:
         return tuple(rule for rule in self if rule.tag in tags)
 
 
 @dataclass(frozen=True)
-class Step:
+class RewriteStep:
     """One rewrite: `matched` are ids in `before`, and `results` ids in `after`."""
 
     rule: str
@@ -153,11 +153,11 @@ class Step:
 
 
 def rewrite(
-    graph: Graph, rules: Sequence[Rule], *, task: Task, limit: int = STEP_LIMIT
-) -> tuple[Graph, tuple[Step, ...]]:
+    graph: Graph, rules: Sequence[RewriteRule], *, task: Task, limit: int = STEP_LIMIT
+) -> tuple[Graph, tuple[RewriteStep, ...]]:
     """Apply `rules` until none matches; return the final graph and every step."""
     state = _State(graph)
-    steps: list[Step] = []
+    steps: list[RewriteStep] = []
     while found := next(state.matches(rules), None):
         task.check()
         rule, match, matched = found
@@ -168,7 +168,7 @@ def rewrite(
             )
         results = state.apply(rule, match)
         before, graph = graph, tuple(state.nodes.values())
-        steps.append(Step(rule.name, before, graph, frozenset(matched), results))
+        steps.append(RewriteStep(rule.name, before, graph, frozenset(matched), results))
     return graph, tuple(steps)
 
 
@@ -188,8 +188,8 @@ class _State:
             self._put(node)
 
     def matches(
-        self, rules: Iterable[Rule]
-    ) -> Iterator[tuple[Rule, Match, tuple[int, ...]]]:
+        self, rules: Iterable[RewriteRule]
+    ) -> Iterator[tuple[RewriteRule, Match, tuple[int, ...]]]:
         for rule in rules:
             for choice in rule.roots:
                 for root in map(self.nodes.__getitem__, self._by_op[choice.op]):
@@ -217,13 +217,15 @@ class _State:
             found = found and self._match(inner, self.nodes[operand], found)
         return found
 
-    def _match_beside(self, pattern: Op, root: Node, so_far: _Found) -> _Found | None:
+    def _match_beside(
+        self, pattern: OpPattern, root: Node, so_far: _Found
+    ) -> _Found | None:
         neighbours = min((self._users[o] for o in root.operands), key=len)
         others = (self.nodes[other] for other in neighbours if other != root.id)
         tries = (self._match(pattern, other, so_far) for other in others)
         return next(filter(None, tries), None)
 
-    def apply(self, rule: Rule, match: Match) -> frozenset[int]:
+    def apply(self, rule: RewriteRule, match: Match) -> frozenset[int]:
         root = match[ROOT]
         made = [self._build(effect, match, effect=True) for effect in rule.also]
         if rule.result:
@@ -246,7 +248,7 @@ class _State:
     ) -> int:
         if isinstance(pattern, Var):
             return match[pattern.name].id
-        assert isinstance(pattern, Op), "a result pattern has no alternatives"
+        assert isinstance(pattern, OpPattern), "a result pattern has no alternatives"
         operands = tuple(self._build(inner, match) for inner in pattern.operands)
         operands += more * pattern.more
         index = pattern.index(match) if pattern.index else None

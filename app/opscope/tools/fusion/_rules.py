@@ -9,17 +9,25 @@ The order below gives short traces. The verdict and the offsets do not depend on
 """
 
 from opscope.tools.fusion._index import Index, compose
-from opscope.tools.fusion._rewrite import ROOT, AnyOf, Match, Op, Rule, RuleSet, Var
+from opscope.tools.fusion._rewrite import (
+    ROOT,
+    AnyOf,
+    Match,
+    OpPattern,
+    RewriteRule,
+    RuleSet,
+    Var,
+)
 
 a, b, x, y, z = map(Var, "abxyz")
 
 
-def _down(value: Var) -> Op:
-    return Op("down", value)
+def _down(value: Var) -> OpPattern:
+    return OpPattern("down", value)
 
 
-def _up(like: Var | Op, value: Var | Op) -> Op:
-    return Op("up", like, value)
+def _up(like: Var | OpPattern, value: Var | OpPattern) -> OpPattern:
+    return OpPattern("up", like, value)
 
 
 def _index_of_expand(match: Match) -> Index:
@@ -30,53 +38,55 @@ def _index_of_both_sums(match: Match) -> Index:
     return compose(match["inner"].index or (), match[ROOT].index or ())
 
 
-_FILL = AnyOf(Op("constant"), Op("expand", Op("constant")))
-_MM = Op("matmul")
+_FILL = AnyOf(OpPattern("constant"), OpPattern("expand", OpPattern("constant")))
+_MM = OpPattern("matmul")
 
 RULES = RuleSet(
-    Rule(
+    RewriteRule(
         "N1",
         "normalize",
         "Only access counts, so one op stands for all unary ones",
-        Op("elementwise", x),
-        Op("unary", x, like=ROOT),
+        OpPattern("elementwise", x),
+        OpPattern("unary", x, like=ROOT),
     ),
-    Rule(
+    RewriteRule(
         "N2",
         "normalize",
         "One op stands for all binary ones",
-        Op("elementwise", x, y),
-        Op("binary", x, y, like=ROOT),
+        OpPattern("elementwise", x, y),
+        OpPattern("binary", x, y, like=ROOT),
     ),
-    Rule(
+    RewriteRule(
         "N3",
         "normalize",
         "A constant operand reads no memory",
-        AnyOf(Op("binary", x, _FILL), Op("binary", _FILL, x)),
-        Op("unary", x, like=ROOT),
+        AnyOf(OpPattern("binary", x, _FILL), OpPattern("binary", _FILL, x)),
+        OpPattern("unary", x, like=ROOT),
     ),
-    Rule(
+    RewriteRule(
         "N4",
         "normalize",
         "A wider op reads what a chain of binary ones would",
-        Op("elementwise", x, y, z, more=True),
-        Op("elementwise", Op("binary", x, y, like=ROOT), z, more=True, like=ROOT),
+        OpPattern("elementwise", x, y, z, more=True),
+        OpPattern(
+            "elementwise", OpPattern("binary", x, y, like=ROOT), z, more=True, like=ROOT
+        ),
     ),
-    Rule(
+    RewriteRule(
         "U1",
         "topology",
         "A value is indexed like itself",
         AnyOf(_up(_down(x), x), _up(x, _down(x))),
         None,
     ),
-    Rule(
+    RewriteRule(
         "U5",
         "topology",
         "A value is indexed like itself, also once its marker is gone",
         _up(a, a),
         None,
     ),
-    Rule(
+    RewriteRule(
         "U8",
         "topology",
         "Equal obligations are one, so a value used twice is loaded once",
@@ -84,97 +94,97 @@ RULES = RuleSet(
         None,
         beside=_up(a, b),
     ),
-    Rule(
+    RewriteRule(
         "U9",
         "topology",
         "A constant needs no address",
-        _up(a, Op("constant")),
+        _up(a, OpPattern("constant")),
         None,
     ),
-    Rule(
+    RewriteRule(
         "S1",
         "topology",
         "Two changes of coordinates are one",
-        Op("sum", Op("sum", a, bind="inner")),
-        Op("sum", a, index=_index_of_both_sums),
+        OpPattern("sum", OpPattern("sum", a, bind="inner")),
+        OpPattern("sum", a, index=_index_of_both_sums),
     ),
-    Rule(
+    RewriteRule(
         "U4",
         "topology",
         "A broadcast drops the missing axes and pins the stretched ones to 0",
-        _up(a, Op("expand", b, bind="expand")),
-        _up(Op("sum", a, index=_index_of_expand), b),
+        _up(a, OpPattern("expand", b, bind="expand")),
+        _up(OpPattern("sum", a, index=_index_of_expand), b),
     ),
-    Rule(
+    RewriteRule(
         "D1",
         "topology",
         "A unary op keeps the coordinate",
-        Op("unary", _down(x)),
+        OpPattern("unary", _down(x)),
         _down(x),
     ),
-    Rule(
+    RewriteRule(
         "D2",
         "topology",
         "The matmul result is in a register already",
-        Op("load", _down(x)),
+        OpPattern("load", _down(x)),
         _down(x),
     ),
-    Rule(
+    RewriteRule(
         "D3",
         "topology",
         "A binary op keeps the coordinate, if its other operand is indexed alike",
-        AnyOf(Op("binary", _down(x), y), Op("binary", y, _down(x))),
+        AnyOf(OpPattern("binary", _down(x), y), OpPattern("binary", y, _down(x))),
         _down(x),
         also=(_up(x, y),),
     ),
-    Rule(
+    RewriteRule(
         "U2",
         "topology",
         "To be indexed like down(a) is to be indexed like a",
         _up(_down(a), b),
         _up(a, b),
     ),
-    Rule(
+    RewriteRule(
         "U3",
         "topology",
         "down(b) is indexed as b is",
         _up(a, _down(b)),
         _up(a, b),
     ),
-    Rule(
+    RewriteRule(
         "U6",
         "topology",
         "An obligation passes through a unary op to its operand",
-        _up(a, Op("unary", x)),
+        _up(a, OpPattern("unary", x)),
         _up(a, x),
     ),
-    Rule(
+    RewriteRule(
         "U7",
         "topology",
         "An obligation passes through a binary op to both operands",
-        _up(a, Op("binary", x, y)),
+        _up(a, OpPattern("binary", x, y)),
         _up(a, y),
         also=(_up(a, x),),
     ),
-    Rule(
+    RewriteRule(
         "X1",
         "discharge",
         "This input is loaded at the result's own coordinate",
-        _up(_MM, Op("input")),
+        _up(_MM, OpPattern("input")),
         None,
     ),
-    Rule(
+    RewriteRule(
         "X2",
         "discharge",
         "This input is loaded at a coordinate that follows from the result's",
-        _up(Op("sum", _MM), Op("input")),
+        _up(OpPattern("sum", _MM), OpPattern("input")),
         None,
     ),
-    Rule(
+    RewriteRule(
         "X3",
         "discharge",
         "This output is written at the result's own coordinate",
-        _up(_MM, Op("output")),
+        _up(_MM, OpPattern("output")),
         None,
     ),
 )

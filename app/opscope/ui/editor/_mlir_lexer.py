@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 from pygments.lexer import RegexLexer, words
 from pygments.token import Comment, Keyword, Name, Number, Punctuation, String, Text
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"?'
-_SUFFIX = r"(?:\d+|[A-Za-z$._-][\w$.-]*)"
+from opscope.mlir import COMMENT, IDENTIFIER, STRING, SUFFIX, VALUE
+
+_STRING = f"{STRING}?"  # while it is typed, it has no end
 _SCALAR = r"(?:[su]?i\d+|bf16|tf32|f\d+(?:E\d+M\d+\w*)?|index)"
 _KEYWORDS = """
     module return yield call private public nested attributes ins outs iter_args to
@@ -20,11 +21,11 @@ class MlirLexer(RegexLexer):
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [
             (r"\s+", Text),
-            (r"//.*", Comment),
+            (COMMENT, Comment),
             (r'"\w+\.[\w.]+"(?=\()', Name.Function),
             (_STRING, String),
-            (rf"%{_SUFFIX}(?:#\d+)?", Name.Variable),
-            (rf"@(?:[\w$.-]+|{_STRING})|\^{_SUFFIX}", Name.Label),
+            (rf"{VALUE}(?:#\d+)?", Name.Variable),
+            (rf"[@^]{SUFFIX}|@{_STRING}", Name.Label),
             (r"\{-#|#-\}|->", Punctuation),
             (r"![\w$.]+", Keyword.Type),
             (r"#[\w$.]+", Name.Attribute),
@@ -36,7 +37,7 @@ class MlirLexer(RegexLexer):
                 Keyword.Type,
             ),
             (words(_KEYWORDS.split(), suffix=r"(?![\w$.])"), Keyword),
-            (r"[A-Za-z_][\w$.]*(?=\s*=)", Name.Attribute),
+            (rf"{IDENTIFIER}(?=\s*=)", Name.Attribute),
             (r"[A-Za-z_][\w$]*\.[\w$.]+", Name.Function),
             (r"[^\W\d][\w$]*", Name),
             (r".", Punctuation),

@@ -3,7 +3,13 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from opscope.tools.fusion import Explanation, InputAccess, code_lines, notes, shape_text
+from opscope.tools.fusion import (
+    FusionExplanation,
+    InputAccess,
+    code_lines,
+    notes,
+    shape_text,
+)
 from opscope.ui.editor import PYTHON, CodeEditor
 from opscope.ui.widgets import Column, Table, column, label, tooltip
 
@@ -40,7 +46,7 @@ class ResultPane(QWidget):
         layout.setStretchFactor(self.code, 1)
         self.setLayout(layout)
 
-    def show_result(self, explanation: Explanation) -> None:
+    def show_result(self, explanation: FusionExplanation) -> None:
         self.inputs.set_rows(explanation.inputs)
         self.inputs.setVisible(bool(explanation.inputs))
         view = self.inputs.view

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from opscope.tools.fusion import RULES, Explanation, Graph, headline
+from opscope.tools.fusion import RULES, FusionExplanation, Graph, headline
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Stage:
     icon: str = "dot"
 
 
-def list_stages(explanation: Explanation) -> list[Stage]:
+def list_stages(explanation: FusionExplanation) -> list[Stage]:
     imported, marked = explanation.imported, explanation.marked
     markers = {node.id for node in marked if node.op in ("down", "up")}
     rewrites = (

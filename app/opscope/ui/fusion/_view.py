@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QLayout, QSplitter, QStackedWidget, QWidget
 
 from opscope.base import OpscopeError, call_in_child
-from opscope.tools.fusion import CAVEAT, Explanation, explain_fusion, headline
+from opscope.tools.fusion import CAVEAT, FusionExplanation, explain_fusion, headline
 from opscope.ui.editor import MLIR, CodeEditor
 from opscope.ui.fusion._result import ResultPane
 from opscope.ui.fusion._stages import Stage, list_stages
@@ -33,7 +33,7 @@ class FusionView(View):
     def __init__(self, workbench: Workbench, path: Path) -> None:
         super().__init__(workbench, f"Fusion: {path.name}")
         self.source_path = self._path = path
-        self.explanations: tuple[Explanation, ...] = ()
+        self.explanations: tuple[FusionExplanation, ...] = ()
         self._error_line: int | None = None
 
         self.matmuls = QComboBox()
@@ -103,7 +103,9 @@ class FusionView(View):
         if view.path == self._path and view.text() != self.source.text():
             self.explain(view.text())
 
-    def _on_explained(self, text: str, explanations: tuple[Explanation, ...]) -> None:
+    def _on_explained(
+        self, text: str, explanations: tuple[FusionExplanation, ...]
+    ) -> None:
         chosen = self.matmuls.currentIndex()
         if not 0 <= chosen < len(explanations):
             blocked = (n for n, each in enumerate(explanations) if not each.fusible)

@@ -9,19 +9,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_NAME = re.compile(r'[%^@#!][\w$.-]+(?<![.-])|@"(?:[^"\\\n]|\\.)*"')
-_VALUE = re.compile(r"%[\w$.-]+")
-_FUNCTION = re.compile(r'\.func(?:\s[^\n@"]*(@(?:[\w$.-]+|"[^"\n]*"))|"\()')
-_SYMBOL_NAME = re.compile(r'sym_name = "([^"\n]*)"')
-_NOT_CODE = re.compile(r'(?<!@)"(?:[^"\\]|\\.)*"|//.*|@"(?:[^"\\]|\\.)*"')
+from opscope.mlir import COMMENT, STRING, SUFFIX, SYMBOL, VALUE
+
+_NAME = re.compile(f"[%^@#!]{SUFFIX}(?<![.-])|@{STRING}")
+_VALUE = re.compile(VALUE)
+_FUNCTION = re.compile(rf'\.func(?:\s[^\n@"]*({SYMBOL})|"\()')
+_SYMBOL_NAME = re.compile(f"sym_name = ({STRING})")
+_NOT_CODE = re.compile(f"@?{STRING}|{COMMENT}")
 _RESULTS = re.compile(r"[%\w$.:,\s-]*")  # what may precede a result on its line
-_REST_OF_LIST = r"(?::\d+)?(?:\s*,\s*%[\w$.-]+(?::\d+)?)*\s*"
+_REST_OF_LIST = rf"(?::\d+)?(?:\s*,\s*{VALUE}(?::\d+)?)*\s*"
 _ASSIGNED = re.compile(_REST_OF_LIST + "=")
 # A loop's own values: `%i = %lower`, `(%i, %j) in (...)` or `(%i, %j) = (...)`.
 _BOUND = re.compile(rf"\s*=(?!=)|{_REST_OF_LIST}\)\s*(?:in\b|=\s*\()")
 _TYPED = re.compile(r"\s*:")
 # Before an argument: a function's name, a block's label, or a region's bare list.
-_ARGUMENT_LIST = re.compile(r'(?:@[\w$.-]+|@"[^"]*"|\^[\w$.-]+|[\])]\s*|^\s*)\s*\Z')
+_ARGUMENT_LIST = re.compile(rf"(?:{SYMBOL}|\^{SUFFIX}|[\])]\s*|^\s*)\s*\Z")
 _DEFINES_SYMBOL = re.compile(
     r"(?:\.func|module|global|executable|\.export|\.variant)\b[^@=]*\Z"
 )
@@ -43,7 +45,7 @@ def outline(text: str) -> list[tuple[str, int]]:
     for match in _FUNCTION.finditer(text):
         if _starts_function(text, match.start()):
             generic = _SYMBOL_NAME.search(text, match.end(), match.end() + _WINDOW)
-            name = match[1] or (f"@{generic[1]}" if generic else "(function)")
+            name = match[1] or (f"@{generic[1][1:-1]}" if generic else "(function)")
             line += text.count("\n", counted, match.start())
             counted = match.start()
             entries.append((name, line))

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QSplitter, QStackedLayout, QWidget
 
 from opscope.base import Task
-from opscope.pipeline import Buffer, MemoryPlan, PipelineRun, memory_plans
+from opscope.pipeline import MemoryPlan, PipelineRun, PlannedBuffer, memory_plans
 from opscope.ui.pipeline._op_counts_page import import_plotting
 from opscope.ui.pipeline._page import RunPage, over_runs
 from opscope.ui.shell import Workbench
@@ -55,7 +55,7 @@ class MemoryPage(RunPage):
         self.summary = ElidedLabel()
         self.basis = label(role="muted", wrap=True)
         self.basis.setContentsMargins(6, 0, 6, 2)
-        self.table: Table[Buffer] = Table(
+        self.table: Table[PlannedBuffer] = Table(
             [
                 Column("Written by", self._source, tip=self._tip),
                 Column("Bytes", lambda b: b.size, text=lambda b: f"{b.size:,}"),
@@ -136,25 +136,25 @@ class MemoryPage(RunPage):
         self.table.set_rows(plan.buffers)
         self.plot.set_plan(plan, [self._source(buffer) for buffer in plan.buffers])
 
-    def _source(self, buffer: Buffer) -> str:
+    def _source(self, buffer: PlannedBuffer) -> str:
         writer = buffer.writer.rpartition(".")[2] or buffer.name
         if self.run and buffer.location:
             return f"line {self.run.locate(*buffer.location[:2])[1]}, {writer}"
         return writer
 
-    def _tip(self, buffer: Buffer) -> str:
+    def _tip(self, buffer: PlannedBuffer) -> str:
         if not (self.run and buffer.location):
             return "The compiler gave this buffer no source location."
         return "{}:{}".format(*self.run.locate(*buffer.location[:2]))
 
-    def _on_selected(self, buffer: Buffer) -> None:
+    def _on_selected(self, buffer: PlannedBuffer) -> None:
         if self.plot:
             self.plot.select(buffer)
         if self.run and buffer.location:
             self.line_selected.emit(*self.run.locate(*buffer.location[:2]))
         self.inspected.emit(self._details(buffer))
 
-    def _details(self, buffer: Buffer) -> Details:
+    def _details(self, buffer: PlannedBuffer) -> Details:
         plan = self.plans[self.chooser.currentIndex()]
         rows = [
             ("Memory", plan.name),
@@ -172,10 +172,10 @@ class MemoryPage(RunPage):
         links = [("Go to its line", jump)] if buffer.location else []
         return Details(f"Buffer {buffer.name}", rows, " ".join(notes), links)
 
-    def _on_activated(self, buffer: Buffer) -> None:
+    def _on_activated(self, buffer: PlannedBuffer) -> None:
         if self.run and buffer.location:
             self.line_activated.emit(*self.run.locate(*buffer.location[:2]))
 
 
-def _addresses(buffer: Buffer) -> str:
+def _addresses(buffer: PlannedBuffer) -> str:
     return " and ".join(f"{offset:,}" for offset in buffer.offsets)

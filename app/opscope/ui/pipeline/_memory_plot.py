@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
-from opscope.pipeline import Buffer, MemoryPlan
+from opscope.pipeline import MemoryPlan, PlannedBuffer
 from opscope.ui import theme
 from opscope.ui.pipeline._plots import Plot, series_colour
 from opscope.ui.widgets import tooltip
@@ -20,7 +20,7 @@ class _Box(QGraphicsRectItem):
 
     def __init__(self, area: QRectF) -> None:
         super().__init__(area)
-        self.buffers: list[Buffer] = []
+        self.buffers: list[PlannedBuffer] = []
         self.captions: list[str] = []
 
     def paint(
@@ -69,7 +69,7 @@ class MemoryPlot(Plot):
         )
         self._plan: MemoryPlan | None = None
         self._captions: Sequence[str] = ()
-        self._selected: Buffer | None = None
+        self._selected: PlannedBuffer | None = None
         self._boxes: dict[tuple[int, ...], _Box] = {}
 
     def set_plan(self, plan: MemoryPlan, captions: Sequence[str]) -> None:
@@ -77,7 +77,7 @@ class MemoryPlot(Plot):
         self._plan, self._captions, self._selected = plan, captions, None
         self.redraw()
 
-    def select(self, buffer: Buffer | None) -> None:
+    def select(self, buffer: PlannedBuffer | None) -> None:
         self._selected = buffer
         colours = theme.colours()
         thick = pg.mkPen(colours.text, width=3)

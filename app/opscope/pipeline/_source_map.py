@@ -1,0 +1,59 @@
+"""The way from a location in a stage back to the user's file."""
+
+import functools
+import re
+from pathlib import Path
+
+from opscope.mlir import Location, LocationReader
+
+# What the compiled text is called in locations. A short, fixed name keeps dumps small
+# and makes two runs of one kernel comparable.
+SOURCE_NAME = "source.mlir"
+
+# bishengir-compile makes the name of its input absolute.
+_COMPILED = re.compile(rf"(?:.*/step-\d+/)?{re.escape(SOURCE_NAME)}")
+
+
+class SourceMap:
+    """Links locations and lines of the compiled text.
+
+    A source that has locations of its own, as Triton's output does, passes those on in
+    place of its line numbers. They are traced back to the lines that carry them.
+    """
+
+    def __init__(self, path: Path, text: str) -> None:
+        self._path = path
+        self._text = text
+
+    @functools.cached_property
+    def _written(self) -> list[tuple[Location, ...]]:
+        if " loc(" not in self._text:
+            return []
+        return LocationReader(self._text).of_lines(self._text.split("\n"))
+
+    @functools.cached_property
+    def _carriers(self) -> dict[tuple[Path | None, int | None], int]:
+        carriers: dict[tuple[Path | None, int | None], int] = {}
+        for number, locations in enumerate(self._written, 1):
+            for location in locations[:1]:
+                carriers.setdefault(location[:2], number)
+        return carriers
+
+    def locate(self, file: Path | str | None, line: int | None) -> tuple[Path, int]:
+        file, line = Path(file or SOURCE_NAME), line or 1
+        if (file, line) in self._carriers:
+            return self._path, self._carriers[file, line]
+        if _COMPILED.fullmatch(str(file)) and self._text:
+            return self._path, line
+        return self._path.parent / file, line
+
+    def is_from(self, location: Location, path: Path, line: int) -> bool:
+        """Whether an op at `location` came from that line of that file."""
+        file = location.path or Path()
+        if path == self._path and self._text:
+            written = self._written[line - 1 : line]
+            if written and written[0]:
+                return location[:2] == written[0][0][:2]
+            return location.line == line and bool(_COMPILED.fullmatch(str(file)))
+        # A log may come from another machine, where the file had another folder.
+        return location.line == line and file.name == path.name

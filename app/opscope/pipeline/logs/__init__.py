@@ -1,0 +1,1 @@
+"""From a compiler's dumps to one stage per pass."""

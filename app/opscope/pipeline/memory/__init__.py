@@ -1,0 +1,1 @@
+"""How the Ascend compiler tiled a kernel and laid out its on-chip buffers."""
