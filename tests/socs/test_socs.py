@@ -3,7 +3,15 @@ import re
 import pytest
 
 from opscope.base import InputError, Settings, Task, find_tool, has_tool, run_process
-from opscope.socs import SHORT_SOCS, SOCS, find_soc
+from opscope.socs import (
+    DATA_TYPES,
+    DUMP_DATA_TYPES,
+    FORMATS,
+    SHORT_SOCS,
+    SOCS,
+    find_soc,
+    socs_named_in,
+)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +52,29 @@ def test_split_socs_have_a_cube_and_a_vector_pass():
     assert not find_soc("Ascend310P3").split
 
 
+def test_every_chip_is_found_by_its_unique_name():
+    assert tuple(find_soc(soc.unique_name) for soc in SOCS) == SOCS
+
+
+def test_memory_is_in_bytes():
+    assert find_soc("Ascend910B3").memory["UB"] == 196_608
+    assert find_soc("ascend950").memory["L0C"] == 262_144
+
+
+def test_chips_named_in_a_text():
+    text = '#hacc.target<"Ascend910B4-1">, Ascend910_9589 Ascend950XY_1 Ascend7 AscendC'
+    found = [soc.name for soc in socs_named_in(text)]
+    assert found == ["Ascend910B4-1", "Ascend910_9589", "Ascend950PR_9599"]
+
+
+def test_numbers_are_those_of_canns_headers():
+    names = ("DT_INT16", "DT_BF16", "DT_COMPLEX32", "DT_FLOAT4_E1M2")
+    assert [DATA_TYPES[name] for name in names] == [6, 27, 33, 41]
+    assert [DUMP_DATA_TYPES[name] for name in names] == [5, 27, 32, 40]
+    names = ("FORMAT_FRACTAL_NZ", "FORMAT_NC", "FORMAT_NCL", "FORMAT_FRACTAL_NZ_C0_8")
+    assert [FORMATS[name] for name in names] == [29, 35, 47, 54]
+
+
 @pytest.mark.skipif(
     not has_tool("bishengir-compile", Settings()), reason="no Ascend compiler here"
 )
@@ -53,3 +84,4 @@ def test_every_target_of_the_real_compiler_is_known():
     targets = re.findall(r"=(Ascend\S+)", usage)
     assert targets
     assert [find_soc(target).name for target in targets] == targets
+    assert set(targets) == {soc.name for soc in SOCS if soc.ir_reader}

@@ -13,7 +13,7 @@ from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.cpp import SourceCache
 from opscope.socs import SHORT_SOCS, Soc
 
-_COMMON_SOCS = ("ascend910b", "ascend950", "ascend310p", "ascend310b", "ascend910")
+_COMMON_SOCS = tuple(name for name, soc in SHORT_SOCS.items() if soc.common)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.ascendc._cmake import cmake_entry, cmake_options
-from opscope.ascendc._enums import HEADER_CONSTANTS
 from opscope.ascendc._includes import IncludeSearch
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._markers import MARKER_WORDS
@@ -27,7 +26,7 @@ from opscope.base import InputError, Task, resource_path
 from opscope.case import Case
 from opscope.cpp import Directive, SourceCache
 from opscope.opinfo import CustomOption, compile_options, tensor_defines
-from opscope.socs import Soc, find_soc
+from opscope.socs import DATA_TYPES, FORMATS, Soc, find_soc
 
 _MODE = "DETERMINISTIC_MODE"
 _CORE_MACRO = re.compile(r"__DAV_\w*(CUBE|VEC)__")
@@ -161,7 +160,9 @@ def _prelude() -> list[str]:
     types = {
         f"ASCENDC_TPL_{t.short_name}": t.number for t in KERNEL_TYPES if not t.internal
     }
+    # Ascend C's own header stops at this format.
+    formats = {name: n for name, n in FORMATS.items() if n <= FORMATS["FORMAT_NCL"]}
     numbers = [
-        f"{name} {number}" for name, number in (HEADER_CONSTANTS | types).items()
+        f"{name} {number}" for name, number in (DATA_TYPES | formats | types).items()
     ]
     return numbers + [part.text for part in parts if isinstance(part, Directive)]

@@ -70,25 +70,15 @@ TYPE_BY_NAME = {kind.name: kind for kind in KERNEL_TYPES}
 )
 AICORE, VECTORCORE, MIX_AICORE, MIX_VECTOR_CORE = KERNEL_TYPES[8:]
 
-_FAMILIES_THAT_IGNORE_TYPES = ("510r2", "l300", "l311")
-
-
-def ignores_type_macros(soc: Soc) -> bool:
-    return soc.family in _FAMILIES_THAT_IGNORE_TYPES
-
-
-def takes_type_macros(soc: Soc) -> bool:
-    return soc.split or soc.family == "v200"
-
 
 def effective_type(kind: KernelType | None, soc: Soc) -> KernelType:
     """What runs: on a SoC with one kind of core, a selector does nothing."""
-    return kind if kind and takes_type_macros(soc) else AICORE
+    return kind if kind and soc.type_macros == "taken" else AICORE
 
 
 def refusal(kind: KernelType, soc: Soc) -> str:
     """Why a key of this type cannot be built for `soc`; empty if it can."""
-    if not takes_type_macros(soc):
+    if soc.type_macros != "taken":
         return ""  # a macro is refused as it is read, and a selector has no effect
     if kind.split != soc.split:
         cores = "separate" if kind.split else "combined"

@@ -12,7 +12,7 @@ from opscope.ascendc._includes import KERNEL_FOLDER, operator_folder
 from opscope.base import InputError, OpscopeError, read_text
 from opscope.cpp import read_source
 from opscope.opinfo import Op, Tensor, declares_ops, read_ops
-from opscope.socs import SHORT_SOCS, Soc, find_soc
+from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc, find_soc
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".cce", ".asc")
 
@@ -26,7 +26,7 @@ _DESCRIPTIONS = (
     "tbe/op_info_cfg/ai_core/*/*.ini",
     "build*/autogen/aic-*.ini",
 )
-_ARCH_FOLDERS = {"c310": ("arch35",), "v220": ("arch22", "arch32"), "v200": ("arch20",)}
+_APT_SOC = next(soc for soc in SHORT_SOCS.values() if soc.apt_kernels)
 
 
 @dataclass(frozen=True)
@@ -179,14 +179,13 @@ def entry_file(folder: Path, operator: Operator | None, soc: Soc) -> Path:
             folder,
         )
     stem = operator.op.kernel_file if operator and operator.op else folder.name
-    arch_folders = _ARCH_FOLDERS.get(soc.family, ())
 
     def rank(file: Path) -> tuple[bool, ...]:
         return (
             file.stem.removesuffix("_apt") == stem.removesuffix("_apt"),
-            is_newest_arch(file) == (soc.family == "c310"),
+            _is_apt(file) == soc.apt_kernels,
             file.stem == stem,
-            file.parent.name in arch_folders,
+            file.parent.name in soc.arch_folders,
         )
 
     best = max(sources, key=rank)
@@ -201,18 +200,16 @@ def entry_file(folder: Path, operator: Operator | None, soc: Soc) -> Path:
     return best
 
 
-def is_newest_arch(entry: Path) -> bool:
-    """These names are the convention for Ascend950 code."""
-    return entry.stem.endswith("_apt") or entry.parent.name == "arch35"
+def _is_apt(entry: Path) -> bool:
+    return entry.stem.endswith("_apt") or entry.parent.name in _APT_SOC.arch_folders
 
 
 def default_soc(operator: Operator | None, entry: Path | None) -> Soc:
+    if entry and _is_apt(entry):
+        return _APT_SOC
     declared = operator.socs if operator else ()
-    liked = ["ascend910b", "ascend950"]
-    if entry and is_newest_arch(entry):
-        return SHORT_SOCS["ascend950"]
-    names = [name for name in (*liked, *declared) if name in declared] or liked
-    return SHORT_SOCS.get(names[0], SHORT_SOCS[liked[0]])
+    liked = (DEFAULT_SOC.short_name, _APT_SOC.short_name, *declared)
+    return SHORT_SOCS.get(next((n for n in liked if n in declared), ""), DEFAULT_SOC)
 
 
 def project_above(file: Path) -> Path | None:

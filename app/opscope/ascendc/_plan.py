@@ -7,7 +7,6 @@ from pathlib import Path
 
 from opscope.ascendc._kernel import KernelSource
 from opscope.ascendc._kernel_types import (
-    AIC_ONLY,
     MIX_AIC_1_1,
     MIX_AIC_1_2,
     MIX_VECTOR_CORE,
@@ -30,25 +29,6 @@ _INCLUDE_FOLDERS = (
     "../../include ../../include/ascendc ../ascendc/act ../tikcpp ../tikcpp/tikcfw "
     "../tikcpp/tikcfw/impl ../tikcpp/tikcfw/interface"
 )
-# "+x" stands for "-mllvm -cce-aicore-x".
-_STACK = "+stack-size=0x8000 +function-stack-size=0x8000 +record-overflow=false"
-_NEWEST = (
-    f"{_STACK} +addr-transform -mllvm --cce-aicore-jump-expand=true "
-    "+dcci-insert-for-scalar=false"
-)
-_FAMILY_FLAGS = {
-    "v220": f"-O3 {_STACK} +addr-transform +dcci-insert-for-scalar=false",
-    "c310": f"-O3 -D__DAV_C310__ {_NEWEST}",
-    "510r2": f"-O3 {_NEWEST}",
-    "v200": "-O2 +record-overflow=false +mask-opt=false +jump-expand=false "
-    "--cce-mask-opt",
-    "v300": "-O3 +function-stack-size=16000 --cce-long-call=true +addr-transform "
-    "-mllvm --cce-aicore-or-combine=false -mllvm -instcombine-code-sinking=false "
-    "+jump-expand=false +mask-opt=false",
-    "l300": "-O3 --cce-mask-opt --cce-long-call=true",
-    "l311": "-O3 --cce-mask-opt --cce-long-call=true",
-}
-_OTHER_FLAGS = "-O2 --cce-mask-opt --cce-long-call=true"
 _DEBUG_FLAGS = ("-g", "-O0", "-gline-tables-only")
 
 
@@ -114,7 +94,7 @@ class BuildPlan:
     def _leading_parameters(self) -> list[str]:
         kernel = self.kernel
         op = kernel.operator.op if kernel.operator else None
-        names = ["ffts_addr"] if self.mixed and kernel.soc.family == "v220" else []
+        names = kernel.soc.build.mix_parameters.split() if self.mixed else []
         names += op.mc2_contexts if op else ()
         names += self.tensor_names()
         if op and any(port.shape_depends_on_compute for port in op.outputs):
@@ -123,7 +103,7 @@ class BuildPlan:
 
     def _trailing_parameters(self) -> list[str]:
         names = [] if self.options.static_shape else ["tiling"]
-        return names + ["overflowStatus"] * (self.kernel.soc.family in ("v100", "v200"))
+        return names + self.kernel.soc.build.last_parameters.split()
 
     def tensor_names(self) -> list[str]:
         operator = self.kernel.operator
@@ -176,30 +156,23 @@ class BuildPlan:
         return CompileStep(key.value, arch, tuple(symbols), output, tuple(arguments))
 
     def _type_defines(self, kind: KernelType, core: str) -> Iterator[str]:
-        newest = self.kernel.soc.family == "c310"
         if kind in (MIX_AIC_1_1, MIX_AIC_1_2):
             yield "__MIX_CORE_MACRO__=1"
         if kind == MIX_AIC_1_1:
             yield "__MIX_CORE_AIC_RATION__=1"
-        if kind == MIX_AIC_1_2 and newest:
-            yield "__ASCENDC_ENABLE_VEC_TAIL_TILING_COPY__"
-        if kind == AIC_ONLY and newest:
-            yield "RAW_AIC_ONLY_DUMP_TENSOR"
+        if define := self.kernel.soc.build.type_defines.get(kind.short_name):
+            yield define
         if kind == MIX_VECTOR_CORE and core == "aiv":
             yield "__ENABLE_VECTOR_CORE__"
 
     def command(self, source: str, arch: str, output: str) -> list[str]:
-        options, family = self.options, self.kernel.soc.family
-        flags = _FAMILY_FLAGS.get(family, _OTHER_FLAGS)
-        if options.sanitizer and family != "v300":
-            flags = flags.replace(" +jump-expand=false", "")
-            flags += "" if family == "c310" else " --cce-enable-sanitizer"
-            flags += " -gline-tables-only" if "stack-size=0x8000" in flags else " -g"
-            flags += " +long-call +jump-expand=true"
+        options, build = self.options, self.kernel.soc.build
+        flags = build.flags
+        if options.sanitizer and build.sanitizer_flags:
+            flags = f"{flags.replace('+jump-expand=false', '')} {build.sanitizer_flags}"
         if options.oom:
-            flags += " -mllvm -cce-block-local-relocate=false" * (family == "c310")
-            flags += " -DASCENDC_OOM=1"
-        level, *rest = flags.replace(" +", " -mllvm -cce-aicore-").split()
+            flags += f" {build.oom_flags} -DASCENDC_OOM=1"
+        level, *rest = flags.replace("+", "-mllvm -cce-aicore-").split()
         return [
             *(["ccache"] if options.ccache else []),
             *("bisheng", "-c", level, *self._common, source),
@@ -234,7 +207,7 @@ class BuildPlan:
         commands = [
             [*linker, "-r", "-Ttext=0", "-q", *strip, *objects, "-static", "-o", result]
         ]
-        if self.options.sanitizer and self.kernel.soc.family != "c310":
+        if self.options.sanitizer and self.kernel.soc.build.sanitizer_stubs:
             stubs = [f"libsanitizer_stub_{arch}.a" for arch in self.kernel.soc.archs]
             commands.append(
                 [

@@ -26,8 +26,8 @@ def expected_json(
         core_type, magic = "VectorCore", f"{_MAGIC}_AIVEC"
     elif soc.split and AIC_ONLY in plan.kinds:
         magic = f"{_MAGIC}_AICUBE"
-    elif soc.family == "v300":
-        core_type = "VectorCore"
+    elif soc.build.core_type:
+        core_type = soc.build.core_type
     elif mixed := [kind.json_name for kind in plan.kinds if kind.mixed]:
         core_type = mixed[0]
     fields: dict[str, Any] = {
@@ -39,7 +39,9 @@ def expected_json(
     }
     if (size := parameter_size(plan, structs)) is not None:
         fields["opParaSize"] = size
-    per_key = declared and (plan.mixed or soc.family == "v200")
+    per_key = declared and (
+        plan.mixed or (not soc.split and soc.type_macros == "taken")
+    )
     if plan.mixed:
         fields["taskRation"] = "tilingKey" if declared else next(iter(plan.kinds)).ratio
     if plan.keyset.deterministic_macro:

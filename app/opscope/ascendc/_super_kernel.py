@@ -10,7 +10,6 @@ from opscope.socs import Soc
 
 Backend = Literal["ge", "aclgraph"]
 
-_SOCS = ("ascend910b", "ascend910_93", "ascend950")
 _DCCI = ("dcci-before-kernel-start", "dcci-after-kernel-end", "dcci-disable-on-kernel")
 
 
@@ -81,7 +80,7 @@ def check_super_kernel(
     """GE lists operator types; aclgraph lists patterns for whole kernel names."""
     options: dict[str, str] = {}
     findings = list(_read(text, backend, options))
-    if soc.short_name not in _SOCS:
+    if not soc.super_kernel:
         findings.append(("warning", f"{soc.name} has no super kernels"))
     dcci = []
     for option in _DCCI:

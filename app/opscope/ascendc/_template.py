@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from opscope.ascendc._enums import DATA_TYPES, FORMATS, TEMPLATE_CONSTANTS
 from opscope.ascendc._expressions import constant_value
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._macros import Line
 from opscope.base import InputError, Problem
 from opscope.cpp import SourceLine
+from opscope.socs import DATA_TYPES, FORMATS
 
 MAX_KEYS = 500_000
 KEY_BITS = 64
@@ -28,6 +28,12 @@ _VALUE_NAMES = {
     "DATATYPE": {number: name for name, number in DATA_TYPES.items()},
     "DATAFORMAT": {number: name for name, number in FORMATS.items()},
     "SHARED_KERNEL_TYPE": {kind.number: kind.short_name for kind in KERNEL_TYPES},
+}
+# CANN's template reader knows only some of the dtypes by name.
+_CONSTANTS = FORMATS | {
+    name: number
+    for name, number in DATA_TYPES.items()
+    if number in (*range(13), 16, 27, 29, 30, 31, 33, 34, 35, 36, 40, 41)
 }
 
 
@@ -293,7 +299,7 @@ def _digit_runs(text: str) -> list[int]:
 
 def _native_value(word: str) -> int | None:
     name = word.split("::")[-1].strip().removeprefix("C_")
-    value = TEMPLATE_CONSTANTS.get(name, constant_value(word))
+    value = _CONSTANTS.get(name, constant_value(word))
     return None if value is None or value < 0 else value
 
 

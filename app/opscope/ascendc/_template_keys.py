@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from opscope.ascendc._enums import DATA_TYPES, FORMATS
 from opscope.ascendc._template import (
     INPUT_BIAS,
     MAX_KEYS,
@@ -17,6 +16,7 @@ from opscope.ascendc._template import (
 )
 from opscope.base import InputError, Task
 from opscope.opinfo import Tensor, tensor_defines
+from opscope.socs import DATA_TYPES, FORMATS
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,7 @@ from opscope.ascendc._kernel_types import (
     MIX_VECTOR_CORE,
     TYPE_BY_NAME,
     KernelType,
-    ignores_type_macros,
     refusal,
-    takes_type_macros,
 )
 from opscope.ascendc._markers import Markers, TypeMacro
 from opscope.ascendc._model import TilingKey, Typing
@@ -38,7 +36,7 @@ class TypeRules:
         self.problems: list[Problem] = []
         self.estimate = estimate_type(markers, soc, code)
         self._soc = soc
-        if not ignores_type_macros(soc):
+        if soc.type_macros != "ignored":
             for macro in markers.types:
                 self._read(macro)
 
@@ -51,7 +49,7 @@ class TypeRules:
         if macro.ignored:
             message = f"CANN ignores {macro.name} here: {macro.ignored}"
             self.problems.append(place.problem("warning", "type-ignored", message))
-        elif not takes_type_macros(soc):
+        elif soc.type_macros == "refused":
             message = f"{soc.name} takes no kernel type, not even {macro.name}"
             self.problems.append(place.problem("error", "type-refused", message))
         elif not kind or kind.internal:

@@ -46,7 +46,6 @@ def enum_dtype(enum: str) -> str:
 _TABLE = tomllib.loads(read_text(resource_path("data", "op_ini.toml")))
 
 C_TYPES: Mapping[str, str] = _TABLE["dtypes"]
-DT_NUMBERS: Mapping[str, int] = _TABLE["dt_numbers"]
 DTYPE_SETS = {name: text.split() for name, text in _TABLE["dtype_sets"].items()}
 RECENT_VALUES = frozenset(_TABLE["recent"].split())
 RESERVED_NAMES = frozenset([*_TABLE["reserved"].split(), *keyword.kwlist]) - {

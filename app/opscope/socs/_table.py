@@ -1,12 +1,27 @@
 """Reads ``data/socs.toml``, and finds a SoC by any of its names."""
 
 import difflib
+import re
 import tomllib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from opscope.base import InputError, read_text, resource_path
+
+
+@dataclass(frozen=True)
+class KernelBuild:
+    """Where CANN's build of an Ascend C kernel differs between chips."""
+
+    flags: str = "-O2 --cce-mask-opt --cce-long-call=true"
+    sanitizer_flags: str = "--cce-enable-sanitizer -g +long-call +jump-expand=true"
+    sanitizer_stubs: bool = True
+    oom_flags: str = ""
+    type_defines: Mapping[str, str] = field(default_factory=dict)  # by kernel type
+    mix_parameters: str = ""  # come first in the entry function of a mix binary
+    last_parameters: str = ""
+    core_type: str = ""  # in the kernel's JSON, whatever the kernel's type
 
 
 @dataclass(frozen=True)
@@ -16,12 +31,22 @@ class Soc:
     name: str
     short_name: str
     family: str
-    archs: tuple[str, ...]
-    npu_arch: int | None
-    cce_aicore: int | None
-    pass_macros: tuple[tuple[str, ...], ...]
     cube_cores: int | None  # AI cores, where a core has both kinds of unit
     vector_cores: int | None
+    memory: Mapping[str, int] = field(hash=False)  # bytes of UB, L1, L0A, L0B and L0C
+    build: KernelBuild = field(hash=False)
+    archs: Sequence[str] = ()  # --cce-aicore-arch values, the cube core's first
+    npu_arch: int | None = None
+    cce_aicore: int | None = None
+    pass_macros: Sequence[Sequence[str]] = ((),)
+    # What the build makes of KERNEL_TASK_TYPE and its kin.
+    type_macros: Literal["taken", "ignored", "refused"] = "refused"
+    super_kernel: bool = False
+    arch_folders: Sequence[str] = ()  # of op_kernel, with code for it alone
+    apt_kernels: bool = False  # whether <op>_apt.cpp is its entry file
+    common: bool = False  # whether to compare keys on it, if an operator names no SoC
+    ir_reader: str = ""  # the *-opt for its stages, if bishengir-compile targets it
+    simulated: bool = False  # whether the simulator of IR stages models it
 
     @property
     def unique_name(self) -> str:
@@ -41,24 +66,30 @@ class Soc:
         return tuple(common | dict.fromkeys(names, "1") for names in self.pass_macros)
 
 
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
 def _chips(short_name: str, row: Mapping[str, Any]) -> Iterator[Soc]:
     for group in row["chips"]:
-        cube, vector = group.get("cores", (None, None))
+        facts = _TABLE["family"][row["family"]] | row | group
+        cube, vector = facts.get("cores", (None, None))
+        facts["memory"] = {n: kib << 10 for n, kib in facts.get("memory", {}).items()}
+        facts["build"] = KernelBuild(**facts.get("build", {}))
+        known = {key: _frozen(facts[key]) for key in facts.keys() - _NOT_FIELDS}
         for name in group["names"].split():
             yield Soc(
-                name=group.get("prefix", "") + name,
-                short_name=short_name,
-                family=row["family"],
-                archs=tuple(row.get("archs", ())),
-                npu_arch=row.get("npu_arch"),
-                cce_aicore=row.get("cce_aicore"),
-                pass_macros=tuple(map(tuple, row.get("macros", [[]]))),
+                group.get("prefix", "") + name,
+                short_name,
                 cube_cores=cube,
                 vector_cores=vector,
+                **known,
             )
 
 
-_ROWS = tomllib.loads(read_text(resource_path("data", "socs.toml")))
+_NOT_FIELDS = {"default", "former_names", "chips", "cores", "prefix", "names"}
+_TABLE = tomllib.loads(read_text(resource_path("data", "socs.toml")))
+_ROWS = _TABLE["soc"]
 
 SOCS = tuple(soc for short, row in _ROWS.items() for soc in _chips(short, row))
 _BY_NAME = {name.lower(): soc for soc in SOCS for name in (soc.name, soc.unique_name)}
@@ -87,3 +118,13 @@ def find_soc(name: str, *, full_only: bool = False) -> Soc:
     names = ", ".join(known[n].name if n in _BY_NAME else n for n in close)
     advice = f"the nearest are {names}" if close else f"use {', '.join(SHORT_SOCS)}"
     raise InputError(f"unknown SoC {name!r}; {advice}")
+
+
+def socs_named_in(text: str) -> Iterator[Soc]:
+    """The chips that IR or a log names. A newer one counts as its series' default."""
+    for name in dict.fromkeys(re.findall(r"Ascend[0-9][\w-]*", text)):
+        series = [short for short in _BY_SHORT_NAME if name.lower().startswith(short)]
+        if soc := _BY_SHORT_NAME.get(name.lower()) or _BY_NAME.get(name.lower()):
+            yield soc
+        elif series:
+            yield _BY_SHORT_NAME[max(series, key=len)]

@@ -18,7 +18,8 @@ from opscope.opinfo._opdef._api import (
     is_enum_list,
 )
 from opscope.opinfo._opdef._values import Enumerator, Unknown
-from opscope.opinfo._schema import DT_NUMBERS, enum_dtype
+from opscope.opinfo._schema import enum_dtype
+from opscope.socs import DATA_TYPES
 
 MAX_VARIANTS = 20_000
 
@@ -246,7 +247,7 @@ def _default(value: Any, kind: str) -> str:
             return _default(value[0], kind) if value else "" if kind == "str" else "0"
         return f"[{','.join(_default(item, kind) for item in value)}]"
     if type(value) is Enumerator:  # as in Int(ge::DT_FLOAT)
-        value = DT_NUMBERS.get(value, value)
+        value = DATA_TYPES.get(value, value)
     if not isinstance(value, int | float):
         return _spelled(value)
     if kind.lower().endswith("bool"):

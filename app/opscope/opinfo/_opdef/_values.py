@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opscope.opinfo._schema import DT_NUMBERS
+from opscope.socs import DATA_TYPES
 
 MAX_ITEMS = 100_000
 
@@ -35,7 +35,7 @@ class Map(list[Any]):
     @staticmethod
     def rank(pair: list[Any]) -> tuple[int, Any]:
         """A std::map iterates in the order of its keys."""
-        return DT_NUMBERS.get(pair[0], 0) if type(pair[0]) is Enumerator else 0, pair[0]
+        return DATA_TYPES.get(pair[0], 0) if type(pair[0]) is Enumerator else 0, pair[0]
 
     def index_of(self, key: Any) -> int:
         return next((i for i, pair in enumerate(self) if pair[0] == key), len(self))
