@@ -116,7 +116,7 @@ def crash_in_a_temporary_folder(*, task):
 
 @pytest.fixture
 def importable(monkeypatch, request):
-    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep)
 
 
 @pytest.mark.usefixtures("importable")

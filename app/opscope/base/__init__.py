@@ -9,18 +9,29 @@ from opscope.base._errors import (
     ToolError,
     UnsupportedError,
 )
-from opscope.base._files import read_text, resource_path, write_atomically
+from opscope.base._files import read_text, resource_path, user_dir
+from opscope.base._inputs import (
+    check_output,
+    note_input,
+    protect_inputs,
+    reserve_output,
+)
 from opscope.base._problems import Fix, Problem, Severity, TextEdit
 from opscope.base._process import ProcessOutcome, run_process
+from opscope.base._records import parse_toml, to_record
+from opscope.base._saved_text import SavedText
+from opscope.base._scratch import scratch_folder
 from opscope.base._settings import (
     CustomDevice,
     CustomPipeline,
     Settings,
+    Theme,
+    is_trusted,
     load_settings,
     save_settings,
     settings_path,
-    user_dir,
 )
 from opscope.base._task import Cancelled, Task
 from opscope.base._tools import TOOLS, find_tool, has_tool, tool_environment
 from opscope.base._verdict import Verdict, worst_verdict
+from opscope.base._writing import open_output, printable, write_atomically

@@ -10,7 +10,6 @@ import pickle
 import queue
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 import traceback
@@ -18,7 +17,9 @@ from collections.abc import Callable
 from typing import IO, Any, TypeVar
 
 from opscope.base._errors import OpscopeError, ToolError
+from opscope.base._inputs import known_inputs, note_input, protect_inputs
 from opscope.base._process import POLL_SECONDS, describe_exit, kill_tree
+from opscope.base._scratch import scratch_folder
 from opscope.base._task import Task
 
 T = TypeVar("T")
@@ -40,18 +41,22 @@ def call_in_child(
 ) -> T:
     """Return ``function(*args, task=..., **kwargs)``, computed in a new process.
 
-    Progress, log lines, partial results and errors are passed on. A crash or an
-    overrun of `time_limit` raises `ToolError`, worded with `label`.
+    Progress, log lines, partial results and errors are passed on, and so is which
+    files were read. A crash or an overrun of `time_limit` raises `ToolError`, worded
+    with `label`.
     """
     task.check()
-    request = pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL)
+    request = pickle.dumps(
+        (function, args, kwargs, known_inputs()), pickle.HIGHEST_PROTOCOL
+    )
     # A child that crashes or is killed cannot remove its own temporary files.
-    scratch = tempfile.TemporaryDirectory(prefix="opscope-")
+    cleanup = contextlib.ExitStack()
+    scratch = cleanup.enter_context(scratch_folder())
     process = subprocess.Popen(
         [sys.executable, *_COMMAND],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**os.environ, "TMPDIR": scratch.name},
+        env={**os.environ, "TMPDIR": str(scratch)},
         start_new_session=True,
     )
     inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
@@ -75,7 +80,7 @@ def call_in_child(
                 raise value
             if kind == "closed":
                 raise ToolError(f"{label} {describe_exit(process.wait())}")
-            getattr(task, kind)(*value)
+            (note_input if kind == "read" else getattr(task, kind))(*value)
     finally:
         assert process.stdin
         assert process.stdout
@@ -88,7 +93,7 @@ def call_in_child(
         process.stdout.close()
         with contextlib.suppress(OSError):
             process.stdin.close()
-        scratch.cleanup()
+        cleanup.close()
 
 
 def _ask_to_stop(process: "subprocess.Popen[bytes]") -> None:
@@ -135,11 +140,13 @@ def serve() -> None:
         lambda partial: send("publish", (partial,)),
     )
     try:
-        function, args, kwargs = pickle.load(sys.stdin.buffer)
+        function, args, kwargs, inputs = pickle.load(sys.stdin.buffer)
         threading.Thread(
             target=_stop_on_close, args=(sys.stdin.buffer, task), daemon=True
         ).start()
-        send("result", function(*args, task=task, **kwargs))
+        with protect_inputs(inputs, lambda path: send("read", (path,))):
+            result = function(*args, task=task, **kwargs)
+        send("result", result)
     except (OpscopeError, MemoryError) as error:
         send("error", error)
     except Exception:

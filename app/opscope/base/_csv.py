@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from opscope.base._files import write_atomically
+from opscope.base._writing import printable, write_atomically
 
 _NUMBER = re.compile(r"[-+]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?")
 
@@ -29,4 +29,4 @@ def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
 
 def write_csv_text(path: Path, text: str) -> None:
     # Excel needs the BOM to read Chinese text.
-    write_atomically(path, text.encode("utf-8-sig"))
+    write_atomically(path, printable(text).encode("utf-8-sig"))

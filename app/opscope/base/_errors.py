@@ -39,4 +39,12 @@ class ToolError(OpscopeError):
 
 
 class MissingToolError(ToolError):
-    """An external program is not installed; the message says how to get it."""
+    """An external program is not installed. `advice` says how to get it."""
+
+    advice = ""
+
+    @classmethod
+    def of(cls, name: str, advice: str) -> "MissingToolError":
+        error = cls(f"{name} was not found: {advice}")
+        error.advice = advice
+        return error

@@ -1,9 +1,10 @@
-"""Reading text, writing without loss, and finding bundled resources."""
+"""Reading text, and finding the user's folders and the bundled resources."""
 
 import os
-import shutil
-import uuid
 from pathlib import Path
+from typing import Literal
+
+import platformdirs
 
 import opscope_resources
 from opscope.base._errors import InputError
@@ -35,24 +36,11 @@ def read_text(
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file so that a crash leaves either its old or its new content."""
-    target = path.resolve()  # write through a symlink rather than over it
-    temporary = target.with_name(f".opscope-{uuid.uuid4().hex}.tmp")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with temporary.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", path) from None
+def user_dir(kind: Literal["config", "cache", "state", "data"]) -> Path:
+    """One of the user's Opscope folders; all are below OPSCOPE_HOME if that is set."""
+    if home := os.environ.get("OPSCOPE_HOME"):
+        return Path(home).absolute() / kind
+    return Path(getattr(platformdirs, f"user_{kind}_dir")("opscope", False))
 
 
 def resource_path(*parts: str) -> Path:

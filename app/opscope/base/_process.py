@@ -6,7 +6,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,8 @@ from typing import BinaryIO
 import psutil
 
 from opscope.base._errors import ToolError
+from opscope.base._inputs import note_input
+from opscope.base._scratch import scratch_folder
 from opscope.base._task import Task
 
 POLL_SECONDS = 0.02
@@ -102,13 +103,13 @@ def run_process(
     """
     args = tuple(str(arg) for arg in argv)
     task.check()
+    for arg in args:  # what the program reads is out of our sight
+        note_input(Path(cwd or "/", arg))
     if live_log:
         task.log(f"$ {shlex.join(args)}")
     with contextlib.ExitStack() as stack:
         # Files rather than pipes: they never fill up, and need no reader threads.
-        scratch = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="opscope-"))
-        )
+        scratch = stack.enter_context(scratch_folder())
         (scratch / "cwd").mkdir()
         (scratch / "tmp").mkdir()  # a program that is killed cannot tidy up
         (scratch / "in").write_bytes(stdin)

@@ -1,22 +1,22 @@
 """The user's settings: the only place that holds commands for Opscope to run."""
 
-import dataclasses
 import os
-import tomllib
 from collections.abc import Mapping, MutableMapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-import platformdirs
+from msgspec import Meta
 
 from opscope.base._errors import InputError
-from opscope.base._files import read_text, write_atomically
+from opscope.base._files import read_text, user_dir
+from opscope.base._records import parse_toml, to_record
+from opscope.base._saved_text import SavedText
+from opscope.base._writing import printable, write_atomically
 
 FORMAT_VERSION = 1
-THEMES = ("system", "light", "dark")
 
-T = TypeVar("T", "Settings", "CustomPipeline", "CustomDevice")
+Theme = Literal["system", "light", "dark"]
 
 
 @dataclass(frozen=True)
@@ -40,21 +40,26 @@ class CustomDevice:
 
 @dataclass(frozen=True)
 class Settings:
-    theme: str = "system"
-    font_size: int = 10
-    time_limit: float = 120.0
+    theme: Theme = "system"
+    font_size: Annotated[int, Meta(gt=0)] = 10
+    time_limit: Annotated[float, Meta(gt=0)] = 120.0
     cann_home: str = ""
     build_command: str = ""
     tools: Mapping[str, str] = field(default_factory=dict)
     pipelines: Mapping[str, CustomPipeline] = field(default_factory=dict)
     devices: Mapping[str, CustomDevice] = field(default_factory=dict)
+    trusted_folders: tuple[str, ...] = ()
 
 
-def user_dir(kind: Literal["config", "cache", "state", "data"]) -> Path:
-    """One of the user's Opscope folders; all are below OPSCOPE_HOME if that is set."""
-    if home := os.environ.get("OPSCOPE_HOME"):
-        return Path(home).absolute() / kind
-    return Path(getattr(platformdirs, f"user_{kind}_dir")("opscope", False))
+def is_trusted(path: Path, settings: Settings) -> bool:
+    """Whether `path` lies, by its real path, in a folder that the user has trusted."""
+    real = Path(os.path.realpath(path))
+    folders = map(os.path.expanduser, settings.trusted_folders)
+    # A relative folder would trust wherever Opscope happens to be started.
+    return any(
+        Path(folder).is_absolute() and real.is_relative_to(os.path.realpath(folder))
+        for folder in folders
+    )
 
 
 def settings_path() -> Path:
@@ -63,72 +68,56 @@ def settings_path() -> Path:
 
 def load_settings() -> Settings:
     path = settings_path()
-    if not path.exists():
-        return Settings()
-    try:
-        table = tomllib.loads(read_text(path))
-        version = table.pop("version", FORMAT_VERSION)
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"format version {version!r}, but this Opscope reads {FORMAT_VERSION}"
-            )
-        settings = _record(Settings, table, "")
-        if settings.theme not in THEMES:
-            raise ValueError(f"theme must be one of {', '.join(THEMES)}")
-        if not settings.time_limit > 0 or settings.font_size <= 0:
-            raise ValueError("time_limit and font_size must be above 0")
-        return dataclasses.replace(
-            settings,
-            tools={
-                name: _typed(value, "", f"tools.{name}")
-                for name, value in settings.tools.items()
-            },
-            pipelines=_records(CustomPipeline, settings.pipelines, "pipelines"),
-            devices=_records(CustomDevice, settings.devices, "devices"),
+    return _parse(read_text(path), path) if path.exists() else Settings()
+
+
+def _parse(text: str, path: Path) -> Settings:
+    table = parse_toml(text, path)
+    if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(
+            f"format version {version!r}, but this Opscope reads {FORMAT_VERSION}", path
         )
-    except ValueError as error:
-        raise InputError(str(error), path) from None
+    return to_record(Settings, table, path)
 
 
-def save_settings(settings: Settings) -> None:
-    """Keeps the file's comments, and refuses to replace a file that it cannot read."""
+def save_settings(settings: Settings, before: Settings | None = None) -> Settings:
+    """Write what differs from `before` onto the file as it is now; return the outcome.
+
+    All else in the file stays, and a file that cannot be read is not replaced.
+    """
     import tomlkit  # slow to import, and only needed here
 
-    path = settings_path()
-    load_settings()
-    document = tomlkit.parse(read_text(path) if path.exists() else "")
-    _update(document, {"version": FORMAT_VERSION, **dataclasses.asdict(settings)})
-    write_atomically(path, tomlkit.dumps(document).encode())
+    path, blank = settings_path(), f"version = {FORMAT_VERSION}\n"
+    stored = SavedText(read_text(path, verbatim=True) if path.exists() else blank)
+    now = _parse(stored.text, path)
+    document = tomlkit.parse(stored.text.removesuffix("\n") + "\n")
+    _update(document, before or now, settings)
+    if (text := tomlkit.dumps(document)) != printable(text):
+        raise InputError("cannot hold a name that is not UTF-8", path)
+    if (saved := _parse(text, path)) != now:
+        write_atomically(path, stored.with_text(text).verbatim.encode(), editing=True)
+    return saved
 
 
-def _update(table: MutableMapping[str, Any], values: Mapping[str, Any]) -> None:
-    for key in set(table) - set(values):
-        del table[key]
-    for key, value in values.items():
-        if isinstance(value, Mapping) and key in table:
-            _update(table[key], value)
-        elif table.get(key) != value:
+def _entries(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, Mapping):
+        return value
+    return {f.name: getattr(value, f.name) for f in fields(value)}
+
+
+def _update(table: MutableMapping[str, Any], before: Any, after: Any) -> None:
+    old, new = _entries(before), _entries(after)
+    for key in old.keys() - new.keys():
+        table.pop(key, None)
+    for key, value in new.items():
+        if value == old.get(key):
+            continue
+        if not isinstance(value, Mapping | CustomPipeline | CustomDevice):
             table[key] = value
-
-
-def _records(kind: type[T], tables: Mapping[str, Any], name: str) -> dict[str, T]:
-    return {
-        key: _record(kind, _typed(table, {}, f"{name}.{key}"), f"{name}.{key}.")
-        for key, table in tables.items()
-    }
-
-
-def _record(kind: type[T], table: Mapping[str, Any], prefix: str) -> T:
-    defaults = dataclasses.asdict(kind())
-    for key in table.keys() - defaults.keys():
-        raise ValueError(f"unknown key {prefix}{key}; known: {', '.join(defaults)}")
-    return kind(**{k: _typed(v, defaults[k], prefix + k) for k, v in table.items()})
-
-
-def _typed(value: Any, like: object, name: str) -> Any:
-    if type(value) is int and type(like) is float:
-        return float(value)
-    if type(value) is not type(like):
-        kinds = {str: "text", int: "a whole number", float: "a number", dict: "a table"}
-        raise ValueError(f"{name} must be {kinds[type(like)]}, not {value!r}")
-    return value
+        elif key in table:
+            _update(table[key], old.get(key, {}), value)
+        elif isinstance(value, Mapping):
+            _update(added := {}, old[key], value)  # type: ignore[var-annotated]
+            table[key] = added
+        else:
+            table[key] = {k: v for k, v in _entries(value).items() if v}

@@ -76,7 +76,7 @@ def find_tool(name: str, settings: Settings) -> Path:
     if found := shutil.which(os.path.expanduser(name), path=search):  # noqa: PTH111
         return Path(found).absolute()
     advice = spec.how_to_get if spec else "give its full path in Settings"
-    raise MissingToolError(f"{name} was not found: {advice}")
+    raise MissingToolError.of(name, advice)
 
 
 def has_tool(name: str, settings: Settings) -> bool:

@@ -173,4 +173,4 @@ def _editing(path: Path) -> Iterator[tuple[Any, list[str]]]:
         data = ("\ufeff" * stored.startswith("\ufeff") + text).encode()
         if len(data) > MAX_BYTES:
             raise InputError(f"would pass the limit of {MAX_BYTES:,} bytes", path)
-        write_atomically(path, data)
+        write_atomically(path, data, editing=True)

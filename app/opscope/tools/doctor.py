@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from opscope.base import (
     TOOLS,
+    MissingToolError,
     OpscopeError,
     Settings,
     Task,
@@ -72,8 +73,10 @@ def _tool(name: str, settings: Settings, task: Task) -> Item:
         outcome = run_process(
             [path, spec.version_flag], task=task, timeout=_VERSION_SECONDS
         )
+    except MissingToolError as error:
+        detail = error.advice or str(error)
     except OpscopeError as error:
-        detail = str(error).removeprefix(f"{name} was not found: ")
+        detail = str(error)
     else:
         found, detail = outcome.ok, str(path)
         if not found:

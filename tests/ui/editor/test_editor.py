@@ -5,8 +5,8 @@ from pygments.token import Error
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from opscope.base import Fix, Problem, TextEdit
-from opscope.ui.editor import CPP, MLIR, CodeEditor, EditorPane, SavedText, syntax_spans
+from opscope.base import Fix, Problem, SavedText, TextEdit
+from opscope.ui.editor import CPP, MLIR, CodeEditor, EditorPane, syntax_spans
 from opscope.ui.editor._mlir_lexer import MlirLexer
 from opscope.ui.theme import colours
 

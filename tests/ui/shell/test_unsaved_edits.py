@@ -1,10 +1,11 @@
+import os
 import subprocess
 import sys
 
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
-from opscope.base import user_dir, write_atomically
+from opscope.base import protect_inputs, user_dir, write_atomically
 
 SAVED = "\ufeffone\r\n二\u00a0two\r\n".encode()
 
@@ -116,6 +117,38 @@ def test_edits_outlive_a_crash(path, open_window):
     assert path.read_bytes() == SAVED
     # The first window is alive, so a second one leaves its copies alone.
     assert len(open_window().tabs.views()) == 1
+
+
+def test_recovery_leaves_a_newer_file_alone(path, open_window):
+    subprocess.run([sys.executable, "-c", TYPE_THEN_CRASH, path], timeout=200)
+    path.write_text("newer")
+    window = open_window()
+    copy = window.tabs.current()
+    assert copy.text() == "unsaved one\n二\u00a0two\n"
+    assert "changed since" in copy.banner.text()
+    assert all(view.save() for view in window.tabs.views())
+    assert path.read_text() == "newer"
+
+
+def test_a_change_that_keeps_size_and_time_is_seen(view, path, answer):
+    before = path.stat()
+    path.write_bytes(theirs := SAVED.replace(b"one", b"uno"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    answer("Cancel")
+    assert not view.save()
+    assert path.read_bytes() == theirs
+
+
+def test_an_editor_saves_its_input_unless_it_is_read_only(workbench, path, qtbot):
+    with protect_inputs():
+        view = workbench.open_path(path)
+        qtbot.keyClicks(view.editor, "1 ")
+        path.chmod(0o444)
+        assert not view.save()
+        assert "read-only" in view._disk_banner.text()
+        assert path.read_bytes() == SAVED
+        path.chmod(0o644)
+        assert view.save()
 
 
 @pytest.mark.parametrize(

@@ -135,4 +135,4 @@ def save_suite(path: Path, suite: Suite) -> None:
     for key, value in dataclasses.asdict(suite).items():
         if old.get(key) != value:
             document[key] = value
-    write_atomically(path, tomlkit.dumps(document).encode())
+    write_atomically(path, tomlkit.dumps(document).encode(), editing=True)

@@ -13,4 +13,3 @@ from opscope.ui.editor._languages import (
     language_for,
     syntax_spans,
 )
-from opscope.ui.editor._saved_text import SavedText

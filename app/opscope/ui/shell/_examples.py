@@ -1,12 +1,11 @@
 """The bundled examples: folders with an example.toml."""
 
 import functools
-import shutil
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from opscope.base import read_text, resource_path
+from opscope.base import read_text, resource_path, write_atomically
 
 GROUPS = ("Kernels", "Compiler failures", "Operators", "Accuracy triage", "Matmul")
 
@@ -31,8 +30,7 @@ class Example:
             copy = parent / self.name / file.relative_to(self.folder)
             skipped = file.name == "example.toml" or "__pycache__" in file.parts
             if file.is_file() and not skipped and not copy.exists():
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+                write_atomically(copy, file.read_bytes())
         return parent / self.name
 
 

@@ -86,7 +86,7 @@ class FileMenu(QObject):
         if other is view:
             view.save()
         elif other is None or window.tabs.close_view(other):
-            write_atomically(Path(name), view.file_text().encode())
+            write_atomically(Path(name), view.file_text().encode(), editing=True)
             window.tabs.close_view(view, confirm=False)
             window.open_source(Path(name), view.editor.line())
 

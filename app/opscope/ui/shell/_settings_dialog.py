@@ -1,8 +1,9 @@
 """The Settings dialog."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar, cast, get_args
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -26,7 +27,9 @@ from opscope.base import (
     MissingToolError,
     OpscopeError,
     Settings,
+    Theme,
     find_tool,
+    load_settings,
 )
 from opscope.ui.widgets import Banner, button, column, label, row, tooltip
 
@@ -156,6 +159,8 @@ class SettingsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._workbench = workbench
         settings = workbench.settings
+        with contextlib.suppress(OpscopeError):  # Save reports a broken file
+            settings = load_settings()
         self.banner = Banner()
         self.pipelines = RecordsPage(
             CustomPipeline(),
@@ -189,10 +194,12 @@ class SettingsDialog(QDialog):
         self.finished.connect(self._on_finished)
         self.setLayout(column(self.pages, self.banner, self.buttons, margin=10))
         self.resize(760, 460)
+        # As the fields have rounded it, so that only the user's changes are saved.
+        self._shown = self._chosen(settings.pipelines, settings.devices)
 
     def _general_page(self, settings: Settings) -> QWidget:
         self.theme = QComboBox()
-        self.theme.addItems(["system", "light", "dark"])
+        self.theme.addItems(get_args(Theme))
         self.theme.setCurrentText(settings.theme)
         self.font_size = QSpinBox(minimum=6, maximum=40, suffix=" pt")
         self.font_size.setValue(settings.font_size)
@@ -222,7 +229,7 @@ class SettingsDialog(QDialog):
             try:
                 hint = str(find_tool(name, defaults))
             except MissingToolError as error:
-                hint = error.message.removeprefix(f"{name} was ")
+                hint = f"not found: {error.advice}"
             self.tools[name] = _line(settings.tools.get(name, ""), hint)
         return _form(self.tools, "A path given here wins over the one that was found.")
 
@@ -241,21 +248,27 @@ class SettingsDialog(QDialog):
             on_error=lambda error: self.banner.show_message(str(error), "error"),
         )
 
-    def _save(self) -> None:
+    def _chosen(
+        self,
+        pipelines: Mapping[str, CustomPipeline],
+        devices: Mapping[str, CustomDevice],
+    ) -> Settings:
         paths = {name: field.text().strip() for name, field in self.tools.items()}
+        return Settings(
+            theme=cast(Theme, self.theme.currentText()),
+            font_size=self.font_size.value(),
+            time_limit=self.time_limit.value(),
+            cann_home=self.cann_home.text().strip(),
+            build_command=self.build_command.text().strip(),
+            tools={name: path for name, path in paths.items() if path},
+            pipelines=pipelines,
+            devices=devices,
+        )
+
+    def _save(self) -> None:
         try:
-            self._workbench.change_settings(
-                Settings(
-                    theme=self.theme.currentText(),
-                    font_size=self.font_size.value(),
-                    time_limit=self.time_limit.value(),
-                    cann_home=self.cann_home.text().strip(),
-                    build_command=self.build_command.text().strip(),
-                    tools={name: path for name, path in paths.items() if path},
-                    pipelines=self.pipelines.records(),
-                    devices=self.devices.records(),
-                )
-            )
+            chosen = self._chosen(self.pipelines.records(), self.devices.records())
+            self._workbench.change_settings(chosen, self._shown)
         except OpscopeError as error:
             self.banner.show_message(str(error), "error")
         else:

@@ -6,8 +6,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QFileSystemWatcher, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from opscope.base import InputError, OpscopeError, read_text, write_atomically
-from opscope.ui.editor import CodeEditor, EditorPane, Language, SavedText, language_for
+from opscope.base import (
+    InputError,
+    OpscopeError,
+    SavedText,
+    read_text,
+    write_atomically,
+)
+from opscope.ui.editor import CodeEditor, EditorPane, Language, language_for
 from opscope.ui.shell._view import View
 from opscope.ui.widgets import Banner, Debounce, ask, column
 
@@ -28,11 +34,12 @@ def _read(path: Path) -> SavedText:
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:
+    """With the change time, which `cp -p` and `rsync -t` cannot set back."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return status.st_ctime_ns, status.st_size, status.st_ino
 
 
 class TextView(View):
@@ -106,6 +113,7 @@ class TextView(View):
     def save(self) -> bool:
         if not self.is_modified() and _stamp(self.path):
             return True
+        self._stamp = None  # a coarse clock can hide a change, so compare the text
         if self._differs_on_disk() and not ask(
             self,
             f"{self.path.name} has changed on disk.",
@@ -115,7 +123,7 @@ class TextView(View):
             return False
         saved = SavedText(self.file_text())
         try:
-            write_atomically(self.path, saved.verbatim.encode())
+            write_atomically(self.path, saved.verbatim.encode(), editing=True)
         except OpscopeError as error:
             self._disk_banner.show_message(f"Not saved: {error}", "error")
             return False
@@ -125,9 +133,23 @@ class TextView(View):
     def keep_recoverable(self) -> None:
         recovery = self.workbench.recovery
         if self.is_modified():
-            recovery.keep(self.path, self.text())
+            recovery.keep(self.path, self.text(), self._saved)
         else:
             recovery.forget(self.path)
+
+    def recover(self, text: str, base: str) -> bool:
+        """Take edits back, unless the file is no longer the one that they changed."""
+        if self.text() != text:
+            if self.is_modified() or base != self._saved.digest:
+                return False
+            self.editor.replace_text(text)
+            self.keep_recoverable()
+            self.banner.show_message(
+                "Recovered your unsaved edits. Save to keep them; "
+                "Undo shows the file as it is on disk.",
+                "warning",
+            )
+        return True
 
     def reload(self) -> None:
         """Take the text on disk. Undo brings the present text back."""

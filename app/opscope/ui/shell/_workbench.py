@@ -19,6 +19,7 @@ from opscope.base import (
     Problem,
     Settings,
     Task,
+    Theme,
     load_settings,
     read_text,
     save_settings,
@@ -274,15 +275,18 @@ class Workbench(QMainWindow):
             error = InternalError.of(error)
         self.report(error)
 
-    def change_settings(self, settings: Settings) -> None:
-        save_settings(settings)
-        self.settings = settings
+    def change_settings(
+        self, settings: Settings, before: Settings | None = None
+    ) -> None:
+        """Save what differs from `before`, and take up edits made in the file."""
+        self.settings = settings = save_settings(settings, before or self.settings)
         apply_theme(settings.theme, settings.font_size)
         self.run_bar.refill()
         self.settings_changed.emit()
 
-    def set_theme(self, name: str) -> None:
-        self.change_settings(dataclasses.replace(self.settings, theme=name))
+    def set_theme(self, name: Theme) -> None:
+        now = load_settings()
+        self.change_settings(dataclasses.replace(now, theme=name), now)
 
     def open_settings(self, page: str = "") -> None:
         from opscope.ui.shell._settings_dialog import SettingsDialog
@@ -334,26 +338,23 @@ class Workbench(QMainWindow):
         self.session.restore_files()
         for path in paths:
             self.open_path(path)
-        for path, text in self.recovery.orphans():
-            self._recover(path, text)
+        for orphan in self.recovery.orphans():
+            self._recover(*orphan)
         self.started.emit()
 
-    def _recover(self, path: Path, text: str) -> None:
+    def _recover(self, path: Path, text: str, base: str) -> None:
         view = self.open_source(path) if path.is_file() else None
-        if view is None or view.is_modified():
-            # The file is gone or taken, so the text gets a lasting one of its own.
-            digest = hashlib.sha256(text.encode()).hexdigest()[:8]
-            copy = user_dir("data") / "recovered" / digest / path.name
-            write_atomically(copy, text.encode())
-            view = self._open_text(copy.resolve())
-            view.banner.show_message(f"Recovered unsaved edits to {path}.", "warning")
-        elif view.text() != text:
-            view.editor.replace_text(text)
-            view.keep_recoverable()
-            view.banner.show_message(
-                "Recovered your unsaved edits. Save to keep them; "
-                "Undo shows the file as it is on disk.",
-                "warning",
+        if view is None or not view.recover(text, base):
+            # The file is gone, newer or taken, so the text gets a file of its own.
+            data = text.encode(errors="replace")
+            folder = (
+                user_dir("data") / "recovered" / hashlib.sha256(data).hexdigest()[:8]
+            )
+            if not (copy := folder / path.name).exists():
+                write_atomically(copy, data)
+            why = " That file has changed since, so this is a copy." if view else ""
+            self._open_text(copy.resolve()).banner.show_message(
+                f"Recovered unsaved edits to {path}.{why}", "warning"
             )
 
     def _open_text(self, path: Path) -> TextView:

@@ -15,12 +15,31 @@ from opscope.ui.widgets import Debounce
 _PAUSE_MS = 400
 
 _Edits = Mapping[str, Mapping[str, str]]  # case name: {"status" or "notes": text}
+_Bases = dict[tuple[str, str], str]  # (case name, key): the text that was edited
 
 
-def _write_and_read(path: Path, edits: _Edits, task: Task) -> tuple[SavedCase, ...]:
+def _merge(base: str, mine: str, theirs: str, key: str) -> str:
+    """Keep both texts, if someone else changed the same one meanwhile."""
+    added = theirs.removeprefix(base).strip()
+    if theirs == base or added in mine:
+        return mine
+    return (" / " if key == "status" else "\n\n").join(filter(None, (mine, added)))
+
+
+def _write_and_read(
+    path: Path, edits: _Edits, bases: _Bases, task: Task
+) -> tuple[SavedCase, ...]:
     workspace = load_workspace(path)
-    for name in edits.keys() & {case.name for case in workspace.cases}:
-        workspace = annotate_case(path, name, **edits[name])
+    for case in workspace.cases:
+        if mine := edits.get(case.name):
+            texts = {
+                key: _merge(
+                    bases.get((case.name, key), ""), text, getattr(case, key), key
+                )
+                for key, text in mine.items()
+            }
+            workspace = annotate_case(path, case.name, **texts)
+            bases.update({(case.name, key): text for key, text in mine.items()})
     return workspace.cases
 
 
@@ -39,6 +58,7 @@ class WorkspaceStore(QObject):
         self._jobs, self._path = jobs, path
         self._cases: tuple[SavedCase, ...] = ()
         self._edits: dict[str, Mapping[str, str]] = {}
+        self._bases: _Bases = {}
         self._job: Job | None = None
         self._stamp = 0
         self._pause = Debounce(self, _PAUSE_MS, self.refresh)
@@ -61,18 +81,24 @@ class WorkspaceStore(QObject):
         return dataclasses.replace(case, status=texts["status"], notes=texts["notes"])
 
     def edit(self, name: str, key: str, text: str) -> None:
+        if key not in self._edits.get(name, {}):
+            shown = (getattr(case, key) for case in self._cases if case.name == name)
+            self._bases[name, key] = next(shown, "")
         self._edits[name] = {**self._edits.get(name, {}), key: text}
         self._pause.poke()
 
-    def take_unsaved(self) -> str:
-        """Give up the edits that could not be written, as text."""
-        edits, self._edits = self._edits, {}
-        self.refresh()
+    def unsaved_text(self) -> str:
         return "\n\n".join(
             f"{name}, {key}:\n{text}"
-            for name, texts in edits.items()
+            for name, texts in self._edits.items()
             for key, text in texts.items()
         )
+
+    def take_unsaved(self) -> str:
+        """Give up the edits that could not be written, as text."""
+        text, self._edits = self.unsaved_text(), {}
+        self.refresh()
+        return text
 
     def refresh(self) -> None:
         if self._job and self._job.running:
@@ -82,7 +108,7 @@ class WorkspaceStore(QObject):
         self._watcher.addPath(str(self._path))
         self._job = self._jobs.start(
             f"Reading {self._path.name}",
-            functools.partial(_write_and_read, self._path, edits),
+            functools.partial(_write_and_read, self._path, edits, self._bases),
             owner=self,
             on_done=functools.partial(self._on_read, edits),
             on_error=self.failed.emit,
@@ -98,7 +124,9 @@ class WorkspaceStore(QObject):
             self._job.worker.wait()
         edits = dict(self._edits)
         try:
-            self._on_read(edits, _write_and_read(self._path, edits, Task()))
+            self._on_read(
+                edits, _write_and_read(self._path, edits, self._bases, Task())
+            )
         except OpscopeError as error:
             self.failed.emit(error)
 

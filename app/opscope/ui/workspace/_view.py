@@ -34,6 +34,7 @@ class WorkspaceView(View):
         self.path = self.backing_path = path
         self.store = WorkspaceStore(workbench.jobs, path, self)
         self.runner = CaseRunner(workbench, self)
+        self._notes_path = path.with_name(f"{path.name} notes.txt")  # for recovery only
         self._wanted = ""
         self._current: Entry | None = None
 
@@ -105,9 +106,12 @@ class WorkspaceView(View):
 
     def closed(self) -> None:
         self.runner.set_watching(False)
+        self.workbench.recovery.forget(self._notes_path)
 
     def _on_read(self) -> None:
         self.banner.hide()
+        if not self.store.unsaved:
+            self.workbench.recovery.forget(self._notes_path)
         self.runner.set_cases(self.store.cases)
         entries = self.runner.entries
         current = self._current.case.name if self._current else ""
@@ -127,6 +131,7 @@ class WorkspaceView(View):
         text = str(OpscopeError(error.message, self.path.name, error.line))
         buttons: list[tuple[str, Callable[[], object]]] = [("Edit file", edit)]
         if self.store.unsaved:
+            self.workbench.recovery.keep(self._notes_path, self.store.unsaved_text())
             text = f"Your notes are not saved. {text}"
             buttons += [("Try again", self.store.refresh), ("Cut notes", self._cut)]
         self.banner.show_message(text, "error", buttons)

@@ -1,6 +1,7 @@
 """A file's exact text, and how to write edited text in the same manner."""
 
 import functools
+import hashlib
 import re
 from dataclasses import dataclass
 
@@ -17,6 +18,10 @@ class SavedText:
         """As it is edited: LF line ends and no BOM."""
         text = self.verbatim.removeprefix(_BOM)
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()
 
     def with_text(self, text: str) -> "SavedText":
         """Lines that stay keep their ends; new ones get the file's most common."""
