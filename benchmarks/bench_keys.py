@@ -16,8 +16,8 @@ from opscope.ascendc import KeySet, inspect_kernel
 from opscope.base import InputError, Settings, Task, resource_path
 from opscope.case import Case
 from opscope.ui._app import make_workbench
-from opscope.ui.keys._key_table import KeyTable
-from opscope.ui.keys._view import KeysView
+from opscope.ui.views.keys._key_table import KeyTable
+from opscope.ui.views.keys._view import KeysView
 
 _ENTRY = "__global__ __aicore__ void demo(GM_ADDR x) {{\n{}\n}}\n"
 _METHOD = """template <typename T> __aicore__ inline void Op{0}<T>::Run(uint32_t n) {{

@@ -17,8 +17,8 @@ from benchmarks.measure import Figure, best_time
 from opscope.base import Settings, Task, run_process
 from opscope.pipeline import PipelineRun, compare_texts, load_run
 from opscope.ui._app import make_workbench
-from opscope.ui.pipeline import pipeline_panel
 from opscope.ui.shell import Workbench
+from opscope.ui.views.pipeline import pipeline_panel
 
 LOG_BYTES = 1 << 30
 DIFF_LINES = 50_000

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.measure import Figure
 from opscope.ui._app import make_workbench
-from opscope.ui.accuracy import show_arrays
 from opscope.ui.shell import Workbench
+from opscope.ui.views.accuracy import show_arrays
 from opscope.ui.widgets import Debounce
 
 _SIDE = 8192

@@ -64,7 +64,7 @@ def _longest_gaps(folder: Path) -> tuple[float, float]:
     from PySide6.QtWidgets import QApplication
 
     from opscope.ui._app import make_workbench
-    from opscope.ui.triage import triage_view
+    from opscope.ui.views.triage import triage_view
 
     app = QApplication.instance() or QApplication([])
     window = make_workbench()

@@ -12,18 +12,20 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-import opscope.ui
+import opscope.ui.views
+from opscope.ui import tours
 from opscope.ui.shell import Workbench
 from opscope.ui.theme import icon
 
 
 def make_workbench() -> Workbench:
     workbench = Workbench()
-    for package in pkgutil.iter_modules(opscope.ui.__path__, "opscope.ui."):
+    for package in pkgutil.iter_modules(opscope.ui.views.__path__, "opscope.ui.views."):
         if package.ispkg:
             module = importlib.import_module(package.name)
             if install := getattr(module, "install", None):
                 install(workbench)
+    tours.install(workbench)
     workbench.actions_.build_menus()
     return workbench
 

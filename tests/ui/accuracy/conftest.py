@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from opscope.ui.accuracy import show_arrays
+from opscope.ui.views.accuracy import show_arrays
 
 
 @pytest.fixture

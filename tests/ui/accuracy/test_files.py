@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from opscope.case import Criteria, ReadOptions
-from opscope.ui.accuracy import show_files
+from opscope.ui.views.accuracy import show_files
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from opscope.accuracy import Context, Tiling
 from opscope.tensors import dtype_named, round_to
-from opscope.ui.accuracy._colours import SPECIALS
+from opscope.ui.views.accuracy._colours import SPECIALS
 from opscope.ui.widgets import Details
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from opscope.accuracy import STANDARDS, Context
 from opscope.case import Criteria
-from opscope.ui.accuracy import show_arrays, shown_pair, use_tiling
+from opscope.ui.views.accuracy import show_arrays, shown_pair, use_tiling
 
 
 def kinds(panel):

@@ -2,7 +2,7 @@ import itertools
 
 from PySide6.QtCore import Qt
 
-from opscope.ui.fusion._view import FusionView
+from opscope.ui.views.fusion._view import FusionView
 
 
 def click_stage(qtbot, view, name):

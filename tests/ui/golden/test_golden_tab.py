@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QPushButton
 from tests.golden.kernels import kernel, tensor
 
-from opscope.ui.accuracy import shown_pair
-from opscope.ui.golden import options_for
+from opscope.ui.views.accuracy import shown_pair
+from opscope.ui.views.golden import options_for
 
 T = tensor("?,8", "f16")
 KERNEL = kernel({"%x": T, "%y": T}, ("exp", ["%x"], T), ("mul.Tensor", ["%0", "%y"], T))

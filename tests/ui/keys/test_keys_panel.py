@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 from tests.ascendc.kernels import announce, digits, product, source, write
 
-from opscope.ui.keys import CompiledEntry, show_compiled, show_variant
+from opscope.ui.views.keys import CompiledEntry, show_compiled, show_variant
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from opscope.devices._iree import IreeDevice
 from opscope.tools.matmul import load_suite
-from opscope.ui.pipeline import pipeline_panel
+from opscope.ui.views.pipeline import pipeline_panel
 
 
 @pytest.fixture

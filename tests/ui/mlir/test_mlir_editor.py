@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 
 from opscope.base import Settings, Task, find_tool, has_tool, run_process
-from opscope.ui.mlir import _names
-from opscope.ui.mlir._services import op_names
+from opscope.ui.views.mlir import _names
+from opscope.ui.views.mlir._services import op_names
 
 TEXT = """\
 #map = affine_map<(d0) -> (d0)>

@@ -8,9 +8,9 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from tests.opinfo.samples import AICPU, CLEAN, changed
 
-from opscope.ui.opinfo._ini_view import IniView
-from opscope.ui.opinfo._new_op_dialog import NewOpDialog
-from opscope.ui.opinfo._opdef_view import OpDefView
+from opscope.ui.views.opinfo._ini_view import IniView
+from opscope.ui.views.opinfo._new_op_dialog import NewOpDialog
+from opscope.ui.views.opinfo._opdef_view import OpDefView
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPushButton
 from tests.pipeline.kernels import compile_kernel
 
 from opscope.base import CustomPipeline, Settings, has_tool
-from opscope.ui.pipeline import pipeline_panel
+from opscope.ui.views.pipeline import pipeline_panel
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from opscope.ui.pipeline import StageMark, _document
+from opscope.ui.views.pipeline import StageMark, _document
 
 PASSES = (
     "builtin.module(cse,func.func(cse,canonicalize),symbol-dce,func.func(lower-affine))"

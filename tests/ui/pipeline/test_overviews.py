@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from tests.pipeline.kernels import HIVM
 
 from opscope.base import Settings, Task, find_tool, run_process
-from opscope.ui.pipeline import pipeline_panel
+from opscope.ui.views.pipeline import pipeline_panel
 
 
 @pytest.fixture

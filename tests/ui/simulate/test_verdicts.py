@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
 
 from opscope.base import Settings, has_tool
-from opscope.ui.simulate import launch_for
-from opscope.ui.simulate._launch_dialog import LaunchDialog
-from opscope.ui.simulate._verdicts_page import find_page
+from opscope.ui.views.simulate import launch_for
+from opscope.ui.views.simulate._launch_dialog import LaunchDialog
+from opscope.ui.views.simulate._verdicts_page import find_page
 
 pytestmark = pytest.mark.skipif(
     not has_tool("bishengir-compile", Settings()), reason="needs the Ascend compiler"

@@ -8,7 +8,7 @@ from tests.check.samples import RIGHT, SWAP, settings_with
 
 from opscope.case import GoldenOptions
 from opscope.project import annotate_case, load_workspace
-from opscope.ui.golden import options_for, set_options
+from opscope.ui.views.golden import options_for, set_options
 
 X = np.linspace(1, 2, 100, dtype=np.float32)
 TEXT = """\

@@ -37,11 +37,11 @@ from opscope.ui.shell._openers import Opener, Openers
 from opscope.ui.shell._problems import Problems
 from opscope.ui.shell._recovery import Recovery
 from opscope.ui.shell._run_bar import RunBar
-from opscope.ui.shell._session import Session
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.shell._text_view import TextView
 from opscope.ui.shell._view import Source, View
 from opscope.ui.shell._view_menu import add_view_menu
+from opscope.ui.shell._window_state import WindowState
 from opscope.ui.theme import apply_theme
 from opscope.ui.widgets import Banner, Debounce, Table, column
 
@@ -76,7 +76,7 @@ class Workbench(QMainWindow):
 
         self.jobs = JobManager(self)
         self.recovery = Recovery(self.jobs, self)
-        self.session = Session(self)
+        self.session = WindowState(self)
         self.openers = Openers()
         self.editors: dict[str, Callable[[Path], View]] = {}  # by lower-case suffix
         self.banner = Banner()

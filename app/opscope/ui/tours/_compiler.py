@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from opscope.ui.pipeline import pipeline_panel
 from opscope.ui.shell import Workbench
 from opscope.ui.tours._tour import (
     Move,
@@ -14,9 +13,10 @@ from opscope.ui.tours._tour import (
     expect,
     open_example,
 )
+from opscope.ui.views.pipeline import pipeline_panel
 
 if TYPE_CHECKING:
-    from opscope.ui.pipeline._panel import PipelinePanel
+    from opscope.ui.views.pipeline._panel import PipelinePanel
 
 _FOLLOWED_OP = "torch.aten.sum.dim_IntList"
 

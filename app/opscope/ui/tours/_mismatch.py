@@ -4,10 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from opscope.ui.check import check_view
-from opscope.ui.pipeline import pipeline_panel
 from opscope.ui.shell import Workbench
-from opscope.ui.simulate import show_stages
 from opscope.ui.tours._tour import (
     Move,
     Step,
@@ -16,11 +13,14 @@ from opscope.ui.tours._tour import (
     expect,
     open_example,
 )
+from opscope.ui.views.check import check_view
+from opscope.ui.views.pipeline import pipeline_panel
+from opscope.ui.views.simulate import show_stages
 
 if TYPE_CHECKING:
-    from opscope.ui.accuracy import AccuracyPanel
-    from opscope.ui.check._view import CheckView
-    from opscope.ui.pipeline._panel import PipelinePanel
+    from opscope.ui.views.accuracy import AccuracyPanel
+    from opscope.ui.views.check._view import CheckView
+    from opscope.ui.views.pipeline._panel import PipelinePanel
 
 _EXAMPLE = "planted_miscompile"
 

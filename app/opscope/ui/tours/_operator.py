@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from opscope.ui.keys import show_variant
 from opscope.ui.shell import Workbench
 from opscope.ui.tours._tour import (
     Move,
@@ -14,17 +13,18 @@ from opscope.ui.tours._tour import (
     expect,
     open_example,
 )
+from opscope.ui.views.keys import show_variant
 
 if TYPE_CHECKING:
-    from opscope.ui.keys._view import KeysView
-    from opscope.ui.opinfo._form import Form
+    from opscope.ui.views.keys._view import KeysView
+    from opscope.ui.views.opinfo._form import Form
 
 _EXAMPLE, _OP = "tiled_matmul", "TiledMatmul"
 _CUBE_KEY, _MIXED_KEY = "17435146", "151652874"
 
 
 def _form(workbench: Workbench) -> Move["Form"]:
-    from opscope.ui.opinfo._form import Form
+    from opscope.ui.views.opinfo._form import Form
 
     path = example_folder(_EXAMPLE) / "tiled_matmul.ini"
     if workbench.text_view(path) is None:
@@ -48,7 +48,7 @@ def _defines(workbench: Workbench) -> Move[QWidget]:
 
 
 def _inspector(workbench: Workbench, key: str) -> Move["KeysView"]:
-    from opscope.ui.keys._view import KeysView
+    from opscope.ui.views.keys._view import KeysView
 
     path = example_folder(_EXAMPLE) / "tiled_matmul.ini"
     if workbench.text_view(path) is None:

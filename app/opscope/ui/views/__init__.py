@@ -1,0 +1,1 @@
+"""What a tab shows of its subject."""

@@ -1,0 +1,176 @@
+"""From a pasted key to its fields, and from chosen field values to a key."""
+
+import functools
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QScrollArea, QWidget
+
+from opscope.ascendc import (
+    KeyExplanation,
+    TilingKey,
+    decode_fields,
+    explain_key,
+    parse_key,
+)
+from opscope.base import InputError
+from opscope.ui.views.keys._bit_strip import BitStrip
+from opscope.ui.views.keys._inspection import KeyInspection
+from opscope.ui.widgets import Debounce, button, column, explain, label, row, set_role
+
+_MAX_CHOICES = 1024
+_MAX_DIFFERENCE = 28
+
+
+class Decoder(QWidget):
+    """Signal: `found(key)` when what was entered is a key that is built."""
+
+    found = Signal(object)
+
+    def __init__(self, session: KeyInspection) -> None:
+        super().__init__()
+        self._session = session
+        self._typing = False
+        self._asked, self._fresh = "", False
+        self.entry = QLineEdit(clearButtonEnabled=True)
+        self.entry.setPlaceholderText(
+            "Paste a key: decimal, hex, or a log line that holds one"
+        )
+        self.entry.setAccessibleName("Key to decode")
+        self.entry.setToolTip(explain("tiling key"))
+        self.verdict = label(wrap=True)
+        self.verdict.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse
+        )
+        self.pickers: list[QComboBox] = []
+        self._strip = BitStrip()
+        self._picker_row = row(spacing=0)
+        self._links = row()
+        fields = QWidget()
+        fields.setLayout(
+            column(row(self._strip, None), self._picker_row, None, spacing=0)
+        )
+        self._fields = QScrollArea(widgetResizable=True)
+        self._fields.setFrameShape(QScrollArea.Shape.NoFrame)
+        self._fields.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._fields.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._fields.setWidget(fields)
+        caption = label("Key")
+        caption.setBuddy(self.entry)
+        self.setLayout(
+            column(
+                row(caption, self.entry),
+                self._fields,
+                self.verdict,
+                self._links,
+                spacing=4,
+            )
+        )
+        self.entry.textEdited.connect(Debounce(self, 150, self._on_typed).poke)
+        self.entry.returnPressed.connect(self._on_typed)
+
+    def reset(self) -> None:
+        """Make a picker for each field of the kernel's template."""
+        keyset, self._fresh = self._session.keyset, True
+        self._strip.set_fields(fields := decode_fields(keyset, 0))
+        _clear(self._picker_row)
+        self.pickers = []
+        for decoded, width in zip(fields[::-1], self._strip.widths(), strict=True):
+            field, picker = decoded.field, QComboBox(placeholderText="invalid")
+            picker.setAccessibleName(f"Value of {field.name}")
+            picker.setFixedWidth(width)
+            picker.addItems(
+                [field.label(value) for value in field.values[:_MAX_CHOICES]]
+            )
+            picker.activated.connect(self._on_picked)
+            self._picker_row.addWidget(picker)
+            self.pickers.insert(0, picker)
+        self._picker_row.addStretch(1)
+        self._fields.setVisible(bool(fields))
+        heights = (self._strip.sizeHint(), QComboBox().sizeHint())
+        bar = self._fields.horizontalScrollBar().sizeHint().height()
+        self._fields.setFixedHeight(sum(size.height() for size in heights) + bar)
+        self._say("", None)
+
+    def show_key(self, key: TilingKey) -> None:
+        fresh, self._fresh = self._fresh, False
+        if fresh and self._asked:  # it is still the question for the new target
+            self._on_typed()
+        elif not self._typing:
+            self._asked = ""
+            self.entry.setText(str(key.value))
+            self._show(explain_key(self._session.keyset, key.value))
+
+    def _on_typed(self) -> None:
+        self._asked = self.entry.text().strip()
+        if not self._asked:
+            self._say("", None)
+            return
+        try:
+            found = explain_key(self._session.keyset, parse_key(self.entry.text()))
+        except InputError as error:
+            self._say(f"{error.message[:1].upper()}{error.message[1:]}.", "warning")
+            return
+        self._show(found)
+        if found.key:
+            self._typing = True  # the pasted line stays as it is
+            self._session.choose_key(found.key)
+            self._typing = False
+            self.found.emit(found.key)
+
+    def _on_picked(self) -> None:
+        if template := self._session.keyset.template:
+            pairs = zip(template.fields, self.pickers, strict=True)
+            values = [
+                field.values[max(picker.currentIndex(), 0)] for field, picker in pairs
+            ]
+            self._decode(template.encode(values))
+
+    def _decode(self, value: int) -> None:
+        self.entry.setText(str(value))
+        self._on_typed()
+
+    def _show(self, found: KeyExplanation) -> None:
+        self._strip.set_fields(found.fields)
+        for decoded, picker in zip(found.fields, self.pickers, strict=True):
+            picker.setPlaceholderText(decoded.label)
+            picker.setCurrentIndex(picker.findText(decoded.label))
+            if decoded.value is None:
+                self._fields.horizontalScrollBar().setValue(picker.x())
+        name = f"{found.value} ({found.value:#x})"
+        if found.key:
+            self._say(f"{name} is built, as {found.key.typing.label}.", "ok")
+            return
+        self._say(f"{name} is not built: {found.reason}.", "error")
+        if found.place:
+            show = functools.partial(self._session.open_place, found.place)
+            self._links.addWidget(button(f"Show {found.place}", show))
+        report = self._session.report
+        if report and report.keyset.files:
+            search = functools.partial(self._session.search_requested.emit, found.value)
+            tip = "Look for this key in the operator's other variants and SoCs"
+            self._links.addWidget(button("Search variants", search, tip=tip))
+        if found.nearest:
+            self._links.addWidget(label("Nearest built:", "muted"))
+        for near in found.nearest:
+            short, changes = near.difference, near.difference.split(", ")
+            if len(short) > _MAX_DIFFERENCE:  # the tooltip has all of it
+                one = f"other {short.partition(' = ')[0]}"
+                short = one if len(changes) == 1 else f"{len(changes)} fields differ"
+            choose = functools.partial(self._decode, near.key.value)
+            link = button(f"{near.key.value} ({short})", choose, tip=near.difference)
+            link.setMinimumWidth(60)
+            self._links.addWidget(link)
+        self._links.addStretch(1)
+
+    def _say(self, text: str, role: str | None) -> None:
+        self.verdict.setText(text)
+        self.verdict.setVisible(bool(text))
+        set_role(self.verdict, role)
+        _clear(self._links)
+
+
+def _clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()

@@ -1,0 +1,196 @@
+"""A code view with its captions and buttons, and the job that fills it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from opscope.base import OpscopeError, Task
+from opscope.pipeline import NO_LINE
+from opscope.ui.shell import Workbench
+from opscope.ui.views.pipeline._code_view import CodeView
+from opscope.ui.views.pipeline._document import CodeDocument, load_document
+from opscope.ui.widgets import ElidedLabel, button, column, label, row, tooltip
+
+
+@dataclass(frozen=True)
+class DiffSide:
+    """`read` is called in a job, since the text may be on disk."""
+
+    caption: str
+    read: Callable[[], str]
+
+
+class IrPage(QWidget):
+    """Signal: `loaded()` once the view shows what `show_sides` asked for."""
+
+    loaded = Signal()
+
+    def __init__(self, workbench: Workbench, name: str) -> None:
+        super().__init__()
+        self._workbench = workbench
+        self._changes: list[range] = []
+        self.view = CodeView(name)
+        self.view.empty_text = "Select a stage to see its IR."
+        self.left_caption, self.right_caption = ElidedLabel(), ElidedLabel()
+        self.summary = label(role="muted")
+        self.previous = button("", self._previous, "up", "Previous change (Alt+Up)")
+        self.next = button("", self._next, "down", "Next change (Alt+Down)")
+        self.stacked = QCheckBox("Stack")
+        self.stacked.setToolTip(tooltip("Put new lines under old ones, at full width"))
+        self.stacked.toggled.connect(self._on_layout)
+        self.fold = QCheckBox("Fold")
+        self.fold.setChecked(True)
+        self.fold.setToolTip(tooltip("Fold away the unchanged lines"))
+        self.fold.toggled.connect(self._on_layout)
+        for each in (self.previous, self.next):
+            each.setFlat(True)
+            each.setFixedWidth(26)
+        right = row(
+            self.right_caption,
+            self.summary,
+            self.stacked,
+            self.fold,
+            self.previous,
+            self.next,
+            spacing=4,
+        )
+        right.setStretch(0, 1)
+        bar = row(self.left_caption, right, spacing=12)
+        bar.setContentsMargins(6, 2, 2, 2)
+        bar.setStretch(0, 1)
+        bar.setStretch(1, 1)
+        self.setLayout(column(bar, self.view, spacing=0))
+        self.setFocusProxy(self.view)
+        self._show_controls()
+
+    def add_shortcuts(self, scope: QWidget) -> None:
+        """Step through the changes from anywhere in `scope`."""
+        for keys, slot in (("Alt+Up", self._previous), ("Alt+Down", self._next)):
+            shortcut = QShortcut(QKeySequence(keys), scope)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            shortcut.activated.connect(slot)
+
+    def clear(self, hint: str) -> None:
+        self._workbench.jobs.abandon(self)
+        self._show_nothing(hint)
+
+    def show_sides(
+        self,
+        left: DiffSide | None,
+        right: DiffSide,
+        function: str = "",
+        same: str = "no change",
+    ) -> None:
+        """`same` is said in place of a diff that would be empty."""
+
+        def work(task: Task) -> tuple[CodeDocument, str]:
+            before, after = left.read() if left else "", right.read()
+            document = load_document(before or None, after, function, task)
+            if left is None or document.diff:
+                return document, ""
+            return document, same if before else "the log lacks the IR before it"
+
+        self._workbench.jobs.start(
+            "Reading a stage",
+            work,
+            owner=self,
+            key="load",
+            on_done=lambda result: self._on_loaded(*result, left, right, function),
+            on_error=self._on_error,
+            quiet=True,
+        )
+
+    def go_to_match(self, pattern: re.Pattern[str]) -> None:
+        """The first match in a changed row, or else the first of all."""
+        document = self.view.document
+        changed = [row for change in self._changes for row in change]
+        for rows in (changed, range(len(document.rows[0]))):
+            for pane in reversed(range(len(document.listings))):
+                lines, numbers = document.listings[pane].lines, document.rows[pane]
+                for row_number in rows:
+                    number = numbers[row_number]
+                    if number != NO_LINE and (hit := pattern.search(lines[number])):
+                        self.view.go_to_line(pane, number, hit.start())
+                        return
+
+    def _on_loaded(
+        self,
+        document: CodeDocument,
+        note: str,
+        left: DiffSide | None,
+        right: DiffSide,
+        function: str,
+    ) -> None:
+        diff = document.diff
+        self._changes = diff.changes if diff else []
+        self.view.empty_text = (
+            f"This stage has no function @{function}."
+            if function
+            else "The log does not show the IR of this stage."
+        )
+        self.view.set_document(
+            document, self.fold.isChecked(), self.stacked.isChecked()
+        )
+        self.left_caption.setText(left.caption if left else "")
+        self.right_caption.setText(right.caption)
+        if diff:
+            note = "−{:,} +{:,}".format(*diff.counts())
+        self.summary.setText(note or f"{len(document.rows[0]):,} lines")
+        self._show_controls()
+        if diff:
+            self._go_to_change(self._changes[0], sideways=len(self._changes[0]) == 1)
+        self.loaded.emit()
+
+    def _on_error(self, error: OpscopeError) -> None:
+        self._show_nothing(str(error))
+
+    def _show_nothing(self, hint: str) -> None:
+        self._changes = []
+        self.view.empty_text = hint
+        self.view.set_document(CodeDocument.of_plain_text(""))
+        for text in (self.left_caption, self.right_caption, self.summary):
+            text.setText("")
+        self._show_controls()
+
+    def _show_controls(self) -> None:
+        for widget in (
+            self.left_caption,
+            self.previous,
+            self.next,
+            self.fold,
+            self.stacked,
+        ):
+            widget.setVisible(bool(self._changes))
+
+    def _on_layout(self) -> None:
+        view = self.view
+        current, lit = view.current_row, view.lit
+        view.set_document(
+            view.document, self.fold.isChecked(), self.stacked.isChecked()
+        )
+        view.light(lit)
+        if current is not None:
+            view.go_to_row(current)
+
+    def _next(self) -> None:
+        at = -1 if self.view.current_row is None else self.view.current_row
+        later = [change for change in self._changes if change.start > at]
+        for change in (later or self._changes)[:1]:
+            self._go_to_change(change)
+
+    def _previous(self) -> None:
+        at = self.view.current_row or 0
+        earlier = [change for change in self._changes if change.start < at]
+        for change in (earlier or self._changes)[-1:]:
+            self._go_to_change(change)
+
+    def _go_to_change(self, change: range, sideways: bool = True) -> None:
+        """In a long line, the words that changed may be far to the right."""
+        diff = self.view.document.diff
+        assert diff
+        starts = [side[0][0] for side in diff.marks(change.start) if side and sideways]
+        self.view.go_to_row(change.start, min(starts, default=0))

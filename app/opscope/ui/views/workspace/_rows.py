@@ -1,0 +1,72 @@
+"""How a case is listed, described and opened."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from opscope.check import CheckResult
+from opscope.project import SavedCase, case_to_table
+from opscope.tools.run_workspace import CaseResult
+from opscope.tools.triage import Triage
+from opscope.ui.shell import Workbench
+from opscope.ui.views.accuracy import show_files
+from opscope.ui.views.check import open_check, show_check
+from opscope.ui.views.triage import triage_view
+from opscope.ui.views.workspace._runner import CaseRow
+from opscope.ui.widgets import Column, Details, tooltip
+
+_ICONS = {"passed": "ok", "failed": "error", "error": "warning", "running": "run"}
+
+
+def _verdict(entry: CaseRow) -> str:
+    return entry.activity or (entry.last.verdict if entry.last else "not run")
+
+
+COLUMNS: tuple[Column[CaseRow], ...] = (
+    Column("Case", lambda entry: entry.case.name),
+    Column("Verdict", _verdict, icon=lambda entry: _ICONS.get(_verdict(entry), "dot")),
+    Column(
+        "Status",
+        lambda entry: entry.case.status,
+        help=tooltip("Your own word for it. It has no effect on the verdict."),
+    ),
+    Column("Finding", lambda e: e.last.message if e.last else "", stretch=True),
+    Column(
+        "Time",
+        lambda entry: entry.last.seconds if entry.last else None,
+        lambda entry: f"{entry.last.seconds:.1f} s" if entry.last else "",
+    ),
+)
+
+
+def details_of(
+    entry: CaseRow, folder: Path, links: Sequence[tuple[str, Callable[[], object]]]
+) -> Details:
+    table = case_to_table(entry.case, folder)
+    rows = [(k, v) for k, v in table.items() if k not in ("name", "status", "notes")]
+    return Details(
+        entry.case.name, rows, entry.last.message if entry.last else "", links
+    )
+
+
+def open_case(workbench: Workbench, case: SavedCase, result: CaseResult | None) -> None:
+    """In its own panel, which runs it unless there is a result to show."""
+    request, outcome = case.request, result.outcome if result else None
+    if isinstance(outcome, CheckResult):
+        show_check(workbench, outcome)
+    elif request.golden is None:
+        open_check(workbench, request)
+    elif isinstance(outcome, Triage):
+        triage_view(workbench).show_result(outcome)
+    elif request.is_folders:
+        view = triage_view(workbench)
+        view.form.set_request(request)
+        view.start()
+    else:
+        show_files(
+            workbench,
+            str(request.golden),
+            str(request.source),
+            title=case.name,
+            criteria=request.criteria,
+            options=request.read_options,
+        )
