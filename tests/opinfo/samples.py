@@ -4,8 +4,8 @@ from pathlib import Path
 
 from opscope.base import Task
 from opscope.opinfo._files import lint_text
-from opscope.opinfo._model import read_op
-from opscope.opinfo._syntax import IniDocument
+from opscope.opinfo.ini._ops import read_op
+from opscope.opinfo.ini._syntax import IniDocument
 
 CLEAN = """\
 [Blend]

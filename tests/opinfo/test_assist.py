@@ -1,7 +1,7 @@
 from tests.opinfo.samples import AICPU, CLEAN
 
-from opscope.opinfo._assist import complete, complete_option, explain_at
-from opscope.opinfo._syntax import IniDocument
+from opscope.opinfo.editing._assist import complete, complete_option, explain_at
+from opscope.opinfo.ini._syntax import IniDocument
 
 
 def offered(before, text=CLEAN):

@@ -3,7 +3,7 @@ from tests.opinfo.samples import AICPU, CLEAN, changed, section_of
 
 from opscope.base import InputError
 from opscope.opinfo import Tensor, read_ops, replay_mode, tensor_defines, view_build
-from opscope.opinfo._model import read_op, snake_case
+from opscope.opinfo.ini._ops import read_op, snake_case
 
 
 def binaries(text):

@@ -13,9 +13,9 @@ from tests.opinfo.samples import (
 )
 
 from opscope.base import InputError
-from opscope.opinfo import _edits as edits
-from opscope.opinfo._model import read_op
-from opscope.opinfo._syntax import IniDocument
+from opscope.opinfo.ini import _edits as edits
+from opscope.opinfo.ini._ops import read_op
+from opscope.opinfo.ini._syntax import IniDocument
 
 
 def edited(text, operation, *args):

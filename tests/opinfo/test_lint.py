@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from tests.opinfo.samples import AICPU, CLEAN, applied, changed, meaning, problems_of
 
 from opscope.opinfo import read_ops, view_build
-from opscope.opinfo._schema import RESERVED_NAMES
-from opscope.opinfo._syntax import IniDocument
+from opscope.opinfo.ini._schema import RESERVED_NAMES
+from opscope.opinfo.ini._syntax import IniDocument
 
 X_NAME, X_DTYPE = "input0.name=x\n", "input0.dtype=float16,float32\n"
 X_PORT, MASK_PORT = (

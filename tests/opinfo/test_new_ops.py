@@ -7,8 +7,12 @@ from hypothesis import strategies as st
 from tests.opinfo.samples import problems_of, section_of, variant_label
 
 from opscope.base import InputError
-from opscope.opinfo._model import read_op
-from opscope.opinfo._new_ops import TEMPLATES, op_from_template, ops_from_msopgen
+from opscope.opinfo.editing._new_ops import (
+    TEMPLATES,
+    op_from_template,
+    ops_from_msopgen,
+)
+from opscope.opinfo.ini._ops import read_op
 
 
 def imported(folder, data):

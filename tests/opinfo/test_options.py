@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from tests.opinfo.samples import applied
 
 from opscope.opinfo import compile_options
-from opscope.opinfo._options import OPTIONS_FILE, lint_options
+from opscope.opinfo._compile_options import OPTIONS_FILE, lint_options
 from opscope.socs import find_soc
 
 

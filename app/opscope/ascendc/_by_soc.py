@@ -5,10 +5,10 @@ import dataclasses
 from dataclasses import dataclass
 from typing import ClassVar
 
-from opscope.ascendc._inspect import read_keys
-from opscope.ascendc._kernel import KernelSource
+from opscope.ascendc._kernel_source import KernelSource
 from opscope.ascendc._kernel_types import effective_type
-from opscope.ascendc._model import KeySet
+from opscope.ascendc._report import read_keys
+from opscope.ascendc.keys import KeySet
 from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.cpp import SourceCache
 from opscope.socs import SHORT_SOCS, Soc

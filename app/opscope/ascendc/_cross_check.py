@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from opscope.ascendc._inspect import KernelReport, read_keys
-from opscope.ascendc._kernel import KernelSource
-from opscope.ascendc._model import KeySet
-from opscope.ascendc._plan import BuildPlan, PlanOptions
-from opscope.ascendc._plan_outputs import expected_json
-from opscope.ascendc._product import Product, find_products, read_product
-from opscope.ascendc._tiling import TilingStructs, tiling_structs
+from opscope.ascendc._kernel_source import KernelSource
+from opscope.ascendc._report import KernelReport, read_keys
+from opscope.ascendc.build import (
+    BuildPlan,
+    PlanOptions,
+    Product,
+    expected_json,
+    find_products,
+    read_product,
+)
+from opscope.ascendc.keys import KeySet
+from opscope.ascendc.tiling import TilingStructs, tiling_structs
 from opscope.base import InputError, Problem, Settings, Severity, Task
 from opscope.cpp import SourceCache
 

@@ -4,8 +4,8 @@ import contextlib
 from dataclasses import dataclass
 
 from opscope.ascendc._cross_check import CheckedProduct, check_products
-from opscope.ascendc._inspect import inspect_kernel
-from opscope.ascendc._tiling import TilingStructs, tiling_structs
+from opscope.ascendc._report import inspect_kernel
+from opscope.ascendc.tiling import TilingStructs, tiling_structs
 from opscope.base import InputError, Settings, Task
 from opscope.case import Case
 

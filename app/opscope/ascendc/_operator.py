@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opscope.ascendc._includes import KERNEL_FOLDER, operator_folder
 from opscope.base import InputError, OpscopeError, read_text
-from opscope.cpp import read_source
+from opscope.cpp import KERNEL_FOLDER, operator_folder, read_source
 from opscope.opinfo import Op, Tensor, declares_ops, read_ops
 from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc, find_soc
 

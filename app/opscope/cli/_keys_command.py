@@ -110,7 +110,7 @@ def command(
         parts = list(inspection.parts())
     problems = list(dict.fromkeys(inspection.problems))
     parts.append(
-        sections.Section(
+        sections.ReportPart(
             {"problems": [problem_json(problem) for problem in problems]},
             [problem_line(problem) for problem in problems],
         )
@@ -144,7 +144,7 @@ class _Inspection:
             raise InputError(message, self._report.path)
         return self._report.kernel
 
-    def parts(self) -> Iterator[sections.Section]:
+    def parts(self) -> Iterator[sections.ReportPart]:
         asked, report, key = self._asked, self._report, self._key
         job: dict[str, Any] = {"settings": self._settings, "task": self._task}
         yield sections.summary(report)
@@ -160,7 +160,7 @@ class _Inspection:
         if asked.build:
             outcome = ascendc.run_build(self._source, report.keyset.files, **job)
             self.problems += outcome.problems
-            yield sections.Section({"built": outcome.ok}, [outcome.summary])
+            yield sections.ReportPart({"built": outcome.ok}, [outcome.summary])
         if asked.products or asked.build or report.product:
             checked = ascendc.check_products(report, **job)
             self.problems += (p for product in checked for p in product.problems)
@@ -175,7 +175,7 @@ class _Inspection:
             self.problems += options.problems
             yield sections.super_kernel(options)
 
-    def _parts_with_structs(self) -> Iterator[sections.Section]:
+    def _parts_with_structs(self) -> Iterator[sections.ReportPart]:
         asked, keyset = self._asked, self._report.keyset
         structs = ascendc.tiling_structs(self._source, asked.struct, task=self._task)
         if asked.structs:
@@ -193,7 +193,7 @@ class _Inspection:
                 yield sections.plan(plan, structs, self._key)
             if path := asked.compile_commands:
                 count = ascendc.write_compile_commands(plan, path, task=self._task)
-                yield sections.Section({}, [f"Wrote {count:,} commands to {path}"])
+                yield sections.ReportPart({}, [f"Wrote {count:,} commands to {path}"])
 
 
 def _field_values(text: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from opscope.ascendc import KeySet, TilingKey
 _MAX_LINES = 200
 
 
-class Section(NamedTuple):
+class ReportPart(NamedTuple):
     fields: dict[str, Any]
     lines: list[str]
 
@@ -27,7 +27,7 @@ def _table(rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
 
 
-def summary(report: ascendc.KernelReport) -> Section:
+def summary(report: ascendc.KernelReport) -> ReportPart:
     keyset, kernel = report.keyset, report.kernel
     variant = kernel.variant.label if kernel and kernel.variant else None
     count = f"{len(keyset.keys):,} key{'s' * (len(keyset.keys) != 1)}"
@@ -64,7 +64,7 @@ def summary(report: ascendc.KernelReport) -> Section:
         "unresolved_includes": missing,
         "undefined_names": undefined,
     }
-    return Section(fields, lines)
+    return ReportPart(fields, lines)
 
 
 def _key_json(keyset: KeySet, key: TilingKey) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _key_json(keyset: KeySet, key: TilingKey) -> dict[str, Any]:
     return fields
 
 
-def keys(keyset: KeySet, *, brief: bool) -> Section:
+def keys(keyset: KeySet, *, brief: bool) -> ReportPart:
     shown = () if brief else keyset.keys[:_MAX_LINES]
     header = (
         "Key",
@@ -117,10 +117,10 @@ def keys(keyset: KeySet, *, brief: bool) -> Section:
     estimates = (key.typing for key in shown if not key.typing.declared)
     if estimate := next(estimates, None):
         lines.append(f"Estimated from: {'; '.join(estimate.evidence)}")
-    return Section({"keys": [_key_json(keyset, key) for key in keyset.keys]}, lines)
+    return ReportPart({"keys": [_key_json(keyset, key) for key in keyset.keys]}, lines)
 
 
-def explanation(found: ascendc.KeyExplanation) -> Section:
+def explanation(found: ascendc.KeyExplanation) -> ReportPart:
     key = found.key
     place = f" ({found.place})" if found.place else ""
     verdict = (
@@ -138,29 +138,33 @@ def explanation(found: ascendc.KeyExplanation) -> Section:
         "reason": found.reason or None,
         "nearest": [str(near.key.value) for near in found.nearest],
     }
-    return Section({"decoded": fields}, lines)
+    return ReportPart({"decoded": fields}, lines)
 
 
-def search(found: ascendc.KernelSource | None) -> Section:
+def search(found: ascendc.KernelSource | None) -> ReportPart:
     if not found:
-        return Section({"built_in": None}, ["No variant or SoC builds it"])
+        return ReportPart({"built_in": None}, ["No variant or SoC builds it"])
     number = found.case.build_options.variant
     variant = f", variant {number} ({found.variant.label})" if found.variant else ""
     fields = {"soc": found.soc.name, "variant": number}
-    return Section({"built_in": fields}, [f"It is built on {found.soc.name}{variant}"])
+    return ReportPart(
+        {"built_in": fields}, [f"It is built on {found.soc.name}{variant}"]
+    )
 
 
-def super_kernel(checked: ascendc.SuperKernelCheck) -> Section:
+def super_kernel(checked: ascendc.SuperKernelCheck) -> ReportPart:
     lines = [f"{name} = {value}" for name, value in checked.options.items()]
     lines += (
         f"{m.option}: {m.pattern} matches {', '.join(m.matches[:8]) or 'nothing here'}"
         for m in checked.dcci
     )
     dcci = [dataclasses.asdict(match) for match in checked.dcci]
-    return Section({"super_kernel": {"options": checked.options, "dcci": dcci}}, lines)
+    return ReportPart(
+        {"super_kernel": {"options": checked.options, "dcci": dcci}}, lines
+    )
 
 
-def structs(found: ascendc.TilingStructs) -> Section:
+def structs(found: ascendc.TilingStructs) -> ReportPart:
     described: list[dict[str, Any]] = []
     lines = []
     for name, layout in found.layouts.items():
@@ -185,22 +189,22 @@ def structs(found: ascendc.TilingStructs) -> Section:
         lines += (
             f"  {row}" for row in _table([header, *(list(m.values()) for m in members)])
         )
-    return Section({"structs": described}, lines or ["No tiling struct was found"])
+    return ReportPart({"structs": described}, lines or ["No tiling struct was found"])
 
 
-def tiling_data(layout: ascendc.StructLayout, data: ascendc.TilingData) -> Section:
+def tiling_data(layout: ascendc.StructLayout, data: ascendc.TilingData) -> ReportPart:
     values = {value.name: value.value for value in data.values}
     lines = [
         f"Tiling data as {layout.name}",
         *(f"  {n} = {v}" for n, v in values.items()),
     ]
     fields = {"struct": layout.name, "values": values, "note": data.note or None}
-    return Section(
+    return ReportPart(
         {"tiling_data": fields}, lines + [f"Note: {data.note}"] * bool(data.note)
     )
 
 
-def socs(table: ascendc.SocTable) -> Section:
+def socs(table: ascendc.SocTable) -> ReportPart:
     rows = [(key, *types) for key, types in table.rows[:_MAX_LINES]]
     lines = _table([("Key", *table.socs), *rows])
     lines += (f"{soc} rejects it: {why}" for soc, why in table.errors.items())
@@ -215,10 +219,10 @@ def socs(table: ascendc.SocTable) -> Section:
         }
         for index, soc in enumerate(table.socs)
     }
-    return Section({"socs": fields}, lines)
+    return ReportPart({"socs": fields}, lines)
 
 
-def products(checked: Sequence[ascendc.CheckedProduct]) -> Section:
+def products(checked: Sequence[ascendc.CheckedProduct]) -> ReportPart:
     described, lines = [], []
     for item in checked:
         built = item.product.object if item.product else None
@@ -242,12 +246,12 @@ def products(checked: Sequence[ascendc.CheckedProduct]) -> Section:
             lines.append(f"  {entry.symbol}: {entry.code_bytes:,} bytes{records}")
             if entry.arguments:
                 lines.append(f"    ({', '.join(a.role for a in entry.arguments)})")
-    return Section({"products": described}, lines or ["No built product was found"])
+    return ReportPart({"products": described}, lines or ["No built product was found"])
 
 
 def plan(
     build: ascendc.BuildPlan, found: ascendc.TilingStructs, only: int | None
-) -> Section:
+) -> ReportPart:
     steps = list(build.steps())
     links = build.link_commands([step.output for step in steps])
     if only is not None and (key := build.keyset.find(only)):
@@ -266,4 +270,4 @@ def plan(
         "link": links,
         "expected_json": expected,
     }
-    return Section({"plan": fields}, lines)
+    return ReportPart({"plan": fields}, lines)

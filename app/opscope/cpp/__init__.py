@@ -1,14 +1,44 @@
-"""The C++ front end."""
+"""The C++ front end: preprocessing, constant expressions, outline and syntax tree."""
 
+from opscope.cpp._expressions import (
+    Evaluate,
+    ExpressionError,
+    compile_expression,
+    constant_value,
+)
+from opscope.cpp._headers import KERNEL_FOLDER, HeaderSearch, operator_folder
+from opscope.cpp._macros import ExpandedLine, Macros
+from opscope.cpp._outline import Declaration, Outline, Scope
+from opscope.cpp._preprocessor import (
+    MissingInclude,
+    Preprocessor,
+    TranslationUnit,
+    UndefinedName,
+)
 from opscope.cpp._source import (
     IDENTIFIER,
-    LITERAL,
     SPLICE,
-    Block,
+    CodeBlock,
     Directive,
     SourceCache,
     SourceLine,
     count_lines,
-    open_parentheses,
     read_source,
+)
+from opscope.cpp._syntax_tree import (
+    Unevaluated,
+    base_name,
+    brief,
+    child,
+    declared_name,
+    descendants,
+    parameters,
+    text,
+)
+from opscope.cpp._templates import (
+    UNKNOWN,
+    TemplateArguments,
+    parameters_of,
+    split_list,
+    substitute,
 )

@@ -45,7 +45,7 @@ class Directive:
 
 
 @dataclass(frozen=True)
-class Block:
+class CodeBlock:
     text: str
     place: SourceLine
 
@@ -91,7 +91,7 @@ def read_source(path: Path) -> str:
     return text
 
 
-def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
+def split_source(text: str, path: Path) -> tuple[Directive | CodeBlock, ...]:
     def blank(match: re.Match[str]) -> str:
         found = match.group()
         comment = found[0] == "/"
@@ -106,19 +106,19 @@ def split_source(text: str, path: Path) -> tuple[Directive | Block, ...]:
     text = text.replace(SPLICE, " ").replace("\xa0", " ")
     code = _SPLIT_WORD.sub(r"\2\1", _COMMENTS.sub(blank, text))
     code = re.sub(r"\\[ \t]*\n", SPLICE, code)
-    parts: list[Directive | Block] = []
+    parts: list[Directive | CodeBlock] = []
     line, start = 1, 0
     for match in _DIRECTIVE.finditer(code):
         before = code[start : match.start()]
         if before.strip():
-            parts.append(Block(before, SourceLine(path, line)))
+            parts.append(CodeBlock(before, SourceLine(path, line)))
         line += count_lines(before)
         own = line + code.count(SPLICE, match.start(), match.start(1))
         parts.append(Directive(match[1], match[2].strip(" \t"), SourceLine(path, own)))
         line += match.group().count(SPLICE)
         start = match.end()
     if code[start:].strip():
-        parts.append(Block(code[start:], SourceLine(path, line)))
+        parts.append(CodeBlock(code[start:], SourceLine(path, line)))
     return tuple(parts)
 
 
@@ -130,10 +130,10 @@ class SourceCache:
 
     def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
         self._unsaved = unsaved or {}
-        self._parts: dict[Path, tuple[Directive | Block, ...]] = {}
+        self._parts: dict[Path, tuple[Directive | CodeBlock, ...]] = {}
         self._lines: dict[Path, list[str]] = {}
 
-    def parts(self, path: Path) -> tuple[Directive | Block, ...]:
+    def parts(self, path: Path) -> tuple[Directive | CodeBlock, ...]:
         if path not in self._parts:
             self._parts[path] = split_source(self._text(path), path)
         return self._parts[path]

@@ -1,9 +1,12 @@
 """Op descriptions: the op .ini, the OpDef that generates it, and compile options."""
 
-from opscope.opinfo._assist import complete, complete_option, explain_at, explain_option
-from opscope.opinfo._build import BuildView, replay_mode, view_build
-from opscope.opinfo._edits import append_ops, remove_op
-from opscope.opinfo._export import ops_info_json, require_exportable
+from opscope.opinfo._build_view import BuildView, replay_mode, view_build
+from opscope.opinfo._compile_options import (
+    CustomOption,
+    compile_options,
+    effective_options,
+    find_options_file,
+)
 from opscope.opinfo._files import (
     OpFile,
     declares_ops,
@@ -15,23 +18,36 @@ from opscope.opinfo._files import (
     read_ops,
 )
 from opscope.opinfo._generated import GeneratedInis
-from opscope.opinfo._model import Op, Port, Tensor, read_op, tensor_defines
-from opscope.opinfo._new_ops import TEMPLATES, op_from_template, ops_from_msopgen
-from opscope.opinfo._options import (
-    CustomOption,
-    compile_options,
-    effective_options,
-    find_options_file,
-)
-from opscope.opinfo._project import is_generated, socs_of
-from opscope.opinfo._sheets import (
+from opscope.opinfo.editing import (
+    TEMPLATES,
     Cell,
     Change,
     Sheet,
     SheetCommand,
     attributes_sheet,
+    complete,
+    complete_option,
+    explain_at,
+    explain_option,
     flags_sheet,
+    op_from_template,
+    ops_from_msopgen,
     ports_sheet,
     variants_sheet,
 )
-from opscope.opinfo._syntax import BOM, IniDocument, IniSection
+from opscope.opinfo.ini import (
+    BOM,
+    IniDocument,
+    IniSection,
+    Op,
+    Port,
+    Tensor,
+    append_ops,
+    is_generated,
+    ops_info_json,
+    read_op,
+    remove_op,
+    require_exportable,
+    socs_of,
+    tensor_defines,
+)

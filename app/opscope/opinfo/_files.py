@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opscope.base import InputError, Problem, Task, read_text
-from opscope.opinfo._export import ops_info_json
+from opscope.opinfo._compile_options import OPTIONS_FILE, lint_options
 from opscope.opinfo._generated import GeneratedInis
-from opscope.opinfo._lint import lint
-from opscope.opinfo._model import Op, read_op
-from opscope.opinfo._options import OPTIONS_FILE, lint_options
-from opscope.opinfo._project import socs_of
-from opscope.opinfo._syntax import IniDocument, IniSection
+from opscope.opinfo.ini import (
+    IniDocument,
+    IniSection,
+    Op,
+    ops_info_json,
+    read_op,
+    socs_of,
+)
+from opscope.opinfo.lint import lint
 from opscope.socs import Soc, find_soc
 
 MAX_INI_BYTES = 16 << 20
@@ -84,7 +88,7 @@ def lint_text(text: str, path: Path, *, task: Task) -> tuple[Problem, ...]:
 
 
 def generate_ini(text: str, path: Path, *, task: Task) -> GeneratedInis:
-    from opscope.opinfo._opdef import generate  # the C++ tools are slow to import
+    from opscope.opinfo.opdef import generate  # the C++ tools are slow to import
 
     return generate(text, path, task=task)
 

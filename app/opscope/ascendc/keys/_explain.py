@@ -1,0 +1,182 @@
+"""What a key from a log means; and if it is not built, why not, and what is near."""
+
+import heapq
+import operator
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from opscope.ascendc.keys._key_set import KeySet, TilingKey
+from opscope.ascendc.keys._template import KEY_BITS, Template, TemplateField
+from opscope.base import InputError
+from opscope.cpp import SourceLine
+
+_NEAREST = 3
+_MAX_TEXT = 20_000
+_NUMBER = r"(0[xX][0-9a-fA-F]{1,40}|[0-9]{1,40})(?:[uUlL]{1,3})?(?![0-9A-Za-z]|\.\d)"
+# A key from 2^63 up, printed as a signed number.
+_NEGATIVE = re.compile(r"(?<!\w)-([0-9]{16,19})(?![0-9])")
+# In order of trust. Logs say "tilingKey: 5", "tiling key is [5]" and much else.
+_PATTERNS = (
+    rf"^\s*{_NUMBER}[\s,;]*$",
+    rf"tiling[\s_-]?key_?(?:\W{{1,4}}(?:is|value|var)\b)?[^\w-]{{0,6}}{_NUMBER}",
+    rf"\w_{_NUMBER}(?=_mix_ai[cv]\b|_tilingkey\b)",
+    rf"[A-Za-z]\w*_(?:[0-9a-f]{{32}}|performance|precision)\w*?_{_NUMBER}(?!_)",
+    rf"\bkey(?:\s+is)?[^\w-]{{1,4}}{_NUMBER}",
+    rf"^\s*[A-Za-z]\w*_{_NUMBER}\s*$",
+)
+
+
+@dataclass(frozen=True)
+class FieldValue:
+    """`value` is None where the key's bits stand for no declared value."""
+
+    field: TemplateField
+    code: int
+    value: int | None
+
+    @property
+    def label(self) -> str:
+        return "invalid" if self.value is None else self.field.label(self.value)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    key: TilingKey
+    difference: str
+
+
+@dataclass(frozen=True)
+class KeyExplanation:
+    value: int
+    key: TilingKey | None
+    fields: tuple[FieldValue, ...]
+    reason: str = ""  # why it is not built
+    place: SourceLine | None = None
+    nearest: tuple[Neighbour, ...] = ()
+
+
+def parse_key(text: str) -> int:
+    """From a decimal or hex number, a kernel's symbol, or a log line with either."""
+    text = text[:_MAX_TEXT]
+    if re.fullmatch(r"\s*[0-9]{1,3}([,_'][0-9]{3})+\s*", text):
+        text = re.sub("[,_']", "", text)
+    text = _NEGATIVE.sub(lambda number: str((1 << KEY_BITS) - int(number[1])), text)
+    for pattern in _PATTERNS:
+        found = re.findall(pattern, text, re.IGNORECASE)
+        values = sorted({int(n, 16 if n[:2].lower() == "0x" else 10) for n in found})
+        if len(values) > 1:
+            listed = ", ".join(map(str, values[:5]))
+            raise InputError(f"this text names several keys ({listed}); give one")
+        if values and values[0] >> KEY_BITS:
+            raise InputError(f"{found[0]} does not fit in a key's {KEY_BITS} bits")
+        if values:
+            return values[0]
+    raise InputError(
+        f"no tiling key in {text.strip()[:60]!r}: give a decimal or 0x number, or a "
+        "log line that labels one as the tiling key"
+    )
+
+
+def encode_key(keyset: KeySet, chosen: Mapping[str, str]) -> int:
+    """The key of a value for each template field, given as a number or by its name."""
+    if not (template := keyset.template):
+        raise InputError("this kernel has no template keys, so they have no fields")
+    names = [field.name for field in template.fields]
+    if set(chosen) != set(names):
+        raise InputError(f"give one value for each of {', '.join(names)}")
+    values = []
+    for field in template.fields:
+        text = chosen[field.name].removeprefix("C_")
+        matches = (v for v in field.values if text in (str(v), field.label(v)))
+        if (value := next(matches, None)) is None:
+            known = ", ".join(map(field.label, field.values[:20]))
+            raise InputError(
+                f"{field.name} cannot be {text}; it is declared with {known}"
+            )
+        values.append(value)
+    return template.encode(values)
+
+
+def decode_fields(keyset: KeySet, value: int) -> tuple[FieldValue, ...]:
+    fields = keyset.template.fields if keyset.template else ()
+    if (key := keyset.find(value)) and key.values:
+        pairs = zip(fields, key.values, strict=True)
+        return tuple(FieldValue(field, field.codes[v], v) for field, v in pairs)
+    return tuple(FieldValue(f, f.code_in(value), f.value_in(value)) for f in fields)
+
+
+def explain_key(keyset: KeySet, value: int) -> KeyExplanation:
+    key, template = keyset.find(value), keyset.template
+    fields = decode_fields(keyset, value)
+    if key:
+        return KeyExplanation(value, key, fields, place=key.place)
+    reason, place = "no TILING_KEY_IS names it for this SoC and variant", None
+    if template:
+        reason, place = _why_not_selected(keyset, template, value, fields)
+    elif not keyset.files and not keyset.entries:
+        reason = "it has no entry in these files"
+    reason, place = keyset.absent.get(value, (reason, place))
+    nearest = (
+        _nearest_by_fields(keyset, fields) if template else _nearest(keyset, value)
+    )
+    return KeyExplanation(value, None, fields, reason, place, nearest)
+
+
+def _why_not_selected(
+    keyset: KeySet, template: Template, value: int, fields: tuple[FieldValue, ...]
+) -> tuple[str, SourceLine | None]:
+    if value >> template.bits:
+        used = value.bit_length()
+        return f"it has {used} bits, but the template declares {template.bits}", None
+    for decoded in fields:
+        if decoded.value is None:
+            field = decoded.field
+            what = "index" if field.kind == "UINT" else "value"
+            reason = f"{field.name} holds {what} {decoded.code}, which is not declared"
+            return reason, field.place
+    unmet = [
+        [
+            f
+            for f, values in zip(fields, group.values, strict=True)
+            if f.value not in values
+        ]
+        for group in template.selections
+    ]
+    index = min(range(len(unmet)), key=lambda i: len(unmet[i]))
+    group = template.selections[index]
+    if not unmet[index]:
+        why = keyset.dropped_selections.get(index, "CANN rejects the template")
+        return f"a group selects it, but {why}", group.place
+    lacking = " and ".join(f"{f.field.name} = {f.label}" for f in unmet[index])
+    return (
+        f"no group selects these values; the closest one lacks {lacking}",
+        group.place,
+    )
+
+
+def _nearest_by_fields(
+    keyset: KeySet, fields: tuple[FieldValue, ...]
+) -> tuple[Neighbour, ...]:
+    wanted = [decoded.value for decoded in fields]
+
+    def distance(key: TilingKey) -> int:
+        return sum(map(operator.ne, key.values, wanted))
+
+    def difference(key: TilingKey) -> str:
+        changes = [
+            f"{decoded.field.name} = {decoded.field.label(value)}"
+            for decoded, value in zip(fields, key.values, strict=False)
+            if value != decoded.value
+        ]
+        return ", ".join(changes) or "without the higher bits"
+
+    keys = heapq.nsmallest(_NEAREST, keyset.keys, key=distance)
+    return tuple(Neighbour(key, difference(key)) for key in keys)
+
+
+def _nearest(keyset: KeySet, value: int) -> tuple[Neighbour, ...]:
+    index = keyset.position(value)
+    around = keyset.keys[max(index - _NEAREST, 0) : index + _NEAREST]
+    keys = sorted(around, key=lambda key: abs(key.value - value))[:_NEAREST]
+    return tuple(Neighbour(key, f"{key.value - value:+}") for key in keys)

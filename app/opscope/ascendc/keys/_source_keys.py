@@ -1,0 +1,219 @@
+"""The keys of a kernel's source or ``.i`` file, with what preprocessing noticed."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+
+from opscope.ascendc._kernel_source import KernelSource, preprocess
+from opscope.ascendc._kernel_types import (
+    AIC_ONLY,
+    AIV_ONLY,
+    KERNEL_TYPES,
+    TYPE_BY_NAME,
+    KernelType,
+)
+from opscope.ascendc.keys._discovery import Target, discover_keys
+from opscope.ascendc.keys._key_fixes import with_fixes
+from opscope.ascendc.keys._key_set import Absence, KeySet
+from opscope.ascendc.keys._markers import EntryFunction, Markers, read_markers
+from opscope.base import InputError, Problem, Task
+from opscope.cpp import (
+    SPLICE,
+    CodeBlock,
+    ExpandedLine,
+    Outline,
+    SourceCache,
+    TranslationUnit,
+    UndefinedName,
+    constant_value,
+    count_lines,
+)
+
+_VARIANT_MACRO = re.compile(r"(ORIG_DTYPE|DTYPE|FORMAT)_\w+")
+_COMPILER_MACRO = re.compile(r"__DAV_\w+|g_tilingKey")
+_MENTION = re.compile(r"\bTILING_KEY_IS\s*\(([^()]{1,80})\)")
+_COMPARISON = re.compile(r"\bTILING_KEY_VAR\s*==\s*(\w+)")
+_LAUNCH = re.compile(r"\w\s*(<[^<>;]*>\s*)?<<<[^;]{1,400}>>>")
+
+
+def source_keys(
+    kernel: KernelSource,
+    cache: SourceCache,
+    task: Task,
+    lines: Sequence[ExpandedLine] | None = None,
+) -> KeySet:
+    """`lines` are the real compiler's, where it has been run."""
+    units = preprocess(kernel, cache, task)
+    if lines is None:
+        lines = [line for unit in units for line in unit.lines]
+    markers = read_markers(lines)
+    code = [block for unit in units for block in unit.active]
+    keyset = keys_from_markers(kernel, markers, code, Outline(units[0]), task)
+    undefined = {
+        name: found
+        for unit in reversed(units)
+        for name, found in unit.undefined.items()
+        if not _COMPILER_MACRO.fullmatch(name)
+    }
+    missing = {name: found for unit in units for name, found in unit.missing.items()}
+    problems = list(with_fixes(keyset, units[0].macros, cache))
+    problems += (problem for unit in units for problem in unit.problems)
+    problems += _undefined_problems(kernel, list(undefined.values()))
+    announced = bool(markers.keys or markers.selection)
+    problems += (
+        found.place.problem(
+            "note" if announced else "warning",
+            "missing-include",
+            f"{name} was not found; if it declares keys, add its include folder",
+        )
+        for name, found in missing.items()
+        if not found.toolkit
+    )
+    problems += _entry_problems(kernel, markers, units)
+    return dataclasses.replace(
+        keyset,
+        problems=tuple(dict.fromkeys(problems)),
+        absent={**dict(_unbuilt_mentions(units[0])), **keyset.absent},
+        missing_includes=tuple(missing.values()),
+        undefined_names=tuple(undefined.values()),
+        files=tuple(dict.fromkeys(file for unit in units for file in unit.files)),
+    )
+
+
+def keys_from_markers(
+    kernel: KernelSource,
+    markers: Markers,
+    code: Sequence[CodeBlock],
+    declarations: Outline | None,
+    task: Task,
+) -> KeySet:
+    launched = any("<<<" in b.text and _LAUNCH.search(b.text) for b in code)
+    launched |= kernel.entry.suffix == ".asc"
+    tiled = markers.keys or markers.selection or markers.structs or kernel.operator
+    if launched and not (tiled or any("GET_TILING_DATA" in b.names for b in code)):
+        return KeySet(entries=_typed_entries(markers), direct_launch=True)
+    tensors = kernel.variant.tensors if kernel.variant else None
+    target = Target(kernel.soc, tensors, kernel.deterministic)
+    evaluate = declarations.evaluate if declarations else constant_value
+    keyset = discover_keys(markers, target, code, evaluate, task)
+    if launched:
+        entries = _typed_entries(markers)
+        keyset = dataclasses.replace(keyset, entries=entries, direct_launch=True)
+    return dataclasses.replace(keyset, problems=tuple(dict.fromkeys(keyset.problems)))
+
+
+def _typed_entries(markers: Markers) -> tuple[EntryFunction, ...]:
+    macros = {
+        m.entry: TYPE_BY_NAME.get(m.name) for m in markers.types if m.key == "default"
+    }
+    return tuple(
+        dataclasses.replace(entry, kind=macros.get(name) or _qualified_type(entry))
+        for name, entry in markers.entries.items()
+    )
+
+
+def _qualified_type(entry: EntryFunction) -> KernelType | None:
+    if mix := re.search(r"__mix__\s*\(\s*(\d)\s*,\s*(\d)\s*\)", entry.qualifiers):
+        kinds = (k for k in KERNEL_TYPES if k.split and k.mixed and not k.internal)
+        return next((k for k in kinds if k.ratio == f"{mix[1]}:{mix[2]}"), None)
+    if "__cube__" in entry.qualifiers:
+        return AIC_ONLY
+    return AIV_ONLY if "__vector__" in entry.qualifiers else None
+
+
+def _undefined_problems(
+    kernel: KernelSource, names: list[UndefinedName]
+) -> Iterator[Problem]:
+    for found in names:
+        if found.name.startswith("ASC_DEVKIT_"):
+            continue  # CANN's version, by which sources choose among its headers
+        of_variant = _VARIANT_MACRO.fullmatch(found.name)
+        if found.read_as_zero:
+            zero = {
+                "ORIG_DTYPE": ", which is DT_FLOAT",
+                "FORMAT": ", which is FORMAT_NCHW",
+            }
+            meaning = zero.get(of_variant[1], "") if of_variant else ""
+            message = f"{found.name} is not defined, so this #if takes it as 0{meaning}"
+        elif of_variant and not kernel.variant:
+            message = (
+                f"{found.name} is not defined, but the build defines it for each port"
+            )
+        else:
+            continue
+        if of_variant and not kernel.variant:
+            message += "; choose a variant or define it"
+        yield found.place.problem(
+            "warning" if of_variant else "note", "undefined-name", message
+        )
+
+
+def _entry_problems(
+    kernel: KernelSource, markers: Markers, units: list[TranslationUnit]
+) -> Iterator[Problem]:
+    entry = kernel.entry
+    if not markers.entries:
+        hidden = [
+            directive
+            for block, directive in units[0].skipped
+            if "__global__" in block.names
+        ]
+        if hidden:
+            message = (
+                f"no entry function is left for {kernel.soc.name} and these defines"
+            )
+            yield hidden[0].place.problem("error", "no-entry", message)
+        elif (
+            markers.keys
+            or markers.declaration
+            or markers.selection
+            or any(not found.toolkit for found in units[0].missing.values())
+        ):
+            message = (
+                "no __global__ function was found; is this the kernel's entry file?"
+            )
+            yield Problem("warning", message, entry, 1, rule="no-entry")
+        else:
+            raise InputError(
+                "not an Ascend C kernel: it has no __global__ function", entry
+            )
+    elif kernel.operator and (op := kernel.operator.op):
+        name = op.kernel_function
+        if name not in markers.entries and not any(
+            name in b.names for b in units[0].active
+        ):
+            found = next(iter(markers.entries.values()))
+            # A description that was merely found nearby may be another kernel's.
+            certain = kernel.case.build_options.op_file and entry.stem == op.kernel_file
+            yield found.place.problem(
+                "error" if certain else "warning",
+                "entry-name",
+                f"{op.name} names the entry function {name}, but this is {found.name}",
+            )
+
+
+def _unbuilt_mentions(unit: TranslationUnit) -> Iterator[tuple[int, Absence]]:
+    def value_of(text: str, absence: Absence) -> Iterator[tuple[int, Absence]]:
+        assert absence.place
+        try:
+            value = constant_value(unit.macros.expand_text(text, absence.place))
+        except InputError:
+            return
+        if value is not None:
+            yield value, absence
+
+    reason = "only an #if compares with it; a bare TILING_KEY_IS would announce it"
+    for directive in unit.conditions:
+        for match in _COMPARISON.finditer(directive.text):
+            yield from value_of(match[1], Absence(reason, directive.place))
+    for block, directive in unit.skipped:
+        condition = " ".join(
+            f"#{directive.name} {directive.text}".replace(SPLICE, " ").split()
+        )
+        reason = f"it is under `{condition[:160]}`, which this SoC and variant skip"
+        number, start = block.place.line, 0
+        for match in _MENTION.finditer(block.text):
+            number += count_lines(block.text[start : (start := match.start())])
+            yield from value_of(
+                match[1], Absence(reason, block.place._replace(line=number))
+            )

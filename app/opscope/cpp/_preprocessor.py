@@ -1,0 +1,317 @@
+"""Follows the directives of a source, and expands only the lines that can matter."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from opscope.base import InputError, Problem, Task
+from opscope.cpp._expressions import ExpressionError, compile_expression
+from opscope.cpp._headers import HeaderSearch, is_toolkit_header
+from opscope.cpp._macros import ExpandedLine, Macros
+from opscope.cpp._source import (
+    IDENTIFIER,
+    SPLICE,
+    CodeBlock,
+    Directive,
+    SourceCache,
+    SourceLine,
+    open_parentheses,
+)
+
+MAX_INCLUDES = 20_000
+_MAX_INCLUDE_DEPTH = 200
+_MAX_SELF_INCLUDES = 16
+
+_HEADER_NAME = r'(?:"([^"]*)"|<([^>]*)>)'
+_HAS_INCLUDE = re.compile(rf"__has_include(?:_next)?\s*\(\s*{_HEADER_NAME}\s*\)")
+_HAS_FEATURE = re.compile(r"\b__has_\w+\s*\([^()]*\)")
+_SAVED_MACRO = re.compile(r'(push|pop)_macro\s*\(\s*"(\w+)"')
+_DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+
+
+@dataclass(frozen=True)
+class MissingInclude:
+    name: str
+    place: SourceLine
+
+    @property
+    def toolkit(self) -> bool:
+        return is_toolkit_header(self.name)
+
+
+@dataclass(frozen=True)
+class UndefinedName:
+    """A name that a condition read as 0, or else only tested with ``defined``."""
+
+    name: str
+    place: SourceLine
+    read_as_zero: bool
+
+
+@dataclass
+class TranslationUnit:
+    """What one pass over a source found."""
+
+    macros: Macros
+    lines: list[ExpandedLine] = field(default_factory=list)
+    active: list[CodeBlock] = field(default_factory=list)
+    skipped: list[tuple[CodeBlock, Directive]] = field(default_factory=list)
+    conditions: list[Directive] = field(default_factory=list)
+    files: dict[Path, None] = field(default_factory=dict)
+    missing: dict[str, MissingInclude] = field(default_factory=dict)
+    undefined: dict[str, UndefinedName] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass
+class _Branch:
+    directive: Directive
+    active: bool
+    done: bool  # an earlier arm was taken, or the whole #if is skipped
+    guessed: bool = False  # it turned on a name that the real build may define
+
+
+class Preprocessor:
+    """One pass. Each of `definitions` is what would follow ``#define``."""
+
+    def __init__(
+        self,
+        search: HeaderSearch,
+        cache: SourceCache,
+        markers: frozenset[str],
+        definitions: Iterable[str],
+        task: Task,
+    ) -> None:
+        self._search, self._cache, self._task = search, cache, task
+        self._macros = Macros(markers)
+        for definition in definitions:
+            self._macros.define(definition)
+        self._unit = TranslationUnit(self._macros)
+        self._stack: list[Path] = []
+        self._once: set[Path] = set()
+        self._includes = 0
+        # A macro call may go on over many lines, and over directives too.
+        self._statement: list[CodeBlock] = []
+        self._depth = 0
+
+    def run(self, path: Path) -> TranslationUnit:
+        self._read(path)
+        self._end_statement()
+        for name in self._unit.undefined.keys() & self._macros.definitions.keys():
+            if not self._unit.undefined[name].read_as_zero:  # an include guard
+                del self._unit.undefined[name]
+        return self._unit
+
+    def _read(self, path: Path) -> None:
+        self._task.check()
+        self._unit.files[path] = None
+        self._stack.append(path)
+        branches: list[_Branch] = []
+        for part in self._cache.parts(path):
+            active = not branches or branches[-1].active
+            if isinstance(part, CodeBlock):
+                if active:
+                    self._code(part)
+                else:
+                    decisive = next(b for b in branches if not b.active)
+                    self._unit.skipped.append((part, decisive.directive))
+            elif part.name in ("if", "ifdef", "ifndef"):
+                branches.append(_Branch(part, False, not active))
+                self._enter(branches[-1], part)
+            elif part.name.startswith("elif") or part.name in ("else", "endif"):
+                if not branches:
+                    self._reject(part, f"#{part.name} has no #if")
+                elif part.name == "endif":
+                    branches.pop()
+                else:
+                    self._enter(branches[-1], part)
+            elif active:
+                self._directive(part, any(branch.guessed for branch in branches))
+        for branch in branches:
+            self._reject(branch.directive, f"#{branch.directive.name} has no #endif")
+        self._stack.pop()
+
+    def _reject(self, directive: Directive, message: str) -> None:
+        problem = directive.place.problem("error", "preprocessor", message)
+        self._unit.problems.append(problem)
+
+    def _enter(self, branch: _Branch, directive: Directive) -> None:
+        if branch.done:
+            branch.active = False
+            return
+        branch.directive = directive
+        branch.done = branch.active = directive.name == "else" or self._test(branch)
+
+    def _test(self, branch: _Branch) -> bool:
+        directive = branch.directive
+        self._unit.conditions.append(directive)
+        text = directive.text.replace(SPLICE, " ")
+        if directive.name.endswith("def"):
+            negation = "!" if directive.name.endswith("ndef") else ""
+            text = f"{negation}defined {text.split()[0] if text.split() else ''}"
+        tested: set[str] = set()
+
+        def note(name: str, read_as_zero: bool) -> int:
+            branch.guessed = True
+            known = self._unit.undefined.get(name)
+            if not known or read_as_zero > known.read_as_zero:
+                found = UndefinedName(name, directive.place, read_as_zero)
+                self._unit.undefined[name] = found
+            return 0
+
+        def defined(match: re.Match[str]) -> str:
+            tested.add(name := match[1] or match[2])
+            known = name in self._macros or name == "__has_include"
+            return "1" if known else str(note(name, False))
+
+        def has_include(match: re.Match[str]) -> str:
+            name = match[1] or match[2] or ""
+            found = self._search.find(name, directive.place.path)
+            return str(int(bool(found or is_toolkit_header(name))))
+
+        text = _HAS_FEATURE.sub("0", _HAS_INCLUDE.sub(has_include, text))
+        text = _DEFINED.sub(defined, text)
+        text = self._expand_condition(text, defined, directive.place)
+        try:
+            evaluate = compile_expression(text)
+            return bool(evaluate(lambda name: note(name, name not in tested)))
+        except ExpressionError as error:
+            # Most often a function-like macro from a header that is not here.
+            call = re.search(r"([A-Za-z_]\w*)\s*\(", text)
+            if call:
+                note(call[1], True)
+            self._unit.problems.append(
+                directive.place.problem(
+                    "warning" if call else "error",
+                    "preprocessor",
+                    f"this #{directive.name} cannot be evaluated and is taken as "
+                    f"false: {f'{call[1]} is not defined' if call else error}",
+                )
+            )
+            return False
+
+    def _expand_condition(
+        self, text: str, defined: Callable[[re.Match[str]], str], place: SourceLine
+    ) -> str:
+        """A macro may itself say ``defined(X)``, where X must stay unexpanded."""
+        for _ in range(8):
+            names = self._macros.definitions.keys() & IDENTIFIER.findall(text)
+            bodies = {
+                name: body
+                for name in names
+                if "defined"
+                in (body := self._macros.definitions[name].text[len(name) :])
+                and body[0] != "("
+            }
+            if not bodies:
+                break
+            text = _DEFINED.sub(defined, _substitute(text, bodies))
+        return _DEFINED.sub(defined, self._macros.expand_text(text, place))
+
+    def _directive(self, directive: Directive, guessed: bool) -> None:
+        text = directive.text.replace(SPLICE, " ").strip()
+        if self._depth <= 0:
+            self._end_statement()
+        match directive.name:
+            case "define":
+                self._macros.define(directive.text, directive.place)
+            case "undef" if text:
+                self._macros.undefine(text.split()[0])
+            case "include" | "include_next":
+                self._include(text, directive)
+            case "pragma" if text == "once":
+                self._once.add(directive.place.path.resolve())
+            case "pragma" if text.startswith("pack"):
+                self._unit.active.append(CodeBlock(f"#pragma {text}", directive.place))
+            case "pragma" if saved := _SAVED_MACRO.match(text):
+                (self._macros.push if saved[1] == "push" else self._macros.pop)(
+                    saved[2]
+                )
+            case "error":
+                doubt = ", perhaps because a define is missing" if guessed else ""
+                self._unit.problems.append(
+                    directive.place.problem(
+                        "warning" if guessed else "error",
+                        "error-directive",
+                        f"#error {text} is reached{doubt}",
+                    )
+                )
+
+    def _include(self, text: str, directive: Directive) -> None:
+        place = directive.place
+        if text[:1] not in ('"', "<"):
+            text = self._macros.expand_text(text, place).strip()
+        match = re.match(_HEADER_NAME, text)
+        name = (match[1] or match[2]) if match else text
+        if not name:
+            self._reject(directive, "#include names no file")
+            return
+        path = self._search.find(name, place.path)
+        if not path:
+            self._unit.missing.setdefault(name, MissingInclude(name, place))
+            return
+        if self._once and path.resolve() in self._once:
+            return
+        if self._stack.count(path) >= _MAX_SELF_INCLUDES:
+            start = len(self._stack) - 1 - self._stack[::-1].index(path)
+            cycle = " -> ".join(file.name for file in [*self._stack[start:], path])
+            raise InputError(f"include cycle without a guard: {cycle}", *place)
+        self._includes += 1
+        if self._includes > MAX_INCLUDES or len(self._stack) >= _MAX_INCLUDE_DEPTH:
+            raise InputError(
+                f"more than {MAX_INCLUDES:,} includes, or {_MAX_INCLUDE_DEPTH} deep",
+                *place,
+            )
+        self._read(path)
+
+    def _code(self, block: CodeBlock) -> None:
+        self._unit.active.append(block)
+        relevant = self._macros.relevant(block.names)
+        if not (relevant or self._depth or block.open_parentheses):
+            self._end_statement()
+            return
+        path, number = block.place
+        for text in block.text.split("\n"):
+            if text.strip():
+                if self._depth <= 0 and not self._continues(text):
+                    self._end_statement()
+                self._statement.append(CodeBlock(text + "\n", SourceLine(path, number)))
+                self._depth += open_parentheses(text)
+            number += 1 + text.count(SPLICE)
+
+    def _continues(self, text: str) -> bool:
+        """Whether `text` holds the arguments or name that the last line still lacks."""
+        if not self._statement:
+            return False
+        unnamed = "__global__" in self._statement[0].text and len(self._statement) < 6
+        return text.lstrip().startswith("(") or (
+            unnamed and not any(re.search("[{;]", b.text) for b in self._statement)
+        )
+
+    def _end_statement(self) -> None:
+        statement, self._statement, self._depth = self._statement, [], 0
+        text = "".join(block.text for block in statement)
+        if not text or not self._macros.relevant(frozenset(IDENTIFIER.findall(text))):
+            return
+        self._task.check()
+        lines, errors = self._macros.expand(statement)
+        self._unit.lines += _joined(lines) if "__global__" in text else lines
+        place = statement[0].place
+        self._unit.problems += (place.problem("error", "macro", e) for e in errors)
+
+
+def _substitute(text: str, bodies: Mapping[str, str]) -> str:
+    return IDENTIFIER.sub(lambda word: bodies.get(word.group(), word.group()), text)
+
+
+def _joined(lines: list[ExpandedLine]) -> list[ExpandedLine]:
+    """A function's head on one line, so that its name and parameters can be read."""
+    text = ""
+    offsets: list[int] = []
+    places: list[SourceLine] = []
+    for line in lines:
+        offsets += (len(text) + offset for offset in line.offsets)
+        places += line.places
+        text += line.text + " "
+    return [ExpandedLine(text, offsets, places)]

@@ -1,0 +1,177 @@
+"""From a C++ file to the .ini files that the build would generate from it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import tree_sitter_cpp
+from tree_sitter import Language, Node, Parser
+
+from opscope.base import InputError, Problem, Task
+from opscope.cpp import Unevaluated, base_name, child
+from opscope.opinfo._generated import GeneratedInis, Ini
+from opscope.opinfo.ini import IniDocument
+from opscope.opinfo.lint import lint_op
+from opscope.opinfo.opdef._api import AiCoreConfig, OpDef
+from opscope.opinfo.opdef._opbuild import Lines, Refused, aicore_lines, aicpu_lines
+from opscope.opinfo.opdef._source import Source, preprocess
+from opscope.opinfo.opdef._statements import OpDefInterpreter, TooLong
+from opscope.socs import find_soc
+
+AICPU = "AI CPU"
+NO_SOC = "any SoC"
+
+# Findings about a list that is missing only because it could not be evaluated.
+_NEED_WHOLE_OP = ("missing-list", "no-ports", "optional-columns", "repeated-column")
+_OPBUILD_RESULTS = {
+    "column-count": (
+        "opbuild needs lists of one length, and generates no dtypes otherwise"
+    ),
+    "missing-list": "opbuild generates no variants for it",
+}
+
+
+def generate(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
+    source = preprocess(source_text, path, task)
+    root = (
+        Parser(Language(tree_sitter_cpp.language()))
+        .parse(source.text.encode())
+        .root_node
+    )
+    files: dict[str, list[tuple[str, int]]] = {}
+    problems: list[Problem] = []
+    try:
+        interpreter = OpDefInterpreter(source, root, task)
+        for classes in _op_classes(interpreter.types, source):
+            name = _op_type(classes[-1], interpreter.types, source)
+            op = OpDef(interpreter.line(classes[-1]))
+            interpreter.run_constructor(classes, op)
+            problems += _check_registration(name, op, source, path)
+            for soc, lines in _targets(name, op):
+                try:
+                    files[soc] = [*files.get(soc, ()), *lines]
+                except Refused as error:
+                    message, line = error.args
+                    problems.append(Problem("error", message, path, line, rule="opdef"))
+    except (TooLong, RecursionError):
+        raise InputError(
+            "its OpDef does not finish: it loops or nests too deeply", path
+        ) from None
+    except Unevaluated as error:
+        raise InputError(f"its OpDef cannot be evaluated: {error}", path) from None
+    if not files and not problems:
+        raise InputError(
+            "not an op definition: it has no class derived from OpDef", path
+        )
+    is_whole = not interpreter.notes
+    inis = {soc: _ini(soc, lines, is_whole=is_whole) for soc, lines in files.items()}
+    notes = _notes(interpreter.notes, source, path)
+    problems += [*notes, *_in_source(inis, path)]
+    return GeneratedInis(
+        inis, tuple(sorted(dict.fromkeys(problems), key=lambda p: p.line or 0))
+    )
+
+
+def _ini(soc: str, lines: list[tuple[str, int]], *, is_whole: bool) -> Ini:
+    body = "".join(" ".join(line.splitlines()) + "\n" for line, _ in lines)
+    # Without a config, the ports may be placeholders for one that was not evaluated.
+    sections = IniDocument(body).sections if is_whole or soc != NO_SOC else ()
+    problems = tuple(
+        _in_opbuild_terms(problem)
+        for section in sections
+        for problem in lint_op(section, None)
+        if is_whole or problem.rule not in _NEED_WHOLE_OP
+    )
+    return Ini(body, tuple(number for _, number in lines), problems)
+
+
+def _in_opbuild_terms(problem: Problem) -> Problem:
+    if problem.severity != "error" or problem.rule not in _OPBUILD_RESULTS:
+        return problem
+    fault = problem.message.partition(", so ")[0]
+    return replace(problem, message=f"{fault}: {_OPBUILD_RESULTS[problem.rule]}")
+
+
+def _op_classes(types: Mapping[str, Node], source: Source) -> Iterator[list[Node]]:
+    """Each op's class, after the classes between it and OpDef."""
+    bases = {
+        name: base_name(clause.named_children[-1])
+        for name, node in types.items()
+        for clause in node.named_children
+        if clause.type == "base_class_clause" and clause.named_children
+    }
+    for name in bases:
+        chain = [name]
+        while (base := bases.get(chain[0])) and base not in chain:
+            chain.insert(0, base)
+        is_own = types[name].start_point.row not in source.foreign
+        is_op = _is_added(name, source) or (is_own and name not in bases.values())
+        if chain[0] == "OpDef" and is_op:
+            yield [types[link] for link in chain[1:]]
+
+
+def _op_type(op_class: Node, types: Mapping[str, Node], source: Source) -> str:
+    """The name given to OP_ADD, which may be an alias of the class."""
+    name = base_name(child(op_class, "name"))
+    names = (alias for alias, kind in types.items() if base_name(kind) == name)
+    return next((alias for alias in names if _is_added(alias, source)), name)
+
+
+def _is_added(name: str, source: Source) -> bool:
+    return bool(re.search(rf"\bOP_ADD\s*\(\s*{re.escape(name)}\b", source.text))
+
+
+def _targets(name: str, op: OpDef) -> Iterator[tuple[str, Lines]]:
+    for soc, (config, _) in op.aicore.settings.items():
+        yield soc, aicore_lines(name, op, config)
+    if op.cpu:
+        yield AICPU, aicpu_lines(name, op, op.cpu)
+    elif not op.aicore.settings:
+        yield NO_SOC, aicore_lines(name, op, AiCoreConfig(op.first_line, NO_SOC))
+
+
+def _check_registration(
+    name: str, op: OpDef, source: Source, path: Path
+) -> Iterator[Problem]:
+    if not _is_added(name, source):
+        message = (
+            f"there is no OP_ADD({name}) here, and without one the build skips the op"
+        )
+        yield Problem("warning", message, path, op.first_line, rule="opdef")
+    for soc, (_, line) in op.aicore.settings.items():
+        try:
+            short = find_soc(soc).short_name
+        except InputError as error:
+            yield Problem("warning", error.message, path, line, rule="soc-name")
+            continue
+        if soc.lower() == find_soc(soc).name.lower() != short or soc != soc.lower():
+            message = (
+                f"AddConfig takes the short name {short}; nothing is built for {soc}"
+            )
+            yield Problem("warning", message, path, line, rule="soc-name")
+
+
+def _notes(notes: Mapping[int, str], source: Source, path: Path) -> Iterator[Problem]:
+    for line, reason in notes.items():
+        message = f"not evaluated, so the form may lack what it sets: {reason}"
+        yield Problem("warning", message, path, line, rule="not-evaluated")
+    for macro, line in source.unknown_macros.items():
+        message = f"{macro} is taken to be undefined; the build may define it"
+        yield Problem("warning", message, path, line, rule="not-evaluated")
+
+
+def _in_source(inis: Mapping[str, Ini], path: Path) -> Iterator[Problem]:
+    """Their problems on the C++ lines. One that only some SoCs have names them."""
+    found: dict[Problem, list[str]] = {}
+    for soc, ini in inis.items():
+        for problem in ini.problems:
+            line = ini.source_lines[(problem.line or 1) - 1]
+            moved = Problem(
+                problem.severity, problem.message, path, line, rule=problem.rule
+            )
+            found.setdefault(moved, []).append(soc)
+    for problem, socs in found.items():
+        names = dict.fromkeys(socs)
+        prefix = f"on {', '.join(names)}: " if len(names) < len(inis) else ""
+        yield replace(problem, message=prefix + problem.message)
