@@ -95,8 +95,8 @@ def note_output(path: Path) -> None:
 
 def check_output(path: Path, *, editing: bool = False) -> None:
     """Raise what the writer would. Check each of several files before writing any."""
-    try:
-        status = path.stat()
+    try:  # by the real path, as "new/../input" names nothing until new/ exists
+        status = Path(os.path.realpath(path)).stat()
     except OSError:
         return
     if stat.S_ISDIR(status.st_mode):
@@ -125,6 +125,6 @@ def _is_input(path: Path, status: os.stat_result) -> bool:
     if {str(real), str(path.absolute())} & ledger.paths:
         return True
     try:  # the inode of a deleted input is used again
-        return path.samefile(ledger.inodes[_inode(status)])
+        return real.samefile(ledger.inodes[_inode(status)])
     except (KeyError, OSError):
         return False

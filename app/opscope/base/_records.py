@@ -34,7 +34,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
 
 
 def to_record(kind: type[T], table: object, path: Path | None, key: str = "") -> T:
-    """`kind` is a dataclass or a Struct; `key` is the table's name in the file."""
+    """`kind` is a dataclass, a Struct or a field's type; `key` names it in the file."""
     # msgspec lets a dataclass pass over unknown keys, and its errors do not name the
     # key of a mapping. So the parts are converted first.
     is_union = typing.get_origin(kind) in (typing.Union, types.UnionType)

@@ -1,7 +1,7 @@
 """The user's settings: the only place that holds commands for Opscope to run."""
 
 import os
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -73,7 +73,8 @@ def load_settings() -> Settings:
 
 def _parse(text: str, path: Path) -> Settings:
     table = parse_toml(text, path)
-    if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+    version = to_record(int, table.pop("version", FORMAT_VERSION), path, "version")
+    if version != FORMAT_VERSION:
         raise InputError(
             f"format version {version!r}, but this Opscope reads {FORMAT_VERSION}", path
         )
@@ -91,7 +92,9 @@ def save_settings(settings: Settings, before: Settings | None = None) -> Setting
     stored = SavedText(read_text(path, verbatim=True) if path.exists() else blank)
     now = _parse(stored.text, path)
     document = tomlkit.parse(stored.text.removesuffix("\n") + "\n")
-    _update(document, before or now, settings)
+    # WORKAROUND: among dotted keys, tomlkit puts a new [table] above the keys after it.
+    dotted = any(key and key.is_dotted() for key, _ in document.body)
+    _update(document, before or now, settings, tomlkit.inline_table if dotted else dict)
     if (text := tomlkit.dumps(document)) != printable(text):
         raise InputError("cannot hold a name that is not UTF-8", path)
     if (saved := _parse(text, path)) != now:
@@ -105,7 +108,12 @@ def _entries(value: Any) -> Mapping[str, Any]:
     return {f.name: getattr(value, f.name) for f in fields(value)}
 
 
-def _update(table: MutableMapping[str, Any], before: Any, after: Any) -> None:
+def _update(
+    table: MutableMapping[str, Any],
+    before: Any,
+    after: Any,
+    new_table: Callable[[], Any],
+) -> None:
     old, new = _entries(before), _entries(after)
     for key in old.keys() - new.keys():
         table.pop(key, None)
@@ -115,9 +123,8 @@ def _update(table: MutableMapping[str, Any], before: Any, after: Any) -> None:
         if not isinstance(value, Mapping | CustomPipeline | CustomDevice):
             table[key] = value
         elif key in table:
-            _update(table[key], old.get(key, {}), value)
-        elif isinstance(value, Mapping):
-            _update(added := {}, old[key], value)  # type: ignore[var-annotated]
-            table[key] = added
+            _update(table[key], old.get(key, {}), value, new_table)
         else:
-            table[key] = {k: v for k, v in _entries(value).items() if v}
+            blank = old[key] if isinstance(value, Mapping) else type(value)()
+            _update(added := new_table(), blank, value, new_table)
+            table[key] = added
