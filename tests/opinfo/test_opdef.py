@@ -214,6 +214,45 @@ def test_findings_are_on_the_lines_of_the_source(read, old, new, finding):
     assert finding in [f"{p.line} {p.severity} {p.rule}" for p in problems]
 
 
+def test_a_source_with_gbk_comments(tmp_path):
+    (tmp_path / "op.cpp").write_bytes(SOURCE.encode("gbk"))
+    assert [port.line for port in read_ops(tmp_path / "op.cpp").ops[0].ports] == [
+        7,
+        11,
+        12,
+    ]
+
+
+def test_lines_are_counted_through_comments_splices_and_wide_characters(read):
+    body = """Comment("输入输出输入输出输入输出"); /* a
+        b */ Input("x").DataType({DT_INT8}); Input("lo\\
+ng").DataType({DT_INT8});
+        Output("y").DataType({DT_INT8});"""
+    ports = read(source(body)).ops[0].ports
+    assert [(p.name, p.line) for p in ports] == [("x", 4), ("long", 4), ("y", 6)]
+
+
+@pytest.mark.parametrize(
+    ("before", "words"),
+    [
+        ("#ifdef WIDE\n#endif", "WIDE is taken to be undefined"),
+        ("#if 1 +\n#endif", "cannot be evaluated"),
+        ("#error no", "#error no is reached"),
+    ],
+)
+def test_doubts_of_the_preprocessor_are_named(read, before, words):
+    (problem,) = read(source('Input("x").DataType({DT_INT8});', before)).problems
+    assert (problem.line, problem.rule) == (1, "not-evaluated")
+    assert words in problem.message
+
+
+def test_an_error_of_an_opdef_says_what_opbuild_does(read):
+    (problem,) = read(SOURCE.replace(", ge::FORMAT_NCHW", "")).problems[:1]
+    assert problem.message.endswith(
+        "has 2: opbuild needs lists of one length, and generates no dtypes otherwise"
+    )
+
+
 def test_an_aicpu_opdef(read):
     body = (
         'Input("x").ParamType(DYNAMIC).DataType({DT_FLOAT}); AICPU().ComputeCost("7");'

@@ -137,7 +137,7 @@ def _preprocessed_keys(kernel: KernelSource, task: Task) -> KeySet:
         )
         raise InputError(message, kernel.entry)
     code = [CodeBlock(line.text, line.place_of()) for line in lines]
-    keyset = keys_from_markers(kernel, markers, code, None, task)
+    keyset = keys_from_markers(kernel, markers, code, task)
     if "g_tilingKey" in text or "__enable_" in text or "@@" in text:
         return keyset
     hint = SourceLine(kernel.entry, 1).problem(

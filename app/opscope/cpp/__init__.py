@@ -2,12 +2,19 @@
 
 from opscope.cpp._expressions import (
     Evaluate,
-    ExpressionError,
     compile_expression,
     constant_value,
 )
 from opscope.cpp._headers import KERNEL_FOLDER, HeaderSearch, operator_folder
 from opscope.cpp._macros import ExpandedLine, Macros
+from opscope.cpp._numbers import (
+    BINARY,
+    LIMITS,
+    UNARY,
+    ExpressionError,
+    number,
+    numeric_limit,
+)
 from opscope.cpp._outline import Declaration, Outline, Scope
 from opscope.cpp._preprocessor import (
     MissingInclude,
@@ -26,14 +33,16 @@ from opscope.cpp._source import (
     read_source,
 )
 from opscope.cpp._syntax_tree import (
+    SyntaxTree,
     Unevaluated,
     base_name,
     brief,
     child,
     declared_name,
     descendants,
+    node_text,
     parameters,
-    text,
+    parse,
 )
 from opscope.cpp._templates import (
     UNKNOWN,

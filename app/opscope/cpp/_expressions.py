@@ -1,9 +1,10 @@
 """C integer constant expressions, compiled once and then evaluated many times."""
 
-import operator
 import re
 from collections.abc import Callable
 from typing import NamedTuple
+
+from opscope.cpp._numbers import BINARY, UNARY, ExpressionError, number
 
 Lookup = Callable[[str], int]
 Evaluate = Callable[[Lookup], int]
@@ -13,12 +14,7 @@ _MAX_TOKENS = 20_000
 _TOKEN = re.compile(
     r"\d[\w']*|'(?:\\.|[^'\\])'|(?:::)?[A-Za-z_]\w*(?:::\w+)*|<<|>>|[<>=!]=|&&|\|\||\S"
 )
-_LITERAL = re.compile(r"(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)(u?l{0,2}|l{1,2}u)")
 _WORDS = {"and": "&&", "or": "||", "not": "!", "true": "1", "false": "0"}
-
-
-class ExpressionError(ValueError):
-    """The text is not an integer expression, or has no value."""
 
 
 class _Node(NamedTuple):
@@ -26,38 +22,12 @@ class _Node(NamedTuple):
     unsigned: bool = False
 
 
-def _divide(left: int, right: int) -> int:
-    if not right:
-        raise ExpressionError("division by zero")
-    quotient = abs(left) // abs(right)
-    return quotient if (left < 0) == (right < 0) else -quotient
-
-
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
-_BINARY: dict[str, tuple[int, Callable[[int, int], int]]] = {
-    "|": (3, operator.or_),
-    "^": (4, operator.xor),
-    "&": (5, operator.and_),
-    "==": (6, operator.eq),
-    "!=": (6, operator.ne),
-    "<": (7, operator.lt),
-    ">": (7, operator.gt),
-    "<=": (7, operator.le),
-    ">=": (7, operator.ge),
-    "<<": (8, lambda left, right: left << (right & 63)),
-    ">>": (8, lambda left, right: left >> (right & 63)),
-    "+": (9, operator.add),
-    "-": (9, operator.sub),
-    "*": (10, operator.mul),
-    "/": (10, _divide),
-    "%": (10, lambda left, right: left - right * _divide(left, right)),
-}
-_LOGICAL: dict[str, tuple[int, Callable[..., bool]]] = {"||": (1, any), "&&": (2, all)}
-_UNARY: dict[str, Callable[[int], int]] = {
-    "+": operator.pos,
-    "-": operator.neg,
-    "~": operator.invert,
-    "!": operator.not_,
+_LEVELS = "||, &&, |, ^, &, == !=, < > <= >=, << >>, + -, * / %"
+_PRECEDENCE = {
+    sign: level
+    for level, signs in enumerate(_LEVELS.split(","))
+    for sign in signs.split()
 }
 
 
@@ -104,7 +74,7 @@ def _expect(tokens: list[str], token: str) -> None:
 
 
 def _conditional(tokens: list[str]) -> _Node:
-    test = _binary(tokens, 1)
+    test = _binary(tokens, 0)
     if not _accept(tokens, "?"):
         return test
     then = _conditional(tokens)
@@ -118,29 +88,24 @@ def _conditional(tokens: list[str]) -> _Node:
 
 def _binary(tokens: list[str], lowest: int) -> _Node:
     left = _operand(tokens)
-    while tokens and (entry := _BINARY.get(tokens[-1]) or _LOGICAL.get(tokens[-1])):
-        precedence, apply = entry
-        if precedence < lowest:
-            break
-        symbol = tokens[-1]
-        operands = [left]
-        while _accept(tokens, symbol):
-            operands.append(_binary(tokens, precedence + 1))
-            if symbol in _BINARY:
-                break
-        if symbol in _BINARY:
+    while tokens and (level := _PRECEDENCE.get(tokens[-1], -1)) >= lowest:
+        symbol = tokens.pop()
+        operands = [left, _binary(tokens, level + 1)]
+        if symbol in BINARY:
             left = _arithmetic(symbol, *operands)
-        else:
-            left = _logical(apply, [node.evaluate for node in operands])
+            continue
+        while _accept(tokens, symbol):  # a long chain must not nest
+            operands.append(_binary(tokens, level + 1))
+        left = _logical(any if symbol == "||" else all, operands)
     return left
 
 
-def _logical(apply: Callable[..., int], operands: list[Evaluate]) -> _Node:
-    return _Node(lambda names: apply(operand(names) for operand in operands))
+def _logical(apply: Callable[..., int], operands: list[_Node]) -> _Node:
+    return _Node(lambda names: apply(node.evaluate(names) for node in operands))
 
 
 def _arithmetic(symbol: str, left: _Node, right: _Node) -> _Node:
-    apply, first, second = _BINARY[symbol][1], left.evaluate, right.evaluate
+    apply, first, second = BINARY[symbol], left.evaluate, right.evaluate
     if left.unsigned or (right.unsigned and symbol not in ("<<", ">>")):
         return _Node(
             lambda names: apply(first(names) & _MASK, second(names) & _MASK) & _MASK,
@@ -148,7 +113,7 @@ def _arithmetic(symbol: str, left: _Node, right: _Node) -> _Node:
         )
 
     def signed(names: Lookup) -> int:
-        value = apply(first(names), second(names))
+        value: int = apply(first(names), second(names))
         # A name may stand for a key, which uses all 64 bits.
         return value if -_MASK <= value <= _MASK else value & _MASK
 
@@ -163,7 +128,7 @@ def _operand(tokens: list[str]) -> _Node:
         inner = _conditional(tokens)
         _expect(tokens, ")")
         return inner
-    if apply := _UNARY.get(token):
+    if apply := UNARY.get(token):
         evaluate, unsigned = _operand(tokens)
         mask = _MASK if unsigned else -1
         return _Node(lambda n: apply(evaluate(n)) & mask, unsigned and token != "!")
@@ -177,11 +142,7 @@ def _operand(tokens: list[str]) -> _Node:
 
 
 def _literal(token: str) -> _Node:
-    match = _LITERAL.fullmatch(token.lower().replace("'", ""))
-    if not match or len(token) > 80:
-        raise ExpressionError(f"{token[:80]} is not an integer")
-    digits, suffix = match.groups()
-    value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-    if value > _MASK:
-        raise ExpressionError(f"{token} does not fit in 64 bits")
-    return _Node(lambda _: value, "u" in suffix or value >> 63 > 0)
+    value = number(token)
+    if not isinstance(value, int):
+        raise ExpressionError(f"{token} is not an integer")
+    return _Node(lambda _: value, "u" in token.lower() or value >> 63 > 0)

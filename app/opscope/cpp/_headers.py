@@ -46,7 +46,12 @@ def operator_folder(file: Path) -> Path | None:
 
 
 class HeaderSearch:
-    def __init__(self, entry: Path, folders: Sequence[Path]) -> None:
+    """`folders` may be whole repositories; `plain` ones only hold headers."""
+
+    def __init__(
+        self, entry: Path, folders: Sequence[Path], plain: Sequence[Path] = ()
+    ) -> None:
+        self._plain = plain
         self._entry = entry
         self._given = tuple(folder.absolute() for folder in folders)
         self._operator = operator_folder(entry)
@@ -97,7 +102,7 @@ class HeaderSearch:
 
     @cached_property
     def _folders(self) -> list[Path]:
-        folders = [*self._given, self._entry.parent]
+        folders = [*self._given, self._entry.parent, *self._plain]
         folders += (given / sub for given in self._given for sub in _OPBASE_FOLDERS)
         if self._operator:
             folders += (self._operator / KERNEL_FOLDER, self._operator)

@@ -108,7 +108,9 @@ class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
     ) -> list[_Token]:
         for name in {token.value for token in tokens}:
             if name in self._table and name not in self.macros:
-                self.define(body := _tokenize(*self._table.definitions[name]))
+                text, place = self._table.definitions[name]
+                place = None if self._table.markers is None else place
+                self.define(body := _tokenize(text, place))
                 self.allowance += _WORK_PER_TOKEN * len(body)
         expanded: list[_Token] = []
         for part in _split_at_commas(tokens) if len(tokens) > _LONG_LIST else [tokens]:
@@ -131,11 +133,14 @@ def _split_at_commas(tokens: list[_Token]) -> Iterable[list[_Token]]:
 
 
 class Macros:
-    """`markers` are the words whose appearance makes a line worth expanding."""
+    """`markers` are the words whose appearance makes a line worth expanding.
 
-    def __init__(self, markers: frozenset[str]) -> None:
+    With None every macro is, and what it yields is placed where it is used.
+    """
+
+    def __init__(self, markers: frozenset[str] | None) -> None:
         self.definitions: dict[str, MacroDefinition] = {}
-        self._markers = markers
+        self.markers = markers
         self._leads: dict[str, bool] = {}
         self._pushed: dict[str, list[MacroDefinition | None]] = {}
         self._expander = _Expander(self)
@@ -165,16 +170,18 @@ class Macros:
     def relevant(self, names: frozenset[str]) -> frozenset[str]:
         """Those of `names` that are markers or may expand to one."""
         macros = self.definitions.keys() & names
-        return (names & self._markers).union(filter(self._leads_to_marker, macros))
+        if (markers := self.markers) is None:
+            return frozenset(macros)
+        return (names & markers).union(m for m in macros if self._leads_to(m, markers))
 
-    def _leads_to_marker(self, name: str) -> bool:
+    def _leads_to(self, name: str, markers: frozenset[str]) -> bool:
         if name not in self._leads:
             self._leads[name] = False
             seen, pending = {name}, [name]
             while pending:
                 text = self.definitions[pending.pop()].text
                 used = set(IDENTIFIER.findall(text))
-                if "##" in text or "@@" in text or not used.isdisjoint(self._markers):
+                if "##" in text or "@@" in text or not used.isdisjoint(markers):
                     self._leads[name] = True
                     break
                 pending += (fresh := (self.definitions.keys() & used) - seen)
@@ -195,9 +202,10 @@ class Macros:
             expanded = expander.expand_macros(list(tokens))
         except (OverflowError, RecursionError):
             name = next((t.value for t in tokens if t.value in self), "a macro")
-            raise InputError(
-                f"runaway macro: {name} expands past the limit", *place
-            ) from None
+            message = (
+                f"runaway macro: {name} would expand to over {_FREE_WORK:,} tokens"
+            )
+            raise InputError(message, *place) from None
         except (IndexError, AttributeError, TypeError):
             raise InputError("a macro used here is malformed", *place) from None
         return _lines(expanded, place), expander.errors

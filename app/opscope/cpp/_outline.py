@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from opscope.cpp._expressions import ExpressionError, constant_value
+from opscope.cpp._expressions import constant_value
+from opscope.cpp._numbers import ExpressionError
 from opscope.cpp._preprocessor import TranslationUnit
 from opscope.cpp._source import LITERAL, SPLICE, SourceLine
 from opscope.cpp._templates import UNKNOWN

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from opscope.base import InputError, Problem, Task
-from opscope.cpp._expressions import ExpressionError, compile_expression
+from opscope.cpp._expressions import compile_expression
 from opscope.cpp._headers import HeaderSearch, is_toolkit_header
 from opscope.cpp._macros import ExpandedLine, Macros
+from opscope.cpp._numbers import ExpressionError
 from opscope.cpp._source import (
     IDENTIFIER,
     SPLICE,
@@ -27,6 +28,7 @@ _HEADER_NAME = r'(?:"([^"]*)"|<([^>]*)>)'
 _HAS_INCLUDE = re.compile(rf"__has_include(?:_next)?\s*\(\s*{_HEADER_NAME}\s*\)")
 _HAS_FEATURE = re.compile(r"\b__has_\w+\s*\([^()]*\)")
 _SAVED_MACRO = re.compile(r'(push|pop)_macro\s*\(\s*"(\w+)"')
+_LINE_END = re.compile(f"[\n{SPLICE}]")
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 
 
@@ -51,14 +53,14 @@ class UndefinedName:
 
 @dataclass
 class TranslationUnit:
-    """What one pass over a source found."""
+    """What one pass found. `files` has the source's #include that led to each."""
 
     macros: Macros
     lines: list[ExpandedLine] = field(default_factory=list)
     active: list[CodeBlock] = field(default_factory=list)
     skipped: list[tuple[CodeBlock, Directive]] = field(default_factory=list)
     conditions: list[Directive] = field(default_factory=list)
-    files: dict[Path, None] = field(default_factory=dict)
+    files: dict[Path, SourceLine] = field(default_factory=dict)
     missing: dict[str, MissingInclude] = field(default_factory=dict)
     undefined: dict[str, UndefinedName] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
@@ -73,13 +75,17 @@ class _Branch:
 
 
 class Preprocessor:
-    """One pass. Each of `definitions` is what would follow ``#define``."""
+    """One pass. Each of `definitions` is what would follow ``#define``.
+
+    Only lines that lead to `markers` are expanded and kept. With None all are, and
+    each header is read once.
+    """
 
     def __init__(
         self,
         search: HeaderSearch,
         cache: SourceCache,
-        markers: frozenset[str],
+        markers: frozenset[str] | None,
         definitions: Iterable[str],
         task: Task,
     ) -> None:
@@ -91,21 +97,22 @@ class Preprocessor:
         self._stack: list[Path] = []
         self._once: set[Path] = set()
         self._includes = 0
+        self._keeps_all = markers is None
         # A macro call may go on over many lines, and over directives too.
         self._statement: list[CodeBlock] = []
         self._depth = 0
 
     def run(self, path: Path) -> TranslationUnit:
-        self._read(path)
+        self._read(path, SourceLine(path, 1))
         self._end_statement()
         for name in self._unit.undefined.keys() & self._macros.definitions.keys():
             if not self._unit.undefined[name].read_as_zero:  # an include guard
                 del self._unit.undefined[name]
         return self._unit
 
-    def _read(self, path: Path) -> None:
+    def _read(self, path: Path, via: SourceLine) -> None:
         self._task.check()
-        self._unit.files[path] = None
+        self._unit.files.setdefault(path, via)
         self._stack.append(path)
         branches: list[_Branch] = []
         for part in self._cache.parts(path):
@@ -251,7 +258,9 @@ class Preprocessor:
         if not path:
             self._unit.missing.setdefault(name, MissingInclude(name, place))
             return
-        if self._once and path.resolve() in self._once:
+        if (self._keeps_all and path in self._unit.files) or (
+            self._once and path.resolve() in self._once
+        ):
             return
         if self._stack.count(path) >= _MAX_SELF_INCLUDES:
             start = len(self._stack) - 1 - self._stack[::-1].index(path)
@@ -263,13 +272,14 @@ class Preprocessor:
                 f"more than {MAX_INCLUDES:,} includes, or {_MAX_INCLUDE_DEPTH} deep",
                 *place,
             )
-        self._read(path)
+        self._read(path, self._unit.files[place.path] if self._stack[1:] else place)
 
     def _code(self, block: CodeBlock) -> None:
         self._unit.active.append(block)
         relevant = self._macros.relevant(block.names)
         if not (relevant or self._depth or block.open_parentheses):
             self._end_statement()
+            self._keep(block)
             return
         path, number = block.place
         for text in block.text.split("\n"):
@@ -279,6 +289,13 @@ class Preprocessor:
                 self._statement.append(CodeBlock(text + "\n", SourceLine(path, number)))
                 self._depth += open_parentheses(text)
             number += 1 + text.count(SPLICE)
+
+    def _keep(self, *blocks: CodeBlock) -> None:
+        for block in blocks if self._keeps_all else ():
+            starts = [0, *(end.end() for end in _LINE_END.finditer(block.text))]
+            path, first = block.place
+            places = [SourceLine(path, first + n) for n in range(len(starts))]
+            self._unit.lines.append(ExpandedLine(block.text, starts, places))
 
     def _continues(self, text: str) -> bool:
         """Whether `text` holds the arguments or name that the last line still lacks."""
@@ -293,6 +310,7 @@ class Preprocessor:
         statement, self._statement, self._depth = self._statement, [], 0
         text = "".join(block.text for block in statement)
         if not text or not self._macros.relevant(frozenset(IDENTIFIER.findall(text))):
+            self._keep(*statement)
             return
         self._task.check()
         lines, errors = self._macros.expand(statement)

@@ -73,16 +73,14 @@ def open_parentheses(text: str) -> int:
     return text.count("(") - text.count(")")
 
 
-def read_source(path: Path) -> str:
+def read_source(path: Path, max_bytes: int = MAX_SOURCE_BYTES) -> str:
     """Like a compiler, this accepts any bytes in comments: GBK is common there."""
     try:
         if not path.is_file():
             reason = "not a file" if path.exists() else "No such file or directory"
             raise InputError(f"cannot be read: {reason}", path)
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise InputError(
-                f"larger than the limit of {MAX_SOURCE_BYTES:,} bytes", path
-            )
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes:,} bytes", path)
         text = path.read_text("utf-8-sig", "replace")
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opscope.base import InputError, Problem, Task, read_text
+from opscope.cpp import read_source
 from opscope.opinfo._compile_options import OPTIONS_FILE, lint_options
 from opscope.opinfo._generated import GeneratedInis
 from opscope.opinfo.ini import (
@@ -67,10 +68,10 @@ def declares_ops(path: Path) -> bool:
 def read_ops(path: Path, *, soc: Soc | None = None, task: Task | None = None) -> OpFile:
     """Of an OpDef's configs, that for `soc` is used if there is one, else the first."""
     task = task or Task()
-    limit = MAX_SOURCE_BYTES if is_cpp(path) else MAX_INI_BYTES
-    text = read_text(path, max_bytes=limit, verbatim=True)
     if is_cpp(path):
+        text = read_source(path, MAX_SOURCE_BYTES)
         return _from_opdef(generate_ini(text, path, task=task), path, soc)
+    text = read_text(path, max_bytes=MAX_INI_BYTES, verbatim=True)
     if is_options_file(path):
         return OpFile(path, (), lint_text(text, path, task=task), ())
     document = _op_document(text, path)

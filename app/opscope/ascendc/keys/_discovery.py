@@ -1,47 +1,30 @@
 """From markers to keys, by the rules of CANN's own discovery."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from opscope.ascendc._kernel_source import KernelSource
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc.keys._key_set import Absence, KeySet, TilingKey, Typing
 from opscope.ascendc.keys._markers import Markers
-from opscope.ascendc.keys._plain_keys import Evaluate, PlainKeys
+from opscope.ascendc.keys._plain_keys import PlainKeys
 from opscope.ascendc.keys._struct_rules import StructRules
 from opscope.ascendc.keys._template import Rejected, Selection, Template, read_template
 from opscope.ascendc.keys._template_keys import template_keys
 from opscope.ascendc.keys._type_rules import TypeRules
 from opscope.base import Problem, Task
 from opscope.cpp import CodeBlock, SourceLine
-from opscope.opinfo import Tensor
-from opscope.socs import Soc
 
 
-@dataclass(frozen=True)
-class Target:
-    """What a kernel is built for. `tensors` is None if no variant is chosen."""
-
-    soc: Soc
-    tensors: Sequence[Tensor] | None
-    deterministic: bool
-
-
-def discover_keys(
-    markers: Markers,
-    target: Target,
-    code: Sequence[CodeBlock],
-    evaluate: Evaluate,
-    task: Task,
-) -> KeySet:
-    return _Discovery(markers, target, code, task).run(evaluate)
-
-
-class _Discovery:
+class KeyDiscovery:
     def __init__(
-        self, markers: Markers, target: Target, code: Sequence[CodeBlock], task: Task
+        self,
+        markers: Markers,
+        kernel: KernelSource,
+        code: Sequence[CodeBlock],
+        task: Task,
     ) -> None:
-        self._markers, self._target, self._task = markers, target, task
-        self._types = TypeRules(markers, target.soc, code)
+        self._markers, self._kernel, self._task = markers, kernel, task
+        self._types = TypeRules(markers, kernel.soc, code)
         self._structs = StructRules(
             markers.structs, bool(markers.declaration and markers.selection)
         )
@@ -49,11 +32,10 @@ class _Discovery:
         self._absent: dict[int, Absence] = {}
         self._template: Template | None = None
         self._dropped: dict[int, str] = {}
-        self._mode = target.deterministic if markers.deterministic else None
+        self._mode = kernel.deterministic if markers.deterministic else None
 
-    def run(self, evaluate: Evaluate) -> KeySet:
+    def run(self, plain: PlainKeys) -> KeySet:
         markers = self._markers
-        plain = PlainKeys(markers.keys, evaluate)
         try:
             if markers.declaration and markers.selection:
                 self._template = read_template(
@@ -78,7 +60,7 @@ class _Discovery:
         problems = self._problems + self._types.problems + self._structs.problems
         return KeySet(
             keys=tuple(keys),
-            problems=tuple(problems),
+            problems=tuple(dict.fromkeys(problems)),
             template=self._template,
             absent=self._absent,
             dropped_selections=self._dropped,
@@ -116,10 +98,9 @@ class _Discovery:
         return keys
 
     def _template_keys(self, template: Template) -> Iterator[TilingKey]:
-        target = self._target
-        found = template_keys(
-            template, target.tensors, target.deterministic, self._task
-        )
+        kernel = self._kernel
+        tensors = kernel.variant.tensors if kernel.variant else None
+        found = template_keys(template, tensors, kernel.deterministic, self._task)
         self._dropped = found.dropped
         kinds = [field.kind for field in template.fields]
         shared = kinds.index(name) if (name := "SHARED_KERNEL_TYPE") in kinds else None

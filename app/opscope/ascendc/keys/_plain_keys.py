@@ -1,5 +1,6 @@
 """Keys announced by ``TILING_KEY_IS`` and ``TILING_KEY_LIST``, misreads included."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,13 +8,13 @@ from typing import NamedTuple
 from opscope.ascendc.keys._key_set import Absence
 from opscope.ascendc.keys._markers import KeyTest
 from opscope.ascendc.keys._template import KEY_BITS
-from opscope.base import Problem
-from opscope.cpp import SourceLine
-
-Evaluate = Callable[[str], int | None]
+from opscope.base import Fix, Problem, TextEdit
+from opscope.cpp import IDENTIFIER, Macros, SourceCache, SourceLine, constant_value
 
 _DIGITS = re.compile(r"-?[0-9]{1,40}")
 _PLAIN = re.compile(r"(0|[1-9][0-9]*)[uUlL]{0,3}")
+_NOT_DECIMAL = re.compile(r"\b(0[xX][\da-fA-F']+|0[bB]?[\d']+|\d+'[\d']+)")
+_LONGEST_LINE = 2_000  # each fix reads its whole line
 _MISREADS = (
     (r"0[xX][\da-fA-F']+\w*", "hex-key", "it stops at the x"),
     (r"0[bB][01']+\w*", "binary-key", "it stops at the b"),
@@ -33,11 +34,16 @@ class PlainKey(NamedTuple):
 class PlainKeys:
     """`evaluate` gives the value that C++ would, for saying what was meant."""
 
-    def __init__(self, tests: Sequence[KeyTest], evaluate: Evaluate) -> None:
+    def __init__(
+        self,
+        tests: Sequence[KeyTest],
+        evaluate: Callable[[str], int | None] = constant_value,
+        fix: Callable[[SourceLine, int], Fix | None] | None = None,
+    ) -> None:
         self.keys: dict[int, PlainKey] = {}
         self.absent: dict[int, Absence] = {}
         self.problems: list[Problem] = []
-        self._evaluate = evaluate
+        self._evaluate, self._fix = evaluate, fix
         for test in dict.fromkeys(tests):
             read = (self._read(argument, test.place) for argument in test.arguments)
             values = [value for value in read if value is not None]
@@ -84,7 +90,27 @@ class PlainKeys:
         instead = "" if meant is None else f" instead of {meant}"
         message = f"CANN builds {outcome}{instead} for {text}: {why}"
         advice = f"; write {'a decimal number' if meant is None else meant}"
-        self.problems.append(place.problem("warning", rule, message + advice))
+        problem = place.problem("warning", rule, message + advice)
         if meant is not None:
             self.absent[meant] = Absence(message, place)
+            if self._fix and re.fullmatch(r"\d[\w']*", text):
+                problem = dataclasses.replace(problem, fix=self._fix(place, meant))
+        self.problems.append(problem)
         return taken
+
+
+def decimal_fix(
+    macros: Macros, cache: SourceCache, used: SourceLine, meant: int
+) -> Fix | None:
+    """Rewrites the number on that line, or in a macro that is used there."""
+    if len(cache.line(used)) > _LONGEST_LINE:
+        return None
+    names = macros.definitions.keys() & IDENTIFIER.findall(cache.line(used))
+    edits = tuple(
+        TextEdit(place.line, found.start() + 1, place.line, found.end() + 1, str(meant))
+        for place in {used, *(macros.definitions[name].place for name in names)}
+        if place and place.path == used.path
+        for found in _NOT_DECIMAL.finditer(cache.line(place))
+        if constant_value(found[1]) == meant
+    )
+    return Fix(f"Write {meant}", edits) if len(edits) == 1 else None

@@ -1,6 +1,7 @@
 """The keys of a kernel's source or ``.i`` file, with what preprocessing noticed."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -12,10 +13,10 @@ from opscope.ascendc._kernel_types import (
     TYPE_BY_NAME,
     KernelType,
 )
-from opscope.ascendc.keys._discovery import Target, discover_keys
-from opscope.ascendc.keys._key_fixes import with_fixes
+from opscope.ascendc.keys._discovery import KeyDiscovery
 from opscope.ascendc.keys._key_set import Absence, KeySet
 from opscope.ascendc.keys._markers import EntryFunction, Markers, read_markers
+from opscope.ascendc.keys._plain_keys import PlainKeys, decimal_fix
 from opscope.base import InputError, Problem, Task
 from opscope.cpp import (
     SPLICE,
@@ -48,7 +49,9 @@ def source_keys(
         lines = [line for unit in units for line in unit.lines]
     markers = read_markers(lines)
     code = [block for unit in units for block in unit.active]
-    keyset = keys_from_markers(kernel, markers, code, Outline(units[0]), task)
+    fix = functools.partial(decimal_fix, units[0].macros, cache)
+    plain = PlainKeys(markers.keys, Outline(units[0]).evaluate, fix)
+    keyset = keys_from_markers(kernel, markers, code, task, plain)
     undefined = {
         name: found
         for unit in reversed(units)
@@ -56,7 +59,7 @@ def source_keys(
         if not _COMPILER_MACRO.fullmatch(name)
     }
     missing = {name: found for unit in units for name, found in unit.missing.items()}
-    problems = list(with_fixes(keyset, units[0].macros, cache))
+    problems = list(keyset.problems)
     problems += (problem for unit in units for problem in unit.problems)
     problems += _undefined_problems(kernel, list(undefined.values()))
     announced = bool(markers.keys or markers.selection)
@@ -84,22 +87,21 @@ def keys_from_markers(
     kernel: KernelSource,
     markers: Markers,
     code: Sequence[CodeBlock],
-    declarations: Outline | None,
     task: Task,
+    plain: PlainKeys | None = None,
 ) -> KeySet:
     launched = any("<<<" in b.text and _LAUNCH.search(b.text) for b in code)
     launched |= kernel.entry.suffix == ".asc"
     tiled = markers.keys or markers.selection or markers.structs or kernel.operator
     if launched and not (tiled or any("GET_TILING_DATA" in b.names for b in code)):
         return KeySet(entries=_typed_entries(markers), direct_launch=True)
-    tensors = kernel.variant.tensors if kernel.variant else None
-    target = Target(kernel.soc, tensors, kernel.deterministic)
-    evaluate = declarations.evaluate if declarations else constant_value
-    keyset = discover_keys(markers, target, code, evaluate, task)
+    keyset = KeyDiscovery(markers, kernel, code, task).run(
+        plain or PlainKeys(markers.keys)
+    )
     if launched:
         entries = _typed_entries(markers)
         keyset = dataclasses.replace(keyset, entries=entries, direct_launch=True)
-    return dataclasses.replace(keyset, problems=tuple(dict.fromkeys(keyset.problems)))
+    return keyset
 
 
 def _typed_entries(markers: Markers) -> tuple[EntryFunction, ...]:

@@ -5,8 +5,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 
-import tree_sitter
-import tree_sitter_cpp
+from tree_sitter import Node
 
 from opscope.ascendc.tiling._members import SCALARS, LayoutBuilder, Scalar, StructLayout
 from opscope.base import read_text, resource_path
@@ -16,7 +15,9 @@ from opscope.cpp import (
     Outline,
     Scope,
     TemplateArguments,
+    node_text,
     parameters_of,
+    parse,
     split_list,
     substitute,
 )
@@ -188,13 +189,18 @@ class Layouts:
         fields = _UNNAMED_BITS.sub(rf"\1 {_UNNAMED}:", rest.rpartition("}")[0])
         fields, defaults = _BITS_DEFAULT.subn(r"\1", fields)
         plain &= not defaults
-        body = _parse(f"struct S {{{fields}}};")
-        for node in body.named_children if body else ():
+        root = parse(f"struct S {{{fields}}};")
+        body = root.named_children[0].child_by_field_name("body") or root
+        for node in body.named_children:
             cut_short = node.has_error and re.match(
-                r"\w+\s[\w\s,]*\w\s*:(?!:)", _text(node)
+                r"\w+\s[\w\s,]*\w\s*:(?!:)", node_text(node)
             )
-            if node.type == "ERROR" or cut_short or _text(node).startswith("virtual"):
-                builder.stop(f"{_text(node)[:40]!r} is not data")
+            if (
+                node.type == "ERROR"
+                or cut_short
+                or node_text(node).startswith("virtual")
+            ):
+                builder.stop(f"{node_text(node)[:40]!r} is not data")
             elif node.type == "field_declaration":
                 plain &= not self._add_fields(builder, node, source, scope)
         least = self._explicit_alignment(builder, outside, source, scope)
@@ -212,13 +218,13 @@ class Layouts:
     def _add_fields(
         self,
         builder: LayoutBuilder,
-        node: tree_sitter.Node,
+        node: Node,
         source: Outline,
         scope: Scope,
     ) -> bool:
         """Returns whether the declaration makes its struct other than plain data."""
         kind = node.child_by_field_name("type")
-        specifiers = {_text(child) for child in node.children}
+        specifiers = {node_text(child) for child in node.children}
         if not kind or specifiers & {"static", "friend", "typedef"}:
             return False
         named = (
@@ -226,15 +232,15 @@ class Layouts:
             if kind.child_by_field_name("body")
             else kind
         )
-        type_name = _text(named) if named else "(unnamed)"
+        type_name = node_text(named) if named else "(unnamed)"
         declarators = node.children_by_field_name("declarator")
         if not named and not declarators and kind.type != "enum_specifier":
             builder.stop("it has an unnamed struct or union")
         element = self._type(type_name, scope)
-        alignment = self._explicit_alignment(builder, _text(node), source, scope)
+        alignment = self._explicit_alignment(builder, node_text(node), source, scope)
         added = False
         for part in declarators:
-            declarator = _text(part)
+            declarator = node_text(part)
             name = declarator.partition("[")[0].strip()
             if "(" in name and not re.match(r"[*&\s]*\(", name):  # a method
                 continue
@@ -248,7 +254,7 @@ class Layouts:
                 builder.stop(f"{name} is a pointer")
             clause = part.next_sibling
             if clause and clause.type == "bitfield_clause":
-                width = self._number(_text(clause)[1:], source, scope)
+                width = self._number(node_text(clause)[1:], source, scope)
                 name = name.removeprefix(_UNNAMED)
                 if (
                     width is None
@@ -288,16 +294,6 @@ def _usual_spelling(name: str) -> str:
     """C++ lets ``unsigned long`` also be ``long unsigned int``."""
     words = sorted(name.split(), key=lambda word: word != "unsigned")
     return " ".join(word for word in words if word not in ("int", "signed"))
-
-
-def _text(node: tree_sitter.Node) -> str:
-    return (node.text or b"").decode()
-
-
-def _parse(struct: str) -> tree_sitter.Node | None:
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
-    root = parser.parse(struct.encode()).root_node
-    return root.named_children[0].child_by_field_name("body") or root
 
 
 @functools.cache

@@ -125,13 +125,16 @@ def missing_lists(op: Subject) -> Problems:
                 donor = next(donors, None)
                 if group in have:
                     continue
-                message = f"{group} has no {field} list, so " + (
+                message = f"{group} has no {field} list"
+                result = (
                     f"the kernel reader gives it that of {donor}"
                     if donor
                     else "the script that lists the binaries crashes"
                 )
                 place = _first(section, group)
-                yield op.problem(place, op.misread, "missing-list", message)
+                yield op.problem(
+                    place, op.misread, "missing-list", message, result=result
+                )
 
 
 def column_counts(op: Subject) -> Problems:
@@ -173,14 +176,16 @@ def column_counts(op: Subject) -> Problems:
                 )
             message = (
                 f"{entry.key} has {width} column{'s' * (width > 1)} but {model.key} "
-                f"has {usual}, so {result}"
+                f"has {usual}"
             )
             is_mild = entry.field == "unknownshape_format" or (
                 entry.field.startswith("for_bin") and width > usual
             )
             severity: Severity = "warning" if is_mild else "error"
             span = entry.start, entry.end
-            yield op.problem(entry, severity, "column-count", message, fix, span)
+            yield op.problem(
+                entry, severity, "column-count", message, fix, span, result
+            )
 
 
 def shadowed_columns(op: Subject) -> Problems:

@@ -68,9 +68,13 @@ def lint(document: IniDocument, path: Path | None, task: Task) -> tuple[Problem,
 
 
 def lint_op(
-    section: IniSection, path: Path | None, *, tbe_file: bool = False
+    section: IniSection,
+    path: Path | None,
+    *,
+    tbe_file: bool = False,
+    from_opdef: bool = False,
 ) -> Problems:
-    subject = Subject(section, path, tbe_file=tbe_file)
+    subject = Subject(section, path, tbe_file=tbe_file, from_opdef=from_opdef)
     for rule in _AICPU_RULES if section.is_aicpu else _AICORE_RULES:
         yield from rule(subject)
 

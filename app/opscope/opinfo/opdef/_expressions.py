@@ -9,9 +9,18 @@ from typing import Any
 
 from tree_sitter import Node
 
-from opscope.cpp import Unevaluated, base_name, brief, child, text
+from opscope.cpp import (
+    LIMITS,
+    UNARY,
+    Unevaluated,
+    base_name,
+    brief,
+    child,
+    node_text,
+    number,
+    numeric_limit,
+)
 from opscope.opinfo.opdef._api import AiCoreConfig, Incomplete, is_ignored
-from opscope.opinfo.opdef._numbers import CONSTANTS, number, numeric_limit, operate
 from opscope.opinfo.opdef._values import (
     FUNCTIONS,
     METHODS,
@@ -22,6 +31,7 @@ from opscope.opinfo.opdef._values import (
     VectorIterator,
     copied,
     make_vector,
+    operate,
 )
 
 Scope = ChainMap[str, Any]
@@ -137,11 +147,11 @@ class Evaluator(abc.ABC):
         elif target.type == "field_expression":
             owner = self.evaluate(child(target, "argument"), scope)
             if isinstance(owner, dict):
-                owner[text(child(target, "field"))] = value
+                owner[node_text(child(target, "field"))] = value
             else:
                 self.assign(child(target, "field"), value, scope)
         elif target.type in ("identifier", "field_identifier"):
-            name = text(target)
+            name = node_text(target)
             names = next((m for m in scope.maps if name in m), scope.maps[-1])
             if type(names.get(name)) is type(value) is list:
                 names[name][:] = value  # it may be a reference to another list
@@ -151,10 +161,10 @@ class Evaluator(abc.ABC):
             raise Unevaluated(brief(target))
 
     def _number_literal(self, node: Node, scope: Scope) -> int | float:
-        return number(text(node))
+        return number(node_text(node))
 
     def _string_literal(self, node: Node, scope: Scope) -> str:
-        return re.sub(r"\\(.)", r"\1", text(node).partition('"')[2][:-1])
+        return re.sub(r"\\(.)", r"\1", node_text(node).partition('"')[2][:-1])
 
     def _concatenated_string(self, node: Node, scope: Scope) -> str:
         return "".join(self.evaluate(part, scope) for part in node.named_children)
@@ -172,15 +182,15 @@ class Evaluator(abc.ABC):
 
     def _identifier(self, node: Node, scope: Scope) -> Any:
         name = base_name(node)
-        if text(node).startswith("ge::") and _ENUMERATOR.fullmatch(name):
+        if node_text(node).startswith("ge::") and _ENUMERATOR.fullmatch(name):
             return Enumerator(name)  # even where a variable has that name
         try:
             return self.lookup(name, scope)
         except KeyError:
-            if _ENUMERATOR.fullmatch(text(node).lstrip(":")):
+            if _ENUMERATOR.fullmatch(node_text(node).lstrip(":")):
                 return Enumerator(name)
-            if name in CONSTANTS:
-                return CONSTANTS[name]
+            if name in LIMITS:
+                return LIMITS[name]
             raise Unevaluated(f"{name} is not declared in any file found") from None
 
     _qualified_identifier = _field_identifier = _identifier
@@ -204,19 +214,18 @@ class Evaluator(abc.ABC):
 
     def _sizeof_expression(self, node: Node, scope: Scope) -> int:
         """In items, which is right for the idiom ``sizeof(a) / sizeof(a[0])``."""
-        if node.parent is None or text(node.parent).count("sizeof") != 2:
+        if node.parent is None or node_text(node.parent).count("sizeof") != 2:
             raise Unevaluated(brief(node))
         if node.prev_sibling:
             return 1
         return len(self.evaluate(child(node, "value"), scope))
 
     def _unary_expression(self, node: Node, scope: Scope) -> Any:
-        unary = {"-": operator.neg, "+": operator.pos, "!": operator.not_}
-        function: Any = unary[text(child(node, "operator"))]
+        function = UNARY[node_text(child(node, "operator"))]
         return function(self.evaluate(child(node, "argument"), scope))
 
     def _binary_expression(self, node: Node, scope: Scope) -> Any:
-        sign = text(child(node, "operator"))
+        sign = node_text(child(node, "operator"))
         left = self.evaluate(child(node, "left"), scope)
         if sign in ("&&", "||") and bool(left) == (sign == "||"):
             return bool(left)
@@ -232,7 +241,7 @@ class Evaluator(abc.ABC):
     def _assignment_expression(self, node: Node, scope: Scope) -> Any:
         target = child(node, "left")
         value = copied(self.evaluate(child(node, "right"), scope))
-        if sign := text(child(node, "operator"))[:-1]:
+        if sign := node_text(child(node, "operator"))[:-1]:
             value = operate(sign, self.evaluate(target, scope), value)
         self.assign(target, value, scope)
         return value
@@ -240,7 +249,7 @@ class Evaluator(abc.ABC):
     def _update_expression(self, node: Node, scope: Scope) -> Any:
         target, sign = child(node, "argument"), child(node, "operator")
         old = self.evaluate(target, scope)
-        new = operate(text(sign)[0], old, 1)
+        new = operate(node_text(sign)[0], old, 1)
         self.assign(target, new, scope)
         return new if sign.start_byte < target.start_byte else old
 
@@ -261,8 +270,8 @@ class Evaluator(abc.ABC):
         if isinstance(owner, ApiObject):
             return self._identifier(field, scope)
         if isinstance(owner, list):
-            return owner[("first", "second").index(text(field))]
-        return owner[text(field)]
+            return owner[("first", "second").index(node_text(field))]
+        return owner[node_text(field)]
 
     def _lambda_expression(self, node: Node, scope: Scope) -> Any:
         return self.closure(node, scope)
@@ -279,7 +288,7 @@ class Evaluator(abc.ABC):
             return self._call_method(owner, name, node, scope)
         if callee.type in ("lambda_expression", "parenthesized_expression"):
             return self.evaluate(callee, scope)(*self._arguments(node, scope))
-        if (limit := numeric_limit(text(callee))) is not None:
+        if (limit := numeric_limit(node_text(callee))) is not None:
             return limit
         if (
             name[:1].isupper()
@@ -294,7 +303,7 @@ class Evaluator(abc.ABC):
             return self.lookup(name, scope)
         except KeyError:
             if name == "get":
-                index = int(text(callee).partition("<")[2].strip("> "))
+                index = int(node_text(callee).partition("<")[2].strip("> "))
                 return operator.itemgetter(index)
             if name in FUNCTIONS:
                 return FUNCTIONS[name]

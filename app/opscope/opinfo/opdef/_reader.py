@@ -5,17 +5,24 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import tree_sitter_cpp
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from opscope.base import InputError, Problem, Task
-from opscope.cpp import Unevaluated, base_name, child
+from opscope.cpp import (
+    IDENTIFIER,
+    HeaderSearch,
+    Preprocessor,
+    SourceCache,
+    SyntaxTree,
+    Unevaluated,
+    base_name,
+    child,
+)
 from opscope.opinfo._generated import GeneratedInis, Ini
-from opscope.opinfo.ini import IniDocument
+from opscope.opinfo.ini import BOM, IniDocument, split_lines
 from opscope.opinfo.lint import lint_op
 from opscope.opinfo.opdef._api import AiCoreConfig, OpDef
 from opscope.opinfo.opdef._opbuild import Lines, Refused, aicore_lines, aicpu_lines
-from opscope.opinfo.opdef._source import Source, preprocess
 from opscope.opinfo.opdef._statements import OpDefInterpreter, TooLong
 from opscope.socs import find_soc
 
@@ -24,26 +31,17 @@ NO_SOC = "any SoC"
 
 # Findings about a list that is missing only because it could not be evaluated.
 _NEED_WHOLE_OP = ("missing-list", "no-ports", "optional-columns", "repeated-column")
-_OPBUILD_RESULTS = {
-    "column-count": (
-        "opbuild needs lists of one length, and generates no dtypes otherwise"
-    ),
-    "missing-list": "opbuild generates no variants for it",
-}
+_PROJECT_DEPTH = 6
+_SHARED_FOLDERS = (".", "inc", "include", "common", "common/inc", "common/include")
 
 
 def generate(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
-    source = preprocess(source_text, path, task)
-    root = (
-        Parser(Language(tree_sitter_cpp.language()))
-        .parse(source.text.encode())
-        .root_node
-    )
+    source = _parse(source_text, path, task)
     files: dict[str, list[tuple[str, int]]] = {}
     problems: list[Problem] = []
     try:
-        interpreter = OpDefInterpreter(source, root, task)
-        for classes in _op_classes(interpreter.types, source):
+        interpreter = OpDefInterpreter(source, path, task)
+        for classes in _op_classes(interpreter.types, source, path):
             name = _op_type(classes[-1], interpreter.types, source)
             op = OpDef(interpreter.line(classes[-1]))
             interpreter.run_constructor(classes, op)
@@ -73,27 +71,34 @@ def generate(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
     )
 
 
+def _parse(text: str, path: Path, task: Task) -> SyntaxTree:
+    """With the project's own headers, and without CANN's."""
+    roots = path.absolute().parents[:_PROJECT_DEPTH]
+    search = HeaderSearch(
+        path.absolute(), (), [r / f for r in roots for f in _SHARED_FOLDERS]
+    )
+    cache = SourceCache({path: "\n".join(split_lines(text.removeprefix(BOM)))})
+    return SyntaxTree(
+        Preprocessor(search, cache, None, ["__cplusplus 201703L"], task).run(path)
+    )
+
+
 def _ini(soc: str, lines: list[tuple[str, int]], *, is_whole: bool) -> Ini:
     body = "".join(" ".join(line.splitlines()) + "\n" for line, _ in lines)
     # Without a config, the ports may be placeholders for one that was not evaluated.
     sections = IniDocument(body).sections if is_whole or soc != NO_SOC else ()
     problems = tuple(
-        _in_opbuild_terms(problem)
+        problem
         for section in sections
-        for problem in lint_op(section, None)
+        for problem in lint_op(section, None, from_opdef=True)
         if is_whole or problem.rule not in _NEED_WHOLE_OP
     )
     return Ini(body, tuple(number for _, number in lines), problems)
 
 
-def _in_opbuild_terms(problem: Problem) -> Problem:
-    if problem.severity != "error" or problem.rule not in _OPBUILD_RESULTS:
-        return problem
-    fault = problem.message.partition(", so ")[0]
-    return replace(problem, message=f"{fault}: {_OPBUILD_RESULTS[problem.rule]}")
-
-
-def _op_classes(types: Mapping[str, Node], source: Source) -> Iterator[list[Node]]:
+def _op_classes(
+    types: Mapping[str, Node], source: SyntaxTree, path: Path
+) -> Iterator[list[Node]]:
     """Each op's class, after the classes between it and OpDef."""
     bases = {
         name: base_name(clause.named_children[-1])
@@ -105,20 +110,20 @@ def _op_classes(types: Mapping[str, Node], source: Source) -> Iterator[list[Node
         chain = [name]
         while (base := bases.get(chain[0])) and base not in chain:
             chain.insert(0, base)
-        is_own = types[name].start_point.row not in source.foreign
+        is_own = source.place_of(types[name]).path == path
         is_op = _is_added(name, source) or (is_own and name not in bases.values())
         if chain[0] == "OpDef" and is_op:
             yield [types[link] for link in chain[1:]]
 
 
-def _op_type(op_class: Node, types: Mapping[str, Node], source: Source) -> str:
+def _op_type(op_class: Node, types: Mapping[str, Node], source: SyntaxTree) -> str:
     """The name given to OP_ADD, which may be an alias of the class."""
     name = base_name(child(op_class, "name"))
     names = (alias for alias, kind in types.items() if base_name(kind) == name)
     return next((alias for alias in names if _is_added(alias, source)), name)
 
 
-def _is_added(name: str, source: Source) -> bool:
+def _is_added(name: str, source: SyntaxTree) -> bool:
     return bool(re.search(rf"\bOP_ADD\s*\(\s*{re.escape(name)}\b", source.text))
 
 
@@ -132,7 +137,7 @@ def _targets(name: str, op: OpDef) -> Iterator[tuple[str, Lines]]:
 
 
 def _check_registration(
-    name: str, op: OpDef, source: Source, path: Path
+    name: str, op: OpDef, source: SyntaxTree, path: Path
 ) -> Iterator[Problem]:
     if not _is_added(name, source):
         message = (
@@ -152,12 +157,32 @@ def _check_registration(
             yield Problem("warning", message, path, line, rule="soc-name")
 
 
-def _notes(notes: Mapping[int, str], source: Source, path: Path) -> Iterator[Problem]:
+def _notes(
+    notes: Mapping[int, str], source: SyntaxTree, path: Path
+) -> Iterator[Problem]:
     for line, reason in notes.items():
         message = f"not evaluated, so the form may lack what it sets: {reason}"
         yield Problem("warning", message, path, line, rule="not-evaluated")
-    for macro, line in source.unknown_macros.items():
-        message = f"{macro} is taken to be undefined; the build may define it"
+    unit = source.unit
+    for problem in unit.problems:
+        if problem.path == path:
+            yield replace(problem, severity="warning", rule="not-evaluated")
+    # A header may have been the first to ask for a name.
+    lines = {
+        name: condition.place.line
+        for condition in unit.conditions
+        if condition.place.path == path
+        for name in unit.undefined.keys() & IDENTIFIER.findall(condition.text)
+    } | {
+        name: found.place.line
+        for name, found in unit.undefined.items()
+        if found.place.path == path
+    }
+    for macro in sorted(lines.keys() - unit.macros.definitions.keys()):
+        message, line = (
+            f"{macro} is taken to be undefined; the build may define it",
+            lines[macro],
+        )
         yield Problem("warning", message, path, line, rule="not-evaluated")
 
 

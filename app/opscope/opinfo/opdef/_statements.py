@@ -3,23 +3,24 @@
 import contextlib
 from collections import ChainMap
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from tree_sitter import Node
 
 from opscope.base import Task
 from opscope.cpp import (
+    SyntaxTree,
     Unevaluated,
     base_name,
     brief,
     child,
     declared_name,
     descendants,
+    node_text,
     parameters,
-    text,
 )
 from opscope.opinfo.opdef._expressions import MISMATCHES, Evaluator, Scope
-from opscope.opinfo.opdef._source import Source
 from opscope.opinfo.opdef._values import Unknown, copied, make_vector
 
 _MAX_STEPS = 500_000
@@ -49,14 +50,14 @@ class OpDefInterpreter(Evaluator):
     file with an OpDef is never looked at.
     """
 
-    def __init__(self, source: Source, root: Node, task: Task) -> None:
+    def __init__(self, source: SyntaxTree, path: Path, task: Task) -> None:
         super().__init__()
         self.notes: dict[int, str] = {}
         self.globals: Scope = ChainMap()
-        self._source = source
+        self._source, self._path = source, path
         self._task = task
         self._steps = self._depth = 0
-        self._declare(root, self.globals)
+        self._declare(source.root, self.globals)
 
     def step(self, cost: int = 1) -> None:
         self._steps += cost
@@ -65,7 +66,9 @@ class OpDefInterpreter(Evaluator):
             raise TooLong
 
     def line(self, node: Node) -> int:
-        return self._source.lines[node.start_point.row]
+        """In the source: for a header's code, that of the #include."""
+        path, line = self._source.place_of(node)
+        return line if path == self._path else self._source.unit.files[path].line
 
     def note(self, node: Node, reason: str) -> None:
         self.notes.setdefault(self.line(node), reason)
@@ -120,7 +123,7 @@ class OpDefInterpreter(Evaluator):
             elif node.type == "function_definition":
                 name = declared_name(node)
                 written = "".join(
-                    text(child(node, "declarator")).partition("(")[0].split()
+                    node_text(child(node, "declarator")).partition("(")[0].split()
                 )
                 name = "::".join(written.lstrip("&*").split("::")[-2:]) or name
                 if not isinstance(scope.maps[0].get(name), _Overloads):
@@ -140,7 +143,7 @@ class OpDefInterpreter(Evaluator):
         if node.type in ("struct_specifier", "class_specifier") and name and body:
             self.types[base_name(name)] = node
         elif node.type == "alias_declaration" and name:
-            self.types[text(name)] = child(child(node, "type"), "type")
+            self.types[node_text(name)] = child(child(node, "type"), "type")
         elif node.type == "type_definition":
             self.types[declared_name(node)] = child(node, "type")
         elif node.type == "enum_specifier" and body:
@@ -149,7 +152,7 @@ class OpDefInterpreter(Evaluator):
                 for item in body.named_children:
                     if value := item.child_by_field_name("value"):
                         number = self.evaluate(value, scope)
-                    scope[text(child(item, "name"))] = number
+                    scope[node_text(child(item, "name"))] = number
                     number += 1
 
     def _call(self, function: Node, args: tuple[Any, ...], scope: Scope) -> Any:
@@ -179,7 +182,10 @@ class OpDefInterpreter(Evaluator):
     def _initialize_members(self, constructor: Node, scope: Scope) -> None:
         lists = (n for n in constructor.children if n.type == "field_initializer_list")
         for initializer in (part for node in lists for part in node.named_children):
-            name, arguments = text(initializer.children[0]), initializer.children[-1]
+            name, arguments = (
+                node_text(initializer.children[0]),
+                initializer.children[-1],
+            )
             if name == "OpDef":
                 continue
             args = [self.evaluate(arg, scope) for arg in arguments.named_children]
@@ -202,7 +208,7 @@ class OpDefInterpreter(Evaluator):
             scope[declared_name(declarator)] = value
             return
         parts = value.values() if isinstance(value, dict) else value
-        scope.update(zip(map(text, names[0].named_children), parts, strict=False))
+        scope.update(zip(map(node_text, names[0].named_children), parts, strict=False))
 
     def _run(self, node: Node, scope: Scope) -> None:
         """What cannot be evaluated is noted, and spoils only what it mentions."""
@@ -225,7 +231,7 @@ class OpDefInterpreter(Evaluator):
             returns |= part.type == "return_statement"
             if (
                 part.type == "identifier"
-                and type(value := scope.get(text(part))) is list
+                and type(value := scope.get(node_text(part))) is list
             ):
                 value.append(Unknown(reason))
             elif part.type == "assignment_expression":
@@ -287,9 +293,9 @@ class OpDefInterpreter(Evaluator):
         value = self.evaluate(initial, scope)
         if array and type(value) is list:
             return [self.convert(kind, item, scope) for item in value]
-        if initial.type == "initializer_list" and text(kind) != "auto":
+        if initial.type == "initializer_list" and node_text(kind) != "auto":
             return self.construct(kind, value, scope, braces=True)
-        return float(value) if text(kind) in ("float", "double") else value
+        return float(value) if node_text(kind) in ("float", "double") else value
 
     def _run_if_statement(self, node: Node, scope: Scope) -> None:
         holds = self.evaluate(child(node, "condition"), scope)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opscope.cpp import Unevaluated
+from opscope.cpp import BINARY, Unevaluated
 from opscope.socs import DATA_TYPES
 
 MAX_ITEMS = 100_000
@@ -81,6 +81,15 @@ def sized(count: int) -> int:
     if not 0 <= count <= MAX_ITEMS:
         raise Unevaluated(f"a list of {count:,} items")
     return count
+
+
+def operate(sign: str, left: Any, right: Any) -> Any:
+    value = BINARY[sign](left, right)
+    if isinstance(value, str | list):
+        sized(len(value))
+    elif type(value) is int and value.bit_length() > 64:
+        raise OverflowError
+    return value
 
 
 def between(first: VectorIterator, last: VectorIterator) -> list[Any]:
