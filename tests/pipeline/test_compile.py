@@ -4,6 +4,7 @@ import dataclasses
 import gc
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -68,7 +69,7 @@ def compile_text(text, settings=None, task=None, **options):
         ("dot_exp.ttadapter", 386, 56, None),
         ("select_clip", 319, 40, "hivm-plan-memory"),
         ("matmul_bias_relu", 6, 1, "convert-linalg-to-hfusion"),
-        ("row_absmax_scale", 20, 8, "torch-finalizing-backend-type-conversion"),
+        ("unique_rows", 20, 7, "torch-finalizing-backend-type-conversion"),
     ],
 )
 def test_outcomes(compiled, name, passes, changed, failed_pass):
@@ -84,16 +85,14 @@ def test_outcomes(compiled, name, passes, changed, failed_pass):
 
 @pytest.mark.parametrize(
     ("name", "line"),
-    [("select_clip", 2), ("matmul_bias_relu", 3), ("row_absmax_scale", 6)],
+    [("select_clip", 2), ("matmul_bias_relu", 3), ("unique_rows", 6)],
 )
 def test_errors_are_at_the_users_line(compiled, name, line):
     run = compiled(name)
     assert (run.problems[0].path, run.problems[0].line) == (run.source, line)
 
 
-@pytest.mark.parametrize(
-    "name", ["select_clip", "matmul_bias_relu", "row_absmax_scale"]
-)
+@pytest.mark.parametrize("name", ["select_clip", "matmul_bias_relu", "unique_rows"])
 def test_a_reproducer_fails_again(compiled, name, tmp_path):
     run = compiled(name)
     path = tmp_path / "复现 'it'.mlir"
@@ -107,10 +106,13 @@ def test_a_reproducer_fails_again(compiled, name, tmp_path):
 
 
 def test_an_unconverted_op_is_named_beside_its_constant(compiled):
-    run = compiled("row_absmax_scale")
+    run = compiled("unique_rows")
     assert "torch.constant" in run.message
     cause = run.problems[1]
-    assert (cause.message, cause.line) == ("no pass converted torch.aten.amax", 7)
+    assert (cause.message, cause.line) == (
+        "no pass converted torch.aten.unique_consecutive",
+        7,
+    )
 
 
 def test_a_hang_is_pinned_on_its_pass(compiled, tmp_path, monkeypatch):
@@ -265,7 +267,7 @@ def test_named_op_input_with_locations_of_its_own(ascend):
     assert run.status == "stopped"
     assert partials[0].status == "running"
     assert partials[0].stages == run.stages[: len(partials[0].stages)]
-    assert run.locate("model.py", 41) == (run.source, 5)
+    assert run.locate("model.py", 41) == (run.source.with_name("model.py"), 41)
     listing = make_listing(run.text(-2))
     became = listing.lines_from(run.source_map, run.source, 5)
     assert any("vexp" in listing.lines[line] for line in became)
@@ -371,3 +373,24 @@ def test_linalg_ops_that_only_the_ascend_tools_know(ascend, tmp_path):
     run = load_run(source, options=options, settings=Settings(), task=Task())
     assert run.status == "ok"
     assert "scf.for" in run.text(-1)
+
+
+@pytest.mark.parametrize(
+    ("name", "op"), [("add_ln", "layer_norm"), ("row_absmax_scale", "amax")]
+)
+def test_torch_ops_that_the_compiler_lacks_are_decomposed(compiled, name, op):
+    run = compiled(name)
+    assert run.status == "stopped"
+    assert f"on torch.aten.{op}," in run.notes[0]
+    stage = next(s for s in run.stages if s.label == "torch-decompose-complex-ops")
+    assert f"aten.{op}" in run.text_before(stage.index)
+    sums = re.findall(r"aten\.sum.* -> .*,(\w+)>", run.text(stage.index))
+    assert set(sums) <= {"f32"}  # as in PyTorch, also for float16
+    assert bool(sums) == (op == "layer_norm")
+    assert "decompose-complex" not in str(compiled("swiglu").stages)
+
+
+def test_a_variance_is_decomposed_without_float64_and_gelu_stays_whole(ascend, cases):
+    run = compile_text((cases / "pytorch" / "layer_norm_gelu.mlir").read_text())
+    assert run.status == "stopped"
+    assert "on torch.aten.var_mean.correction," in run.notes[0]

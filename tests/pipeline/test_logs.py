@@ -305,6 +305,10 @@ def test_an_error_after_before_dumps_is_pinned_on_the_last(log_of, open_log):
             "After P Failed: p{a=(1) b} ('util.func' operation: @f$a) //----- //",
             ("p", True, "f$a"),
         ),
+        (
+            "Before C (c) ('tt.func' operation: @div__(1, 2)c_8_) //----- //",
+            ("c", False, "div__(1, 2)c_8_"),
+        ),
         ("Before a::P: p ('builtin.module' operation) //----- //", ("p", False, "")),
         (
             "After P (p) ('func.func' operation: @\"\\E4\\B8\\AD b\") //----- //",

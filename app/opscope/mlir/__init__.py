@@ -16,6 +16,7 @@ from opscope.mlir._lexer import (
 )
 from opscope.mlir._locations import Location, LocationReader
 from opscope.mlir._substrings import count_bytes, find, find_bytes, rfind_bytes
+from opscope.mlir._tool_output import without_tool_output
 from opscope.mlir._units import (
     MODULE,
     Unit,

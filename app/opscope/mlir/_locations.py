@@ -11,6 +11,9 @@ from opscope.mlir._lexer import STRING, SUFFIX, op_name, unquote
 
 _PART = re.compile(rf"({STRING})(?::(\d{{1,9}})(?::(\d{{1,9}}))?)?|(#{SUFFIX})")
 _MAX_ALIAS_DEPTH = 100
+_LIBRARY = re.compile(
+    r"(?:^|/)(?:triton(?:_patch)?/(?:language|runtime|backends)|torch/(?:nn|fx|_\w+))/"
+)
 
 
 class Location(NamedTuple):
@@ -19,6 +22,11 @@ class Location(NamedTuple):
     path: Path | None
     line: int | None
     column: int | None
+
+    @property
+    def in_library(self) -> bool:
+        """Whether it is in Triton's or PyTorch's own code, as ``tl.sum`` is."""
+        return bool(_LIBRARY.search(str(self.path)))
 
 
 UNKNOWN = Location(None, None, None)
@@ -37,7 +45,7 @@ class LocationReader:
         self._known: dict[str, tuple[Location, ...]] = {}
 
     def read(self, location: str, depth: int = 0) -> tuple[Location, ...]:
-        """The places in a ``loc(...)``, innermost call first."""
+        """The places in a ``loc(...)``, innermost call first and libraries last."""
         if location not in self._known:
             self._known[location] = ()  # ends a cycle of aliases
             found: list[Location] = []
@@ -47,6 +55,8 @@ class LocationReader:
                 elif line and int(line):
                     place = _path(file), int(line), int(column or 0) or None
                     found.append(Location(*place))
+            if len(found) > 1:
+                found.sort(key=lambda place: place.in_library)
             self._known[location] = tuple(dict.fromkeys(found))
         return self._known[location]
 

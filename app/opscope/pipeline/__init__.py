@@ -1,6 +1,8 @@
 """Compiler pipelines: capturing their stages, reading their logs, comparing both."""
 
+from opscope.pipeline._phases import Phase, group_phases
 from opscope.pipeline._run import PipelineRun, Stage
+from opscope.pipeline._targets import target_soc
 from opscope.pipeline.compile._reproducer import Reproducer, save_reproducer
 from opscope.pipeline.compile._runner import compile_source, load_run
 from opscope.pipeline.compile._toolchains import (
@@ -20,6 +22,7 @@ from opscope.pipeline.diff._history import (
 )
 from opscope.pipeline.diff._line_diff import NO_LINE, Diff, compare_texts, diff_listings
 from opscope.pipeline.diff._listing import Listing, make_listing
+from opscope.pipeline.logs._as_is import SYNC_PASSES, is_synchronised, run_as_is
 from opscope.pipeline.logs._files import is_dump
 from opscope.pipeline.memory._buffers import PlannedBuffer
 from opscope.pipeline.memory._plans import MemoryPlan, memory_plans

@@ -14,7 +14,8 @@ from opscope.pipeline._snapshots import NOTHING, Snapshot, module_text
 from opscope.pipeline._source_map import SourceMap
 
 Status = Literal["running", "ok", "stopped", "failed", "timeout"]
-# How a run went wrong. "cut" is a log that ends within a pass, for reasons unknown.
+# How a run went wrong. "cut" is a log that ends before its pipeline does, for reasons
+# unknown. Its status is "failed" only if that is within a pass, which may have hung.
 Ending = Literal["", "error", "crash", "hang", "cut"]
 
 
@@ -67,6 +68,8 @@ class PipelineRun:
     source_text: str = field(default="", repr=False)
     options: CompileOptions | None = None  # None for a log
     reader: str = ""
+    as_is: bool = False  # no pass ran: the one stage is `source_text`, line for line
+    synchronised: bool = False  # `as_is`, and only its own flags order the pipes
     ending: Ending = ""
     message: str = ""
     notes: tuple[str, ...] = ()
@@ -103,6 +106,8 @@ class PipelineRun:
         return max((s.span.end - s.span.start for s in self.snapshots), default=0)
 
     def summary(self) -> str:
+        if self.as_is:
+            return "the IR is taken as it is, and no pass ran"
         passes = len(self.stages) - self.shows_inputs
         changed = sum(map(attrgetter("changed"), self.stages)) - self.shows_inputs
         counted = f"{changed:,} of {passes:,} passes changed the IR"
@@ -113,7 +118,7 @@ class PipelineRun:
                 "cut": "did not finish",
             }
             return f"{stage.label} {verbs.get(self.ending, 'failed')}; {counted}"
-        return counted
+        return f"the log is incomplete; {counted}" if self.ending == "cut" else counted
 
     def text(self, index: int) -> str:
         """The whole module after a stage, with its locations."""
@@ -126,6 +131,8 @@ class PipelineRun:
     def snapshot_text(self, number: int) -> str:
         if number == NOTHING:
             return ""
+        if self.as_is:
+            return self.source_text
         path = self.snapshots[number].span.path
         if path in self.stamps and file_stamp(path) != self.stamps[path]:
             raise InputError("has changed since it was opened; open it again", path)

@@ -4,7 +4,7 @@ import functools
 import re
 from pathlib import Path
 
-from opscope.mlir import Location, LocationReader
+from opscope.mlir import VALUE, Location, LocationReader
 
 # What the compiled text is called in locations. A short, fixed name keeps dumps small
 # and makes two runs of one kernel comparable.
@@ -12,13 +12,15 @@ SOURCE_NAME = "source.mlir"
 
 # bishengir-compile makes the name of its input absolute.
 _COMPILED = re.compile(rf"(?:.*/step-\d+/)?{re.escape(SOURCE_NAME)}")
+_VALUE = re.compile(VALUE)
 
 
 class SourceMap:
     """Links locations and lines of the compiled text.
 
     A source that has locations of its own, as Triton's output does, passes those on in
-    place of its line numbers. They are traced back to the lines that carry them.
+    place of its line numbers. Those in the user's Python stand; others are traced back
+    to the lines that carry them.
     """
 
     def __init__(self, path: Path, text: str) -> None:
@@ -26,26 +28,45 @@ class SourceMap:
         self._text = text
 
     @functools.cached_property
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
+
+    @functools.cached_property
     def _written(self) -> list[tuple[Location, ...]]:
         if " loc(" not in self._text:
             return []
-        return LocationReader(self._text).of_lines(self._text.split("\n"))
+        return LocationReader(self._text).of_lines(self._lines)
 
     @functools.cached_property
     def _carriers(self) -> dict[tuple[Path | None, int | None], int]:
         carriers: dict[tuple[Path | None, int | None], int] = {}
         for number, locations in enumerate(self._written, 1):
-            for location in locations[:1]:
+            for location in locations[:1] + tuple(p for p in locations if p.in_library):
                 carriers.setdefault(location[:2], number)
         return carriers
 
     def locate(self, file: Path | str | None, line: int | None) -> tuple[Path, int]:
-        file, line = Path(file or SOURCE_NAME), line or 1
-        if (file, line) in self._carriers:
-            return self._path, self._carriers[file, line]
-        if _COMPILED.fullmatch(str(file)) and self._text:
-            return self._path, line
-        return self._path.parent / file, line
+        path = Path(file or SOURCE_NAME)
+        place = Location(path, line, None)
+        is_python = path.suffix == ".py" and not place.in_library
+        if not is_python and (number := self.compiled_line(place)):
+            return self._path, number
+        return self._path.parent / path, line or 1
+
+    def compiled_line(self, location: Location) -> int | None:
+        """The line of the compiled text that an op at `location` came from."""
+        if self._text and _COMPILED.fullmatch(str(location.path)):
+            return self._carriers.get(location[:2], location.line)
+        return self._carriers.get(location[:2])
+
+    def value_name(self, location: Location) -> str:
+        """What the compiled text calls the argument or result made at `location`."""
+        if not (location.line and _COMPILED.fullmatch(str(location.path))):
+            return ""
+        line = "".join(self._lines[location.line - 1 : location.line])
+        argument = _VALUE.match(line, (location.column or 1) - 1)
+        name = argument or _VALUE.match(line.lstrip())
+        return name[0] if name else ""
 
     def is_from(self, location: Location, path: Path, line: int) -> bool:
         """Whether an op at `location` came from that line of that file."""

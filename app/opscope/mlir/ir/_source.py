@@ -7,6 +7,7 @@ from pathlib import Path
 from opscope.mlir._annotations import blank_locations
 from opscope.mlir._lexer import IDENTIFIER, STRING, VALUE, unquote
 from opscope.mlir._locations import UNKNOWN, Location, LocationReader
+from opscope.mlir._tool_output import without_tool_output
 
 # What the text is called while a tool reads it.
 FILE_NAME = "opscope-input.mlir"
@@ -41,7 +42,7 @@ class Source:
         self.resources: dict[str, str] = {}
         # Tools leave resources out when they print without aliases, so they are read
         # here, and the tool is spared what is often most of the file.
-        text = self._take_resources(text)
+        text = without_tool_output(self._take_resources(text))
         self.text = text if keep_locations else blank_locations(text)
         self._located: dict[str, Location] = {}
 

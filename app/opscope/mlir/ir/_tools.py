@@ -26,6 +26,7 @@ from opscope.base import (
 from opscope.mlir.ir._operations import Module
 from opscope.mlir.ir._reader import read_generic
 from opscope.mlir.ir._source import FILE_NAME, Source
+from opscope.socs import socs_named_in
 
 _PRINT = (
     "--mlir-print-op-generic",
@@ -125,7 +126,7 @@ def _uses_dialect(text: str, dialect: str) -> bool:
 
 def _candidates(text: str, settings: Settings) -> list[str]:
     ascend = ["bishengir-opt", "bishengir-opt-a5"]
-    if "Ascend950" in text or "Ascend910_95" in text:
+    if any(soc.ir_reader == ascend[1] for soc in socs_named_in(text)):
         ascend.reverse()
     if any(_uses_dialect(text, dialect) for dialect in _ASCEND_DIALECTS):
         names = ascend

@@ -21,20 +21,23 @@ from opscope.base import (
     tool_environment,
 )
 from opscope.case import CompileOptions
+from opscope.mlir import without_tool_output
 from opscope.pipeline._run import PipelineRun, ToolRun
 from opscope.pipeline._run_folder import RunFolder
 from opscope.pipeline._source_map import SOURCE_NAME
+from opscope.pipeline._targets import target_soc
+from opscope.pipeline.compile._decomposition import decomposing_plan, decomposition_note
 from opscope.pipeline.compile._toolchains import (
     CompilePlan,
     ToolStep,
     pipeline_names,
     plan,
 )
+from opscope.pipeline.logs._as_is import is_synchronised, run_as_is
 from opscope.pipeline.logs._diagnostics import read_problems
 from opscope.pipeline.logs._files import is_dump, open_dump
 from opscope.pipeline.logs._recorder import Recorder
 from opscope.pipeline.logs._scanner import DumpScanner
-from opscope.socs import DEFAULT_SOC
 
 MAX_LOG_BYTES = 8 << 30
 
@@ -84,27 +87,47 @@ def compile_source(
 ) -> PipelineRun:
     """Compile `text`, which `path` only names, and publish the run as it grows.
 
-    A pass that fails, hangs or crashes is a result; unparsable text is an error.
+    A pass that fails, hangs or crashes is a result; unparsable text is an error. IR
+    that is past synchronisation is taken as it is.
     """
     options = dataclasses.replace(
         options,
         pipeline=options.pipeline or pipeline_names(settings)[0],
-        soc=options.soc or DEFAULT_SOC.name,
         timeout=options.timeout or settings.time_limit,
     )
     if not text.strip():
         raise InputError("is empty", path)
+    if options.pipeline == "ascend" and is_synchronised(text):
+        return run_as_is(text, path, options)
+    text = without_tool_output(text)
+    named = text if options.pipeline == "ascend" else ""
+    soc = options.soc or target_soc(named, options, path).name
+    options = dataclasses.replace(options, soc=soc)
     chosen = plan(text, path, options, settings)
+    blank = PipelineRun(path, "running", (), (), text, options, chosen.reader)
+    run = _run_plan(blank, chosen, settings, task)
+    if chosen.lowers_torch and run.status == "failed" and len(run.commands) == 1:
+        chosen = decomposing_plan(chosen, run)
+        with contextlib.suppress(InputError):  # the first failure then stands
+            again = _run_plan(blank, chosen, settings, task)
+            if len(again.commands) == len(chosen.steps):
+                notes = (decomposition_note(again), *again.notes)
+                return dataclasses.replace(again, notes=notes)
+    return run
+
+
+def _run_plan(
+    blank: PipelineRun, chosen: CompilePlan, settings: Settings, task: Task
+) -> PipelineRun:
     tools = [find_tool(step.tool, settings) for step in chosen.steps]
     folder = RunFolder.create()
-    blank = PipelineRun(
-        path, "running", (), (), text, options, chosen.reader, folder=folder
-    )
     try:
-        return _run_steps(blank, chosen, tools, task)
+        return _run_steps(
+            dataclasses.replace(blank, folder=folder), chosen, tools, task
+        )
     except OpscopeError as error:  # after Cancel, the published stages stay readable
         folder.remove()
-        error.path = error.path or path
+        error.path = error.path or blank.source
         raise
 
 

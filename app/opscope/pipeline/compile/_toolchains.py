@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,30 +61,28 @@ class CompilePlan:
     steps: tuple[ToolStep, ...]
     reader: str  # the tool that parses the stages
 
+    @property
+    def lowers_torch(self) -> bool:
+        return _TORCH_TO_NAMED_OPS in self.steps[0].arguments
+
 
 def ascend_targets() -> tuple[Soc, ...]:
-    return tuple(
-        soc
-        for soc in SOCS
-        if soc.family in ("v220", "c310")
-        and soc.short_name != "ascend350"
-        and soc.name not in ("Ascend910_9361", "Ascend910_9363")
-    )
+    return tuple(soc for soc in SOCS if soc.ir_reader)
 
 
 def _ascend(text: str, path: Path, options: CompileOptions, _: Settings) -> CompilePlan:
     soc = find_soc(options.soc)
-    if soc not in ascend_targets():
+    if not (reader := soc.ir_reader):
         raise InputError(
             f"the Ascend compiler cannot compile for {soc.name}; its targets are the "
             "Ascend910B, Ascend910_93 and Ascend950 families"
         )
-    reader = "bishengir-opt-a5" if soc.family == "c310" else "bishengir-opt"
     kind = input_kind(text, path)
     last = ToolStep(
         "bishengir-compile",
         (
             *_ASCEND_FLAGS[kind],
+            *(_triton_flags(text, soc, options) if kind == "triton" else ()),
             f"--target={soc.name}",
             f"--block-dim={options.block_dim}",
             *options.flags,
@@ -98,6 +96,16 @@ def _ascend(text: str, path: Path, options: CompileOptions, _: Settings) -> Comp
     else:
         return CompilePlan((last,), reader)
     return CompilePlan((first, last), reader)
+
+
+def _triton_flags(text: str, soc: Soc, options: CompileOptions) -> Iterator[str]:
+    """The defaults of triton-ascend's NPUOptions, which are not the compiler's own."""
+    defaults = {
+        "enable-auto-multi-buffer": soc.family != "c310",
+        "enable-auto-bind-sub-block": "disable_auto_tile_and_bind_subblock" not in text,
+    }
+    given = {flag.lstrip("-").partition("=")[0] for flag in options.flags}
+    return (f"--{name}={on}" for name, on in defaults.items() if name not in given)
 
 
 def _iree(_text: str, _path: Path, options: CompileOptions, _: Settings) -> CompilePlan:

@@ -13,6 +13,8 @@ from opscope.mlir import places
 from opscope.pipeline._dump_text import decode
 from opscope.pipeline._run import PipelineRun
 from opscope.pipeline._run_folder import RunFolder, file_stamp
+from opscope.pipeline._snapshots import NOTHING
+from opscope.pipeline.logs._as_is import SYNC_PASSES, ends_sync, marked_if_half
 from opscope.pipeline.logs._prefixes import copy_without, line_prefix
 from opscope.pipeline.logs._recorder import Recorder
 from opscope.pipeline.logs._scanner import (
@@ -44,8 +46,16 @@ def is_dump(path: Path) -> bool:
         return False
     if path.suffix.lower() != ".mlir":
         return find_header(head, 0) is not None
-    # One stage, saved with its header, is a file to compile.
-    return _has_two_headers(head)
+    # One stage, saved with its header, is a source file.
+    return _has_two_headers(head) and not _is_npuir(head)
+
+
+def _is_npuir(data: bytes) -> bool:
+    """Whether its dumps are all of one stage, the one after synchronisation."""
+    at = 0
+    while (found := find_header(data, at)) and ends_sync(found[0]):
+        at = found[2]
+    return at > 0 and not found
 
 
 def open_dump(path: Path, *, task: Task) -> PipelineRun:
@@ -90,6 +100,11 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
             "a prefix that differs in more than its numbers",
             path,
         )
+    if {stage.pass_name for stage in run.stages} <= {*SYNC_PASSES} and not run.ending:
+        # Each dump is one function of the same stage.
+        last = run.stages[-1]
+        whole = last._replace(index=0, changed=True, function="", before=NOTHING)
+        run = marked_if_half(dataclasses.replace(run, stages=(whole,)))
     return dataclasses.replace(run, notes=(*run.notes, *notes))
 
 

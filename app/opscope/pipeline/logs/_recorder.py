@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from opscope.base import Problem, ProcessOutcome, Task
 from opscope.mlir import op_name
 from opscope.pipeline._dump_text import decode
+from opscope.pipeline._phases import unfinished_driver
 from opscope.pipeline._run import Ending, PipelineRun, Stage, Status
 from opscope.pipeline.logs._diagnostics import (
     lacks_hivmc,
@@ -26,6 +27,7 @@ _MAX_NEW_STAGES = 40_000  # more at once would stall the window
 _MAX_OUTPUT_BYTES = 4 << 20
 _RETRY_SIGN = re.compile(rb"\[ERROR\]|\[NOTE\]|error: ")
 _HEADER_SIGN = re.compile(rb"-----//.{0,4}IR.{1,2}Dump")
+_HEADER_START = re.compile(rb"// -----|\*\*\* IR |^/(?:/(?: [-*]*)?)?\s*\Z", re.M)
 _QUOTED_OP = re.compile(r"'(\w+\.[\w.]+)'")
 
 STOPPED_MESSAGE = (
@@ -47,6 +49,7 @@ class Recorder:
         self._first_dump: PassDump | None = None
         self._first_stage = 0
         self._lost_headers = 0
+        self._ends_in_dump = False  # or in a header
         self._gave_up = False
         self._repeating = False
         self._attempts = self._kept_attempt = 1
@@ -69,6 +72,7 @@ class Recorder:
             if isinstance(item, bytes):
                 self._add_output(item)
                 continue
+            self._ends_in_dump = item.body is None
             if self._first_dump is None:
                 self._first_dump = item
             elif self._gave_up:
@@ -88,9 +92,11 @@ class Recorder:
             return False
         for text in output:
             self._add_output(text)
+        self._ends_in_dump = False
         return True
 
     def _add_output(self, text: bytes) -> None:
+        self._ends_in_dump |= bool(_HEADER_START.search(text))
         self._lost_headers += len(_HEADER_SIGN.findall(text))
         if not self._repeating:
             self._output.append(text[-_MAX_OUTPUT_BYTES:])
@@ -166,7 +172,10 @@ class Recorder:
             notes.append(_hang_note(silent, outcome.seconds))
         if unfinished and (inferred or ending in ("crash", "hang", "cut")):
             index.stages[unfinished.index] = unfinished._replace(failed=True)
-        if ending:
+        if not ending and status == "ok" and not outcome and (cut := self._cut()):
+            ending, message = "cut", cut
+            problems = (Problem("warning", cut, self._blank.source), *problems)
+        elif ending:
             if message != error:
                 problems = (Problem("error", message), *problems)
             problems = (self._placed(problems[0]), *problems[1:])
@@ -176,7 +185,7 @@ class Recorder:
             message=message,
             pass_times=read_pass_times(output),
         )
-        if causes := unconverted_ops(run):
+        if causes := list(unconverted_ops(run).values()):
             where = f" on line {causes[0].line}" if causes[0].line else ""
             notes.append(f"The likely cause: {causes[0].message}{where}.")
         problems = (*problems[:1], *causes, *problems[1:])
@@ -208,6 +217,17 @@ class Recorder:
         if unfinished and index.saw_after and not index.unanswered:
             return "cut", f"The log ends{during}: it hung, or the log was cut short."
         return "", ""
+
+    def _cut(self) -> str:
+        """Why a log that shows no failure is still not the whole story."""
+        if self._ends_in_dump or not self.index.stages:
+            return "The log is cut short within its last dump."
+        # Older releases come with CANN, and so do not miss its hivmc.
+        driver = unfinished_driver(self.index.stages, "find hivmc" in self.output)
+        return driver and (
+            f"The log ends after {self.index.stages[-1].label}, before the last pass "
+            f"of {driver}: it was cut short, or the compiler hung or stopped early."
+        )
 
     def _placed(self, problem: Problem) -> Problem:
         """Find a line for an error that has no location but names an op."""

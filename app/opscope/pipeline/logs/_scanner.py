@@ -22,7 +22,7 @@ _MAX_LATEST_BYTES = 32 << 20
 _NO_BODY = (b"", None)
 _OPENINGS = (b"// -----//", b"// ***", b"***")
 _HEADER = re.compile(r" IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
-_ANCHOR = re.compile(rf" \('[^']+' operation(?:: @({STRING}|[^\s)]+))?\)$")
+_ANCHOR = re.compile(r" \('[^']+' operation(?:: @(.+))?\)$")
 _PASS = re.compile(
     r"(?P<title>.*?)(?P<failed> Failed)?"
     r"(?: \((?P<argument>[^()\s]*)\)|: (?P<name>[\w.-]*)(?P<options>\{.*\})?)?"

@@ -11,20 +11,18 @@ from opscope.pipeline.diff._listing import make_listing
 
 _LAST_PASS = "torch-finalizing-backend-type-conversion"
 _OPERANDS = ("torch.constant.", "torch.prim.List", "torch.vtensor.literal")
-_MOST = 20
 
 
-def unconverted_ops(run: PipelineRun) -> list[Problem]:
+def unconverted_ops(run: PipelineRun) -> dict[str, Problem]:
+    """Each kind of op, with the place of its first use."""
     stage = run.failed_stage
     if stage is None or stage.pass_name != _LAST_PASS:
-        return []
+        return {}
     listing = make_listing(run.text_before(stage.index))
-    problems: dict[Problem, None] = {}
+    problems: dict[str, Problem] = {}
     for line, locations in zip(listing.lines, listing.locations, strict=True):
         op = op_name(line) or ""
         if op.startswith("torch.") and not op.startswith(_OPERANDS):
-            path, number = (
-                run.locate(*locations[0][:2]) if locations else (run.source, None)
-            )
-            problems[Problem("error", f"no pass converted {op}", path, number)] = None
-    return list(problems)[:_MOST]
+            place = run.locate(*locations[0][:2]) if locations else (run.source, None)
+            problems.setdefault(op, Problem("error", f"no pass converted {op}", *place))
+    return problems
