@@ -10,8 +10,7 @@ from pathlib import Path
 from benchmarks.measure import Figure, best_time
 from opscope.base import Cancelled, Settings, Task, resource_path
 from opscope.case import Case
-from opscope.check import check
-from opscope.devices.simulator import StageVerdict
+from opscope.check import StageVerdict, check
 
 _TARGET_SECONDS = 5
 _CANCEL_SECONDS = 1

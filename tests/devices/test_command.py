@@ -21,7 +21,8 @@ from opscope.base import (
     Task,
     ToolError,
 )
-from opscope.devices import Call, Kernel, TensorSpec, check_connection, open_device
+from opscope.devices import Call, TensorSpec, check_connection, open_device
+from opscope.sources import Kernel
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3).astype(ml_dtypes.bfloat16)
 Y = -X

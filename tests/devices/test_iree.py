@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from opscope.base import InputError, Settings, Task
-from opscope.devices import Call, CompileError, Kernel, TensorSpec, open_device
+from opscope.devices import Call, CompileError, TensorSpec, open_device
+from opscope.sources import Kernel
 
 MODULE = """
 func.func private @twice(%x: tensor<?xf64>) -> tensor<?xf64> {

@@ -6,7 +6,7 @@ import pytest
 from tests.golden.kernels import kernel, tensor
 
 from opscope.base import InputError
-from opscope.golden import DISTRIBUTIONS, random_array
+from opscope.tensors import DISTRIBUTIONS, random_array
 
 T, DYNAMIC = tensor("40,50"), tensor("?,?")
 PAIR = {"%x": T, "%y": T}

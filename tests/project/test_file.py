@@ -1,4 +1,3 @@
-import dataclasses
 import shutil
 import subprocess
 import sys
@@ -22,6 +21,7 @@ from opscope.project import (
     SavedCase,
     add_case,
     annotate_case,
+    code_in,
     create_workspace,
     load_workspace,
     remove_case,
@@ -137,8 +137,8 @@ def test_a_newer_format_is_refused_untouched(file):
 @pytest.mark.parametrize(
     ("addition", "line", "words"),
     [
-        ("rtol = -1", 9, "rtol must be a number of 0 or more"),
-        ("shape = [2, 'x']", 9, "shape must be a list"),
+        ("rtol = -1", 9, "rtol must be a number of at least 0"),
+        ("shape = [2, 'x']", 9, "item 2 of shape must be a whole number"),
         ("standrad = 'x'", 9, "unknown key standrad"),
         ("notes = ", 13, "not valid TOML"),
         ("[[case]]\nname = 'a'\nkernel = 'k'", 13, "same name"),
@@ -155,16 +155,22 @@ def test_a_mistake_is_placed_and_named(file, addition, line, words):
     assert (caught.value.path, caught.value.line) == (file, line)
 
 
-def test_what_could_run_code_is_never_written(file):
-    request = Case(
-        file.parent / "k.mlir",
-        compile_options=CompileOptions(flags=("--load-pass-plugin=x.so",)),
-        golden_options=GoldenOptions(golden_script=file.parent / "golden.py"),
+def test_the_whole_case_is_kept_with_its_code(file):
+    folder = file.parent
+    request = Case(folder / "k.mlir").changed(
+        flags=("--load-pass-plugin=x.so",),
+        golden_script=folder / "golden.py",
+        expect={"y": "np.sqrt(x) / 2", "z": f"{folder}/z.npz:a"},
+        tensors={"x": "float16[3,5]", "w": f"{folder}/w.npy", "out": "x"},
+        defines={"N": "4"},
+        include_dirs=(folder / "inc",),
     )
     case = SavedCase("k", request)
-    assert case.unsaved_parts == ("compiler flags", "the golden script")
-    plain = dataclasses.replace(case, request=Case(request.source))
-    assert add_case(file, case).cases[-1] == plain
+    assert add_case(file, case).cases[-1] == case
+    assert str(folder) not in file.read_text()
+    assert code_in(request) == ("compiler flags", "a golden script", "an expression")
+    names = ["k.mlir", "inc", "w.npy", "golden.py", "z.npz:a"]
+    assert [path.name for path in case.paths] == names
 
 
 KEYS = "name kernel golden actual dims inputs grid scalars shape rtol repeat notes"

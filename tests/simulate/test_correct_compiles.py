@@ -17,7 +17,7 @@ CLASSIC = [
 
 def assert_all_match(result):
     assert result.failure is None
-    assert result.stages.passed, "\n".join(result.stages.report())
+    assert result.stages.passed, result.report()
     skipped = [v.label for v in result.stages.verdicts if v.verdict == "unsupported"]
     assert skipped == ["convert-hivm-to-std"]
     assert len(result.stages.ran) > 20
@@ -46,20 +46,21 @@ def test_a_decomposed_tanh_is_drift_although_beyond_the_standard(check_all, kern
     result = check_all(kernel("tanh_small"))
     first = next(v for v in result.stages.verdicts if v.drift > 1e-8)
     assert (first.label, first.verdict) == ("hfusion-normalize-ops", "match")
-    assert not result.outputs_passed
+    assert result.outputs[0].comparison.max_ulp_error > 1000
+    assert "from exp and log" in result.notes[-1]
     assert result.passed
 
 
 def test_a_real_miscompile_cube_and_vector_are_never_synchronised(check_all):
     result = check_all(Path(__file__).parent / "unsynchronised_matmul.mlir")
-    assert "sync_block" not in result.run.text(result.stages.last.stage)
+    assert "sync_block" not in result.compiled.text(result.stages.last.stage)
     assert result.stages.first_wrong.label == "hivm-split-mix-kernel"
     assert result.hazards[0].kind == "race"
 
 
 def test_stages_before_a_failed_pass_are_checked(check_all, kernel):
     result = check_all(kernel("select_clip"))
-    assert result.run.failed_pass == "hivm-plan-memory"
+    assert result.compiled.failed_pass == "hivm-plan-memory"
     assert result.stages.passed
     assert not result.passed
 
@@ -68,7 +69,7 @@ def test_a_real_miscompile_a_padded_tile_outgrows_its_buffer(check_all):
     result = check_all(Path(__file__).parent / "overrunning_arg_max.mlir")
     assert result.stages.first_wrong.label == "hivm-set-buffer-size"
     assert result.hazards[0].addresses == "UB buffer bytes 0..28771"
-    assert "memref<21504xi8" in result.run.text(result.hazards[0].stage)
+    assert "memref<21504xi8" in result.compiled.text(result.hazards[0].stage)
 
 
 def test_the_compilers_gelu_approximation_is_drift_and_is_named(check_text):

@@ -6,7 +6,7 @@ import pytest
 from tests.simulate.planting import first_change, replacing, without_flags
 
 from opscope.base import Settings, Task, find_tool, run_process
-from opscope.devices.simulator import locate_device_fault
+from opscope.check import locate_device_fault
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 
 class Cancelled(BaseException):
@@ -50,8 +51,8 @@ class Task:
         if self._on_partial:
             self._on_partial(partial)
 
-    def subtask(self) -> "Task":
+    def subtask(self, on_partial: Callable[[Any], None] | None = None) -> "Task":
         """For an inner step: same cancel token and log, but no progress or results."""
-        inner = Task(on_log=self._on_log)
+        inner = Task(on_log=self._on_log, on_partial=on_partial)
         inner._cancel = self._cancel
         return inner

@@ -31,6 +31,7 @@ class Case:
     golden: Path | None = None
     device: str = ""
     all_stages: bool = False
+    as_is: bool = False
     repeat: int = 1
     compile_options: CompileOptions = field(default_factory=CompileOptions)
     build_options: BuildOptions = field(default_factory=BuildOptions)

@@ -34,21 +34,25 @@ class Launch:
     @classmethod
     def parse(cls, grid: str = "", scalars: str = "", buffers: str = "") -> Self:
         """From text such as ``4,2``, ``5=1000 6=0.5`` and ``2=4096``."""
-        try:
-            sizes = [int(size) for size in re.split("[,x]", grid.strip() or "1")]
-            x, y, z = sizes + [1] * (3 - len(sizes))
-        except ValueError:
-            raise InputError(
-                f"a grid is up to three whole numbers, as in 4,2,1; not {grid!r}"
-            ) from None
         return cls(
-            (x, y, z),
-            _assignments(scalars, _number, "a scalar is given as in 5=1000"),
+            parse_grid(grid),
+            _assignments(scalars, parse_number, "a scalar is given as in 5=1000"),
             _assignments(buffers, int, "a buffer's length is given as in 2=4096"),
         )
 
 
-def _number(text: str) -> float:
+def parse_grid(text: str) -> tuple[int, int, int]:
+    try:
+        sizes = [int(size) for size in re.split("[,x]", text.strip() or "1")]
+        x, y, z = sizes + [1] * (3 - len(sizes))
+    except ValueError:
+        raise InputError(
+            f"a grid is up to three whole numbers, as in 4,2,1; not {text!r}"
+        ) from None
+    return x, y, z
+
+
+def parse_number(text: str) -> float:
     return int(text) if re.fullmatch(r"[+-]?\d+", text) else float(text)
 
 

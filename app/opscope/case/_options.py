@@ -35,16 +35,19 @@ class BuildOptions:
 class GoldenOptions:
     """`inputs` and `distributions` go by position; "" or no entry leaves it to Opscope.
 
-    `golden_script` is the user's own golden, which is run in place of the interpreter.
+    `tensors` gives inputs by name, and `expect` outputs: each a tensor or a NumPy
+    expression. `golden_script` is the user's own golden for the other outputs.
     """
 
     entry: str | None = None
     seed: int = 0
     dims: tuple[int, ...] = ()
     inputs: tuple[str, ...] = ()
+    tensors: Mapping[str, str] = field(default_factory=dict)
     distributions: tuple[str, ...] = ()
     float64: bool = False
     golden_script: Path | None = None
+    expect: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

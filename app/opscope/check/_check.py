@@ -1,248 +1,266 @@
-"""Golden against device: the same inputs through both, and the outputs compared."""
+"""Gathers the evidence for a Case: its golden, the device's run and the stages."""
 
-import dataclasses
-import functools
-from collections.abc import Sequence
+import math
+from dataclasses import replace
+from pathlib import Path
 
-from opscope._default_device import default_device
-from opscope.accuracy import Context, compare, standard_of
-from opscope.base import (
-    InputError,
-    OpscopeError,
-    Settings,
-    Task,
-    UnsupportedError,
-    read_text,
-)
+from opscope.accuracy import Context, load_like, standard_of
+from opscope.base import InputError, OpscopeError, Settings, Task, UnsupportedError
 from opscope.case import MAX_REPEATS, Case, Criteria
-from opscope.check._reference import Reference, compute_reference
-from opscope.check._repeats import RepeatedRun, run_repeatedly
-from opscope.check._result import CheckResult
+from opscope.check._judge import judge
+from opscope.check._outputs import CheckedOutput, Reference
+from opscope.check._repeats import run_repeatedly
+from opscope.check._result import Result
+from opscope.check._stages import StageCheck, StageVerdict
 from opscope.devices import (
     Call,
-    CallResult,
     CompileError,
     Device,
-    Kernel,
+    Run,
+    StagedDevice,
+    StageRun,
     TensorSpec,
+    compile_failure,
+    default_device,
     open_device,
+    staged_device,
 )
-from opscope.devices.simulator import check_stages
-from opscope.pipeline import (
-    PipelineRun,
-    compile_source,
-    is_dump,
-    load_run,
-)
-from opscope.simulate import Simulation
-from opscope.tensors import Array, format_shape
-
-_SIMULATOR = "simulator"
+from opscope.golden import Golden, golden_of
+from opscope.pipeline import compile_source
+from opscope.sources import Kernel, read_kernel
+from opscope.tensors import Array
 
 
-def check(request: Case, *, settings: Settings, task: Task) -> CheckResult:
-    """With `all_stages`, this publishes a real device's `CheckResult` as soon as it is
-    known, then the `PipelineRun`, then each `StageVerdict`.
+def check(case: Case, *, settings: Settings, task: Task) -> Result:
+    """With `all_stages`, this publishes the `Result` of a device that has no stages as
+    soon as it is known, then the `PipelineRun`, then each `StageVerdict`.
     """
-    standard_of(request.criteria)
-    if not 1 <= request.repeat <= MAX_REPEATS:
+    standard_of(case.criteria)
+    if not 1 <= case.repeat <= MAX_REPEATS:
         raise InputError(f"a check can be repeated 1 to {MAX_REPEATS:,} times")
-    result = _check(request, settings, task)
-    # Only now: the simulator may find a hazard that comes before any store.
-    if result.passed and not result.outputs:
-        raise _no_output(result)
-    return result
-
-
-def _no_output(result: CheckResult) -> InputError:
-    message = f"@{result.golden.entry} has no output to compare"
-    return InputError(message, result.request.source)
-
-
-def _check(request: Case, settings: Settings, task: Task) -> CheckResult:
-    quiet = task.subtask()
-    kernel = _kernel(request, settings, quiet)
-    name = request.device or (
-        _SIMULATOR
-        if request.all_stages or kernel.compiled
-        else default_device(kernel.options, settings)
+    kernel = read_kernel(case, settings=settings, task=task.subtask())
+    device = (
+        open_device(case.device, settings)
+        if case.device
+        else default_device(kernel, settings)
     )
-    device = open_device(name, settings)
-    simulated = name == _SIMULATOR and name not in settings.devices
     task.progress(0, None, "Computing the golden")
-    reference = compute_reference(kernel, request.golden_options, settings, quiet)
-    result = CheckResult(request, name, device.label(kernel), reference.golden)
-    if not reference.golden.outputs and not (simulated or request.all_stages):
-        raise _no_output(result)
-
-    runs = None
-    if not simulated:
-        try:
-            runs = _run(device, kernel, result, reference, task)
-            result = _judged(result, runs, reference, task)
-        except CompileError as failure:
-            result = dataclasses.replace(result, failure=failure)
-        if not request.all_stages:
-            return result
-        task.publish(result)
-
-    task.progress(0, None, "Compiling")
-    run = kernel.compiled or compile_source(
-        kernel.text, request.source, kernel.options, settings=settings, task=quiet
+    golden = golden_of(
+        kernel, case.golden_options, settings=settings, task=task.subtask()
     )
-    result = dataclasses.replace(
-        result, run=run, failure=result.failure or _compile_failure(run)
-    )
-    if request.all_stages:
-        task.publish(run)
-        result = _with_stages(result, settings, task)
+    result = Result(case, kernel, device, Reference(kernel, golden, settings))
+    try:
+        if not isinstance(device, StagedDevice):
+            if golden.finished and any(output.size for output in golden.outputs):
+                result = _with_run(result, task)
+            if not case.all_stages:
+                return judge(result)
+            task.publish(judge(result))
+        result = _compiled(result, task)
+        if case.all_stages:
+            task.publish(result.compiled)
+            result = _with_stages(result, task)
+        if not isinstance(device, StagedDevice):
+            if result.run and not result.outputs_passed:  # now that the tiles are known
+                result = _with_outputs(result, result.run, None, task)
+        elif result.failure or (result.stages and result.stages.hidden_end):
+            pass  # there is no last stage to stand for the device
+        elif result.stages and case.repeat == 1:
+            result = _with_outputs(result, result.stages.last, None, task)
+        else:
+            result = _with_run(result, task)
+    except OpscopeError as error:
+        # What cannot be done must not hide what has been found.
+        if not result.run and judge(result).verdict != "fail":
+            raise
+        result = replace(result, refusal=error)
+    return judge(result)
 
-    if simulated and not result.failure and (request.repeat > 1 or not result.stages):
-        runs = _run(
-            device, dataclasses.replace(kernel, compiled=run), result, reference, task
-        )
-    elif simulated and result.stages:
-        last = result.stages.last
-        runs = RepeatedRun(CallResult(last.outputs, details=last))
-    elif result.outputs_passed:
-        return result
-    # A real device's mismatches are explained again, now that the tiles are known.
-    return _judged(result, runs, reference, task) if runs else result
 
-
-def judge_again(result: CheckResult, criteria: Criteria, *, task: Task) -> CheckResult:
-    """The same outputs by another standard.
+def judge_again(result: Result, criteria: Criteria, *, task: Task) -> Result:
+    """The device's outputs by another standard.
 
     Stages and repeated runs are left out, since their outputs were not kept.
     """
-    outputs = tuple(
-        dataclasses.replace(
-            output,
-            comparison=compare(
-                output.golden,
-                output.actual,
-                criteria,
-                context=output.context,
-                task=task,
-            ),
-        )
-        for output in result.outputs
+    case = replace(result.case, criteria=criteria, all_stages=False, repeat=1)
+    result = replace(result, case=case, stages=None, repeats=None)
+    outputs = (
+        _compare(result, result.device, index, output.actual, result.simulation, task)
+        for index, output in enumerate(result.outputs)
     )
-    request = dataclasses.replace(
-        result.request, criteria=criteria, all_stages=False, repeat=1
+    return judge(replace(result, outputs=tuple(outputs)))
+
+
+def check_stage(
+    result: Result, index: int, edited: Kernel | None = None, *, task: Task
+) -> Result:
+    """One stage, or an `edited` text in its place, on an earlier check's inputs."""
+    device = _stage_runner(result)
+    run = device.run_stage(
+        result.kernel, _call(result.golden), index, edited, task=task
     )
-    return dataclasses.replace(
-        result, request=request, outputs=outputs, stages=None, repeats=None
+    golden = replace(result.golden, hazards=())
+    reference = Reference(result.kernel, golden, device.settings)
+    alone = Result(result.case, result.kernel, device, reference)
+    name = (
+        result.kernel.compiled.stages[index].pass_name
+        if result.kernel.compiled
+        else None
+    )
+    found = _stage_verdict(alone, device, run, task)
+    stages = StageCheck((found.of(StageRun(index, name, run)),), run)
+    return judge(_with_outputs(replace(alone, stages=stages), run, None, task))
+
+
+def check_file(result: Result, output: int, path: Path, *, task: Task) -> CheckedOutput:
+    """What some NPU made of the inputs of an earlier check."""
+    actual = load_like(path, result.golden.outputs[output])
+    last = result.stages.last if result.stages else result.simulation
+    return _compare(result, _stage_runner(result), output, actual, last, task)
+
+
+def _stage_runner(result: Result) -> StagedDevice:
+    device = result.device
+    return (
+        device if isinstance(device, StagedDevice) else staged_device(device.settings)
     )
 
 
-def _kernel(request: Case, settings: Settings, task: Task) -> Kernel:
-    """A dump log's kernel is its first stage."""
-    path, options, run = request.source, request.compile_options, None
-    if request.text is None and is_dump(path):
-        run = load_run(path, options, settings=settings, task=task)
-        text = run.text(0)
-    else:
-        text = read_text(path) if request.text is None else request.text
-    return Kernel(text, path, options=options, compiled=run, launch=request.launch)
+def _call(golden: Golden) -> Call:
+    outputs = tuple(map(TensorSpec.of, golden.declared_outputs or golden.outputs))
+    names = tuple(name.lstrip("%") for name in golden.input_names)
+    return Call(golden.inputs, golden.entry, outputs, names)
 
 
-def _compile_failure(run: PipelineRun) -> CompileError | None:
-    if run.status not in ("failed", "timeout"):
-        return None
-    placed = next((p for p in run.problems if p.severity == "error" and p.line), None)
-    if placed:
-        return CompileError(run.message, placed.path, placed.line, placed.column)
-    return CompileError(run.message, run.source)
+def _compiled(result: Result, task: Task) -> Result:
+    kernel = result.kernel
+    task.progress(0, None, "Compiling")
+    run = kernel.compiled or compile_source(
+        kernel.text,
+        kernel.path,
+        kernel.options,
+        settings=result.device.settings,
+        task=task.subtask(),
+    )
+    failure = None if run.ending == "cut" else compile_failure(run)
+    kernel = replace(kernel, compiled=run)
+    return replace(result, kernel=kernel, failure=result.failure or failure)
 
 
-def _with_stages(result: CheckResult, settings: Settings, task: Task) -> CheckResult:
-    assert result.run
-    request, golden = result.request, result.golden
+def _with_run(result: Result, task: Task) -> Result:
+    device, reference = result.device, result.reference
+
+    def is_right(run: Run) -> bool:
+        return _stage_verdict(result, device, run, task).verdict == "match"
+
+    call, count = _call(reference.golden), result.case.repeat
     try:
-        stages = check_stages(
-            result.run,
-            golden.inputs,
-            golden.outputs,
-            launch=request.launch,
-            entry=golden.entry,
-            criteria=request.criteria,
-            settings=settings,
-            task=task,
-        )
-    except UnsupportedError:
-        if result.failure:  # the better explanation of why no stage ran
-            return result
-        raise
-    return dataclasses.replace(result, stages=stages)
+        runs = run_repeatedly(device, result.kernel, call, count, is_right, task=task)
+    except CompileError as failure:
+        return replace(result, failure=failure)
+    result = replace(result, repeats=runs.repeats)
+    return _with_outputs(result, runs.shown, runs.other, task)
 
 
-def _run(
-    device: Device,
-    kernel: Kernel,
-    result: CheckResult,
-    reference: Reference,
-    task: Task,
-) -> RepeatedRun:
-    golden, request = result.golden, result.request
-    call = Call(
-        golden.inputs,
-        golden.entry,
-        tuple(map(TensorSpec.of, golden.outputs)),
-        tuple(name.lstrip("%") for name in golden.input_names),
-    )
-    is_right = functools.partial(_is_right, reference, request.criteria, task)
-    return run_repeatedly(device, kernel, call, request.repeat, is_right, task=task)
-
-
-def _is_right(
-    reference: Reference, criteria: Criteria, task: Task, run: CallResult
-) -> bool:
-    return not _misfit(reference.golden.outputs, run.outputs) and all(
-        reference.judge(
-            index, got, criteria, Context(), task.subtask(), explain=False
-        ).comparison.passed
-        for index, got in enumerate(run.outputs)
-    )
-
-
-def _misfit(golden: Sequence[Array], actual: Sequence[Array]) -> str:
-    if len(actual) != len(golden):
-        return f"gave {len(actual)} outputs, but the golden has {len(golden)}"
-    for index, (wanted, got) in enumerate(zip(golden, actual, strict=True)):
-        if got.shape != wanted.shape:
-            return (
-                f"gave output {index} the shape {format_shape(got.shape)}, but the "
-                f"golden's is {format_shape(wanted.shape)}"
-            )
-    return ""
-
-
-def _judged(
-    result: CheckResult, runs: RepeatedRun, reference: Reference, task: Task
-) -> CheckResult:
-    golden, actual, details = result.golden, runs.shown.outputs, runs.shown.details
-    simulation = details if isinstance(details, Simulation) else None
-    label = simulation.label if simulation else result.device_label
-    result = dataclasses.replace(
-        result, device_label=label, simulation=simulation, repeats=runs.repeats
-    )
-    if misfit := _misfit(golden.outputs, actual):
-        failure = OpscopeError(f"{label} {misfit}", result.request.source)
-        return dataclasses.replace(result, failure=failure)
-    traced = simulation or result.simulated_twin
-    second = runs.other.outputs if runs.other else ()
-    second_runs = {} if _misfit(golden.outputs, second) else dict(enumerate(second))
+def _with_outputs(result: Result, run: Run, again: Run | None, task: Task) -> Result:
+    result, reference = replace(result, run=run), result.reference
+    if not reference.golden.finished or reference.golden.idle:
+        return result  # there is nothing to hold them against
+    if misfit := reference.misfit(run.outputs):
+        failure = OpscopeError(f"{result.device_label} {misfit}", result.case.source)
+        return replace(result, failure=failure)
+    seconds: list[Array | None] = [y.context.second_run for y in result.outputs]
+    if again and not reference.misfit(again.outputs):
+        seconds = list(again.outputs)
     outputs = []
-    for index, got in enumerate(actual):
-        task.progress(index, len(actual), "Comparing")
-        trace = result.provenance(index)
-        context = Context(
-            tiling=trace.tiling(traced.label) if traced and trace else None,
-            inputs=golden.inputs,
-            second_run=second_runs.get(index),
-            notes=reference.ascend_notes if traced else (),
+    for index, actual in enumerate(run.outputs):
+        task.progress(index, len(run.outputs), "Comparing")
+        second = seconds[index] if seconds else None
+        outputs.append(
+            _compare(
+                result, result.device, index, actual, result.simulation, task, second
+            )
         )
-        criteria = result.request.criteria
-        outputs.append(reference.judge(index, got, criteria, context, task.subtask()))
-    return dataclasses.replace(result, outputs=tuple(outputs))
+    return replace(result, outputs=tuple(outputs))
+
+
+def _compare(
+    result: Result,
+    device: Device,
+    index: int,
+    actual: Array,
+    traced: Run | None,
+    task: Task,
+    second_run: Array | None = None,
+) -> CheckedOutput:
+    trace = traced.provenance[index] if traced and traced.provenance else None
+    label = _stage_runner(result).label(result.kernel)
+    context = Context(
+        tiling=trace.tiling(label) if trace else None,
+        inputs=result.golden.inputs,
+        second_run=second_run,
+    )
+    criteria, toolchain = result.case.criteria, device.toolchain(result.kernel)
+    return result.reference.compare(
+        index, actual, criteria, toolchain, context, task.subtask()
+    )
+
+
+def _with_stages(result: Result, task: Task) -> Result:
+    device, compiled = _stage_runner(result), result.compiled
+    assert compiled
+    total = sum(stage.changed for stage in compiled.stages)
+    verdicts: list[StageVerdict] = []
+    errors: list[OpscopeError] = []
+    last: tuple[Run, StageVerdict] | None = None
+
+    def take(stage: StageRun) -> None:
+        nonlocal last
+        run = stage.run
+        if run.error:
+            errors.append(run.error)
+            found = StageVerdict(0, None, "unsupported", run.error.message)
+        else:
+            # Most passes leave the outputs as they were, bit for bit.
+            same = last if last and last[0].outputs is run.outputs else None
+            found = same[1] if same else _stage_verdict(result, device, run, task)
+            last = run, found
+        verdicts.append(found.of(stage))
+        task.progress(len(verdicts), total, verdicts[-1].label)
+        task.publish(verdicts[-1])
+
+    task.progress(0, total, "Reading the stages")
+    device.run_stages(result.kernel, _call(result.golden), take, task=task)
+    if last is None:
+        message = f"no stage could be simulated: {errors[0].message}"
+        raise UnsupportedError(message, result.case.source)
+    return replace(result, stages=StageCheck(tuple(verdicts), last[0]))
+
+
+def _stage_verdict(
+    result: Result, device: Device, run: Run, task: Task
+) -> StageVerdict:
+    """By the outputs alone."""
+    reference, toolchain = result.reference, device.toolchain(result.kernel)
+    if misfit := reference.misfit(run.outputs):
+        return StageVerdict(0, None, "mismatch", misfit)
+    found = [
+        reference.compare(
+            index, actual, result.case.criteria, toolchain, None, task.subtask()
+        ).comparison
+        for index, actual in enumerate(run.outputs)
+    ]
+    wrong = {at: each for at, each in enumerate(found) if each.verdict == "fail"}
+    error = max((each.max_abs_error for each in found), default=0.0)
+    return StageVerdict(
+        0,
+        None,
+        "mismatch" if wrong else "match",
+        "; ".join(
+            f"output {at}: " * (len(found) > 1) + each.summary
+            for at, each in wrong.items()
+        ),
+        error if math.isfinite(error) and (error or not wrong) else None,
+        sum(each.mismatches for each in wrong.values()),
+        output=min(wrong, default=0),
+    )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from opscope.base import Task
-from opscope.devices import Call, CallResult, Device, Kernel
+from opscope.devices import Call, Device, Run
+from opscope.sources import Kernel
 
 _BATCH_BYTES = 256 << 20
 
@@ -60,8 +61,8 @@ class Repeats:
 class RepeatedRun:
     """`shown` is the first wrong run, else the first; `other` differs if any does."""
 
-    shown: CallResult
-    other: CallResult | None = None
+    shown: Run
+    other: Run | None = None
     repeats: Repeats | None = None
 
 
@@ -70,13 +71,13 @@ def run_repeatedly(
     kernel: Kernel,
     call: Call,
     count: int,
-    is_right: Callable[[CallResult], bool],
+    is_right: Callable[[Run], bool],
     *,
     task: Task,
 ) -> RepeatedRun:
     """Raises the device's error if no run gives a result."""
     verdicts: dict[bytes, bool] = {}
-    kept: list[CallResult] = []
+    kept: list[Run] = []
     wrong: list[int] = []
     errors = {}
     for number, result in enumerate(_results(device, kernel, call, count, task), 1):
@@ -103,7 +104,7 @@ def run_repeatedly(
 
 def _results(
     device: Device, kernel: Kernel, call: Call, count: int, task: Task
-) -> Iterator[CallResult]:
+) -> Iterator[Run]:
     """In batches: a device compiles once for each, and holds all its outputs."""
     size = max(1, _BATCH_BYTES // (1 + sum(spec.nbytes for spec in call.outputs)))
     for start in range(0, count, size):

@@ -1,69 +1,114 @@
-"""What to check, and what a check found."""
+"""What a check found. `_judge` makes its verdict; everything else only shows it."""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from opscope.accuracy import Comparison, Context
-from opscope.base import OpscopeError
+from opscope.base import OpscopeError, Verdict
 from opscope.case import Case
+from opscope.check._outputs import CheckedOutput, Reference
 from opscope.check._repeats import Repeats
-from opscope.devices.simulator import StageCheck, locate_device_fault
+from opscope.check._stages import StageCheck
+from opscope.devices import Device, PipelineDevice, Run, StagedDevice
 from opscope.golden import Golden
 from opscope.pipeline import PipelineRun
-from opscope.simulate import Hazard, Provenance, Simulation
-from opscope.tensors import Array
+from opscope.simulate import Hazard, Provenance
+from opscope.sources import Kernel
+
+FindingKind = Literal[
+    "wrong-pass",
+    "failure",
+    "hazard",
+    "repeats",
+    "mismatch",
+    "unchecked",
+    "approximation",
+    "remark",
+]
 
 _MAX_HAZARD_LINES = 5
-_DRIFT = (
-    "The output is beyond the standard, but no further than rounding and "
-    "approximated functions inside this kernel can take it."
-)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`verdict` is the best that a result with this finding can have."""
+
+    kind: FindingKind
+    verdict: Verdict
+    summary: str
+    path: Path | None = None
+    line: int | None = None
+    stage: int | None = None
+    output: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class CheckedOutput:
-    golden: Array
-    actual: Array
-    context: Context
-    comparison: Comparison
-
-
-@dataclass(frozen=True, eq=False)
-class CheckResult:
-    """`failure` is a finding that left no outputs to judge, such as a failed compile.
-
-    `simulation` is there if the outputs are the simulator's.
+class Result:
+    """`failure` left no outputs to judge, as a failed compile does. `refusal` is why
+    something that was asked for could not be run.
     """
 
-    request: Case
-    device: str
-    device_label: str
-    golden: Golden
+    case: Case
+    kernel: Kernel
+    device: Device
+    reference: Reference
+    run: Run | None = None
     outputs: tuple[CheckedOutput, ...] = ()
     failure: OpscopeError | None = None
-    run: PipelineRun | None = None
+    refusal: OpscopeError | None = None
     stages: StageCheck | None = None
-    simulation: Simulation | None = None
     repeats: Repeats | None = None
+    findings: tuple[Finding, ...] = ()
+    verdict: Verdict = "inconclusive"
+    headline: str = ""
 
     @property
-    def hazards(self) -> tuple[Hazard, ...]:
-        source = self.stages or self.simulation
-        return source.hazards if source else ()
+    def passed(self) -> bool:
+        return self.verdict == "pass"
 
     @property
-    def simulated_twin(self) -> Simulation | None:
-        """The last stage of the compile that the user's own device also runs.
+    def reason(self) -> str:
+        return self.headline if self.verdict == "inconclusive" else ""
 
-        Its tiles and cores are the device's too. IREE compiles the source its own way.
-        """
-        shared = self.stages and not self.simulation and self.device != "iree"
+    @property
+    def golden(self) -> Golden:
+        return self.reference.golden
+
+    @property
+    def compiled(self) -> PipelineRun | None:
+        return self.kernel.compiled
+
+    @property
+    def device_label(self) -> str:
+        return self.device.label(self.kernel)
+
+    @property
+    def values_checked(self) -> bool:
+        """A kernel on raw buffers says how, not what, so it is no reference."""
+        return not self.kernel.takes_buffers or (
+            0 < len(self.golden.given) == len(self.golden.outputs)
+        )
+
+    @property
+    def simulation(self) -> Run | None:
+        """The simulated run whose tiles and cores are the device's too, if any is."""
+        if isinstance(self.device, StagedDevice):
+            return self.run
+        shared = isinstance(self.device, PipelineDevice)
         return self.stages.last if self.stages and shared else None
 
     def provenance(self, output: int) -> Provenance | None:
         """Which simulated store wrote each element of this output."""
-        traced = self.simulation or self.simulated_twin
-        return dict(enumerate(traced.provenance)).get(output) if traced else None
+        traces = self.simulation.provenance if self.simulation else ()
+        return traces[output] if traces else None
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        """Each kind once: from the stages where they have it, else from the source."""
+        watched = self.stages or self.run
+        found = watched.hazards if watched else ()
+        kinds = {hazard.kind for hazard in found}
+        return (*(h for h in self.golden.hazards if h.kind not in kinds), *found)
 
     @property
     def outputs_passed(self) -> bool:
@@ -71,87 +116,59 @@ class CheckResult:
         return repeated and all(output.comparison.passed for output in self.outputs)
 
     @property
-    def passed(self) -> bool:
-        if self.failure or self.hazards or (self.stages and not self.stages.passed):
-            return False
-        return self.outputs_passed or self.drifted
+    def notes(self) -> tuple[str, ...]:
+        named = (f.summary for f in self.findings if f.kind == "approximation")
+        return (*self.golden.notes, *named)
 
     @property
-    def drifted(self) -> bool:
-        """The stage check knows harmless drift, which a plain comparison does not."""
-        swept = self.stages and self.simulation and self.stages.passed
-        repeated = self.repeats is None or self.repeats.identical
-        return bool(swept) and repeated and not self.outputs_passed
-
-    @property
-    def headline(self) -> str:
-        """The one thing to know first."""
-        if self.stages and not self.stages.passed:
-            return self.stages.headline
-        if self.failure:
-            return str(self.failure)
-        if self.hazards:
-            return f"{self.hazards[0].kind}: {self.hazards[0].summary}"
-        if self.drifted:
-            return _DRIFT
-        if self.stages and self.simulation and self.outputs_passed:
-            return self.stages.headline
-        if self.repeats and not (self.repeats.passed or self.repeats.identical):
-            return self.repeats.summary
-        for index, output in enumerate(self.outputs):
-            found = output.comparison
-            if not found.passed:
-                cause = f"; {found.causes[0].summary}" if found.causes else ""
-                return f"Output {index}: {found.headline.partition(': ')[2]}{cause}"
-        return f"{self.device_label} matches the {self.golden.label}"
-
-    @property
-    def device_side(self) -> str:
-        """Whether the user's device puts a fault before or after the last stage."""
-        if not (self.stages and self.outputs and self.simulated_twin):
-            return ""
-        return locate_device_fault(self.stages, self.outputs_passed)
-
-    @property
-    def findings(self) -> tuple[str, ...]:
-        """What there is to say besides the comparisons, a sentence each."""
-        lines = [str(self.failure)] if self.failure else []
-        if self.repeats:
-            lines.append(self.repeats.summary)
-        if self.stages:
-            lines += self.stages.report()
-            lines += [_DRIFT] * self.drifted
-            lines += filter(None, [self.device_side])
-        else:
-            lines += (
-                f"{h.kind}: {h.summary}" for h in self.hazards[:_MAX_HAZARD_LINES]
-            )
-        return tuple(lines)
+    def lines(self) -> tuple[str, ...]:
+        """The findings that neither a comparison nor a note shows."""
+        told = [f for f in self.findings if f.kind not in ("mismatch", "approximation")]
+        more = [f for f in told if f.kind == "hazard"][_MAX_HAZARD_LINES:]
+        rest = [f"and {len(more)} more hazards; --json lists them"] * bool(more)
+        return (*(f.summary for f in told if f not in more), *rest)
 
     def report(self) -> str:
-        verdict = "PASS" if self.passed else "FAIL"
+        clean = self.passed and not self.values_checked
+        what = f"{self.device_label} against the {self.golden.label}"
+        if clean or self.reason:
+            what = f"{self.headline} ({self.device_label})"
+        elif self.golden.given:
+            what = f"{self.device_label} against {self.golden.label}"
         lines = [
-            f"{verdict} {self.request.source}: {self.device_label} against the "
-            f"{self.golden.label}",
-            *(f"note: {note}" for note in self.golden.notes),
+            f"{'CLEAN' if clean else self.verdict.upper()} {self.case.source}: {what}",
+            *(f"note: {note}" for note in self.notes),
         ]
         for index, output in enumerate(self.outputs):
-            lines.append(f"output {index} {output.comparison.report()}")
-        return "\n".join([*lines, *self.findings])
+            found, name = output.comparison, self.golden.output_names[index]
+            if clean and index not in self.golden.given:
+                alike = f"{found.elements:,} elements, as the source itself gives them"
+                lines.append(f"output {index} ({name}): {alike}")
+            else:
+                lines.append(f"output {index} {found.report()}")
+        return "\n".join(
+            [*lines, *(line for line in self.lines if line != self.reason)]
+        )
 
     def to_json(self) -> dict[str, Any]:
-        result = {
+        golden, stages = self.golden, self.stages
+        wrong = stages.first_wrong if stages else None
+        reference = "given" if golden.given else "source" if golden.outputs else "none"
+        return {
+            "verdict": self.verdict,
             "passed": self.passed,
-            "device": self.device,
-            "device_label": self.device_label,
+            "reason": self.reason,
             "message": self.headline,
+            "device": self.device.name,
+            "device_label": self.device_label,
+            "reference": reference,
+            "values_checked": self.values_checked,
             "outputs": [output.comparison.to_json() for output in self.outputs],
-            "stages": [],
-            "first_wrong_pass": None,
+            "stages": [s.to_json() for s in stages.verdicts] if stages else [],
+            "first_wrong_pass": wrong.pass_name if wrong else None,
             "hazards": [hazard.to_json() for hazard in self.hazards],
-            "failed_pass": self.run.failed_pass if self.run else None,
+            "failed_pass": self.compiled.failed_pass if self.compiled else None,
             "repeats": self.repeats.to_json() if self.repeats else None,
-            "findings": list(self.findings),
-            "notes": list(self.golden.notes),
+            "findings": list(self.lines),
+            "notes": list(self.notes),
         }
-        return result | (self.stages.to_json() if self.stages else {})

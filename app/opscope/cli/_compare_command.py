@@ -6,23 +6,22 @@ from pathlib import Path
 import click
 
 from opscope.accuracy import Context, Tiling, compare, load_like, load_pair
-from opscope.case import Criteria, ReadOptions
-from opscope.cli._compare_options import criteria_options, read_options, shape_callback
+from opscope.case import Criteria, ReadOptions, command_line
+from opscope.cli._case_options import part_options
 from opscope.cli._output import (
     finish_judged,
     json_option,
-    refuse_overwrite,
     terminal_task,
 )
 from opscope.cli._report_option import RememberingCommand, report_option, typed_words
-from opscope.tensors import Array, Shape, dtype_of, load_array
+from opscope.tensors import Array, Shape, dtype_of, load_array, parse_shape
 
 
 @click.command("compare", cls=RememberingCommand)
 @click.argument("golden")
 @click.argument("actual")
-@read_options
-@criteria_options
+@part_options(ReadOptions, "options")
+@part_options(Criteria, "criteria")
 @click.option("--all-standards", is_flag=True, help="List every standard's verdict.")
 @click.option("--third", metavar="TENSOR", help="A third output, for three-way ratios.")
 @click.option("--second-run", metavar="TENSOR", help="The same run again: finds races.")
@@ -30,7 +29,7 @@ from opscope.tensors import Array, Shape, dtype_of, load_array
 @click.option(
     "--input", "inputs", metavar="TENSOR", multiple=True, help="An input of the kernel."
 )
-@click.option("--tile", metavar="D[,D]", callback=shape_callback, help="The tile size.")
+@click.option("--tile", metavar="D[,D]", type=parse_shape, help="The tile size.")
 @click.option("--cores", type=click.IntRange(1, 1 << 16), help="The number of cores.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster, for two folders.")
 @report_option
@@ -65,7 +64,6 @@ def command(
         compare_folders(golden, actual, criteria, options, scheduler, report, as_json)
     if tile and not all(tile):
         raise click.BadParameter("a size must be at least 1", param_hint="--tile")
-    refuse_overwrite(report, golden, actual, third, second_run, previous, *inputs)
     pair = load_pair(golden, actual, options)
 
     def like_actual(spec: str | None, layout: str | None) -> Array | None:
@@ -88,7 +86,7 @@ def command(
             task=task,
         )
         if report:
-            from opscope.reports import command_line, compare_section, write_report
+            from opscope.reports import compare_section, write_report
 
             typed = command_line(*typed_words())
             section = compare_section((golden, actual), pair, result, typed, task=task)

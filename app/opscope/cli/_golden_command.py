@@ -8,8 +8,8 @@ import click
 
 from opscope.base import load_settings, write_atomically
 from opscope.case import GoldenOptions
-from opscope.cli._golden_options import GoldenCommand, golden_options
-from opscope.cli._output import finish, json_option, terminal_task
+from opscope.cli._case_options import InputsCommand, part_options
+from opscope.cli._output import OutputFile, finish, json_option, terminal_task
 from opscope.golden import (
     Golden,
     ValueSummary,
@@ -22,9 +22,9 @@ from opscope.mlir import ir
 from opscope.tensors import Array, dtype_of, format_shape, save_npy
 
 
-@click.command(cls=GoldenCommand)
+@click.command(cls=InputsCommand)
 @click.argument("kernel", type=click.Path(path_type=Path))
-@golden_options
+@part_options(GoldenOptions, "golden_options")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -33,7 +33,7 @@ from opscope.tensors import Array, dtype_of, format_shape, save_npy
 )
 @click.option(
     "--script",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OutputFile(),
     metavar="FILE.py",
     help="Write a standalone NumPy reference; evaluate only if --out is given too.",
 )
@@ -66,8 +66,6 @@ def command(
     with terminal_task() as task:
         module = ir.read_module(kernel, settings=settings, task=task)
         if script:
-            if script.exists() and script.samefile(kernel):
-                raise click.UsageError("--script would overwrite the kernel")
             text = export_script(
                 module, golden_options.entry, float64=golden_options.float64
             )

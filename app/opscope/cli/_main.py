@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from opscope.base import OpscopeError
+from opscope.base import OpscopeError, protect_inputs
 
 _SUFFIX = "_command.py"
 
@@ -39,7 +39,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with protect_inputs():
+                return super().invoke(ctx)
         except OpscopeError as error:
             raise _Unusable(str(error)) from None
         except BrokenPipeError:
@@ -67,4 +68,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind on a CI runner's SIGTERM, so that compilers are ended with us.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # File names need not be UTF-8.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     opscope(prog_name="opscope")

@@ -9,8 +9,15 @@ import click
 
 from opscope.base import load_settings
 from opscope.case import CompileOptions
-from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
+from opscope.cli._output import (
+    OutputFile,
+    finish,
+    finish_judged,
+    json_option,
+    terminal_task,
+)
 from opscope.devices import open_device
+from opscope.reports import matmul_junit_case, write_junit
 from opscope.tools.matmul import (
     ACCUMULATE,
     RHS_LAYOUTS,
@@ -23,7 +30,6 @@ from opscope.tools.matmul import (
     load_suite,
     run_cases,
     tally,
-    write_suite_junit,
 )
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -80,7 +86,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option(
     "--soc",
-    default=CompileOptions().soc,
+    default="",
     metavar="SOC",
     help="The target of a device that compiles for Ascend.",
 )
@@ -91,7 +97,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Write each case's function, inputs and expected output.",
 )
 @click.option("--no-run", is_flag=True, help="Only list the cases, or --emit them.")
-@click.option("--junit", type=_FILE, help="Write the results as JUnit XML.")
+@click.option("--junit", type=OutputFile(), help="Write the results as JUnit XML.")
 @json_option
 def command(
     transpose_rhs: bool,
@@ -118,7 +124,6 @@ def command(
             )
         choices["rhs"] = "transposed"
     given = {name: value for name, value in choices.items() if value not in (None, ())}
-    refuse_overwrite(junit, suite_file)
     suite = load_suite(suite_file) if suite_file else Suite()
     cases = dataclasses.replace(suite, **given).cases()
     target = open_device(device, load_settings())
@@ -133,17 +138,16 @@ def command(
         lines = written or [case.name for case in cases]
         finish({"passed": None, "cases": listed}, "\n".join(lines), as_json=as_json)
     if junit:
-        write_suite_junit(junit, results)
+        write_junit(junit, "matmul", map(matmul_junit_case, results))
     passed = all(result.passed for result in results)
-    finish(
+    finish_judged(
+        "pass" if passed else "fail",
         {
-            "passed": passed,
             "device": results[0].device,
             "cases": [_result_json(result) for result in results],
         },
         "\n".join([*_report(results), *written]),
         as_json=as_json,
-        finding=not passed,
     )
 
 

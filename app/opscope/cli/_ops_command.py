@@ -12,7 +12,6 @@ from opscope.cli._output import (
     json_option,
     problem_json,
     problem_line,
-    refuse_overwrite,
     terminal_task,
 )
 from opscope.opinfo import (
@@ -88,7 +87,6 @@ def _export(found: OpFile, out: Path) -> None:
     if not found.ops:
         raise InputError("has no ops to export", found.path)
     require_exportable(found.problems)
-    refuse_overwrite(out, found.path)
     write_atomically(out, found.ops_info_json())
 
 

@@ -11,7 +11,20 @@ from typing import Any, NoReturn
 
 import click
 
-from opscope.base import InputError, Problem, Task, Verdict
+from opscope.base import Problem, Task, Verdict, printable, reserve_output
+
+
+class OutputFile(click.Path):
+    """Refused before the work if it is read-only, or as soon as it is read."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, path_type=Path)
+
+    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> Any:
+        path = Path(super().convert(value, param, ctx))  # type: ignore[arg-type]
+        reserve_output(path)
+        return path
+
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object."
@@ -40,7 +53,9 @@ def finish(
     result: Mapping[str, Any], report: str, *, as_json: bool, finding: bool = False
 ) -> NoReturn:
     """Print `result` or `report`, and exit with 1 if there is a `finding`."""
-    click.echo(json.dumps(_strict(result), allow_nan=False) if as_json else report)
+    click.echo(
+        json.dumps(_strict(result), allow_nan=False) if as_json else printable(report)
+    )
     raise click.exceptions.Exit(int(finding))
 
 
@@ -49,16 +64,12 @@ def finish_judged(
 ) -> NoReturn:
     """As `finish`, with the verdict in the JSON and in the exit status."""
     judged = {"verdict": verdict, "passed": verdict == "pass", **result}
-    click.echo(json.dumps(_strict(judged), allow_nan=False) if as_json else report)
+    click.echo(
+        json.dumps(_strict(judged), allow_nan=False) if as_json else printable(report)
+    )
+    if verdict == "inconclusive":
+        click.echo(f"Not checked: {printable(result['reason'])}", err=True)
     raise click.exceptions.Exit({"pass": 0, "fail": 1, "inconclusive": 2}[verdict])
-
-
-def refuse_overwrite(out: Path | None, *inputs: str | Path | None) -> None:
-    """Call before the work, so that a slip of the hand costs no file and no time."""
-    if out and out.exists():
-        for path in map(Path, filter(None, inputs)):
-            if path.exists() and out.samefile(path):
-                raise InputError("is the input, and would be overwritten", out)
 
 
 def problem_json(problem: Problem) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """The option of every command that can write a report."""
 
-from pathlib import Path
-
 import click
+
+from opscope.cli._output import OutputFile
 
 report_option = click.option(
     "--report",
     metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OutputFile(),
     help="Write a self-contained HTML report, or the main table if FILE is a .csv.",
 )
 

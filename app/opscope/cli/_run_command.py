@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import click
 
-from opscope.base import InputError, OpscopeError, load_settings
-from opscope.cli._output import finish, json_option, refuse_overwrite, terminal_task
+from opscope.base import InputError, OpscopeError, load_settings, note_input, printable
+from opscope.cli._output import OutputFile, finish_judged, json_option, terminal_task
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
 from opscope.project import (
@@ -23,7 +23,7 @@ from opscope.project import (
 from opscope.reports import CaseSummary, WorkspaceReport
 from opscope.tools.run_workspace import CaseResult, run_case
 
-_WORDS = {"passed": "PASS", "failed": "FAIL", "error": "ERROR"}
+_WORDS = {"passed": "PASS", "failed": "FAIL"}
 
 
 @click.command("run")
@@ -32,7 +32,7 @@ _WORDS = {"passed": "PASS", "failed": "FAIL", "error": "ERROR"}
 @click.option(
     "--junit",
     metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OutputFile(),
     help="Write JUnit XML.",
 )
 @report_option
@@ -43,6 +43,11 @@ _WORDS = {"passed": "PASS", "failed": "FAIL", "error": "ERROR"}
     default="",
     help="A Dask cluster, for dump folders.",
 )
+@click.option(
+    "--trust",
+    is_flag=True,
+    help="Run cases that hold code: flags, scripts, expressions.",
+)
 @verbose_option
 @json_option
 def command(
@@ -52,15 +57,16 @@ def command(
     report: Path | None,
     watch: bool,
     scheduler: str,
+    trust: bool,
     verbose: bool,
     as_json: bool,
 ) -> None:
     """Run the cases of WORKSPACE, an opscope.toml or its folder."""
     loaded = load_workspace(workspace)
-    for out in (junit, report):
-        refuse_overwrite(out, loaded.path)
+    for path in (path for case in loaded.cases for path in case.paths):
+        note_input(path)
     cases = _chosen(loaded, names)
-    run = functools.partial(_run, scheduler, verbose, as_json)
+    run = functools.partial(_run, loaded.path, scheduler, trust, verbose, as_json)
     if watch:
         if junit or report or as_json:
             raise click.UsageError("--watch never ends, so it writes no JSON or file")
@@ -77,12 +83,9 @@ def command(
         summary.write_junit(junit)
     if report:
         summary.write(report)
-    finish(
-        {"passed": summary.passed, "cases": objects},
-        summary.headline,
-        as_json=as_json,
-        finding=not summary.passed,
-    )
+    reason = summary.headline if summary.verdict == "inconclusive" else ""
+    judged = {"reason": reason, "cases": objects}
+    finish_judged(summary.verdict, judged, summary.headline, as_json=as_json)
 
 
 def _chosen(workspace: Workspace, names: Sequence[str]) -> list[SavedCase]:
@@ -96,13 +99,29 @@ def _chosen(workspace: Workspace, names: Sequence[str]) -> list[SavedCase]:
     return [case for case in workspace.cases if not names or case.name in names]
 
 
-def _run(scheduler: str, verbose: bool, quiet: bool, case: SavedCase) -> CaseResult:
+def _run(
+    workspace: Path,
+    scheduler: str,
+    trust: bool,
+    verbose: bool,
+    quiet: bool,
+    case: SavedCase,
+) -> CaseResult:
     with logging_task(verbose) as task:
         result = run_case(
-            case, settings=load_settings(), task=task, scheduler=scheduler
+            case,
+            workspace,
+            settings=load_settings(),
+            task=task,
+            scheduler=scheduler,
+            trust=trust,
         )
     if not quiet:
-        click.echo(f"{_WORDS[result.verdict]:<6}{case.name}: {result.message}")
+        word = _WORDS.get(result.verdict, result.verdict.upper())
+        if result.verdict == "passed" and not result.values_checked:
+            word = "CLEAN"
+        lines = [f"{word:<5} {case.name}: {result.message}", *result.remarks]
+        click.echo(printable("\n      ".join(lines)))
     return result
 
 

@@ -9,8 +9,9 @@ import click
 
 from opscope.base import InputError, load_settings
 from opscope.case import CompileOptions
-from opscope.cli._compile_options import compile_options
+from opscope.cli._case_options import part_options
 from opscope.cli._output import (
+    OutputFile,
     finish,
     json_option,
     problem_json,
@@ -38,14 +39,14 @@ _CONTEXT_LINES = 2
 
 @click.command("stages")
 @click.argument("source", type=click.Path(path_type=Path))
-@compile_options
+@part_options(CompileOptions, "compile_options")
 @click.option("--show", metavar="INDEX", type=int, help="Print a stage's IR instead.")
 @click.option("--diff", metavar="INDEX", type=int, help="Print a stage's changes.")
 @click.option("--find", metavar="TEXT", help="Say where TEXT appears and vanishes.")
 @click.option(
     "--reproducer",
     metavar="FILE",
-    type=click.Path(path_type=Path, dir_okay=False),
+    type=OutputFile(),
     help="On a failure, save the failing input and the command that fails again.",
 )
 @json_option

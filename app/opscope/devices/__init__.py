@@ -3,11 +3,20 @@
 from opscope.devices._command import check_connection
 from opscope.devices._interface import (
     Call,
-    CallResult,
     CompileError,
     Device,
-    DeviceRun,
-    Kernel,
+    PipelineDevice,
+    Run,
+    Runs,
+    StagedDevice,
+    StageRun,
     TensorSpec,
+    compile_failure,
 )
-from opscope.devices._table import device_names, open_device
+from opscope.devices._table import (
+    DEVICES,
+    default_device,
+    device_names,
+    open_device,
+    staged_device,
+)

@@ -2,50 +2,59 @@
 
 import re
 import shlex
-import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
-from opscope.base import CustomDevice, InputError, Settings, Task, ToolError
-from opscope.devices._interface import Call, CallResult, Device, DeviceRun, Kernel
+from opscope.base import (
+    CustomDevice,
+    InputError,
+    Settings,
+    Task,
+    ToolError,
+    scratch_folder,
+)
+from opscope.devices._interface import Call, PipelineDevice, Run, Runs
 from opscope.devices._run_folder import read_outputs, write_run_folder
 from opscope.devices._shell import SetupError, ShellOutcome, place_of, run_in_folder
+from opscope.sources import Kernel
 
 _NOT_FOUND = 127
 # The first word after any VARIABLE=value, unless the shell has to expand it first.
 _PROGRAM = re.compile(r"\s*(?:\w+=[^\s'\"]*\s+)*(~?[\w./+-]+)(?:[\s;&|]|$)")
 
 
-class CommandDevice(Device):
+class CommandDevice(PipelineDevice):
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(settings)
         self.name = name
         self._device = settings.devices[name]
+        self.summary = f"{place_of(self._device)}$ {self._device.command}"
         if not self._device.command.strip():
             raise InputError(f"the device {name!r} has no command in Settings")
+
+    def toolchain(self, kernel: Kernel) -> str:
+        return kernel.options.pipeline or "ascend"
 
     def label(self, kernel: Kernel) -> str:
         return f"{self.name} on {place_of(self._device)}"
 
-    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
+    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> Runs:
         results = []
         for index, call in enumerate(calls):
             task.progress(index, len(calls), f"Running {self.label(kernel)}")
-            task.log(f"{place_of(self._device)}$ {self._device.command}")
+            task.log(self.summary)
             try:
                 results.append(self._call(kernel, call, task))
             except SetupError:
                 raise
             except ToolError as error:
                 named = ToolError(f"device {self.name}: {error}")
-                results.append(CallResult(error=named))
-        return DeviceRun(tuple(results))
+                results.append(Run(error=named))
+        return Runs(tuple(results))
 
-    def _call(self, kernel: Kernel, call: Call, task: Task) -> CallResult:
+    def _call(self, kernel: Kernel, call: Call, task: Task) -> Run:
         device = self._device
-        with tempfile.TemporaryDirectory(prefix="opscope-device-") as scratch:
-            folder = Path(scratch)
+        with scratch_folder() as folder:
             inputs = write_run_folder(folder / "send", kernel, call, device.input_files)
             started = time.monotonic()
             outcome = run_in_folder(
@@ -53,7 +62,7 @@ class CommandDevice(Device):
             )
             seconds = time.monotonic() - started
             _require_fresh_result(outcome, inputs)
-            return CallResult(read_outputs(outcome.outputs, call.outputs), seconds)
+            return Run(read_outputs(outcome.outputs, call.outputs), seconds)
 
 
 def _require_fresh_result(outcome: ShellOutcome, inputs: Sequence[str]) -> None:
@@ -81,8 +90,7 @@ def check_connection(device: CustomDevice, *, settings: Settings, task: Task) ->
     probe = "uname -sm && cp probe output/probe.bin"
     if program:
         probe += f" && {{ command -v {program} >/dev/null || exit {_NOT_FOUND}; }}"
-    with tempfile.TemporaryDirectory(prefix="opscope-device-") as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         (folder / "send").mkdir()
         (folder / "send" / "probe").write_bytes(payload := bytes(range(256)))
         outcome = run_in_folder(device, probe, folder, settings=settings, task=task)

@@ -2,36 +2,21 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from opscope.base import OpscopeError, Settings, Task, ToolError
-from opscope.case import CompileOptions, Launch
 from opscope.pipeline import PipelineRun
+from opscope.simulate import Hazard, Provenance
+from opscope.sources import Kernel
 
 
 class CompileError(ToolError):
     """The device's compiler refused the kernel, crashed on it or never returned."""
-
-
-@dataclass(frozen=True)
-class Kernel:
-    """Source text with one or more public functions. `path` is never read.
-
-    `compiled` is a run of this text with these options, if the caller has one.
-    """
-
-    text: str
-    path: Path | None = None
-    iree_flags: tuple[str, ...] = ()
-    options: CompileOptions = field(default_factory=CompileOptions)
-    compiled: PipelineRun | None = None
-    launch: Launch = field(default_factory=Launch)
 
 
 @dataclass(frozen=True)
@@ -62,36 +47,101 @@ class Call:
     input_names: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class CallResult:
-    """`details` is the device's own: the simulator's hazards and provenance."""
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What one call gave. Only a device that watches its memory has the later fields.
+
+    `finished` is false if a hazard ended the run, which leaves outputs unwritten.
+    """
 
     outputs: tuple[NDArray[Any], ...] = ()
     seconds: float = 0.0
     error: OpscopeError | None = None
-    details: object = None
+    hazards: tuple[Hazard, ...] = ()
+    provenance: tuple[Provenance | None, ...] = ()
+    finished: bool = True
+    stage: int | None = None
 
 
 @dataclass(frozen=True)
-class DeviceRun:
-    results: tuple[CallResult, ...]
+class Runs:
+    results: tuple[Run, ...]
     compile_seconds: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class StageRun:
+    """A `closed` stage is a step of the vendor's that nobody else can run."""
+
+    index: int
+    pass_name: str | None
+    run: Run
+    closed: bool = False
 
 
 class Device(ABC):
     name: str
+    summary: str
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+
+    def suits(self, kernel: Kernel) -> bool:
+        """Whether to take this device where the user has chosen none."""
+        return False
+
+    def toolchain(self, kernel: Kernel) -> str:
+        """Whose known approximations its results may have."""
+        return self.name
 
     @abstractmethod
     def label(self, kernel: Kernel) -> str:
         """What produced the outputs, in words that go beside every result."""
 
     @abstractmethod
-    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
+    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> Runs:
         """Compile once, or raise `CompileError`, and make the calls in order.
 
         A call that fails carries its error and does not stop the others. Inputs are
         left unchanged.
         """
+
+
+class PipelineDevice(Device):
+    """Runs what the Case's pipeline compiles, so that its stages speak for it too."""
+
+
+class StagedDevice(PipelineDevice):
+    """Runs any stage of a kernel that is `compiled`, with hazards and provenance."""
+
+    @abstractmethod
+    def run_stages(
+        self,
+        kernel: Kernel,
+        call: Call,
+        each: Callable[[StageRun], None],
+        *,
+        task: Task,
+    ) -> None:
+        """Every changed stage, in order. Equal outputs are the same object."""
+
+    @abstractmethod
+    def run_stage(
+        self,
+        kernel: Kernel,
+        call: Call,
+        index: int,
+        edited: Kernel | None,
+        *,
+        task: Task,
+    ) -> Run:
+        """One stage, or an `edited` text in its place."""
+
+
+def compile_failure(run: PipelineRun) -> CompileError | None:
+    if run.status not in ("failed", "timeout"):
+        return None
+    placed = next((p for p in run.problems if p.severity == "error" and p.line), None)
+    if placed:
+        return CompileError(run.message, placed.path, placed.line, placed.column)
+    return CompileError(run.message, run.source)

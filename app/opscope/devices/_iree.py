@@ -14,17 +14,18 @@ from opscope.base import (
     find_tool,
     has_tool,
     run_process,
+    scratch_folder,
     tool_environment,
 )
 from opscope.devices._interface import (
     Call,
-    CallResult,
     CompileError,
     Device,
-    DeviceRun,
-    Kernel,
+    Run,
+    Runs,
 )
 from opscope.devices._iree_runtime import run_calls
+from opscope.sources import Kernel
 
 _FLAGS = (
     "--iree-hal-target-device=local",
@@ -40,20 +41,24 @@ _ERROR = re.compile(r"^(?:(.*?):(\d+)(?::(\d+))?: )?(?:LLVM ERROR|error): (.*)",
 
 class IreeDevice(Device):
     name = "iree"
+    summary = "The kernel compiled by IREE, and run on this CPU."
+
+    def suits(self, kernel: Kernel) -> bool:
+        return True
 
     def label(self, kernel: Kernel) -> str:
         return "IREE on CPU"
 
-    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
-        with tempfile.TemporaryDirectory(prefix="opscope-iree-") as scratch:
+    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> Runs:
+        with scratch_folder() as scratch:
             module = Path(scratch, "kernel.vmfb")
             task.progress(0, None, "Compiling with IREE")
             outcome = self._compile(kernel, module, task)
-            results: list[CallResult] = []
+            results: list[Run] = []
             while len(results) < len(calls):
                 task.progress(0, None, "Running on IREE")
                 results += self._run_some(module, calls[len(results) :], task)
-        return DeviceRun(tuple(results), outcome.seconds)
+        return Runs(tuple(results), outcome.seconds)
 
     def _compile(self, kernel: Kernel, module: Path, task: Task) -> ProcessOutcome:
         def run(name: str, *arguments: str | Path) -> ProcessOutcome:
@@ -81,9 +86,7 @@ class IreeDevice(Device):
             raise _compile_error(outcome, kernel.path)
         return outcome
 
-    def _run_some(
-        self, module: Path, calls: Sequence[Call], task: Task
-    ) -> list[CallResult]:
+    def _run_some(self, module: Path, calls: Sequence[Call], task: Task) -> list[Run]:
         """The results that one child process gets through; at least one."""
         with tempfile.TemporaryDirectory(dir=module.parent) as folder:
             files = [Path(folder, f"{index}.pickle") for index in range(len(calls))]
@@ -103,7 +106,7 @@ class IreeDevice(Device):
             done = [pickle.loads(file.read_bytes()) for file in files if file.exists()]
         # A call is blamed only if it fails in a fresh process: an earlier one may have
         # used up the time, or damaged the heap.
-        return done or [CallResult(error=failure)]
+        return done or [Run(error=failure)]
 
 
 def _compile_error(outcome: ProcessOutcome, path: Path | None) -> CompileError:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opscope.base import InputError, OpscopeError, Task, ToolError
-from opscope.devices._interface import Call, CallResult, TensorSpec
+from opscope.devices._interface import Call, Run, TensorSpec
 
 # One letter per argument: r is a tensor, i and I integers, f and F floats. The Python
 # binding shows this only in a function's repr.
@@ -40,16 +40,16 @@ def run_calls(
                 raise InputError(f"there is no public function @{name}".rstrip(" @"))
             result = _invoke(context.modules[module.name][name], name, call)
         except OpscopeError as error:
-            result = CallResult(error=error)
+            result = Run(error=error)
         except (RuntimeError, ValueError, TypeError, IndexError) as error:
             message = f"IREE cannot run @{name}: {_reason(error)}"
-            result = CallResult(error=ToolError(message))
+            result = Run(error=ToolError(message))
         partial = file.with_suffix(".part")
         partial.write_bytes(pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
         partial.replace(file)
 
 
-def _invoke(function: Any, name: str, call: Call) -> CallResult:
+def _invoke(function: Any, name: str, call: Call) -> Run:
     found = _CONVENTION.search(repr(function))
     kinds = found[1].replace("v", "") if found else "r" * len(call.inputs)
     if len(kinds) != len(call.inputs):
@@ -62,7 +62,7 @@ def _invoke(function: Any, name: str, call: Call) -> CallResult:
         returned = () if returned is None else (returned,)
     specs = dict(enumerate(call.outputs))
     outputs = (_output(value, specs.get(i)) for i, value in enumerate(returned))
-    return CallResult(tuple(outputs), seconds)
+    return Run(tuple(outputs), seconds)
 
 
 def _argument(array: NDArray[Any], kind: str) -> object:

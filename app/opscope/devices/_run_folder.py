@@ -12,8 +12,8 @@ from natsort import natsorted
 from numpy.typing import NDArray
 
 from opscope.base import InputError, ToolError
-from opscope.devices._interface import Call, Kernel, TensorSpec
-from opscope.socs import DEFAULT_SOC
+from opscope.devices._interface import Call, TensorSpec
+from opscope.sources import Kernel
 from opscope.tensors import dtype_of, load_array, save_npy, save_raw
 
 FORMAT_VERSION = 1
@@ -36,7 +36,7 @@ def write_run_folder(
         "version": FORMAT_VERSION,
         "kernel": "kernel.mlir",
         "function": call.function,
-        "soc": kernel.options.soc or DEFAULT_SOC.name,
+        "soc": kernel.soc,
         "block_dim": kernel.options.block_dim,
         "grid": kernel.launch.grid,
         "inputs": [

@@ -1,4 +1,4 @@
-"""From a kernel and options to its golden."""
+"""The golden of a kernel on tensors: its own IR, evaluated on NumPy."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,15 +6,15 @@ from itertools import cycle, islice
 
 from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.case import GoldenOptions
+from opscope.golden._given_outputs import Declared, with_given_outputs
 from opscope.golden._graph import reachable_ops, shape_of
-from opscope.golden._inputs import Input, InputMaker, read_files
+from opscope.golden._inputs import Input, InputMaker, read_given
+from opscope.golden._narrowing import Trial, run_with_valid_inputs
 from opscope.golden._records import Golden
 from opscope.golden._run import output_names, output_types, run_entry
-from opscope.golden._trials import Trial, run_with_valid_inputs
-from opscope.golden._user_script import run_user_script
 from opscope.interpret import require_supported
 from opscope.mlir import ir
-from opscope.tensors import Array
+from opscope.tensors import Array, dtype_of, find_dtype
 
 # Unaligned and unequal sizes show the most faults. Kernels that reject them, as a
 # reshape into heads does, get equal sizes and then aligned ones.
@@ -34,11 +34,9 @@ def compute_golden(
     trial, notes = settle_inputs(module, entry, options, task)
     inputs = tuple(given.array for given in trial.inputs)
     outputs, label = trial.outputs, "NumPy golden"
-    if options.golden_script:
-        outputs = run_user_script(options.golden_script, entry, inputs, settings, task)
-        label = options.golden_script.name
-    elif trial.error:
-        raise trial.error
+    if trial.error:
+        if not (options.golden_script or options.expect):
+            raise trial.error
     elif options.float64:
         outputs = run_entry(module, entry, inputs, task, float64=True)
         label += " in float64"
@@ -50,7 +48,7 @@ def compute_golden(
     ]
     if others and options.entry is None:
         notes.append(f"The entry is @{name}; the file also has @{', @'.join(others)}.")
-    return Golden(
+    golden = Golden(
         name,
         inputs,
         outputs,
@@ -59,7 +57,10 @@ def compute_golden(
         label,
         tuple(notes),
         output_names(entry),
+        trial.outputs,
     )
+    declared = [_declared(of) for of in output_types(entry)]
+    return with_given_outputs(golden, declared, options, module.path, settings, task)
 
 
 def exact_outputs(
@@ -68,6 +69,14 @@ def exact_outputs(
     """The outputs for the same inputs, with float64 in place of every float type."""
     entry = module.entry(golden.entry)
     return run_entry(module, entry, golden.inputs, task, float64=True)
+
+
+def _declared(of: ir.Type) -> Declared:
+    if not isinstance(of, ir.ShapedType):
+        return Declared(str(of), find_dtype(str(of)), ())
+    coded = of.is_packed or of.is_quantised
+    dtype = dtype_of(of.dtype) if coded else find_dtype(str(of.element))
+    return Declared(str(of), dtype, of.shape)
 
 
 def _storage_notes(entry: ir.Operation) -> Iterator[str]:
@@ -112,18 +121,18 @@ def settle_inputs(
     module: ir.Module, entry: ir.Operation, options: GoldenOptions, task: Task
 ) -> tuple[Trial, list[str]]:
     output_types(entry)  # refuses what cannot be an output
-    files = read_files(entry, options)
+    files, shapes = read_given(entry, options)
     choices = [*_sizes_of_twins(entry, files), *_default_sizes(module, entry)]
     try:
         require_supported(module, entry.attributes["sym_name"])
     except UnsupportedError:
-        if not options.golden_script:
+        if not (options.golden_script or options.expect):
             raise
-        maker = InputMaker(module, entry, options, files, choices[0])
+        maker = InputMaker(module, entry, options, files, shapes, choices[0])
         return Trial(maker.make_all(), (), None, None), maker.size_notes()
     attempts = []
     for sizes in choices:
-        maker = InputMaker(module, entry, options, files, sizes)
+        maker = InputMaker(module, entry, options, files, shapes, sizes)
         trial = run_with_valid_inputs(module, entry, maker, task)
         if not trial.error or not maker.uses_defaults:
             return trial, maker.size_notes()

@@ -13,6 +13,12 @@ def short_name(op: ir.Operation) -> str:
     return name.split(".")[2] if name.startswith("torch.aten.") else name
 
 
+def full_name(op: ir.Operation) -> str:
+    """With the function of an op that takes one, as ``hfusion.elemwise_unary.tanh``."""
+    function = getattr(op.attributes.get("fun"), "body", "")
+    return f"{op.name}.{function}" if function else op.name
+
+
 def family_of(op: ir.Operation) -> torch.Family | None:
     entry = torch.TABLE.get(torch.plain_name(op))
     return entry.family if entry else None

@@ -1,7 +1,7 @@
 """What a kernel's ops ask of its inputs, found by following their operands back.
 
 Indices and divisors are settled here, since a run does not show whether they cover
-their range or come close to zero. `_trials` finds the other domains by running.
+their range or come close to zero. `_narrowing` finds the other domains by running.
 """
 
 import dataclasses
@@ -9,10 +9,10 @@ import math
 from collections.abc import Iterator
 
 from opscope.golden import _graph as graph
-from opscope.golden._distributions import IndexRange
 from opscope.golden._sizes import Sizes
 from opscope.interpret.torch import Family
 from opscope.mlir import ir
+from opscope.tensors import IndexRange
 
 Need = IndexRange | str  # or the name of a distribution
 

@@ -8,22 +8,22 @@ import numpy as np
 
 from opscope.base import InputError, OpscopeError, UnsupportedError
 from opscope.case import GoldenOptions
-from opscope.golden._distributions import (
-    AUTO,
-    IndexRange,
-    distribution_named,
-    random_array,
-    random_indices,
-)
 from opscope.golden._input_domains import find_needs
+from opscope.golden._named import input_specs
 from opscope.golden._sizes import Sizes
 from opscope.interpret import require_memory
 from opscope.mlir import ir
 from opscope.tensors import (
+    AUTO,
     Array,
+    IndexRange,
+    Shape,
+    distribution_named,
     dtype_of,
     format_shape,
     load_array,
+    random_array,
+    random_indices,
     round_to,
     split_spec,
 )
@@ -65,24 +65,32 @@ def dtype_for(argument: ir.Value, entry: ir.Operation) -> np.dtype[Any]:
         ) from None
 
 
-def read_files(entry: ir.Operation, options: GoldenOptions) -> dict[int, Input]:
-    """The inputs that come from files, by position."""
-    arguments = entry.body.arguments
-    for what, given in (
-        ("files", options.inputs),
-        ("distributions", options.distributions),
-    ):
-        if any(given[len(arguments) :]):
-            raise InputError(
-                f"{len(given)} {what} are given, but @{entry.attributes['sym_name']} "
-                f"has {len(arguments)} inputs",
-                *entry.location,
-            )
-    return {
-        argument.index: _read(spec, argument, dtype_for(argument, entry))
-        for spec, argument in zip(options.inputs, arguments, strict=False)
-        if spec
-    }
+def read_given(
+    entry: ir.Operation, options: GoldenOptions
+) -> tuple[dict[int, Input], dict[int, Shape]]:
+    """The inputs that come from files, and the shapes that are asked for."""
+    arguments, path = entry.body.arguments, entry.location.path
+    names = [argument.name for argument in arguments]
+    files, shapes = {}, {}
+    for at, spec in input_specs(
+        options, names, entry.attributes["sym_name"], path
+    ).items():
+        argument = arguments[at]
+        of, dtype = argument.type, dtype_for(argument, entry)
+        if spec.file:
+            files[at] = _read(spec.file, argument, dtype)
+        elif spec.shape is None:
+            raise InputError(f"{argument.name} is no buffer, so it shares none", path)
+        elif spec.dtype != dtype_of(dtype) or not _admits(of, spec.shape):
+            wanted = f"{spec.dtype}{format_shape(spec.shape)}"
+            raise InputError(f"{argument.name} is a {of}, not {wanted}", path)
+        else:
+            shapes[at] = spec.shape
+    return files, shapes
+
+
+def _admits(of: ir.Type, shape: Shape) -> bool:
+    return of.admits(shape) if isinstance(of, ir.ShapedType) else not shape
 
 
 def _read(spec: str, argument: ir.Value, dtype: np.dtype[Any]) -> Input:
@@ -95,9 +103,7 @@ def _read(spec: str, argument: ir.Value, dtype: np.dtype[Any]) -> Input:
     if declared == () and array.size == 1:
         array = array.reshape(())
     found, path = dtype_of(array), split_spec(spec)[0]
-    if not (
-        of.admits(array.shape) if isinstance(of, ir.ShapedType) else not array.ndim
-    ):
+    if not _admits(of, array.shape):
         raise InputError(
             f"has shape {list(array.shape)}, but {argument.name} is a {of}", path
         )
@@ -127,11 +133,12 @@ class InputMaker:
         entry: ir.Operation,
         options: GoldenOptions,
         files: Mapping[int, Input],
+        shapes: Mapping[int, Shape],
         default_sizes: Sequence[int],
     ) -> None:
         self._entry, self._options, self._files = entry, options, files
         self._sizes = Sizes(module, entry)
-        shapes = {position: given.array.shape for position, given in files.items()}
+        shapes = {**shapes, **{at: given.array.shape for at, given in files.items()}}
         try:
             self.uses_defaults = self._sizes.choose(shapes, options.dims, default_sizes)
             for argument in entry.body.arguments:

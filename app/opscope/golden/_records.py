@@ -1,9 +1,12 @@
-"""What is asked of a golden, and what comes back."""
+"""A kernel's inputs, and the outputs that it should give for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from opscope.base import check_output
+from opscope.simulate import Hazard
 from opscope.tensors import Array, dtype_of, save_npy
 
 
@@ -19,6 +22,15 @@ class Golden:
     label: str
     notes: tuple[str, ...] = ()
     output_names: tuple[str, ...] = ()
+    # What the kernel itself gives in its declared types, if it could be run.
+    declared_outputs: tuple[Array, ...] = ()
+    # The outputs that are the user's own, by position.
+    given: frozenset[int] = frozenset()
+    # Only a kernel on raw buffers has hazards, which may end its run, or can be `idle`:
+    # why it stored nothing.
+    hazards: tuple[Hazard, ...] = ()
+    finished: bool = True
+    idle: str = ""
 
     def to_json(self) -> dict[str, Any]:
         inputs = zip(self.inputs, self.input_names, self.input_sources, strict=True)
@@ -30,10 +42,31 @@ class Golden:
             "notes": list(self.notes),
         }
 
-    def save(self, folder: Path) -> None:
-        for kind, arrays in (("input", self.inputs), ("output", self.outputs)):
-            for position, array in enumerate(arrays):
-                save_npy(folder / f"{kind}_{position}.npy", array)
+    def save(
+        self, folder: Path, kind: str = "output", actual: Sequence[Array] | None = None
+    ) -> None:
+        """As ``input_N.npy``, ``KIND_N.npy`` and ``actual_N.npy``; all, or none."""
+        groups = {"input": self.inputs, kind: self.outputs, "actual": actual or ()}
+        files = {
+            folder / f"{name}_{at}.npy": array
+            for name, arrays in groups.items()
+            for at, array in enumerate(arrays)
+        }
+        for at, source in enumerate(self.input_sources):  # a rerun on saved inputs
+            if (
+                Path(source).absolute()
+                == (own := folder / f"input_{at}.npy").absolute()
+            ):
+                del files[own]
+        # An earlier run's output must not pass for this one's.
+        numbers = () if actual is None else range(len(actual), len(self.outputs))
+        stale = [folder / f"actual_{at}.npy" for at in numbers]
+        for path in (*files, *stale):
+            check_output(path)
+        for path in stale:
+            path.unlink(missing_ok=True)
+        for path, array in files.items():
+            save_npy(path, array)
 
 
 def _describe(array: Array) -> dict[str, Any]:

@@ -17,7 +17,7 @@ import tomlkit
 from tomlkit.items import Table
 
 from opscope.base import InputError, read_text, write_atomically
-from opscope.project._saved_case import SavedCase, case_from_table, case_to_table
+from opscope.project._saved_case import SavedCase
 
 FILE_NAME = "opscope.toml"
 FORMAT_VERSION = 1
@@ -69,10 +69,10 @@ def _parse(text: str, path: Path) -> Workspace:
     cases: dict[str, SavedCase] = {}
     for index, table in enumerate(tables):
         try:
-            case = case_from_table(table, folder)
+            case = SavedCase.from_table(table, folder)
             if case.name in cases:
-                raise ValueError("an earlier case has the same name")
-        except (ValueError, InputError) as error:
+                raise InputError("an earlier case has the same name")
+        except InputError as error:
             name = table.get("name", index + 1)
             line = lines[index] if len(lines) == len(tables) else None
             raise InputError(f"case {name!r}: {error}", path, line) from None
@@ -90,7 +90,7 @@ def create_workspace(path: Path) -> Workspace:
 def add_case(path: Path, case: SavedCase) -> Workspace:
     """Append it, with a number after its name if that is taken."""
     with _editing(path) as (document, names):
-        table = case_to_table(case, path.parent.resolve())
+        table = case.to_table(path.parent.resolve())
         numbered = (f"{case.name} {number}" for number in range(2, len(names) + 2))
         table["name"] = next(n for n in (case.name, *numbered) if n not in names)
         tables = document.setdefault("case", tomlkit.aot())

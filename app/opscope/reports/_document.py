@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from typing import Literal
 
 from opscope.accuracy import Comparison
-from opscope.base import read_text, resource_path, write_atomically, write_csv
+from opscope.base import Verdict, read_text, resource_path, write_atomically, write_csv
 from opscope.reports._plots import CHART_HEIGHT, CHART_WIDTH, Chart, Heatmap
 
 MAX_HTML_ROWS = 20_000
@@ -47,11 +48,11 @@ class TensorDetail:
 class Section:
     """One result. It holds no tensor, so a long run can keep all of its sections.
 
-    The first of its `tables` is what CSV gets.
+    The first of its `tables` is what CSV gets. "clean" is a pass that checked no value.
     """
 
     title: str
-    passed: bool
+    verdict: Verdict | Literal["clean"]
     headline: str
     command: str
     facts: Facts = ()

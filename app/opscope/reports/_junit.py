@@ -9,8 +9,14 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from opscope.base import write_atomically
+from opscope.tools.matmul import MatmulResult
 
-_ELEMENTS = {"failed": "failure", "error": "error", "skipped": "skipped"}
+_ELEMENTS = {
+    "failed": "failure",
+    "error": "error",
+    "inconclusive": "error",
+    "skipped": "skipped",
+}
 # XML 1.0 cannot hold these even escaped, and compilers print them (colour codes).
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -20,7 +26,7 @@ class JUnitCase:
     """`failed` is a wrong result, `error` a case that could not be run."""
 
     name: str
-    status: Literal["passed", "failed", "error", "skipped"]
+    status: Literal["passed", "failed", "inconclusive", "error", "skipped"]
     message: str = ""
     seconds: float = 0.0
     details: str = ""
@@ -34,7 +40,7 @@ def write_junit(path: Path, suite: str, cases: Iterable[JUnitCase]) -> None:
         "name": suite,
         "tests": str(len(cases)),
         "failures": str(counts["failed"]),
-        "errors": str(counts["error"]),
+        "errors": str(counts["error"] + counts["inconclusive"]),
         "skipped": str(counts["skipped"]),
         "time": f"{sum(case.seconds for case in cases):.3f}",
     }
@@ -57,3 +63,15 @@ def write_junit(path: Path, suite: str, cases: Iterable[JUnitCase]) -> None:
     ElementTree.indent(root)
     text = _FORBIDDEN.sub("\ufffd", ElementTree.tostring(root, "unicode"))
     write_atomically(path, f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'.encode())
+
+
+def matmul_junit_case(result: MatmulResult) -> JUnitCase:
+    wrong = result.status == "mismatch"
+    return JUnitCase(
+        result.case.name,
+        "passed" if result.passed else "failed" if wrong else "error",
+        "" if result.passed else result.message,
+        result.compile_seconds + result.run_seconds,
+        details=f"on {result.device}, seed {result.case.seed}",
+        classname=f"matmul.{result.case.types}",
+    )

@@ -3,16 +3,17 @@
 import contextlib
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from opscope.accuracy import Comparison, load_pair
 from opscope.base import OpscopeError, Task
-from opscope.check import CheckResult
-from opscope.devices.simulator import StageCheck
-from opscope.reports._commands import check_command, compare_command
+from opscope.case import command_of
+from opscope.check import Result, StageCheck
 from opscope.reports._document import Section, Table, TensorDetail
 from opscope.reports._plots import Sample, error_chart, heatmaps
 from opscope.tensors import Array, dtype_of, format_shape
+from opscope.tools.run_workspace import CASE_WORDS
 from opscope.tools.triage import Triage
 
 _METRICS = ("Elements", "Mismatches", "Max abs error", "Cosine")
@@ -43,7 +44,7 @@ def _summary(details: Iterable[TensorDetail]) -> Table:
     rows = (
         (
             detail.name,
-            "passed" if detail.comparison.passed else "failed",
+            CASE_WORDS[detail.comparison.verdict],
             *_metrics(detail.comparison),
             "; ".join(f"{c.kind}: {c.summary}" for c in detail.comparison.causes),
         )
@@ -62,8 +63,8 @@ def compare_section(
     causes = found.causes
     return Section(
         f"Comparison of {name}",
-        found.passed,
-        causes[0].summary if causes else found.headline.partition(": ")[2],
+        found.verdict,
+        causes[0].summary if causes else found.summary,
         command,
         (("Golden", golden), ("Actual", actual)),
         tensors=details,
@@ -71,8 +72,8 @@ def compare_section(
     )
 
 
-def check_section(result: CheckResult, *, task: Task) -> Section:
-    request, golden, stages = result.request, result.golden, result.stages
+def check_section(result: Result, *, task: Task) -> Section:
+    request, golden, stages = result.case, result.golden, result.stages
     details = tuple(
         _detail(f"Output {index}", out.golden, out.actual, out.comparison, task)
         for index, out in enumerate(result.outputs)
@@ -83,7 +84,7 @@ def check_section(result: CheckResult, *, task: Task) -> Section:
         for name, array, source in inputs
     )
     wrong = stages.first_wrong if stages else None
-    notes = list(golden.notes)
+    notes = list(result.notes)
     if result.simulation or stages:
         notes.append(
             "Simulated results model what the IR means, not timing or the last bit of "
@@ -91,12 +92,12 @@ def check_section(result: CheckResult, *, task: Task) -> Section:
         )
     if request.text is not None:
         notes.append("The kernel had unsaved edits; the command below reads its file.")
-    commands = result.run.commands if result.run else ()
+    commands = result.compiled.commands if result.compiled else ()
     return Section(
         f"Check of {request.source.name}",
-        result.passed,
+        "clean" if result.passed and not result.values_checked else result.verdict,
         result.headline,
-        check_command(result),
+        command_of(replace(request, device=result.device.name)),
         (
             ("Kernel", f"@{golden.entry} in {request.source}"),
             ("Device", result.device_label),
@@ -105,7 +106,7 @@ def check_section(result: CheckResult, *, task: Task) -> Section:
             ("Compilers", "\n".join(str(command.tool) for command in commands)),
             ("First wrong pass", wrong.label if wrong else ""),
         ),
-        tuple(text.strip() for text in result.findings if text != result.headline),
+        tuple(text for text in result.lines if text != result.headline),
         tuple(notes),
         error_chart(
             "Largest error by stage",
@@ -162,11 +163,9 @@ def triage_section(triage: Triage, *, task: Task) -> Section:
     )
     return Section(
         f"Triage of {request.source.absolute().name}",
-        triage.passed,
+        triage.verdict,
         triage.headline,
-        compare_command(
-            str(request.golden), request.source, request.criteria, request.read_options
-        ),
+        command_of(request),
         (
             ("Golden", str(request.golden)),
             ("Actual", str(request.source)),

@@ -7,15 +7,23 @@ from pathlib import Path
 from typing import Literal, Self
 
 from opscope.accuracy import Comparison, load_pair
-from opscope.base import OpscopeError, Task
-from opscope.check import CheckResult
+from opscope.base import OpscopeError, Task, Verdict, worst_verdict
+from opscope.case import command_line, command_of
+from opscope.check import Result
 from opscope.project import SavedCase
-from opscope.reports._commands import command_line, compare_command
 from opscope.reports._document import Section, Table, write_report
 from opscope.reports._junit import JUnitCase, write_junit
 from opscope.reports._sections import check_section, compare_section, triage_section
-from opscope.tools.run_workspace import CaseResult
+from opscope.tools.run_workspace import CaseResult, CaseVerdict
 from opscope.tools.triage import Triage
+
+_VERDICTS: dict[str, Verdict] = {
+    "passed": "pass",
+    "failed": "fail",
+    "error": "fail",
+    "inconclusive": "inconclusive",
+    "skipped": "inconclusive",
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class CaseSummary:
     """Holds no tensor, so that those of one case can go before the next runs."""
 
     case: SavedCase
-    verdict: Literal["passed", "failed", "error", "skipped"] = "skipped"
+    verdict: CaseVerdict | Literal["skipped"] = "skipped"
     message: str = "not run"
     seconds: float = 0.0
     details: str = ""
@@ -47,15 +55,18 @@ class WorkspaceReport:
     cases: Sequence[CaseSummary]
 
     @property
-    def passed(self) -> bool:
-        return all(each.verdict == "passed" for each in self.cases)
+    def verdict(self) -> Verdict:
+        return worst_verdict(_VERDICTS[each.verdict] for each in self.cases)
 
     @property
     def headline(self) -> str:
         verdicts = [each.verdict for each in self.cases]
         text = f"{verdicts.count('passed')} of {len(verdicts)} cases passed"
-        skipped = verdicts.count("skipped")
-        return f"{text}, {skipped} not run" if skipped else text
+        others = {"inconclusive": "inconclusive", "skipped": "not run"}
+        counts = (
+            f"{verdicts.count(v)} {w}" for v, w in others.items() if v in verdicts
+        )
+        return ", ".join([text, *counts])
 
     def write_junit(self, path: Path) -> None:
         cases = (
@@ -72,7 +83,7 @@ class WorkspaceReport:
         )
         overview = Section(
             f"Workspace {self.workspace.parent.name}",
-            self.passed,
+            self.verdict,
             self.headline,
             command_line("run", self.workspace),
             tables=(Table("Cases", header, tuple(rows)),),
@@ -84,7 +95,7 @@ class WorkspaceReport:
         case = summary.case
         section = summary.section or Section(
             "",
-            summary.verdict == "passed",
+            _VERDICTS[summary.verdict],
             summary.message,
             command_line("run", self.workspace, f"--case={case.name}"),
         )
@@ -95,7 +106,7 @@ class WorkspaceReport:
 
 def _section(result: CaseResult, task: Task) -> Section | None:
     outcome, request = result.outcome, result.case.request
-    if isinstance(outcome, CheckResult):
+    if isinstance(outcome, Result):
         return check_section(outcome, task=task)
     if isinstance(outcome, Triage):
         return triage_section(outcome, task=task)
@@ -103,6 +114,5 @@ def _section(result: CaseResult, task: Task) -> Section | None:
         with contextlib.suppress(OpscopeError):  # the files may have gone since
             names = (str(request.golden), str(request.source))
             pair = load_pair(*names, request.read_options)
-            command = compare_command(*names, request.criteria, request.read_options)
-            return compare_section(names, pair, outcome, command, task=task)
+            return compare_section(names, pair, outcome, command_of(request), task=task)
     return None

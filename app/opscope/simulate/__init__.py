@@ -5,8 +5,8 @@ functions.
 """
 
 from opscope.simulate._binding import conform
-from opscope.simulate._chip import Conditions
+from opscope.simulate._chip import Conditions, Noise
 from opscope.simulate._hazards import Hazard, Site
 from opscope.simulate._provenance import Provenance
-from opscope.simulate._signature import Output, Parameter, Signature, word
+from opscope.simulate._signature import Output, Parameter, Signature, has_flags, word
 from opscope.simulate._simulation import Execution, Simulation, simulate

@@ -1,9 +1,10 @@
 """What all cores of one simulated run share: global memory's history, and findings."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +15,7 @@ from opscope.interpret import Buffer, FaultKind, Machine, Memory, Program
 from opscope.mlir.ir import Operation
 from opscope.simulate._hazards import Hazard, Site
 from opscope.simulate._shadow import Access, CoreId, Shadow
+from opscope.tensors import Array
 
 MAX_HAZARDS = 20
 
@@ -31,6 +33,16 @@ def _as_written(file: str, line: int) -> tuple[Path, int]:
     return Path(file), line
 
 
+class Noise(Protocol):
+    """Imitates another correct program, with other rounding errors."""
+
+    def disturbed(self, values: Any, dtype: np.dtype[Any]) -> Any:
+        """Values that are about to be rounded to `dtype`."""
+
+    def changed(self, op: Operation, operands: Sequence[Any], result: Array) -> Array:
+        """The first result of an op."""
+
+
 @dataclass(frozen=True)
 class Conditions:
     """All that decides a run, besides the module and its inputs."""
@@ -44,8 +56,7 @@ class Conditions:
     pipelined: Collection[str] = ()
     # Ops that get other data than usual when they read what was never written.
     scrambled: Collection[Operation] = ()
-    # Seeds an imitation of other rounding errors.
-    noise: int | None = None
+    noise: Noise | None = None
     open_loop_limit: int = Machine.open_loop_limit
     locate: Callable[[str, int], tuple[Path, int]] = _as_written
 
@@ -60,7 +71,6 @@ class Chip:
         self.hazards: dict[object, Hazard] = {}
         # The first read of unwritten data by each op, which may well be harmless.
         self.suspects: dict[Operation, Hazard] = {}
-        self.random = np.random.default_rng(conditions.noise or 0)
         self._shadows: WeakKeyDictionary[Memory, Shadow] = WeakKeyDictionary()
 
     def shadow(self, buffer: Buffer) -> Shadow:

@@ -11,7 +11,6 @@ from opscope.interpret import Buffer, Fault, Machine, Memory, is_undefined
 from opscope.mlir.ir import Operation, Type
 from opscope.simulate._chip import Chip
 from opscope.simulate._hazards import Hazard
-from opscope.simulate._noise import decomposed, disturbed, is_decomposed, junk
 from opscope.simulate._pipes import Clock, Pipes
 from opscope.simulate._scheduler import Turns
 from opscope.simulate._shadow import (
@@ -103,15 +102,14 @@ class Core(Machine):
 
     def round(self, values: Any, declared: Type) -> Array:
         if self.chip.conditions.noise is not None:
-            values = disturbed(values, declared.dtype, self.chip.random)
+            values = self.chip.conditions.noise.disturbed(values, declared.dtype)
         return super().round(values, declared)
 
     def _imitate_decomposition(self, op: Operation, results: tuple[Any, ...]) -> None:
-        if results and isinstance(results[0], np.ndarray) and is_decomposed(op.name):
+        noise = self.chip.conditions.noise
+        if noise and results and isinstance(results[0], np.ndarray):
             operands = [self.values[value] for value in op.operands]
-            self.values[op.results[0]] = decomposed(
-                op, operands, results[0], self.chip.random
-            )
+            self.values[op.results[0]] = noise.changed(op, operands, results[0])
 
     # Memory
 
@@ -196,7 +194,9 @@ class Core(Machine):
             site = self.chip.site(op, self.current, self.loops)
             self.chip.suspects[op] = Hazard("uninitialized", message, site, where)
         if op in self.chip.conditions.scrambled:
-            return np.where(missing, junk(values.dtype), values)
+            # Unlike the NaN, -1 or true that unwritten memory normally holds.
+            junk = np.array(0 if values.dtype.kind == "b" else 77).astype(values.dtype)
+            return np.where(missing, junk, values)
         return values
 
     def write(

@@ -52,6 +52,18 @@ def role_of(function: Operation, index: int) -> str:
     return ""
 
 
+def has_flags(function: Operation) -> bool:
+    """Whether the function orders its own pipes. Tensors leave it to the compiler."""
+    ops = list(function.walk())
+    return any(
+        op.name in ("hivm.hir.set_flag", "hivm.hir.wait_flag") for op in ops
+    ) and not any(
+        getattr(value.type, "kind", "") == "tensor"
+        for op in ops
+        for value in op.results
+    )
+
+
 def is_memref(kind: Type) -> bool:
     return isinstance(kind, ShapedType) and kind.kind == "memref"
 

@@ -14,6 +14,7 @@ from opscope.tensors._files import (
     is_tensor_file,
     list_members,
     load_array,
+    names_a_tensor,
     open_tensor,
     split_spec,
 )

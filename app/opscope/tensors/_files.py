@@ -51,6 +51,13 @@ def is_tensor_file(path: Path) -> bool:
     return (known and suffix not in _TEXT_SUFFIXES) or _is_named_like_dump(path)
 
 
+def names_a_tensor(spec: str) -> bool:
+    """Whether it ends like a tensor's file, with or without ``:NAME``."""
+    path, _, member = spec.rpartition(":")
+    named = [spec, path] if member.replace(".", "_").isidentifier() else [spec]
+    return any(is_tensor_file(Path(name)) for name in named)
+
+
 def _is_named_like_dump(path: Path) -> bool:
     return bool(_cann_dump.NAME.match(path.name))
 

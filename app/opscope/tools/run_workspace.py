@@ -2,16 +2,30 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from opscope.accuracy import Comparison, compare_files
-from opscope.base import OpscopeError, Settings, Task
-from opscope.check import CheckResult, check
-from opscope.project._saved_case import SavedCase
-from opscope.project._watch import fingerprint
+from opscope.base import OpscopeError, Settings, Task, Verdict, is_trusted
+from opscope.case import Case
+from opscope.check import Result, check
+from opscope.project import SavedCase, code_in, fingerprint
 from opscope.tools.triage import Triage, triage
 
-Outcome = CheckResult | Comparison | Triage | OpscopeError
+CaseVerdict = Literal["passed", "failed", "inconclusive", "error"]
+
+CASE_WORDS: dict[Verdict, CaseVerdict] = {
+    "pass": "passed",
+    "fail": "failed",
+    "inconclusive": "inconclusive",
+}
+
+
+class UntrustedError(OpscopeError):
+    """The case holds code, and `path` lies in no folder that the user has trusted."""
+
+
+Outcome = Result | Comparison | Triage | OpscopeError
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +38,16 @@ class CaseResult:
     stamp: int
 
     @property
-    def verdict(self) -> Literal["passed", "failed", "error"]:
+    def verdict(self) -> CaseVerdict:
         if isinstance(self.outcome, OpscopeError):
-            return "error"
-        return "passed" if self.outcome.passed else "failed"
+            return (
+                "inconclusive" if isinstance(self.outcome, UntrustedError) else "error"
+            )
+        return CASE_WORDS[self.outcome.verdict]
+
+    @property
+    def values_checked(self) -> bool:
+        return not isinstance(self.outcome, Result) or self.outcome.values_checked
 
     @property
     def message(self) -> str:
@@ -35,9 +55,23 @@ class CaseResult:
         if isinstance(outcome, OpscopeError):
             return str(outcome)
         if isinstance(outcome, Comparison):
-            causes = [cause.summary for cause in outcome.causes[:1]]
-            return "; ".join([outcome.headline.partition(": ")[2], *causes])
+            return "; ".join(
+                [outcome.summary, *(c.summary for c in outcome.causes[:1])]
+            )
         return outcome.headline
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """The warnings and notes that the case's own command would print."""
+        outcome = self.outcome
+        if isinstance(outcome, OpscopeError):
+            return ()
+        found = [outcome] if isinstance(outcome, Comparison) else []
+        if isinstance(outcome, Result):
+            found = [output.comparison for output in outcome.outputs]
+        notes = () if isinstance(outcome, Comparison) else outcome.notes
+        warnings = (f"warning: {text}" for each in found for text in each.warnings)
+        return (*warnings, *(f"note: {text}" for text in notes))
 
     @property
     def details(self) -> str:
@@ -51,6 +85,7 @@ class CaseResult:
             "passed": self.verdict == "passed",
             "verdict": self.verdict,
             "message": self.message,
+            "remarks": self.remarks,
             "seconds": self.seconds,
             "status": self.case.status,
             "result": None if isinstance(outcome, OpscopeError) else outcome.to_json(),
@@ -58,13 +93,23 @@ class CaseResult:
 
 
 def run_case(
-    case: SavedCase, *, settings: Settings, task: Task, scheduler: str = ""
+    case: SavedCase,
+    workspace: Path,
+    *,
+    settings: Settings,
+    task: Task,
+    scheduler: str = "",
+    trust: bool = False,
 ) -> CaseResult:
     """`scheduler` is a Dask cluster, for two folders."""
     started, stamp = time.monotonic(), fingerprint(case.paths)
     outcome: Outcome
     try:
-        outcome = _outcome(case, scheduler, settings, task)
+        if not trust:
+            _require_trust(case.request, workspace, settings)
+        outcome = judge_case(
+            case.request, settings=settings, task=task, scheduler=scheduler
+        )
     except OpscopeError as error:
         outcome = error.with_traceback(None)  # its frames hold the case's tensors
     except OSError as error:
@@ -74,13 +119,24 @@ def run_case(
     return CaseResult(case, outcome, time.monotonic() - started, stamp)
 
 
-def _outcome(
-    case: SavedCase, scheduler: str, settings: Settings, task: Task
-) -> Outcome:
-    request = case.request
-    if request.golden is None:
-        return check(request, settings=settings, task=task)
-    if request.is_folders:
-        return triage(request, scheduler=scheduler, task=task)
-    pair = request.golden, request.source
-    return compare_files(*pair, request.criteria, request.read_options, task=task)
+def _require_trust(case: Case, workspace: Path, settings: Settings) -> None:
+    if code := code_in(case):
+        for path in filter(None, (workspace, case.golden_options.golden_script)):
+            if not is_trusted(path, settings):
+                raise UntrustedError(
+                    f"not run: the case holds {' and '.join(code)}, and this folder is "
+                    "not trusted; trust it in the window, or give --trust",
+                    path.resolve().parent,
+                )
+
+
+def judge_case(
+    case: Case, *, settings: Settings, task: Task, scheduler: str = ""
+) -> Result | Comparison | Triage:
+    """A kernel, two tensors or two folders."""
+    if case.golden is None:
+        return check(case, settings=settings, task=task)
+    if case.is_folders:
+        return triage(case, scheduler=scheduler, task=task)
+    pair = case.golden, case.source
+    return compare_files(*pair, case.criteria, case.read_options, task=task)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from opscope.base import Settings, Task, find_tool, run_process
-from opscope.devices import Kernel, open_device
+from opscope.devices import open_device
+from opscope.sources import Kernel
 from opscope.tensors import load_array
 from opscope.tools.matmul import Suite, run_cases, write_suite_junit
 from opscope.tools.matmul._run import _batches, _run_module

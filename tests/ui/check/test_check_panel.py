@@ -102,7 +102,7 @@ def test_another_standard_does_not_run_the_device(editor, use, check, settle, tm
     view.panel.criteria_changed.emit(loose := Criteria(atol=100))
     settle()
     assert (view.result.passed, (tmp_path / "runs").read_text()) == (True, "\n")
-    assert check().result.request.criteria == loose
+    assert check().result.case.criteria == loose
 
 
 def test_a_standard_that_does_not_apply_is_no_dead_end(

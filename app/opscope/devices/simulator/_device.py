@@ -1,59 +1,105 @@
-"""The simulator as a device: it runs the last readable stage of an Ascend compile."""
+"""The simulator as a device. Simulating holds the GIL, so a child does it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any, TypeVar
 
-from opscope.base import OpscopeError, Task
+from opscope.base import OpscopeError, Task, call_in_child
 from opscope.devices._interface import (
     Call,
-    CallResult,
-    CompileError,
-    Device,
-    DeviceRun,
-    Kernel,
+    Run,
+    Runs,
+    StagedDevice,
+    StageRun,
+    compile_failure,
 )
-from opscope.devices.simulator import simulate_stage
-from opscope.pipeline import PipelineRun, compile_source
-from opscope.socs import DEFAULT_SOC
+from opscope.devices.simulator._runner import run_each, run_one
+from opscope.devices.simulator._stages import is_ascend
+from opscope.pipeline import compile_source, pipeline_names
+from opscope.socs import find_soc
+from opscope.sources import Kernel
+
+T = TypeVar("T")
 
 
-class SimulatorDevice(Device):
+class SimulatorDevice(StagedDevice):
     name = "simulator"
+    summary = "The compiler's stages, run on NumPy. No NPU is involved."
+
+    def suits(self, kernel: Kernel) -> bool:
+        pipeline = kernel.options.pipeline or pipeline_names(self.settings)[0]
+        return bool(kernel.compiled or kernel.takes_buffers) or (
+            pipeline == "ascend" and find_soc(kernel.soc).simulated
+        )
+
+    def toolchain(self, kernel: Kernel) -> str:
+        return "ascend" if not kernel.compiled or is_ascend(kernel.compiled) else ""
 
     def label(self, kernel: Kernel) -> str:
-        return f"simulated {kernel.options.soc or DEFAULT_SOC.name}"
+        if not self.toolchain(kernel):
+            return "interpreted on NumPy"
+        is_log = kernel.compiled and not kernel.compiled.options
+        return f"simulated {'Ascend NPU' if is_log else kernel.soc}"
 
-    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> DeviceRun:
+    def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> Runs:
         started = time.perf_counter()
-        compiled = kernel.compiled or compile_source(
-            kernel.text,
-            kernel.path or Path("kernel.mlir"),
-            replace(kernel.options, pipeline=kernel.options.pipeline or "ascend"),
-            settings=self.settings,
-            task=task.subtask(),
-        )
-        if compiled.status in ("failed", "timeout"):
-            line = next((p.line for p in compiled.problems if p.line), None)
-            raise CompileError(compiled.message, kernel.path, line)
+        if not kernel.compiled:
+            options = replace(
+                kernel.options, pipeline=kernel.options.pipeline or "ascend"
+            )
+            compiled = compile_source(
+                kernel.text,
+                kernel.path,
+                options,
+                settings=self.settings,
+                task=task.subtask(),
+            )
+            if failure := compile_failure(compiled):
+                raise failure
+            kernel = replace(kernel, compiled=compiled)
         seconds = time.perf_counter() - started
-        results = [self._call(compiled, kernel, call, task) for call in calls]
-        return DeviceRun(tuple(results), seconds)
+        return Runs(tuple(self._call(kernel, call, task) for call in calls), seconds)
 
-    def _call(
-        self, compiled: PipelineRun, kernel: Kernel, call: Call, task: Task
-    ) -> CallResult:
+    def _call(self, kernel: Kernel, call: Call, task: Task) -> Run:
         started = time.perf_counter()
         try:
-            result = simulate_stage(
-                compiled,
-                call.inputs,
-                launch=kernel.launch,
-                entry=call.function,
-                settings=self.settings,
-                task=task,
-            )
+            run = self._in_child(run_one, kernel, call, None, None, task=task)
         except OpscopeError as error:
-            return CallResult(error=error)
-        return CallResult(result.outputs, time.perf_counter() - started, details=result)
+            return Run(error=error)
+        return replace(run, seconds=time.perf_counter() - started)
+
+    def run_stage(
+        self,
+        kernel: Kernel,
+        call: Call,
+        index: int,
+        edited: Kernel | None,
+        *,
+        task: Task,
+    ) -> Run:
+        return self._in_child(run_one, kernel, call, index, edited, task=task)
+
+    def run_stages(
+        self,
+        kernel: Kernel,
+        call: Call,
+        each: Callable[[StageRun], None],
+        *,
+        task: Task,
+    ) -> None:
+        outputs: tuple[Any, ...] = ()
+
+        def arrive(stage: StageRun) -> None:
+            nonlocal outputs
+            if not stage.run.error:
+                outputs = stage.run.outputs or outputs
+                stage = replace(stage, run=replace(stage.run, outputs=outputs))
+            each(stage)
+
+        self._in_child(run_each, kernel, call, task=task.subtask(arrive))
+
+    def _in_child(self, work: Callable[..., T], *arguments: object, task: Task) -> T:
+        return call_in_child(
+            work, *arguments, settings=self.settings, task=task, label="the simulator"
+        )

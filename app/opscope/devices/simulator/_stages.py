@@ -1,20 +1,18 @@
 """The stages of a compile as modules, each with the conditions under which it runs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError, has_tool
 from opscope.case import Launch
-from opscope.mlir.ir import Module, Operation, parse, parse_many
+from opscope.mlir.ir import Module, parse, parse_many
 from opscope.pipeline import PipelineRun, Stage
-from opscope.simulate import Conditions, word
+from opscope.simulate import Conditions, has_flags, word
+from opscope.socs import SOCS, find_soc, socs_named_in
 
 # From this pass on, the program is calls into the vendor's binary library.
 _FIRST_OPAQUE_PASS = "convert-hivm-to-std"
 _SYNC_PASSES = ("hivm-graph-sync-solver", "hivm-inject-sync")
-_FLAGS = ("hivm.hir.set_flag", "hivm.hir.wait_flag")
-_ASCEND_950 = re.compile(r"Ascend950|Ascend910_95")
 _ASCEND_PASSES = ("hivm-", "hfusion-", "hacc-")
 # Stages go through the tool together, which saves starting it for each.
 _BATCH_BYTES = 4 << 20
@@ -30,10 +28,15 @@ def readable_stages(run: PipelineRun) -> tuple[list[Stage], list[Stage]]:
     if not end:
         raise UnsupportedError("has only library calls to simulate", run.source)
     target = run.options.soc if run.options and is_ascend(run) else ""
-    if _ASCEND_950.search(target or run.text(changed[end - 1].index)):
+    named = (
+        [find_soc(target)]
+        if target
+        else socs_named_in(run.text(changed[end - 1].index))
+    )
+    if unknown := [soc.name for soc in named if not soc.simulated]:
+        known = " and ".join(dict.fromkeys(s.short_name for s in SOCS if s.simulated))
         raise UnsupportedError(
-            "the simulator knows Ascend910B and Ascend910_93 targets, not Ascend950",
-            run.source,
+            f"the simulator knows {known} targets, not {unknown[0]}", run.source
         )
     return changed[:end], changed[end:]
 
@@ -42,12 +45,6 @@ def is_ascend(run: PipelineRun) -> bool:
     return run.reader.startswith("bishengir") or any(
         stage.label.startswith(_ASCEND_PASSES) for stage in run.stages
     )
-
-
-def label_of(run: PipelineRun) -> str:
-    if not is_ascend(run):
-        return "interpreted on NumPy"
-    return f"simulated {run.options.soc if run.options else 'Ascend NPU'}"
 
 
 def read_stages(
@@ -90,13 +87,3 @@ def conditions_at(
         and (everywhere or name in done or has_flags(function))
     }
     return replace(base, pipelined=pipelined)
-
-
-def has_flags(function: Operation) -> bool:
-    """Whether the function orders its own pipes. Tensors leave it to the compiler."""
-    ops = list(function.walk())
-    return any(op.name in _FLAGS for op in ops) and not any(
-        getattr(value.type, "kind", "") == "tensor"
-        for op in ops
-        for value in op.results
-    )

@@ -7,7 +7,6 @@ from opscope.tools.matmul._results import (
     STATUS_WORDS,
     MatmulResult,
     tally,
-    write_suite_junit,
 )
 from opscope.tools.matmul._run import run_cases
 from opscope.tools.matmul._source import case_source

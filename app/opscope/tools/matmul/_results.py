@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from opscope.reports import JUnitCase, write_junit
 from opscope.tensors import Array, to_float64
 from opscope.tools.matmul._cases import MatmulCase
 from opscope.tools.matmul._data import CaseData
@@ -76,19 +74,3 @@ def tally(results: Iterable[MatmulResult]) -> str:
     """For example, ``12 passed, 2 wrong``."""
     counts = Counter(result.status for result in results)
     return ", ".join(f"{counts[s]:,} {w}" for s, w in STATUS_WORDS.items() if counts[s])
-
-
-def write_suite_junit(path: Path, results: Iterable[MatmulResult]) -> None:
-    write_junit(path, "matmul", map(_junit_case, results))
-
-
-def _junit_case(result: MatmulResult) -> JUnitCase:
-    wrong = result.status == "mismatch"
-    return JUnitCase(
-        result.case.name,
-        "passed" if result.passed else "failed" if wrong else "error",
-        "" if result.passed else result.message,
-        result.compile_seconds + result.run_seconds,
-        details=f"on {result.device}, seed {result.case.seed}",
-        classname=f"matmul.{result.case.types}",
-    )

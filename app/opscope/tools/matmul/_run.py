@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opscope.base import MissingToolError, OpscopeError, Task
 from opscope.case import CompileOptions
-from opscope.devices import Call, CompileError, Device, Kernel, TensorSpec
+from opscope.devices import Call, CompileError, Device, TensorSpec
+from opscope.sources import Kernel
 from opscope.tools.matmul._cases import MatmulCase
 from opscope.tools.matmul._data import case_data
 from opscope.tools.matmul._results import MatmulResult, Status, judge

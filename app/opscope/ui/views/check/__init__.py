@@ -10,7 +10,7 @@ from opscope.ui.views.check._devices import DeviceChoice
 
 if TYPE_CHECKING:
     from opscope.case import Case
-    from opscope.check import CheckResult
+    from opscope.check import Result
     from opscope.ui.views.check._view import CheckView
 
 
@@ -68,7 +68,7 @@ def current_request(workbench: Workbench) -> "Case":
     return view.request() if view else window_request(workbench, path)
 
 
-def current_result(workbench: Workbench) -> "CheckResult | None":
+def current_result(workbench: Workbench) -> "Result | None":
     """The last check of the current tab's kernel."""
     from opscope.ui.views.check._request import current_kernel
 
@@ -90,8 +90,8 @@ def open_check(workbench: Workbench, request: "Case") -> None:
     view.start(request)
 
 
-def show_check(workbench: Workbench, result: "CheckResult") -> None:
+def show_check(workbench: Workbench, result: "Result") -> None:
     """Show a result that was made elsewhere, so that Check goes on from it."""
-    view = check_view(workbench, result.request.source)
-    view.take_choices(dataclasses.replace(result.request, device=result.device))
+    view = check_view(workbench, result.case.source)
+    view.take_choices(dataclasses.replace(result.case, device=result.device.name))
     view.show_result(result)

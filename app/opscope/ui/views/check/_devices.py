@@ -35,12 +35,15 @@ class DeviceChoice(QObject):
         return [Choice(name, tips[name]) for name in names]
 
     def _default(self) -> str:
-        from opscope._default_device import default_device
         from opscope.case import CompileOptions
+        from opscope.devices import default_device
+        from opscope.sources import Kernel
 
         bar = self._workbench.run_bar
         options = CompileOptions(bar.pipeline.name(), bar.soc.name())
-        return default_device(options, self._workbench.settings)
+        return default_device(
+            Kernel("", options=options), self._workbench.settings
+        ).name
 
     def _follow(self) -> None:
         box = self._workbench.run_bar.device

@@ -1,14 +1,14 @@
 """A check's result in the words of the header, the banner and the Problems dock."""
 
 from opscope.base import Problem, Severity
-from opscope.check import CheckResult
+from opscope.check import Result
 
 
-def status_of(result: CheckResult) -> str:
+def status_of(result: Result) -> str:
     """The plots below speak of one output; this speaks of the whole check."""
     parts = [f"Check {'passed' if result.passed else 'failed'}: {result.device_label}"]
-    if result.run and result.run.failed_pass:
-        return f"Check failed: the compile ended in {result.run.failed_pass}"
+    if result.compiled and result.compiled.failed_pass:
+        return f"Check failed: the compile ended in {result.compiled.failed_pass}"
     if (count := len(result.outputs)) > 1:
         right = sum(output.comparison.passed for output in result.outputs)
         parts.append(f"{right} of {count} outputs match")
@@ -21,23 +21,23 @@ def status_of(result: CheckResult) -> str:
     return ", ".join(parts)
 
 
-def banner_of(result: CheckResult) -> tuple[str, Severity] | None:
+def banner_of(result: Result) -> tuple[str, Severity] | None:
     """What the plots cannot show."""
     lines = []
-    if result.hazards or result.drifted or (result.stages and not result.stages.passed):
+    if result.hazards or result.reason or (result.stages and not result.stages.passed):
         lines.append(result.headline)
     if result.stages and result.hazards:
         lines.append(f"{result.hazards[0].kind}: {result.hazards[0].summary}")
     if result.repeats and not result.repeats.identical:
         lines.append(result.repeats.summary)
-    if result.device_side and not result.passed:
-        lines.append(result.device_side)
+    if result.stages and not result.passed:
+        lines += result.lines[-1:]
     if lines:
         return "\n".join(lines), "note" if result.passed else "error"
     return (" ".join(result.golden.notes), "note") if result.golden.notes else None
 
 
-def problems_of(result: CheckResult) -> list[Problem]:
+def problems_of(result: Result) -> list[Problem]:
     """The Pipeline tab lists the problems of a run whose stages it shows."""
     problems = []
     for hazard in () if result.stages else result.hazards:

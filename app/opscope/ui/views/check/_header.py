@@ -5,7 +5,7 @@ import functools
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
 from opscope.case import MAX_REPEATS
-from opscope.check import CheckResult
+from opscope.check import Result
 from opscope.tensors import dtype_of, format_shape
 from opscope.ui import theme
 from opscope.ui.shell import Workbench
@@ -60,7 +60,7 @@ class CheckHeader(QWidget):
         self.status.setText(text)
         set_role(self.status, role)
 
-    def list_outputs(self, result: CheckResult | None) -> None:
+    def list_outputs(self, result: Result | None) -> None:
         """Chooses a wrong output if there is one, and else keeps the choice."""
         outputs = result.outputs if result else ()
         wrong = [i for i, output in enumerate(outputs) if not output.comparison.passed]

@@ -3,10 +3,11 @@
 import shlex
 from pathlib import Path
 
-from opscope._default_device import default_device
 from opscope.base import InputError
 from opscope.case import Case
+from opscope.devices import default_device
 from opscope.socs import DEFAULT_SOC, find_soc
+from opscope.sources import Kernel
 from opscope.ui.editor import MLIR, PLAIN, language_for
 from opscope.ui.shell import RunOptions, Workbench
 from opscope.ui.views.golden import options_for, set_options
@@ -42,7 +43,10 @@ def window_request(workbench: Workbench, path: Path) -> Case:
 
 def set_window_choices(workbench: Workbench, request: Case) -> None:
     options = request.compile_options
-    device = request.device or default_device(options, workbench.settings)
+    device = (
+        request.device
+        or default_device(Kernel("", options=options), workbench.settings).name
+    )
     flags = shlex.join(options.flags)
     workbench.run_bar.set_options(
         RunOptions(

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QInputDialog, QStackedWidget
 
 from opscope.base import OpscopeError, Problem
 from opscope.case import MAX_REPEATS, Case, Criteria
-from opscope.check import CheckResult, check, judge_again
-from opscope.devices.simulator import takes_buffers
+from opscope.check import Result, check, judge_again
+from opscope.devices import PipelineDevice
+from opscope.sources import Kernel
 from opscope.ui.jobs import Job
 from opscope.ui.shell import TextView, View, Workbench
 from opscope.ui.views.accuracy import make_panel
@@ -33,7 +34,7 @@ class CheckView(View):
     def __init__(self, workbench: Workbench, path: Path) -> None:
         super().__init__(workbench, f"Check: {path.stem}")
         self.path = self.source_path = path
-        self.result: CheckResult | None = None
+        self.result: Result | None = None
         self._criteria = Criteria()
         self._job: Job | None = None
         self._checked_text: str | None = None
@@ -92,8 +93,8 @@ class CheckView(View):
         self.header.runs.setValue(request.repeat)
         self.header.all_stages.setChecked(request.all_stages)
 
-    def show_result(self, result: CheckResult) -> None:
-        self._begin(result.request)
+    def show_result(self, result: Result) -> None:
+        self._begin(result.case)
         self._on_done(result)
 
     def closed(self) -> None:
@@ -124,7 +125,7 @@ class CheckView(View):
         self.workbench.problems.set(self, ())
         if editor := self.workbench.text_view(self.path):
             self._on_text_edited(editor)
-        self.header.launch.setVisible(takes_buffers(self._checked_text or ""))
+        self.header.launch.setVisible(Kernel(self._checked_text or "").takes_buffers)
 
     def _show_progress(self) -> None:
         if self._job and self._job.running:
@@ -133,13 +134,13 @@ class CheckView(View):
             self.header.set_status(f"{text or 'Checking'}{count}…")
 
     def _on_partial(self, partial: object) -> None:
-        if isinstance(partial, CheckResult):
+        if isinstance(partial, Result):
             self._has_early_result = True
             self._show(partial)
         else:
             follow_check(self.workbench, partial)
 
-    def _on_done(self, result: CheckResult) -> None:
+    def _on_done(self, result: Result) -> None:
         self._show(result)
         if result.stages:
             # The user may have gone back to the editor, and be typing.
@@ -175,7 +176,7 @@ class CheckView(View):
         self._pages.setCurrentWidget(self.empty)
         self.inspect(None)
 
-    def _show(self, result: CheckResult) -> None:
+    def _show(self, result: Result) -> None:
         if not result.outputs:
             self._show_nothing(
                 "No output", "Mend what is named above, and press Check."
@@ -185,12 +186,16 @@ class CheckView(View):
         self.header.set_status(status_of(result), "ok" if result.passed else "error")
         self.workbench.problems.set(self, problems_of(result))
         self.banner.hide()
-        stages = [("Show the stages", self._show_run)] if result.run else []
+        stages = [("Show the stages", self._show_run)] if result.compiled else []
         if result.failure:
             self._show_error(result.failure, *stages)
         elif found := banner_of(result):
             self.banner.show_message(*found, stages if not result.passed else [])
-        elif not result.passed and not result.stages and result.device != "iree":
+        elif (
+            not result.passed
+            and not result.stages
+            and isinstance(result.device, PipelineDevice)
+        ):
             self.banner.show_message(
                 "Simulating the stages tells a wrong pass from a fault after them.",
                 buttons=[("Check with all stages", self._start_with_stages)],
@@ -224,7 +229,7 @@ class CheckView(View):
             output.actual,
             golden_label=result.golden.label,
             actual_label=result.device_label,
-            criteria=result.request.criteria,
+            criteria=result.case.criteria,
             context=output.context,
             comparison=output.comparison,
             describe=provenance_details(self.workbench, trace) if trace else None,
@@ -233,8 +238,8 @@ class CheckView(View):
     def _show_run(self) -> None:
         if self.result and self.result.stages:
             show_stages(self.workbench, self.result, True)
-        elif self.result and self.result.run:
-            pipeline_panel(self.workbench).show_run(self.result.run)
+        elif self.result and self.result.compiled:
+            pipeline_panel(self.workbench).show_run(self.result.compiled)
 
     def _start_with_stages(self) -> None:
         self.header.all_stages.setChecked(True)
@@ -263,7 +268,7 @@ class CheckView(View):
                 quiet=True,
             )
 
-    def _on_judged(self, result: CheckResult) -> None:
+    def _on_judged(self, result: Result) -> None:
         self._show(result)
         more = self.header.all_stages.isChecked() or self.header.runs.value() > 1
         if more and not result.failure:

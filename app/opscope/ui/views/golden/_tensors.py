@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QInputDialog, QWidget
 
 from opscope.case import GoldenOptions
-from opscope.golden import DISTRIBUTIONS
+from opscope.tensors import DISTRIBUTIONS
 from opscope.ui.views.golden._columns import STATISTICS
 from opscope.ui.views.golden._form import captioned
 from opscope.ui.views.golden._report import TensorRow

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QHeaderView, QMenu, QPushButton, QTab
 
 from opscope.base import InputError, OpscopeError
 from opscope.devices import device_names, open_device
+from opscope.reports import matmul_junit_case, write_junit
 from opscope.tools.matmul import (
     MatmulCase,
     MatmulResult,
@@ -16,7 +17,6 @@ from opscope.tools.matmul import (
     run_cases,
     save_suite,
     tally,
-    write_suite_junit,
 )
 from opscope.ui.shell import View, Workbench
 from opscope.ui.views.matmul import SUITE_SUFFIX
@@ -234,7 +234,7 @@ class MatmulView(View):
             results = self._results()
             self.workbench.jobs.start(
                 "Write JUnit XML",
-                lambda _: write_suite_junit(path, results),
+                lambda _: write_junit(path, "matmul", map(matmul_junit_case, results)),
                 owner=self,
                 on_done=lambda _: self.workbench.notify(f"Saved {path}"),
             )

@@ -11,7 +11,7 @@ from opscope.ui.views.simulate._provenance import provenance_details
 
 if TYPE_CHECKING:
     from opscope.case import Launch
-    from opscope.check import CheckResult
+    from opscope.check import Result
 
 _launches: "WeakKeyDictionary[Workbench, dict[Path, Launch]]" = WeakKeyDictionary()
 
@@ -43,7 +43,7 @@ def set_launch(workbench: Workbench, path: Path, launch: "Launch") -> None:
 
 def follow_check(workbench: Workbench, partial: object) -> None:
     """Show the run and the verdicts that a check publishes, as they arrive."""
-    from opscope.devices.simulator import StageVerdict
+    from opscope.check import StageVerdict
     from opscope.pipeline import PipelineRun
     from opscope.ui.views.simulate._verdicts_page import find_page, verdicts_page
 
@@ -53,7 +53,7 @@ def follow_check(workbench: Workbench, partial: object) -> None:
         page.add(partial)
 
 
-def show_stages(workbench: Workbench, result: "CheckResult", activate: bool) -> None:
+def show_stages(workbench: Workbench, result: "Result", activate: bool) -> None:
     from opscope.ui.views.simulate._verdicts_page import verdicts_page
 
     page = verdicts_page(workbench)

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import (
 
 from opscope.base import InputError
 from opscope.case import Launch
-from opscope.devices.simulator import read_signature
+from opscope.golden import signature_of
 from opscope.simulate import Signature
+from opscope.sources import Kernel
 from opscope.ui.shell import Workbench
 from opscope.ui.views.simulate import launch_for, set_launch
 from opscope.ui.widgets import Banner, button, column, label, row
@@ -26,8 +27,8 @@ def edit_launch(workbench: Workbench) -> None:
     source, settings = workbench.current_source(), workbench.settings
     workbench.jobs.start(
         f"Reading the arguments of {source.path.name}",
-        lambda task: read_signature(
-            source.text, path=source.path, settings=settings, task=task
+        lambda task: signature_of(
+            Kernel(source.text, source.path), settings=settings, task=task
         ),
         owner=workbench,
         key="launch",

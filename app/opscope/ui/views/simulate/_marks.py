@@ -4,7 +4,7 @@ import html
 from collections.abc import Sequence
 
 from opscope.base import Problem
-from opscope.devices.simulator import StageVerdict
+from opscope.check import StageVerdict
 from opscope.simulate import Hazard
 from opscope.ui import theme
 from opscope.ui.views.pipeline import StageMark

@@ -5,17 +5,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from opscope.accuracy import Comparison, Context, compare, load_like
-from opscope.base import Problem, Task
-from opscope.check import CheckResult
-from opscope.devices.simulator import (
-    StageCheck,
-    check_edited_stage,
+from opscope.base import Problem
+from opscope.check import (
+    CheckedOutput,
+    Result,
+    check_file,
+    check_stage,
     locate_device_fault,
-    simulate_stage,
 )
-from opscope.simulate import Simulation
-from opscope.tensors import Array
+from opscope.sources import Kernel
 from opscope.ui.shell import TextView, Workbench
 from opscope.ui.views.accuracy import show_arrays
 from opscope.ui.views.simulate._marks import mark_for, problem_of
@@ -51,138 +49,84 @@ class Outputs(QObject):
         super().__init__(parent)
         self._workbench = workbench
 
-    def open_stage(self, result: CheckResult, stage: int, output: int) -> None:
+    def open_stage(self, result: Result, stage: int, output: int) -> None:
         """Outputs are not kept for every stage, so this one runs again."""
-        run, settings = result.run, self._workbench.settings
-        assert run
-
-        def work(task: Task) -> Simulation:
-            return simulate_stage(
-                run,
-                result.golden.inputs,
-                stage,
-                launch=result.request.launch,
-                entry=result.golden.entry,
-                settings=settings,
-                task=task,
-            )
-
         self._workbench.jobs.start(
             f"Simulating stage {stage}",
-            work,
+            lambda task: check_stage(result, stage, task=task),
             owner=self,
             key="output",
-            on_done=functools.partial(self._show, result, output, f"Stage {stage}"),
+            on_done=functools.partial(self._show, output, f"Stage {stage}"),
         )
 
     def check_edited(
-        self, result: CheckResult, stage: int, editor: TextView, output: int
+        self, result: Result, stage: int, editor: TextView, output: int
     ) -> None:
-        run, golden, request = result.run, result.golden, result.request
-        text, path, settings = editor.text(), editor.path, self._workbench.settings
-        assert run
+        edited = Kernel(editor.text(), editor.path)
         self._workbench.jobs.start(
-            f"Simulating {path.name}",
-            lambda task: check_edited_stage(
-                run,
-                golden.inputs,
-                golden.outputs,
-                stage,
-                text,
-                path,
-                launch=request.launch,
-                entry=golden.entry,
-                criteria=request.criteria,
-                settings=settings,
-                task=task,
-            ),
+            f"Simulating {edited.path.name}",
+            lambda task: check_stage(result, stage, edited, task=task),
             owner=editor,
             key="edited stage",
-            on_done=functools.partial(self._show_edited, result, editor, text, output),
+            on_done=functools.partial(self._show_edited, editor, edited.text, output),
         )
 
     def _show_edited(
-        self,
-        result: CheckResult,
-        editor: TextView,
-        text: str,
-        output: int,
-        check: StageCheck,
+        self, editor: TextView, text: str, output: int, found: Result
     ) -> None:
-        verdict = check.verdicts[-1]
+        assert found.stages
+        (verdict,) = found.stages.verdicts
         hazards = editor.findChild(_EditedHazards) or _EditedHazards(editor)
         hazards.show(text, [problem_of(hazard) for hazard in verdict.hazards])
-        show = functools.partial(self._show, result, output, "Edited stage", check.last)
+        show = functools.partial(self._show, output, "Edited stage", found)
         editor.banner.show_message(
             f"As stage {verdict.index}. {mark_for(verdict).tooltip}",
             "error" if verdict.is_wrong else "note",
-            [("Show its output", show)] * (output >= 0),
+            [("Show its output", show)] * (0 <= output < len(found.outputs)),
         )
 
-    def _show(
-        self, result: CheckResult, output: int, name: str, simulation: Simulation
-    ) -> None:
-        trace = simulation.provenance[output]
+    def _show(self, output: int, name: str, found: Result) -> None:
+        trace, checked = found.provenance(output), found.outputs[output]
         show_arrays(
             self._workbench,
-            result.golden.outputs[output],
-            simulation.outputs[output],
+            checked.golden,
+            checked.actual,
             key="stage output",
             title=f"{name} output",
-            golden_label=result.golden.label,
-            actual_label=f"{name}, {simulation.label}",
-            criteria=result.request.criteria,
-            context=_context(result, simulation, output),
+            golden_label=found.golden.label,
+            actual_label=f"{name}, {found.device_label}",
+            criteria=found.case.criteria,
+            context=checked.context,
             describe=provenance_details(self._workbench, trace) if trace else None,
         )
 
-    def open_device(self, result: CheckResult, path: Path, output: int) -> None:
-        assert result.stages
-        last, golden = result.stages.last, result.golden.outputs[output]
-
-        def work(task: Task) -> tuple[Array, Context, Comparison]:
-            actual, context = load_like(path, golden), _context(result, last, output)
-            criteria = result.request.criteria
-            found = compare(golden, actual, criteria, context=context, task=task)
-            return actual, context, found
-
+    def open_device(self, result: Result, path: Path, output: int) -> None:
         self._workbench.jobs.start(
             f"Comparing {path.name}",
-            work,
+            lambda task: check_file(result, output, path, task=task),
             owner=self,
             key="output",
             on_done=functools.partial(self._show_device, result, path, output),
         )
 
     def _show_device(
-        self,
-        result: CheckResult,
-        path: Path,
-        output: int,
-        found: tuple[Array, Context, Comparison],
+        self, result: Result, path: Path, output: int, found: CheckedOutput
     ) -> None:
-        actual, context, comparison = found
         assert result.stages
         trace = result.stages.last.provenance[output]
         show_arrays(
             self._workbench,
-            result.golden.outputs[output],
-            actual,
+            found.golden,
+            found.actual,
             key="device output",
             title=path.name,
             golden_label=result.golden.label,
             actual_label=path.name,
-            criteria=result.request.criteria,
-            context=context,
-            comparison=comparison,
+            criteria=result.case.criteria,
+            context=found.context,
+            comparison=found.comparison,
             describe=provenance_details(self._workbench, trace) if trace else None,
             activate=False,
         )
-        side = locate_device_fault(result.stages, comparison.passed)
-        self.device_judged.emit(f"{path.name}: {side}", comparison.passed)
-
-
-def _context(result: CheckResult, simulation: Simulation, output: int) -> Context:
-    trace = simulation.provenance[output]
-    tiling = trace.tiling(simulation.label) if trace else None
-    return Context(tiling=tiling, inputs=result.golden.inputs)
+        side = locate_device_fault(result.stages, found.comparison.passed)
+        self.device_judged.emit(f"{path.name}: {side}", found.comparison.passed)

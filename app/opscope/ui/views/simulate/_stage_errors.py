@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from opscope.devices.simulator import StageVerdict
+from opscope.check import StageVerdict
 from opscope.ui import theme
 from opscope.ui.views.simulate._marks import SYMBOLS, colour_role
 from opscope.ui.widgets import column

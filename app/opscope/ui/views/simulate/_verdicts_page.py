@@ -8,8 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel, QWidget
 
-from opscope.check import CheckResult
-from opscope.devices.simulator import StageVerdict, locate_device_fault
+from opscope.check import Result, StageVerdict, locate_device_fault
 from opscope.pipeline import PipelineRun
 from opscope.ui import theme
 from opscope.ui.shell import TextView, Workbench
@@ -40,7 +39,7 @@ class VerdictsPage(QWidget):
     def __init__(self, panel: PipelinePanel) -> None:
         super().__init__()
         self.panel = panel
-        self.result: CheckResult | None = None
+        self.result: Result | None = None
         self._run: PipelineRun | None = None
         self._verdicts: list[StageVerdict] = []
         self._outputs = Outputs(panel.workbench, self)
@@ -90,17 +89,17 @@ class VerdictsPage(QWidget):
             count = len(self._verdicts)
             self.panel.banner.show_message(f"The check ended after {count} stages.")
 
-    def show_result(self, result: CheckResult) -> None:
+    def show_result(self, result: Result) -> None:
         stages, panel = result.stages, self.panel
         assert stages
-        assert result.run
-        self.begin(result.run)
+        assert result.compiled
+        self.begin(result.compiled)
         self.result, self._verdicts = result, list(stages.verdicts)
         self.output.clear()
         self.output.addItems([f"Output {n}" for n in range(len(result.golden.outputs))])
         self._refresh()
         wrong = stages.first_wrong
-        on_device = bool(result.outputs) and not result.simulation
+        on_device = bool(result.outputs) and result.simulation is not result.run
         side = [locate_device_fault(stages, result.outputs_passed)] * on_device
         if wrong:
             self.output.setCurrentIndex(wrong.output)
@@ -174,7 +173,7 @@ class VerdictsPage(QWidget):
         name, _ = QFileDialog.getOpenFileName(
             self,
             f"The device's output {self.output.currentIndex()} for this check's inputs",
-            str(self.result.request.source.parent),
+            str(self.result.case.source.parent),
         )
         if name:
             output = self.output.currentIndex()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from opscope.base import InputError, Task
 from opscope.case import Case
-from opscope.check import CheckResult
+from opscope.check import Result
 from opscope.project import FILE_NAME, SavedCase, add_case, create_workspace
 from opscope.tools.triage import Triage
 from opscope.ui.shell import Workbench
@@ -19,7 +19,7 @@ from opscope.ui.views.workspace._view import WorkspaceView
 
 def add_current(workbench: Workbench) -> None:
     case = _current_case(workbench)
-    parts = list(case.unsaved_parts)
+    parts = ["unsaved edits"] * bool(case.request.unsaved)
     if is_reinterpreted(workbench.tabs.current()):
         parts.append("the reinterpretation")
     path = _workspace_for(workbench, case)
@@ -48,8 +48,8 @@ def add_current(workbench: Workbench) -> None:
 def _current_case(workbench: Workbench) -> SavedCase:
     view = workbench.tabs.current()
     result = getattr(view, "result", None)
-    if isinstance(result, CheckResult):
-        request = dataclasses.replace(result.request, device=result.device)
+    if isinstance(result, Result):
+        request = dataclasses.replace(result.case, device=result.device.name)
         return SavedCase(f"{request.source.stem} on {request.device}", request)
     if isinstance(result, Triage):
         return SavedCase(result.request.source.name, result.request)

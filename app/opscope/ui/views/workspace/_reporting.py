@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QFileDialog
 
 from opscope.accuracy import compare
 from opscope.base import InputError, Task
-from opscope.check import CheckResult
+from opscope.case import Case, command_of
+from opscope.check import Result
 from opscope.reports import (
     Section,
     WorkspaceReport,
     check_section,
-    compare_command,
     compare_section,
     triage_section,
     write_report,
@@ -63,9 +63,9 @@ def save_report(workbench: Workbench) -> None:
 
 def _section_maker(view: View) -> Callable[..., Section] | None:
     result = getattr(view, "result", None)
-    if not isinstance(result, CheckResult | Triage):
+    if not isinstance(result, Result | Triage):
         result = current_result(view.workbench)  # from its editor or its stages
-    if isinstance(result, CheckResult):
+    if isinstance(result, Result):
         return functools.partial(check_section, result)
     if isinstance(result, Triage):
         return functools.partial(triage_section, result)
@@ -79,7 +79,18 @@ def _section_maker(view: View) -> Callable[..., Section] | None:
         if files
         else (pair.golden_label, pair.actual_label)
     )
-    command = compare_command(*files) if files else ""
+    command = (
+        command_of(
+            Case(
+                Path(files[1]),
+                golden=Path(files[0]),
+                criteria=files[2],
+                read_options=files[3],
+            )
+        )
+        if files
+        else ""
+    )
     if not is_reinterpreted(view):
         return functools.partial(compare_section, names, pair, found, command)
     criteria = view.panel.criteria

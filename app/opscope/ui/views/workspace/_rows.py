@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from opscope.check import CheckResult
-from opscope.project import SavedCase, case_to_table
+from opscope.check import Result
+from opscope.project import SavedCase
 from opscope.tools.run_workspace import CaseResult
 from opscope.tools.triage import Triage
 from opscope.ui.shell import Workbench
@@ -41,7 +41,7 @@ COLUMNS: tuple[Column[CaseRow], ...] = (
 def details_of(
     entry: CaseRow, folder: Path, links: Sequence[tuple[str, Callable[[], object]]]
 ) -> Details:
-    table = case_to_table(entry.case, folder)
+    table = entry.case.to_table(folder)
     rows = [(k, v) for k, v in table.items() if k not in ("name", "status", "notes")]
     return Details(
         entry.case.name, rows, entry.last.message if entry.last else "", links
@@ -51,7 +51,7 @@ def details_of(
 def open_case(workbench: Workbench, case: SavedCase, result: CaseResult | None) -> None:
     """In its own panel, which runs it unless there is a result to show."""
     request, outcome = case.request, result.outcome if result else None
-    if isinstance(outcome, CheckResult):
+    if isinstance(outcome, Result):
         show_check(workbench, outcome)
     elif request.golden is None:
         open_check(workbench, request)

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -37,9 +38,9 @@ class CaseRow:
 
 
 def _run(
-    case: SavedCase, settings: Settings, task: Task
+    case: SavedCase, path: Path, settings: Settings, task: Task
 ) -> tuple[CaseResult, CaseSummary]:
-    result = run_case(case, settings=settings, task=task)
+    result = run_case(case, path, settings=settings, task=task)
     return result, CaseSummary.of(result, plots=True, task=task)
 
 
@@ -57,6 +58,7 @@ class CaseRunner(QObject):
         self._job: Job | None = None
         self._watcher = Watcher()
         self._watching = True
+        self.path = Path()
         self._poll_timer = QTimer(self, singleShot=True)
         self._poll_timer.timeout.connect(self._poll)
 
@@ -94,7 +96,9 @@ class CaseRunner(QObject):
             entry.activity = "running"
             self._job = self._workbench.jobs.start(
                 f"Case {entry.case.name}",
-                functools.partial(_run, entry.case, self._workbench.settings),
+                functools.partial(
+                    _run, entry.case, self.path, self._workbench.settings
+                ),
                 owner=self,
                 on_done=functools.partial(self._on_done, entry),
                 on_finished=functools.partial(self._on_finished, entry),

@@ -34,6 +34,7 @@ class WorkspaceView(View):
         self.path = self.backing_path = path
         self.store = WorkspaceStore(workbench.jobs, path, self)
         self.runner = CaseRunner(workbench, self)
+        self.runner.path = path
         self._notes_path = path.with_name(f"{path.name} notes.txt")  # for recovery only
         self._wanted = ""
         self._current: CaseRow | None = None

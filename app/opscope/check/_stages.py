@@ -1,13 +1,11 @@
 """What checking every stage found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from opscope.simulate import Hazard, Simulation
+from opscope.devices import Run, StageRun
+from opscope.simulate import Hazard
 
-Verdict = Literal["match", "mismatch", "fault", "unsupported"]
-
-_MAX_HAZARD_LINES = 5
 _SPLIT = "hivm-split-mix-kernel"
 
 
@@ -17,12 +15,13 @@ class StageVerdict:
 
     index: int
     pass_name: str | None
-    verdict: Verdict
+    verdict: Literal["match", "mismatch", "fault", "unsupported"]
     message: str = ""
     error: float | None = None
     mismatches: int = 0
     hazards: tuple[Hazard, ...] = ()
     output: int = 0  # the first that is wrong
+    closed: bool = False  # a step of the vendor's that nobody else can run
 
     @property
     def label(self) -> str:
@@ -35,6 +34,15 @@ class StageVerdict:
     @property
     def drift(self) -> float:
         return (self.error or 0.0) if self.verdict == "match" else 0.0
+
+    def of(self, stage: StageRun) -> "StageVerdict":
+        """The verdict of a stage whose outputs alone have this one."""
+        name = stage.pass_name
+        found = replace(self, index=stage.index, pass_name=name, closed=stage.closed)
+        if hazards := tuple(replace(h, pass_name=name) for h in stage.run.hazards):
+            message = hazards[0].summary
+            return replace(found, verdict="fault", message=message, hazards=hazards)
+        return found
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -53,7 +61,7 @@ class StageCheck:
     """`last` is the last stage that ran."""
 
     verdicts: tuple[StageVerdict, ...]
-    last: Simulation
+    last: Run
 
     @property
     def first_wrong(self) -> StageVerdict | None:
@@ -66,6 +74,12 @@ class StageCheck:
     @property
     def ran(self) -> tuple[StageVerdict, ...]:
         return tuple(s for s in self.verdicts if s.verdict != "unsupported")
+
+    @property
+    def hidden_end(self) -> tuple[StageVerdict, ...]:
+        """The stages after the last that ran, but for the vendor's closed steps."""
+        last = self.ran[-1].index
+        return tuple(s for s in self.verdicts if s.index > last and not s.closed)
 
     @property
     def hazards(self) -> tuple[Hazard, ...]:
@@ -109,35 +123,6 @@ class StageCheck:
         if not self.ran[-1].is_wrong:
             notes.append("Later stages are right again, and so is the last.")
         return tuple(notes)
-
-    def to_json(self) -> dict[str, Any]:
-        wrong = self.first_wrong
-        return {
-            "stages": [stage.to_json() for stage in self.verdicts],
-            "first_wrong_pass": wrong.pass_name if wrong else None,
-            "hazards": [hazard.to_json() for hazard in self.hazards],
-        }
-
-    def report(self) -> list[str]:
-        lines = [self.headline]
-        if wrong := self.first_wrong:
-            lines += [f"  {wrong.message}"] * (not wrong.hazards)
-            lines += [f"  {caveat}" for caveat in self.caveats]
-        for hazard in self.hazards[:_MAX_HAZARD_LINES]:
-            where = hazard.pass_name or "input"
-            lines.append(f"  {hazard.kind} in {where}: {hazard.summary}")
-        if (more := len(self.hazards) - _MAX_HAZARD_LINES) > 0:
-            lines.append(f"  and {more} more hazards; --json lists them")
-        skipped: dict[str, list[str]] = {}
-        for stage in self.verdicts:
-            if stage.verdict == "unsupported":
-                skipped.setdefault(stage.message, []).append(stage.label)
-        for message, names in skipped.items():
-            which = (
-                names[0] if len(names) == 1 else f"{len(names)} stages from {names[0]}"
-            )
-            lines.append(f"Not simulated: {which} ({message})")
-        return lines
 
 
 def locate_device_fault(check: StageCheck, device_passed: bool) -> str:

@@ -1,0 +1,111 @@
+"""The one judge. Each piece of evidence gives its findings, and the worst decides.
+
+No finding depends on the absence of other evidence, so asking for more stages or more
+runs can add findings, and never removes one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from opscope.base import worst_verdict
+from opscope.check._result import Finding, Result
+from opscope.check._stages import StageVerdict, locate_device_fault
+from opscope.devices import StagedDevice
+
+
+def judge(evidence: Result) -> Result:
+    findings = tuple(finding for source in _SOURCES for finding in source(evidence))
+    verdict = worst_verdict(["pass", *(finding.verdict for finding in findings)])
+    first = next((f for f in findings if f.verdict == verdict != "pass"), None)
+    headline = first.summary if first else _what_passed(evidence)
+    return replace(evidence, findings=findings, verdict=verdict, headline=headline)
+
+
+def _what_passed(result: Result) -> str:
+    if not result.values_checked:
+        done = "compiled faithfully"
+        if result.compiled and not result.compiled.stages[1:]:
+            done = "ran as it is"
+        some = "some " * bool(result.golden.given)
+        return f"{done}, no hazard; {some}values not checked"
+    if result.stages and isinstance(result.device, StagedDevice):
+        return result.stages.headline
+    the = "" if result.golden.given else "the "
+    return f"{result.device_label} matches {the}{result.golden.label}"
+
+
+def _wrong_pass(result: Result) -> Iterator[Finding]:
+    if result.stages and (wrong := result.stages.first_wrong):
+        place = {"stage": wrong.index, "output": wrong.output}
+        yield Finding("wrong-pass", "fail", result.stages.headline, None, None, **place)
+        details = [wrong.message] * (not wrong.hazards) + [*result.stages.caveats]
+        yield from (Finding("remark", "pass", text) for text in details)
+
+
+def _failure(result: Result) -> Iterator[Finding]:
+    if error := result.failure:
+        failed = result.compiled and result.compiled.failed_stage
+        stage = failed.index if failed else None
+        yield Finding("failure", "fail", str(error), error.path, error.line, stage)
+
+
+def _hazards(result: Result) -> Iterator[Finding]:
+    for hazard in result.hazards:
+        site, blamed = hazard.site, hazard.pass_name
+        summary = f"{hazard.kind}{f' in {blamed}' if blamed else ''}: {hazard.summary}"
+        line = site.line if site.path else None
+        yield Finding("hazard", "fail", summary, site.path, line, hazard.stage)
+
+
+def _outputs(result: Result) -> Iterator[Finding]:
+    if repeats := result.repeats:
+        fine = repeats.passed or repeats.identical  # then the outputs speak for all
+        yield Finding("repeats", "pass" if fine else "fail", repeats.summary)
+    for index, output in enumerate(result.outputs):
+        found = output.comparison
+        if not found.passed:
+            causes = [cause.summary for cause in found.causes[:1]]
+            summary = "; ".join([f"Output {index}: {found.summary}", *causes])
+            yield Finding("mismatch", found.verdict, summary, output=index)
+        for text in output.approximations:
+            summary = f"Output {index} is within a known approximation: {text}."
+            yield Finding("approximation", "pass", summary, output=index)
+
+
+def _unchecked(result: Result) -> Iterator[Finding]:
+    golden, compiled, reasons = result.golden, result.compiled, []
+    if compiled and compiled.ending == "cut":
+        reasons.append("the log is cut short, so the end of the compile is not in it")
+    if result.refusal:
+        reasons.append(str(result.refusal))
+    if result.stages and golden.finished and (hidden := result.stages.hidden_end):
+        reasons.append(f"the end of the pipeline was not simulated: {_skipped(hidden)}")
+    # IR that is run as it is may be a fragment, with hazards to find but no output.
+    fragment = compiled and not compiled.stages[1:] and not golden.outputs
+    if golden.idle and not fragment:
+        reasons.append(f"{golden.idle}, so nothing was checked")
+    elif not result.kernel.takes_buffers and not any(y.size for y in golden.outputs):
+        reasons.append(f"@{golden.entry} has no output to compare")
+    yield from (Finding("unchecked", "inconclusive", reason) for reason in reasons)
+
+
+def _skipped(stages: tuple[StageVerdict, ...]) -> str:
+    more = f"{len(stages)} stages from " * (len(stages) > 1)
+    return f"{more}{stages[0].label} ({stages[0].message})"
+
+
+def _remarks(result: Result) -> Iterator[Finding]:
+    if not (stages := result.stages):
+        return
+    texts = [stages.headline] * stages.passed
+    skipped = [s for s in stages.verdicts if s.verdict == "unsupported"]
+    for message in dict.fromkeys(stage.message for stage in skipped):
+        alike = tuple(stage for stage in skipped if stage.message == message)
+        texts.append(f"Not simulated: {_skipped(alike)}")
+    if result.outputs and result.simulation and result.simulation is not result.run:
+        texts.append(locate_device_fault(stages, result.outputs_passed))
+    yield from (Finding("remark", "pass", text) for text in texts)
+
+
+# In the order in which a reader should learn of them.
+_SOURCES = (_wrong_pass, _failure, _hazards, _outputs, _unchecked, _remarks)

@@ -1,0 +1,259 @@
+"""Inputs for a kernel on raw buffers, whose types tell neither sizes nor meanings."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from opscope.base import InputError, Settings, Task
+from opscope.case import GoldenOptions, Launch
+from opscope.golden._named import input_specs
+from opscope.interpret import Program, require_memory
+from opscope.mlir.ir import Module, parse
+from opscope.simulate import (
+    Conditions,
+    Execution,
+    Parameter,
+    Signature,
+    conform,
+    has_flags,
+)
+from opscope.sources import Kernel
+from opscope.tensors import AUTO, Array, dtype_of, load_array, random_array
+
+# Unaligned, so that tails and masks are exercised.
+DEFAULT_DIM = 37
+DEFAULT_INTEGER = 100
+DEFAULT_FLOAT = 0.5
+# Flat buffers are first tried at this size, to see how much the kernel touches.
+_PROBE_ELEMENTS = 1 << 23
+_PROBE_PATTERN = 1 << 16
+_TABLES = {"zeros": "zeros", "ascending": "multiples of 100"}
+
+
+def read_module(kernel: Kernel, settings: Settings, task: Task) -> Module:
+    return parse(kernel.text, path=kernel.path, settings=settings, task=task)
+
+
+def conditions_for(kernel: Kernel, module: Module) -> Conditions:
+    return Conditions(
+        kernel.launch,
+        default_blocks=1 if kernel.origin else kernel.options.block_dim,
+        pipelined={name for name, f in module.functions.items() if has_flags(f)},
+    )
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What the integers that the user left open may mean.
+
+    `tables` says for integer buffers, by position, whether each holds the ends of
+    sequences or zeros. The others hold small indices, divisors or trip counts.
+    """
+
+    integer: int = DEFAULT_INTEGER
+    tables: dict[int, str] = field(default_factory=dict)
+
+
+class BufferInputs:
+    def __init__(
+        self, kernel: Kernel, module: Module, options: GoldenOptions, task: Task
+    ) -> None:
+        self._module, self._options, self._task = module, options, task
+        self._launch = kernel.launch
+        self.conditions = conditions_for(kernel, module)
+        self.signature = Signature.of(module, options.entry or None)
+        self.names = tuple(parameter.name for parameter in self.signature.parameters)
+        self._specs = input_specs(
+            options, self.names, self.signature.entry, module.path
+        )
+        _check_positions(self.signature, self._launch, module)
+        self._files = {
+            at: self._read(spec.file, self.signature.parameters[at])
+            for at, spec in self._specs.items()
+            if spec.file
+        }
+        self._open = [
+            (at, parameter)
+            for at, parameter in enumerate(self.signature.parameters)
+            if at not in self._files
+            and parameter.position not in self._launch.scalars
+            and parameter.dtype.kind in "iu"
+            and not parameter.is_output
+            and self._distribution(at) == AUTO
+        ]
+
+    def other_scalars(self) -> list[Guess]:
+        """For a kernel that needs whole tiles."""
+        return [Guess(1024)] * any(p.shape is None for _, p in self._open)
+
+    def other_tables(self) -> list[Guess]:
+        tables = [at for at, p in self._open if p.shape and p.dtype.itemsize >= 4]
+        zeros = dict.fromkeys(tables, "zeros")
+        guesses = [zeros | {at: "ascending"} for at in tables[:4]]
+        guesses += [zeros, dict.fromkeys(tables, "ascending")] * bool(tables)
+        return [Guess(tables=guess) for guess in guesses]
+
+    def make(self, guess: Guess) -> tuple[list[Array], list[str], list[str]]:
+        """The inputs, where each came from, and notes on what was chosen."""
+        parameters, launch = self.signature.parameters, self._launch
+        notes: list[str] = []
+        sizes = _sizes(self._options.dims, notes)
+        inputs, probed = [], []
+        ops = {op.name for op in self._module.walk()}
+        is_cast = self.signature.triton or "memref.reinterpret_cast" in ops
+        for at, parameter in enumerate(parameters):
+            spec = self._specs.get(at)
+            if at in self._files:
+                array = self._files[at]
+            elif spec and spec.dtype and spec.shape is not None:
+                array = self._data(at, spec.shape, guess).astype(spec.dtype.numpy)
+                array = _checked(array, parameter, self._module)
+            elif parameter.shape is None:
+                array = _scalar(parameter, launch, guess.integer, notes, self._module)
+            elif parameter.position in launch.buffers:
+                array = self._data(at, [launch.buffers[parameter.position]], guess)
+            elif parameter.shape == (None,) and is_cast:
+                pattern = self._data(at, [_PROBE_PATTERN], guess)
+                array = np.tile(pattern, _PROBE_ELEMENTS // _PROBE_PATTERN)
+                probed += [at] * (spec is None)
+            else:
+                shape = [next(sizes) if n is None else n for n in parameter.shape]
+                array = self._data(at, shape, guess)
+            inputs.append(array)
+        if probed:
+            self._shorten(self._shared(inputs), probed, guess)
+            sized = ", ".join(f"{self.names[i]} has {inputs[i].size:,}" for i in probed)
+            notes.append(
+                f"Buffers are as long as the kernel needs: {sized} (--buffer)."
+            )
+        if self.signature.triton:
+            notes.append(f"The grid is {'x'.join(map(str, launch.grid))} (--grid).")
+        notes += (
+            f"{self.names[at]} holds {_TABLES[kind]}, as small random integers do not "
+            "suit the kernel (--tensor)."
+            for at, kind in guess.tables.items()
+        )
+        sources = [self._source(at) for at in range(len(inputs))]
+        return self._shared(inputs), sources, notes
+
+    def _source(self, at: int) -> str:
+        spec = self._specs.get(at)
+        if spec and spec.same_as is not None:
+            return f"the buffer of {self.names[spec.same_as]}"
+        return (spec and spec.file) or "generated"
+
+    def _shared(self, inputs: list[Array]) -> list[Array]:
+        """Arguments that share a buffer are one array."""
+        for at, spec in self._specs.items():
+            if (other := spec.same_as) is not None:
+                pair = [self.signature.parameters[i] for i in (at, other)]
+                if not all(p.is_buffer and p.dtype == pair[0].dtype for p in pair):
+                    raise InputError(
+                        f"{pair[0].name} and {pair[1].name} are not buffers of one "
+                        "type, so they cannot be shared",
+                        self._module.path,
+                    )
+                inputs[at] = inputs[other]
+        return inputs
+
+    def _shorten(self, inputs: list[Array], probed: list[int], guess: Guess) -> None:
+        program = Program(self._module)
+        probe = Execution(program, self.signature, inputs, self.conditions, self._task)
+        for at in probed:
+            buffer = probe.call.given[at]
+            count = -(-probe.chip.shadow(buffer).reach // buffer.dtype.itemsize)
+            # The start of what was probed, since the data may decide what is touched.
+            fresh = self._data(at, [count], guess)
+            keep = fresh.dtype.kind in "iub" or count <= _PROBE_PATTERN
+            inputs[at] = inputs[at][:count].copy() if keep else fresh
+
+    def _distribution(self, at: int) -> str:
+        return "".join(self._options.distributions[at : at + 1]) or AUTO
+
+    def _data(self, at: int, shape: Sequence[int], guess: Guess) -> Array:
+        parameter, name = self.signature.parameters[at], self._distribution(at)
+        require_memory(shape, np.dtype(np.float64))
+        if guess.tables.get(at) == "ascending":
+            ends = guess.integer * np.arange(1, 1 + np.prod(shape, dtype=int))
+            return ends.astype(parameter.dtype).reshape(shape)
+        if name == AUTO and (parameter.is_output or at in guess.tables):
+            name = "zeros"  # which is what atomics need
+        elif name == AUTO and parameter.dtype.kind in "iu":
+            name = "positive"
+        seed, position = self._options.seed, parameter.position
+        return random_array(
+            shape, parameter.dtype, seed=seed, position=position, distribution=name
+        )
+
+    def _read(self, file: str, parameter: Parameter) -> Array:
+        array = load_array(file, dtype=dtype_of(parameter.dtype))
+        return _checked(array, parameter, self._module)
+
+
+def _check_positions(signature: Signature, launch: Launch, module: Module) -> None:
+    kinds = {"scalar": (launch.scalars, None), "flat buffer": (launch.buffers, (None,))}
+    for what, (chosen, shape) in kinds.items():
+        fitting = [p for p in signature.parameters if p.shape == shape]
+        for position in chosen.keys() - {p.position for p in fitting}:
+            known = ", ".join(f"{p.position} ({p.name})" for p in fitting) or "none"
+            raise InputError(
+                f"argument {position} of @{signature.entry} is not a {what}; those "
+                f"are: {known}",
+                module.path,
+            )
+
+
+def _sizes(dims: Sequence[int], notes: list[str]) -> Iterator[int]:
+    if not dims:
+        notes.append(f"Dynamic dimensions are {DEFAULT_DIM} (--dim).")
+    yield from dims
+    yield from itertools.repeat(dims[-1] if dims else DEFAULT_DIM)
+
+
+def _checked(array: Array, parameter: Parameter, module: Module) -> Array:
+    shape = parameter.shape or ()
+    fitted = conform(array, shape, array.dtype) if len(shape) < 2 else array
+    integers = array.dtype.kind in "iub" and parameter.dtype.kind in "iub"
+    same_type = array.dtype == parameter.dtype or (
+        integers and array.itemsize == parameter.dtype.itemsize
+    )
+    sizes = zip(shape, fitted.shape, strict=False)
+    if (
+        not same_type
+        or len(shape) != fitted.ndim
+        or any(n not in (None, m) for n, m in sizes)
+    ):
+        wanted = ", ".join("?" if n is None else str(n) for n in shape)
+        raise InputError(
+            f"{parameter.name} is [{wanted}] {parameter.dtype.name}, but its input is "
+            f"{list(array.shape)} {array.dtype.name}",
+            module.path,
+        )
+    return np.array(fitted).view(parameter.dtype)
+
+
+def _scalar(
+    parameter: Parameter, launch: Launch, integer: int, notes: list[str], module: Module
+) -> Array:
+    is_float = dtype_of(parameter.dtype).is_float
+    value = launch.scalars.get(parameter.position)
+    if value is None:
+        if is_float or parameter.dtype.kind == "b":
+            value = DEFAULT_FLOAT if is_float else 1
+        else:
+            value = integer + -integer % parameter.divisor
+            value = min(value, np.iinfo(parameter.dtype).max)
+        notes.append(
+            f"{parameter.name} is {value} (--scalar {parameter.position}=VALUE)."
+        )
+    with np.errstate(all="ignore"):
+        fits = is_float or abs(value) < 2**63
+        stored = np.array(value if fits else 0).astype(parameter.dtype)
+    if not is_float and stored.item() != value:
+        raise InputError(
+            f"{parameter.name} is {parameter.dtype.name}, which cannot hold {value}",
+            module.path,
+        )
+    return stored

@@ -1,0 +1,83 @@
+"""The golden of a kernel on raw buffers: its source, simulated."""
+
+from dataclasses import replace
+
+from opscope.base import Settings, Task, UnsupportedError
+from opscope.case import GoldenOptions
+from opscope.golden._buffer_inputs import BufferInputs, Guess, read_module
+from opscope.golden._given_outputs import Declared, with_given_outputs
+from opscope.golden._records import Golden
+from opscope.mlir.ir import Module
+from opscope.simulate import simulate
+from opscope.sources import Kernel
+from opscope.tensors import dtype_of, format_shape
+
+
+def simulate_golden(
+    kernel: Kernel, options: GoldenOptions, *, settings: Settings, task: Task
+) -> Golden:
+    if options.float64:
+        raise UnsupportedError(
+            "a kernel on raw buffers has no float64 form", kernel.path
+        )
+    module = read_module(kernel, settings, task)
+    golden = _best_run(module, BufferInputs(kernel, module, options, task), task)
+    if golden.idle or not golden.finished:
+        return golden
+    declared = [
+        Declared(f"{dtype_of(y)}{format_shape(y.shape)}", dtype_of(y), y.shape, True)
+        for y in golden.outputs
+    ]
+    return with_given_outputs(golden, declared, options, kernel.path, settings, task)
+
+
+def _best_run(module: Module, inputs: BufferInputs, task: Task) -> Golden:
+    """A kernel is not blamed for integers of our own choice that mean nothing to it."""
+    first = _run(module, inputs, Guess(), task)
+    if not (first.idle or first.hazards):
+        return first
+    guesses = inputs.other_tables()
+    if first.idle or any(hazard.kind == "uninitialized" for hazard in first.hazards):
+        guesses = inputs.other_scalars() + guesses
+    fallback = first
+    for guess in guesses:
+        other = _run(module, inputs, guess, task)
+        if not (other.idle or other.hazards):
+            met = [f"With other integers, {h.summary}." for h in first.hazards[:1]]
+            return replace(other, notes=(*other.notes, *met))
+        if not fallback.hazards and not other.idle:
+            fallback = other
+    return fallback
+
+
+def _run(module: Module, maker: BufferInputs, guess: Guess, task: Task) -> Golden:
+    inputs, sources, notes = maker.make(guess)
+    run, signature = simulate(
+        module, maker.signature, inputs, maker.conditions, provenance=True, task=task
+    )
+    names, unwritten = [], []
+    for at, output in enumerate(signature.outputs or ()):
+        held_by, trace = output.parameter, run.provenance[at]
+        names.append(str(at) if held_by is None else maker.names[held_by])
+        if not run.outputs[at].size or (trace and not any(trace.stores)):
+            unwritten.append(names[-1])
+    idle = ""
+    if run.finished and len(unwritten) == len(names):
+        idle = f"@{signature.entry} stores nothing"
+        idle += f" in {', '.join(names)} with these inputs" if names else ""
+    elif run.finished and unwritten:
+        notes.append(f"Nothing is stored in {', '.join(unwritten)} with these inputs.")
+    return Golden(
+        signature.entry,
+        tuple(inputs),
+        run.outputs,
+        maker.names,
+        tuple(sources),
+        "source run on NumPy",
+        tuple(notes),
+        tuple(names),
+        run.outputs,
+        hazards=run.hazards,
+        finished=run.finished,
+        idle=idle,
+    )

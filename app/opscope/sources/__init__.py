@@ -1,0 +1,4 @@
+"""What a user can open, and the kernel that each kind of source yields."""
+
+from opscope.sources._kernel import Kernel
+from opscope.sources._table import SOURCES, Source, read_kernel

@@ -1,0 +1,52 @@
+"""What a source yields, and every device takes."""
+
+import functools
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from opscope.base import OpscopeError
+from opscope.case import CompileOptions, Launch
+from opscope.pipeline import PipelineRun
+from opscope.socs import DEFAULT_SOC
+
+_BUFFER_KERNEL = re.compile(
+    r"func\.func\s+(?!private)[^({]*\((?:[^()]|\([^()]*\))*?(?:memref<|hacc\.arg_type)"
+    r"|function_type = \([^)]*memref<"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """MLIR with one or more public functions. `path` is the user's, and is never read.
+
+    `origin` says what `text` is, where it is not the text of that file. `compiled`
+    holds its stages, if the source came with them or they have been made since.
+    """
+
+    text: str
+    path: Path = Path("kernel.mlir")
+    options: CompileOptions = field(default_factory=CompileOptions)
+    launch: Launch = field(default_factory=Launch)
+    origin: str = ""
+    compiled: PipelineRun | None = None
+    iree_flags: tuple[str, ...] = ()
+
+    @property
+    def soc(self) -> str:
+        return self.options.soc or DEFAULT_SOC.name
+
+    @functools.cached_property
+    def takes_buffers(self) -> bool:
+        """Whether it writes to its arguments, as Triton's and HIVM's kernels do."""
+        code = re.sub(r"//.*", "", self.text)
+        if aliases := set(re.findall(r"(![\w.$]+)\s*=\s*memref<", code)):
+            code = re.sub(r"![\w.$]+", lambda m: "memref<" * (m[0] in aliases), code)
+        return bool(_BUFFER_KERNEL.search(code))
+
+    def placed(self, error: OpscopeError) -> OpscopeError:
+        """An error at a line of `text`, worded for a reader of the user's file."""
+        if self.origin and error.path == self.path and error.line:
+            message = f"{self.origin}, line {error.line}: {error.message}"
+            return type(error)(message, self.path)
+        return error

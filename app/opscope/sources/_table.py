@@ -1,0 +1,39 @@
+"""The kinds of source. A new kind is one entry of `SOURCES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from opscope.base import Settings, Task, read_text
+from opscope.case import Case
+from opscope.pipeline import is_dump, load_run
+from opscope.sources._kernel import Kernel
+
+
+@dataclass(frozen=True)
+class Source:
+    """`recognises` is quick and runs nothing; `read` may do both."""
+
+    recognises: Callable[[Case], bool]
+    read: Callable[[Case, Settings, Task], Kernel]
+
+
+def _read_dump_log(case: Case, settings: Settings, task: Task) -> Kernel:
+    path, options = case.source, case.compile_options
+    run = load_run(path, options, settings=settings, task=task)
+    return Kernel(run.text(0), path, options, case.launch, "its first stage", run)
+
+
+def _read_mlir(case: Case, settings: Settings, task: Task) -> Kernel:
+    text = read_text(case.source) if case.text is None else case.text
+    return Kernel(text, case.source, case.compile_options, case.launch)
+
+
+SOURCES = {
+    "dump log": Source(lambda c: c.text is None and is_dump(c.source), _read_dump_log),
+}
+
+
+def read_kernel(case: Case, *, settings: Settings, task: Task) -> Kernel:
+    """What no kind recognises is MLIR, whatever its name."""
+    readers = (kind.read for kind in SOURCES.values() if kind.recognises(case))
+    return next(readers, _read_mlir)(case, settings, task)
