@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.tensors.dumps import LOG, atb_dump, cann_dump, to_nz
 
+from opscope.accuracy import load_pair
 from opscope.base import InputError, OpscopeError
 from opscope.tensors import list_members, load_array, open_tensor
 
@@ -35,6 +36,35 @@ def test_a_cann_dump(name, tmp_path):
     path.write_bytes(DUMP[:-100])
     with pytest.raises(InputError, match=r"lists 2091 bytes .* there are 1991"):
         load_array(path)
+
+
+@pytest.mark.parametrize(
+    ("code", "c0"), {35: 0, 47: 0, 50: 16, 51: 32, 52: 2, 53: 4, 54: 8}.items()
+)
+def test_newer_dump_formats(code, c0, tmp_path):
+    stored = to_nz(Y, c0) if c0 else Y
+    (path := tmp_path / "A.a.1.2.17").write_bytes(
+        cann_dump([], [(stored, 2, code, Y.shape)])
+    )
+    np.save(tmp_path / "y.npy", Y)
+    assert np.array_equal(load_pair(tmp_path / "y.npy", path).actual, Y)
+
+
+@pytest.mark.parametrize(
+    ("code", "dtype", "shape"),
+    [(0, "int8", (24,)), (23, "int64", (3,)), (32, "complex32", (2, 3))],
+)
+def test_untyped_resource_and_complex32_dumps(code, dtype, shape, tmp_path):
+    stored = X.ravel().view("i8") if code == 23 else X
+    (path := tmp_path / "A.a.1.2.17").write_bytes(
+        cann_dump([], [(stored, code, 2, ())])
+    )
+    found = load_array(path)
+    assert (found.dtype.name, found.shape, found.tobytes()) == (
+        dtype,
+        shape,
+        X.tobytes(),
+    )
 
 
 @pytest.mark.parametrize(

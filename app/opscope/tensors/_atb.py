@@ -1,70 +1,66 @@
 """Dumps of the Ascend Transformer Boost library: key=value lines, then the data."""
 
+import re
+from itertools import dropwhile
 from pathlib import Path
 
 from opscope.base import InputError, UnsupportedError
+from opscope.socs import DATA_TYPES
 from opscope.tensors._cann_dump import layout_of_code
-from opscope.tensors._dtypes import dtype_named
+from opscope.tensors._dtypes import find_dtype
 from opscope.tensors._stored import (
     Bytes,
     Members,
     StoredTensor,
     checked_shape,
+    file_bytes,
     from_bytes,
 )
 
 MAGIC = b"$Version"
 _MAX_HEADER_BYTES = 1 << 16
 
-_ACL_DTYPES = {
-    0: "float32",
-    1: "float16",
-    2: "int8",
-    3: "int32",
-    4: "uint8",
-    6: "int16",
-    7: "uint16",
-    8: "uint32",
-    9: "int64",
-    10: "uint64",
-    11: "float64",
-    12: "bool",
-    16: "complex64",
-    17: "complex128",
-    27: "bfloat16",
-    29: "int4",
-    30: "uint1",
-    34: "hifloat8",
-    35: "float8_e5m2",
-    36: "float8_e4m3fn",
-    37: "float8_e8m0fnu",
-    38: "float6_e3m2fn",
-    39: "float6_e2m3fn",
-    40: "float4_e2m1fn",
-    41: "float4_e1m2",
-}
+_DTYPES = {code: find_dtype(name) for name, code in DATA_TYPES.items()}
+_OP_FOLDER = re.compile(r"\d+_[A-Za-z].*")
+# A tensor that several ops share is saved once. The others name its op's ids and file.
+_REFERENCE = re.compile(r"(\d+(?:_\d+)*)_((in|out)tensor\d+\.bin)")
 
 
-def read_atb(path: Path, data: Bytes) -> Members:
-    fields, start = {}, 0
+def _header(path: Path, data: Bytes) -> tuple[dict[str, str], Bytes]:
+    fields: dict[str, str] = {}
+    start = 0
     for line in data[:_MAX_HEADER_BYTES].tobytes().split(b"\n"):
         start += len(line) + 1
         key, _, value = line.decode("latin-1").strip().partition("=")
         if key == "$End":
-            break
+            return fields, data[start:]
         fields[key] = value
-    else:
-        raise InputError("cut short: its ATB header has no $End line", path)
+    raise InputError("cut short: its ATB header has no $End line", path)
+
+
+def _shared_data(path: Path, reference: str) -> Bytes:
+    if match := _REFERENCE.fullmatch(reference):
+        above = path.absolute().parents[1:]
+        root = next(dropwhile(lambda p: _OP_FOLDER.fullmatch(p.name), above), path)
+        ops = "/".join(f"{number}_*" for number in match[1].split("_"))
+        when = "before" if match[3] == "in" else "after"
+        for file in root.glob(f"{ops}/{when}/{match[2]}"):
+            return _header(file, file_bytes(file))[1]
+    raise InputError(f"holds no data, but refers to {reference}", path)
+
+
+def read_atb(path: Path, data: Bytes) -> Members:
+    fields, data = _header(path, data)
     if "data" in fields:
-        raise InputError(f"holds no data, but refers to {fields['data']}", path)
+        data = _shared_data(path, fields["data"])
     try:
         code, layout = int(fields["dtype"]), int(fields.get("format", 2))
         sizes = [int(size) for size in fields["dims"].split(",") if size]
     except (KeyError, ValueError):
         raise InputError("its ATB header lacks a valid dtype or dims", path) from None
-    if code not in _ACL_DTYPES:
+    if not (dtype := _DTYPES.get(code)):
         raise UnsupportedError(f"ACL dtype code {code} is not supported", path)
-    dtype, shape = dtype_named(_ACL_DTYPES[code]), checked_shape(sizes, path)
-    array = from_bytes(data[start:], dtype, shape, str(path))
+    shape = checked_shape(sizes, path)
+    array = from_bytes(data, dtype, shape, str(path))
     tensor = StoredTensor(str(path), array, dtype, shape, layout=layout_of_code(layout))
     return {"": lambda: tensor}

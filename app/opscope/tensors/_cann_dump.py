@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from opscope.base import InputError, UnsupportedError
-from opscope.tensors._dtypes import dtype_named
+from opscope.socs import DUMP_DATA_TYPES, FORMATS
+from opscope.tensors._dtypes import dtype_named, find_dtype
 from opscope.tensors._stored import (
     Bytes,
     Members,
@@ -24,48 +25,12 @@ from opscope.tensors._values import packed_size
 # <type>.<op>.<task>[.<stream>].<time>
 NAME = re.compile(r".+\..+\.\d+\.\d+$")
 
-# Not the ACL codes.
-_DTYPES = {
-    1: "float32",
-    2: "float16",
-    3: "int8",
-    4: "uint8",
-    5: "int16",
-    6: "uint16",
-    7: "int32",
-    8: "int64",
-    9: "uint32",
-    10: "uint64",
-    11: "bool",
-    12: "float64",
-    16: "complex64",
-    17: "complex128",
-    27: "bfloat16",
-    28: "int4",
-    29: "uint1",
-    33: "hifloat8",
-    34: "float8_e5m2",
-    35: "float8_e4m3fn",
-    36: "float8_e8m0fnu",
-    37: "float6_e3m2fn",
-    38: "float6_e2m3fn",
-    39: "float4_e2m1fn",
-    40: "float4_e1m2",
+_DTYPES = {code: find_dtype(name) for name, code in DUMP_DATA_TYPES.items()} | {
+    # As the vendor's reader has them: bytes of no type, and a handle.
+    DUMP_DATA_TYPES["DT_UNDEFINED"]: dtype_named("int8"),
+    DUMP_DATA_TYPES["DT_RESOURCE"]: dtype_named("int64"),
 }
-_LAYOUTS = {
-    0: "NCHW",
-    1: "NHWC",
-    2: "ND",
-    3: "NC1HWC0",
-    4: "FRACTAL_Z",
-    16: "HWCN",
-    27: "NDHWC",
-    28: "FRACTAL_ZZ",
-    29: "FRACTAL_NZ",
-    30: "NCDHW",
-    32: "NDC1HWC0",
-    33: "FRACTAL_Z_3D",
-}
+_LAYOUTS = {code: name.removeprefix("FORMAT_") for name, code in FORMATS.items()}
 # The fields that are read, as "type name number"; * marks a repeated one.
 _TENSOR = ("int32 dtype 1", "int32 format 2", "Shape shape 3")
 _MESSAGES = {
@@ -146,9 +111,10 @@ def read_cann_dump(path: Path, data: Bytes) -> Members:
 def _tensor(entry: Any, payload: Bytes, source: str) -> StoredTensor:
     if not hasattr(entry, "dtype"):
         return StoredTensor(source, payload, None, None, raw=True)
-    if entry.dtype not in _DTYPES:
+    if not (dtype := _DTYPES.get(entry.dtype)):
         raise UnsupportedError(f"dump dtype {entry.dtype} is not supported", source)
-    dtype = dtype_named(_DTYPES[entry.dtype])
+    if entry.dtype == DUMP_DATA_TYPES["DT_UNDEFINED"]:  # its shape means nothing
+        return StoredTensor(source, payload.view(dtype.numpy), dtype, payload.shape)
     shape = checked_shape(entry.shape.dim, source)
     needed = packed_size(math.prod(shape), dtype)
     if 0 < payload.size - needed < _MAX_ALIGNMENT_BYTES:

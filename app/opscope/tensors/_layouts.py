@@ -1,8 +1,9 @@
 """Ascend's blocked layouts: each pads, splits off C0 channels, and reorders axes."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from opscope.tensors._dtypes import Array, DType
 Shape = tuple[int, ...]
 
 FRACTAL_ROWS = 16
-PLAIN_LAYOUTS = ("ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "NCL")
+PLAIN_LAYOUTS = ("ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "NCL", "NC", "CN")
+_FIXED_C0 = re.compile(r"FRACTAL_NZ_C0_(2|4|8|16|32)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Layout:
     origins: tuple[str, ...]
     padded: str = ""
     aliases: tuple[str, ...] = ()
+    c0: int | None = None  # if the name states it
 
     def holds(self, shape: Shape, origin: str) -> bool:
         """B stands for any number of batch axes."""
@@ -50,6 +53,8 @@ def layout_named(name: str) -> Layout | None:
     key = name.strip().upper().removeprefix("ACL_").removeprefix("FORMAT_")
     if not key or key in PLAIN_LAYOUTS:
         return None
+    if fixed := _FIXED_C0.fullmatch(key):
+        return replace(LAYOUTS["FRACTAL_NZ"], c0=int(fixed[1]))
     for layout in LAYOUTS.values():
         if key in (layout.name, *layout.aliases):
             return layout
@@ -137,6 +142,8 @@ def blockings(
     widths = dict.fromkeys([max(256 // dtype.bits, 1), FRACTAL_ROWS])
     if len(stored_shape) >= 4 and stored_shape[-1] in (4, 8, 16, 32, 64):
         widths = dict.fromkeys([stored_shape[-1], *widths])
+    if layout.c0:
+        widths = {layout.c0: None}
     for origin in layout.origins:
         if layout.holds(shape, origin):
             yield from (Blocking(layout, shape, origin, c0) for c0 in widths)

@@ -110,4 +110,4 @@ def save_npy(path: Path, array: Array) -> None:
     header += " " * (-(len(header) + 11) % 64) + "\n"
     lead = MAGIC + b"\x01\x00" + len(header).to_bytes(2, "little") + header.encode()
     values = np.ascontiguousarray(array, dtype.numpy).reshape(-1).view(np.uint8)
-    write_atomically(path, b"".join([lead, values.data]))
+    write_atomically(path, lead, values.data)

@@ -69,4 +69,4 @@ def _listed_dtype(path: Path) -> DType | None:
 
 def save_raw(path: Path, array: Array) -> None:
     """Little-endian and in C order, with elements under a byte packed."""
-    write_atomically(path, pack(array).tobytes())
+    write_atomically(path, pack(array).data)
