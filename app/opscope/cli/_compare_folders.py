@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import NoReturn
 
-from opscope.base import InputError
+import click
+
 from opscope.case import Case, Criteria, ReadOptions
 from opscope.cli._output import finish_judged, terminal_task
 from opscope.reports import triage_section, write_report
@@ -24,10 +25,9 @@ def compare_folders(
     )
     with terminal_task() as task:
         result = triage(request, scheduler=scheduler or "", task=task)
-        paired = [row for row in result.rows if row.status != "unpaired"]
-        if paired and all(row.status == "unreadable" for row in paired):
-            raise InputError(f"no pair can be compared: {paired[0].problem}", actual)
         if report:
             write_report(report, [triage_section(result, task=task)])
+    if result.reason and not any(row.status == "passed" for row in result.rows):
+        click.echo(f"Error: nothing was compared: {result.reason}", err=True)
     found = result.to_json() if as_json else {}
     finish_judged(result.verdict, found, result.report(), as_json=as_json)

@@ -70,7 +70,7 @@ def test_a_cut_index_is_one_row_and_the_other_side_gives_the_order(msprobe):
     assert ["not valid JSON" in p.problem for p in found if p.problem] == [True]
 
 
-def test_a_statistics_dump_says_how_to_get_tensors(tmp_path):
+def test_a_dump_of_incomplete_statistics_says_how_to_get_tensors(tmp_path):
     ops = {"Torch.relu.0.forward": {"output": [{"Max": 1, "data_name": "-1"}]}}
     (tmp_path / "dump.json").write_text(json.dumps({"data": ops}))
     with pytest.raises(InputError, match=r'statistics only.*"task": "tensor"'):
@@ -171,9 +171,7 @@ def test_plain_names_tell_inputs_from_outputs(tmp_path, name, op, role):
 
 
 def test_folders_with_nothing_to_compare_are_refused(tmp_path):
-    golden, actual = fill(tmp_path / "g", "a/x.npy"), fill(tmp_path / "a", "b/x.npy")
-    with pytest.raises(InputError, match=r"here is b/x, there a/x"):
-        pairs(golden, actual)
+    golden = fill(tmp_path / "g", "a/x.npy")
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="empty: holds no tensors"):
         pairs(golden, tmp_path / "empty")

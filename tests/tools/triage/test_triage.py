@@ -1,6 +1,7 @@
 import csv
 import shutil
 import socket
+from itertools import takewhile
 
 import numpy as np
 import psutil
@@ -8,6 +9,7 @@ import pytest
 
 from opscope.base import Cancelled, Task, ToolError
 from opscope.tools.triage import PairResult, TensorPair, _executors, first_divergence
+from opscope.tools.triage._blame import assign_blame
 from opscope.tools.triage._executors import DaskExecutor, LocalExecutor
 
 X = np.linspace(1, 2, 64, dtype=np.float32)
@@ -115,7 +117,7 @@ def rows(*ops):
     ],
 )
 def test_first_divergence(ops, expected):
-    found = first_divergence(rows(*ops))
+    found = first_divergence(assign_blame(list(takewhile(bool, rows(*ops)))))
     assert (found and found.pair.op) == expected
 
 

@@ -1,11 +1,11 @@
 """The tensors in a dump folder, in execution order where the dump records one."""
 
+import contextlib
 import csv
 import dataclasses
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,9 @@ from typing import Any, Literal
 
 from natsort import natsorted
 
-from opscope.base import InputError, OpscopeError, Task, read_text
+from opscope.base import InputError, OpscopeError, Task, note_input, read_text
 from opscope.tensors import is_tensor_file, list_members
+from opscope.tools.triage._statistics import Statistics, read_statistics
 
 MAX_TENSORS = 1_000_000
 MAX_INDEX_BYTES = 1 << 30
@@ -23,7 +24,13 @@ Role = Literal["input", "output"]
 
 _MSPROBE_INDEX = "dump.json"
 _MSPROBE_DATA = "dump_tensor_data"
-_MSPROBE_INPUTS = ("input", "input_args", "input_kwargs", "parameters")
+# The groups of dump.json that are inputs, and their names in its files' names.
+_MSPROBE_INPUTS = {
+    "input": "input",
+    "input_args": "input",
+    "input_kwargs": "kwargs",
+    "parameters": "parameters",
+}
 # What these return is whatever the memory held.
 _UNINITIALISED = re.compile(r"\.(new_)?empty(_like|_strided|_with_format)?\.\d+\.")
 # <type>.<op>.<task>[.<stream>].<time>, and what msaccucmp adds when it exports one.
@@ -36,8 +43,15 @@ _ROLE_IN_NAME = re.compile(
     r"(?P<output>output|outtensor))s?(?:[_-]?(?:\d+|[a-z]))?(?:[.:].*)?",
     re.IGNORECASE,
 )
-# Folders whose names change from run to run: msprobe's process id, CANN's start time.
-_VOLATILE = ((re.compile(r"proc\d+|rank"), "rank"), (re.compile(r"20\d{12}"), "run"))
+# <id>_<op>/[<id>_<op inside it>/]...<before or after>, under the number of the round.
+_ATB_FOLDER = re.compile(
+    r"(?:(?P<scope>.*?)/)??(?P<op>(?:\d+_[A-Za-z][^/]*/)*)(before|after)"
+)
+_ATB_FILE = re.compile(r"(in|out)tensor\d+(?=\.bin$)")
+# Folders whose names change from run to run: a process id, or a start time.
+_MSPROBE_PROCESS = re.compile(r"proc\d+|rank")
+_ATB_PROCESS = re.compile(r"(\d+)_\d+")
+_START_TIME = re.compile(r"(?:\w*dump_)?20\d{6}_?\d{6}")
 _ARCHIVES = (".npz", ".pt", ".pth", ".safetensors")
 
 
@@ -46,6 +60,7 @@ class DumpedTensor:
     """`scope` is its folder (step, rank), and `name` is the same in every run.
 
     A file that could not be listed stands for all its tensors, with a `problem`.
+    `spec` is the dump's index if the values were not `saved`.
     """
 
     scope: str
@@ -55,13 +70,18 @@ class DumpedTensor:
     spec: str
     suffix: str = ""
     problem: str = ""
+    statistics: Statistics | None = None
+    saved: bool = True
 
 
 @dataclass(frozen=True)
-class Dump:
+class DumpFolder:
+    """`rivals` are the most runs or processes that lie side by side anywhere in it."""
+
     tensors: tuple[DumpedTensor, ...]
     formats: frozenset[str]
     ordered: bool
+    rivals: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -73,15 +93,17 @@ class _Format:
     ordered: bool
 
 
-def read_dump(root: Path, *, task: Task) -> Dump:
+def read_dump(root: Path, *, task: Task) -> DumpFolder:
     if not root.is_dir():
         raise InputError("is not a folder", root)
     tensors: list[DumpedTensor] = []
     found = set()
-    for folder, scope, names in _folders(root.absolute(), "", set(), tensors):
+    rivals: dict[str, list[str]] = {}
+    for folder, scope, names in _folders(root.absolute(), "", set(), tensors, rivals):
         for format in _FORMATS:
             for tensor in format.read(folder, scope, names):
                 task.progress(len(tensors), None, f"Listing {root.name}")
+                note_input(tensor.spec)  # an unpaired one is never opened
                 tensors.append(tensor)
                 found.add(format)
                 if len(tensors) > MAX_TENSORS:
@@ -98,11 +120,15 @@ def read_dump(root: Path, *, task: Task) -> Dump:
         tensors = natsorted(
             tensors, lambda t: f"{t.scope}/{t.name}".strip("/").split("/")
         )
-    return Dump(tuple(tensors), frozenset(f.name for f in found), ordered)
+    return DumpFolder(tuple(tensors), frozenset(f.name for f in found), ordered, rivals)
 
 
 def _folders(
-    folder: Path, scope: str, ancestors: set[Path], tensors: list[DumpedTensor]
+    folder: Path,
+    scope: str,
+    ancestors: set[Path],
+    tensors: list[DumpedTensor],
+    rivals: dict[str, list[str]],
 ) -> Iterator[tuple[Path, str, list[str]]]:
     """Each folder with its scope and file names; an unreadable one joins `tensors`."""
     if (real := folder.resolve()) in ancestors:
@@ -117,17 +143,34 @@ def _folders(
     names = natsorted({entry.name for entry in entries}.difference(children))
     indexed = _MSPROBE_INDEX in names
     yield folder, scope, names
-    seen = Counter[str]()
+    if "before" in children:
+        children.sort(key=lambda child: child == "after")
+    alike: dict[str, list[str]] = {}
     for child in children:
         label = child
-        for pattern, word in _VOLATILE:
-            if pattern.fullmatch(child) and f"{word}{seen[word]}" not in children:
-                label = f"{word}{seen[word]}"
-                seen[word] += 1
+        if word := _stable_name(folder / child):
+            taken = [f"{word}0"] if f"{word}0" in children else []
+            group = alike.setdefault(word, taken)
+            label = f"{word}{len(group)}" if word.isalpha() else word + "+" * len(group)
+            label = child if label in children else label
+            group.append(child)
+            kind = "runs" if word == "run" else "processes"
+            rivals[kind] = max(rivals.get(kind, []), group, key=len)
         inner = scope if child == _MSPROBE_DATA else f"{scope}/{label}".lstrip("/")
         # Files stay in an index's list only if it did not account for its data folder.
         if not (child == _MSPROBE_DATA and indexed and _MSPROBE_INDEX not in names):
-            yield from _folders(folder / child, inner, ancestors | {real}, tensors)
+            yield from _folders(
+                folder / child, inner, ancestors | {real}, tensors, rivals
+            )
+
+
+def _stable_name(folder: Path) -> str:
+    """What stands for a folder whose name changes from run to run; else nothing."""
+    if (atb := _ATB_PROCESS.fullmatch(folder.name)) and any(folder.glob("*/*_*/after")):
+        return f"rank{atb[1]}"
+    if _MSPROBE_PROCESS.fullmatch(folder.name):
+        return "rank"
+    return "run" if _START_TIME.fullmatch(folder.name) else ""
 
 
 def _unreadable(scope: str, name: str, path: Path, error: OpscopeError) -> DumpedTensor:
@@ -155,13 +198,31 @@ def _read_msprobe(folder: Path, scope: str, names: list[str]) -> Iterator[Dumped
             continue
         for group in sorted(groups, key=lambda g: g not in _MSPROBE_INPUTS):
             role: Role = "input" if group in _MSPROBE_INPUTS else "output"
-            for file in _data_names(groups[group]):
-                name, _, suffix = file.rpartition(".")
-                if file not in listed:
+            prefix = f"{op}.{_MSPROBE_INPUTS.get(group, group)}"
+            for name, entry in _tensor_entries(prefix, groups[group]):
+                if "parameters_grad" in op:
+                    name = name.removesuffix(".0")
+                figures = read_statistics(entry)
+                # A tensor that was not saved has "-1", or no such key.
+                file = str(entry.get("data_name")).rpartition("/")[2].replace("\0", "")
+                stem, _, suffix = file.rpartition(".")
+                if stem and file not in listed:
                     listed.add(file)
-                    yield DumpedTensor(scope, name, op, role, f"{data}/{file}", suffix)
+                    spec = f"{data}/{file}"
+                    yield DumpedTensor(scope, stem, op, role, spec, suffix, "", figures)
+                elif figures and not stem:
+                    listed.add(name)
+                    yield DumpedTensor(
+                        scope,
+                        name,
+                        op,
+                        role,
+                        str(path),
+                        statistics=figures,
+                        saved=False,
+                    )
     if ops and not listed:
-        reason = 'it holds statistics only; dump again with "task": "tensor"'
+        reason = 'it has incomplete statistics only; dump again with "task": "tensor"'
         yield _unreadable(scope, _MSPROBE_INDEX, path, InputError(reason, path))
 
 
@@ -177,17 +238,45 @@ def _msprobe_ops(path: Path) -> dict[str, Any] | None:
     return ops if isinstance(ops, dict) else None
 
 
-def _data_names(value: object) -> Iterator[str]:
-    pending = [value]
+def _tensor_entries(name: str, value: object) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each with the name that msprobe gives its file."""
+    pending = [(name, value)]
     while pending:
-        item = pending.pop()
-        if isinstance(item, dict):
-            # A tensor that was not saved has "-1", or no such key.
-            if isinstance(name := item.get("data_name"), str) and "." in name:
-                yield name.rpartition("/")[2].replace("\0", "")
-            pending += reversed(item.values())
-        elif isinstance(item, list):
-            pending += reversed(item)
+        name, item = pending.pop()
+        if isinstance(item, dict) and (
+            "data_name" in item or ("dtype" in item and "shape" in item)
+        ):
+            yield name, item
+        elif isinstance(item, dict | list):
+            inner = item.items() if isinstance(item, dict) else enumerate(item)
+            pending += reversed([(f"{name}.{key}", each) for key, each in inner])
+
+
+def _read_atb(folder: Path, scope: str, names: list[str]) -> Iterator[DumpedTensor]:
+    if not (place := _ATB_FOLDER.fullmatch(scope)):
+        return
+    files = {name: match for name in names if (match := _ATB_FILE.match(name))}
+    names[:] = [name for name in names if name not in files]
+    before = folder.name == "before"
+    for name, match in files.items():
+        if (before and match[1] == "out") or _is_filtered(folder / name):
+            continue
+        # An input that was also saved afterwards shows what the op did to it in place.
+        changed = not before and (folder.with_name("before") / name).exists()
+        role: Role = "input" if match[1] == "in" and not changed else "output"
+        label = f"{place['op']}{folder.name}/{match[0]}"
+        yield DumpedTensor(
+            place["scope"] or "", label, place["op"][:-1], role, str(folder / name)
+        )
+
+
+def _is_filtered(path: Path) -> bool:
+    """At filter level 2, the file of a kernel's tensor holds only its own name."""
+    if not path.parent.parent.name.endswith("Kernel"):
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return f"\ndata={path.name}".encode() in file.read(512)
+    return False
 
 
 def _read_cann(folder: Path, scope: str, names: list[str]) -> Iterator[DumpedTensor]:
@@ -267,5 +356,6 @@ PLAIN = "plain files"
 _FORMATS = (
     _Format("msprobe", _read_msprobe, ordered=True),
     _Format("CANN offline dump", _read_cann, ordered=True),
+    _Format("ATB", _read_atb, ordered=True),
     _Format(PLAIN, _read_plain, ordered=False),
 )
