@@ -12,35 +12,26 @@ from opscope.ascendc._kernel_types import (
 )
 from opscope.ascendc._operator import project_above
 from opscope.ascendc._report import KernelReport, inspect_kernel
-from opscope.ascendc.build import (
-    PLAN_CAVEAT,
-    BuildOutcome,
-    BuildPlan,
-    PlanOptions,
-    SuperKernelCheck,
-    check_super_kernel,
-    expected_json,
-    run_build,
-    write_compile_commands,
-)
-from opscope.ascendc.keys import (
+from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions
+from opscope.ascendc.build._plan_outputs import expected_json, write_compile_commands
+from opscope.ascendc.build._super_kernel import SuperKernelCheck, check_super_kernel
+from opscope.ascendc.build._user_command import BuildOutcome, run_build
+from opscope.ascendc.keys._explain import (
     FieldValue,
     KeyExplanation,
-    KeySet,
-    TemplateField,
-    TilingKey,
     decode_fields,
     encode_key,
     explain_key,
-    filter_keys,
     parse_key,
 )
-from opscope.ascendc.tiling import (
-    StructLayout,
+from opscope.ascendc.keys._filter import filter_keys
+from opscope.ascendc.keys._key_set import KeySet, TilingKey
+from opscope.ascendc.keys._template import TemplateField
+from opscope.ascendc.tiling._data import (
     TilingData,
-    TilingStructs,
     decode_tiling,
     parse_hex_dump,
     read_tiling_data,
-    tiling_structs,
 )
+from opscope.ascendc.tiling._members import StructLayout
+from opscope.ascendc.tiling._structs import TilingStructs, tiling_structs

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from opscope.ascendc._kernel_source import KernelSource
-from opscope.ascendc._kernel_types import effective_type
+from opscope.ascendc._kernel_types import AICORE, effective_type
 from opscope.ascendc._report import read_keys
-from opscope.ascendc.keys import KeySet
+from opscope.ascendc.keys import KeySet, Typing
 from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.cpp import SourceCache
 from opscope.socs import SHORT_SOCS, Soc
@@ -37,7 +37,7 @@ class SocTable:
         def differs(types: tuple[str, ...]) -> bool:
             seen = {types[index] for index in columns}
             if self.NOT_BUILT not in seen:
-                seen = {name for name in seen if not name.startswith("AICORE")}
+                seen -= {AICORE.short_name, Typing(AICORE, "estimate").label}
             return len(seen) > 1
 
         return [row for row in self.rows if differs(row[1])]

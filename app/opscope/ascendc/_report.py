@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import itertools
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +33,7 @@ from opscope.base import (
     find_tool,
     has_tool,
     run_process,
+    scratch_folder,
 )
 from opscope.case import Case
 from opscope.cpp import CodeBlock, ExpandedLine, SourceCache, SourceLine, read_source
@@ -153,8 +153,8 @@ def _compiler_lines(
     kernel: KernelSource, keyset: KeySet, settings: Settings, task: Task
 ) -> Iterator[ExpandedLine]:
     plan = BuildPlan(kernel, keyset, PlanOptions(cann_home=settings.cann_home))
-    with tempfile.TemporaryDirectory(prefix="opscope-") as scratch:
-        output = Path(scratch, "kernel.i")
+    with scratch_folder() as scratch:
+        output = scratch / "kernel.i"
         for arch in kernel.soc.archs[: len(kernel.soc.macros())]:
             argv = _discovery_command(plan, arch, output)
             outcome = run_process(

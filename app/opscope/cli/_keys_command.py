@@ -9,7 +9,7 @@ from typing import Any, Literal
 import click
 
 from opscope import ascendc
-from opscope.base import InputError, Problem, Task, load_settings
+from opscope.base import InputError, Problem, Task, load_settings, reserve_output
 from opscope.case import BuildOptions, Case
 from opscope.cli import _keys_sections as sections
 from opscope.cli._output import (
@@ -105,6 +105,8 @@ def command(
         ascendc.parse_defines(defines), tuple(folders), ops, op, variant, deterministic
     )
     case = Case(kernel, build_options=options).changed(soc=soc or "")
+    if asked["compile_commands"]:
+        reserve_output(asked["compile_commands"])
     with terminal_task() as task:
         inspection = _Inspection(case, _Asked(**asked), task)
         parts = list(inspection.parts())

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from opscope.base import InputError, write_atomically
+from opscope.base import InputError, reserve_output, write_atomically
 from opscope.cli._output import (
     finish,
     json_option,
@@ -54,6 +54,8 @@ def command(
 ) -> None:
     """Check an op .ini, an OpDef source or a custom_compile_options.ini."""
     soc = find_soc(soc_name) if soc_name else None
+    if out:
+        reserve_output(out)
     with terminal_task() as task:
         found = read_ops(file, soc=soc, task=task)
     records, report = [], []

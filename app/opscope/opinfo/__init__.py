@@ -10,44 +10,36 @@ from opscope.opinfo._compile_options import (
 from opscope.opinfo._files import (
     OpFile,
     declares_ops,
-    generate_ini,
     is_cpp,
     is_options_file,
     lint_text,
     op_types_beside,
     read_ops,
 )
-from opscope.opinfo._generated import GeneratedInis
-from opscope.opinfo.editing import (
+from opscope.opinfo.editing._assist import (
+    complete,
+    complete_option,
+    explain_at,
+    explain_option,
+)
+from opscope.opinfo.editing._new_ops import (
     TEMPLATES,
+    op_from_template,
+    ops_from_msopgen,
+)
+from opscope.opinfo.editing._sheets import (
     Cell,
     Change,
     Sheet,
     SheetCommand,
     attributes_sheet,
-    complete,
-    complete_option,
-    explain_at,
-    explain_option,
     flags_sheet,
-    op_from_template,
-    ops_from_msopgen,
     ports_sheet,
     variants_sheet,
 )
-from opscope.opinfo.ini import (
-    BOM,
-    IniDocument,
-    IniSection,
-    Op,
-    Port,
-    Tensor,
-    append_ops,
-    is_generated,
-    ops_info_json,
-    read_op,
-    remove_op,
-    require_exportable,
-    socs_of,
-    tensor_defines,
-)
+from opscope.opinfo.ini._edits import append_ops, remove_op
+from opscope.opinfo.ini._export import ops_info_json, require_exportable
+from opscope.opinfo.ini._locations import is_generated, socs_of
+from opscope.opinfo.ini._ops import Op, Tensor, read_op, tensor_defines
+from opscope.opinfo.ini._syntax import BOM, IniDocument, IniSection
+from opscope.opinfo.opdef._reader import GeneratedInis, generate_ini

@@ -1,12 +1,13 @@
 """custom_compile_options.ini: lines of ``OpType,soc;soc,option;option``."""
 
 import contextlib
+import dataclasses
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from opscope.base import Fix, InputError, Problem, Severity, read_text
+from opscope.base import Fix, InputError, Problem, read_text
 from opscope.opinfo.ini import BOM, COMMENT_MARKS, bare, splice, split_lines
 from opscope.socs import SHORT_SOCS, Soc, find_soc
 
@@ -99,28 +100,18 @@ def lint_options(
         for finding in _check_line(lines, number, op_types)
     ]
     findings += _check_overrides(list(_parse(text)))
-    return tuple(
-        Problem(severity, message, path, line, rule=rule, fix=fix)
-        for line, severity, rule, message, fix in sorted(findings, key=lambda f: f[0])
-    )
-
-
-class _Finding(NamedTuple):
-    line: int
-    severity: Severity
-    rule: str
-    message: str
-    fix: Fix | None = None
+    findings.sort(key=lambda problem: problem.line or 0)
+    return tuple(dataclasses.replace(problem, path=path) for problem in findings)
 
 
 def _check_line(
     lines: list[str], number: int, op_types: Collection[str]
-) -> Iterator[_Finding]:
+) -> Iterator[Problem]:
     line = lines[number - 1]
 
-    def warn(rule: str, message: str, title: str = "", new: str = "") -> _Finding:
+    def warn(rule: str, message: str, title: str = "", new: str = "") -> Problem:
         fix = Fix(title, splice.replace(number, 0, len(line), new)) if title else None
-        return _Finding(number, "warning", rule, message, fix)
+        return Problem("warning", message, line=number, rule=rule, fix=fix)
 
     if line.startswith(BOM):
         message = (
@@ -128,7 +119,7 @@ def _check_line(
             "this line"
         )
         fix = Fix("Remove the byte-order mark", splice.replace(number, 0, 1, ""))
-        yield _Finding(number, "warning", "bom", message, fix)
+        yield Problem("warning", message, line=number, rule="bom", fix=fix)
         if not bare(line):
             return
     is_comment = bare(line).startswith(COMMENT_MARKS)
@@ -163,32 +154,30 @@ def _check_line(
             yield warn("soc-name", message, title, f"{op},{names},{options}")
 
 
-def _wrong_field_count(lines: list[str], number: int, is_comment: bool) -> _Finding:
+def _wrong_field_count(lines: list[str], number: int, is_comment: bool) -> Problem:
     line = lines[number - 1]
     if is_comment or not line.strip():
         what = "comment" if is_comment else "blank line"
         fix = Fix(f"Delete the {what}", splice.delete(lines, [number]))
         message = f"the build aborts on a {what} in this file"
-        return _Finding(number, "error", "field-count", message, fix)
+        return Problem("error", message, line=number, rule="field-count", fix=fix)
     count = line.count(",") + 1
     hint = "; an option cannot hold a comma" if count > 3 else ""
     message = (
         "the build aborts: it needs the 3 fields op,SoCs,options, and finds "
         f"{count}{hint}"
     )
-    return _Finding(number, "error", "field-count", message)
+    return Problem("error", message, line=number, rule="field-count")
 
 
 def _soc_trouble(name: str) -> str:
-    if name.lower() == "ascend910b":
+    series = SHORT_SOCS.get(name.lower())
+    if series and (meant := _short_name(name)) != series.short_name:
         return (
-            f"here {name} is the full name of an older chip and selects ascend910; "
-            "for the 910B series name one of its chips, such as Ascend910B1"
+            f"here {name} is the full name of an older chip and selects {meant}; "
+            f"for the newer series name one of its chips, such as {series.name}"
         )
-    if (
-        name.lower() in SHORT_SOCS
-        and SHORT_SOCS[name.lower()].name.lower() != name.lower()
-    ):
+    if series and series.name.lower() != name.lower():
         return (
             f"{name} is a short name, on which recent CANN releases abort; name a chip"
         )
@@ -201,7 +190,7 @@ def _soc_trouble(name: str) -> str:
     return ""
 
 
-def _check_overrides(lines: list[_Line]) -> Iterator[_Finding]:
+def _check_overrides(lines: list[_Line]) -> Iterator[Problem]:
     last_all = None
     seen: dict[tuple[str, str], int] = {}
     for line in lines:
@@ -211,7 +200,7 @@ def _check_overrides(lines: list[_Line]) -> Iterator[_Finding]:
                     f"this ALL line erases the options of line {last_all.number}, "
                     "whatever its SoCs (some CANN releases erase only the same SoC's)"
                 )
-                yield _Finding(line.number, "warning", "all-erased", message)
+                yield Problem("warning", message, line=line.number, rule="all-erased")
             last_all = line
         elif not bare(line.op).startswith(COMMENT_MARKS):
             for soc in dict.fromkeys(line.socs):
@@ -220,5 +209,5 @@ def _check_overrides(lines: list[_Line]) -> Iterator[_Finding]:
                         f"this replaces the options of line {earlier} for {line.op} "
                         f"on {soc or 'every SoC'}, and does not add to them"
                     )
-                    yield _Finding(line.number, "warning", "replaced", message)
+                    yield Problem("warning", message, line=line.number, rule="replaced")
                 seen[line.op, soc] = line.number

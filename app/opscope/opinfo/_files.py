@@ -8,7 +8,6 @@ from pathlib import Path
 from opscope.base import InputError, Problem, Task, read_text
 from opscope.cpp import read_source
 from opscope.opinfo._compile_options import OPTIONS_FILE, lint_options
-from opscope.opinfo._generated import GeneratedInis
 from opscope.opinfo.ini import (
     IniDocument,
     IniSection,
@@ -18,6 +17,7 @@ from opscope.opinfo.ini import (
     socs_of,
 )
 from opscope.opinfo.lint import lint
+from opscope.opinfo.opdef import GeneratedInis, generate_ini
 from opscope.socs import Soc, find_soc
 
 MAX_INI_BYTES = 16 << 20
@@ -86,12 +86,6 @@ def lint_text(text: str, path: Path, *, task: Task) -> tuple[Problem, ...]:
         return lint_options(text, path, op_types_beside(path))
     document = IniDocument(text)
     return () if document.is_foreign else lint(document, path, task)
-
-
-def generate_ini(text: str, path: Path, *, task: Task) -> GeneratedInis:
-    from opscope.opinfo.opdef import generate  # the C++ tools are slow to import
-
-    return generate(text, path, task=task)
 
 
 def op_types_beside(path: Path) -> tuple[str, ...]:

@@ -3,67 +3,20 @@
 import hashlib
 import io
 import struct
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opscope.base import InputError
+from opscope.base import InputError, read_text, resource_path
 
 MAX_OBJECT_BYTES = 512 << 20
 ASCEND_MACHINE = 0x1029
 
 _META = ".ascend.meta"
 _KERNEL_TYPE, _RATIO, _DFX, _ARGUMENT, _ENTRY = 1, 3, 4, 5, 14
-_FUNCTION_RECORDS = {
-    _KERNEL_TYPE: "kernel type",
-    2: "cross-core sync",
-    _RATIO: "AIC:AIV ratio",
-    _DFX: "DFX arguments",
-    6: "TIK flag",
-    7: "compiler UB size",
-    8: "scalar stack size",
-    9: "SIMT warp stack",
-    10: "SIMT divergence stack",
-    11: "early start",
-    12: "vector kind",
-    13: "deterministic",
-    _ENTRY: "entry key",
-    15: "block count",
-    16: "parameter summary",
-    17: "parameters",
-    18: "schedule mode",
-}
-_BINARY_RECORDS = {
-    0: "version",
-    1: "debug buffer size, flags",
-    2: "dynamic parameters",
-    3: "optional parameters",
-    4: "runtime features",
-    5: "super-kernel binding",
-}
-ELF_TYPES = {
-    1: "AI core",
-    2: "AIC",
-    3: "AIV",
-    4: "mix, AIC main",
-    5: "mix, AIV main",
-    6: "AIC rollback",
-    7: "AIV rollback",
-}
-_ROLES = {
-    1: "tensor",
-    2: "input",
-    3: "output",
-    4: "workspace",
-    5: "log",
-    6: "MC2 context",
-    7: "tiling",
-    10: "overflow status",
-    11: "FFTS",
-    12: "shape tensor",
-}
-_POINTERS = {1: "direct", 2: "indirect", 3: "indirect with shape", 4: "shape output"}
+_NAMES = tomllib.loads(read_text(resource_path("ascendc", "object_metadata.toml")))
 _UNKNOWN_SIZE = (1 << 64) - 1
 
 
@@ -157,14 +110,8 @@ def _read_elf(data: bytes) -> tuple[list[tuple[str, int]], dict[str, bytes]]:
                     and symbol["st_info"]["bind"] == "STB_GLOBAL"
                     and symbol["st_shndx"] != "SHN_UNDEF"
                 ]
-    except (
-        ELFError,
-        ArithmeticError,
-        AttributeError,
-        TypeError,
-        RecursionError,
-    ) as error:
-        raise ValueError(f"truncated or damaged ELF: {error}") from None
+    except (ELFError, ArithmeticError, AttributeError, TypeError, RecursionError) as e:
+        raise ValueError(f"truncated or damaged ELF: {e}") from None
     return functions, metadata
 
 
@@ -181,6 +128,10 @@ def _records(data: bytes) -> Iterator[tuple[int, bytes]]:
             yield number, data[offset - length : offset]
 
 
+def _name(table: str, number: int, otherwise: str = "unknown") -> str:
+    return str(_NAMES[table].get(str(number), otherwise))
+
+
 def _words(payload: bytes) -> str:
     if len(payload) % 4 or len(payload) > 32:
         return payload[:32].hex(" ") + (" ..." if len(payload) > 32 else "")
@@ -188,7 +139,7 @@ def _words(payload: bytes) -> str:
 
 
 def _binary_record(number: int, payload: bytes) -> MetaRecord:
-    return MetaRecord(number, _BINARY_RECORDS.get(number, "unknown"), _words(payload))
+    return MetaRecord(number, _name("binary_records", number), _words(payload))
 
 
 def _entry(symbol: str, code_bytes: int, metadata: bytes) -> ObjectEntry:
@@ -199,7 +150,7 @@ def _entry(symbol: str, code_bytes: int, metadata: bytes) -> ObjectEntry:
         text = _words(payload)
         if number == _KERNEL_TYPE and len(payload) == 4:
             elf_type = int.from_bytes(payload, "little")
-            text += f" ({ELF_TYPES.get(elf_type, 'unknown')})"
+            text += f" ({_name('kernel_types', elf_type)})"
         elif number == _RATIO and len(payload) == 4:
             ratio = struct.unpack("<HH", payload)
             text = f"{ratio[0]}:{ratio[1]}"
@@ -208,9 +159,7 @@ def _entry(symbol: str, code_bytes: int, metadata: bytes) -> ObjectEntry:
         elif number == _DFX:
             arguments = tuple(_arguments(payload))
             text = f"{len(arguments)} arguments"
-        records.append(
-            MetaRecord(number, _FUNCTION_RECORDS.get(number, "unknown"), text)
-        )
+        records.append(MetaRecord(number, _name("function_records", number), text))
     return ObjectEntry(
         symbol, code_bytes, tuple(records), arguments, elf_type, ratio, key
     )
@@ -227,8 +176,8 @@ def _arguments(table: bytes) -> Iterator[Argument]:
         if tag == _ARGUMENT and count:
             kind, *rest = struct.unpack_from(f">{count}Q", table, offset - 8 * count)
             yield Argument(
-                _ROLES.get(kind & 0xFFFF, f"role {kind & 0xFFFF}"),
-                _POINTERS.get(kind >> 16 & 0xFFFF, "unknown"),
+                _name("argument_roles", kind & 0xFFFF, f"role {kind & 0xFFFF}"),
+                _name("argument_pointers", kind >> 16 & 0xFFFF),
                 rest[0] if rest and rest[0] != _UNKNOWN_SIZE else None,
                 tuple(rest[2:]),
             )

@@ -209,16 +209,6 @@ class BuildPlan:
         ]
         if self.options.sanitizer and self.kernel.soc.build.sanitizer_stubs:
             stubs = [f"libsanitizer_stub_{arch}.a" for arch in self.kernel.soc.archs]
-            commands.append(
-                [
-                    *linker,
-                    "-r",
-                    "-Ttext=0",
-                    result,
-                    "--dependent-libraries",
-                    *stubs,
-                    "-o",
-                    result,
-                ]
-            )
+            libraries = ["--dependent-libraries", *stubs]
+            commands += [[*linker, "-r", "-Ttext=0", result, *libraries, "-o", result]]
         return [*commands, [*linker, "-Ttext=0", result, "-static", "-o", result, "-q"]]

@@ -1,7 +1,7 @@
 """Super-kernel options, checked as CANN does, and what their dcci lists match."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,46 +11,24 @@ from opscope.socs import Soc
 Backend = Literal["ge", "aclgraph"]
 
 _DCCI = ("dcci-before-kernel-start", "dcci-after-kernel-end", "dcci-disable-on-kernel")
-
-
-@dataclass(frozen=True)
-class _Rule:
-    expected: str
-    accepts: Callable[[str], bool]
-
-
-def _one_of(*values: str) -> _Rule:
-    return _Rule(f"{', '.join(values[:-1])} or {values[-1]}", values.__contains__)
-
-
-def _number(expected: str, accepts: Callable[[int], bool]) -> _Rule:
-    return _Rule(
-        expected, lambda t: bool(re.fullmatch("[0-9]{1,18}", t)) and accepts(int(t))
-    )
-
-
-_SWITCH, _TEXT = _one_of("0", "1"), _Rule("text", bool)
-_COUNT = _number("a whole number", lambda _: True)
+# For each option, the pattern of its values and the same in words.
+_SWITCH, _TEXT = ("0|1", "0 or 1"), ("(?s).+", "text")
+_COUNT = ("[0-9]{1,18}", "a whole number")
+_POWERS = "|".join(str(2**n) for n in range(1, 60))
 _SHARED = {"debug-sync-all": _SWITCH, **dict.fromkeys(_DCCI, _TEXT)}
-_RULES: dict[Backend, dict[str, _Rule]] = {
-    "ge": _SHARED
-    | {
-        "func-align": _number(
-            "0 or a power of two from 2", lambda n: n != 1 and not n & n - 1
-        ),
-        "preload-code": _one_of("max", "none", "per-func"),
-        "early-start": _one_of("0", "1", "2"),
-        "split-mode": _number("1 to 64", lambda n: 1 <= n <= 64),
-        "stream-fusion": _SWITCH,
-        "feed-sync-all": _SWITCH,
-        "debug-dcci-all": _SWITCH,
-        "profiling": _SWITCH,
-        "debug-aic-num": _COUNT,
-        "debug-aiv-num": _COUNT,
-        "compile-options": _TEXT,
-        "strict-scope-check": _TEXT,
+_RULES = {
+    "ge": {
+        **_SHARED,
+        "func-align": (f"0*(0|{_POWERS})", "0 or a power of two from 2"),
+        "preload-code": ("max|none|per-func", "max, none or per-func"),
+        "early-start": ("0|1|2", "0, 1 or 2"),
+        "split-mode": ("0*([1-9]|[1-5][0-9]|6[0-4])", "1 to 64"),
+        **dict.fromkeys(("stream-fusion", "feed-sync-all"), _SWITCH),
+        **dict.fromkeys(("debug-dcci-all", "profiling"), _SWITCH),
+        **dict.fromkeys(("debug-aic-num", "debug-aiv-num"), _COUNT),
+        **dict.fromkeys(("compile-options", "strict-scope-check"), _TEXT),
     },
-    "aclgraph": _SHARED | {"early-start": _SWITCH},
+    "aclgraph": {**_SHARED, "early-start": _SWITCH},
 }
 
 
@@ -114,8 +92,8 @@ def _read(
             yield "error", f"{name} is not a super-kernel option"
         elif name in options:
             yield "error", f"{name} is set twice"
-        elif not rule.accepts(value):
-            yield "error", f"{name} must be {rule.expected}, not {value}"
+        elif not re.fullmatch(rule[0], value):
+            yield "error", f"{name} must be {rule[1]}, not {value}"
         else:
             options[name] = value
 

@@ -1,15 +1,5 @@
 """Tiling keys and their kernel types, as CANN's discovery pass finds them."""
 
-from opscope.ascendc.keys._explain import (
-    FieldValue,
-    KeyExplanation,
-    decode_fields,
-    encode_key,
-    explain_key,
-    parse_key,
-)
-from opscope.ascendc.keys._filter import filter_keys
 from opscope.ascendc.keys._key_set import KeySet, TilingKey, Typing
 from opscope.ascendc.keys._markers import preprocessed_lines, read_markers
 from opscope.ascendc.keys._source_keys import keys_from_markers, source_keys
-from opscope.ascendc.keys._template import TemplateField

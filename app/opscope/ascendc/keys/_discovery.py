@@ -100,14 +100,15 @@ class KeyDiscovery:
     def _template_keys(self, template: Template) -> Iterator[TilingKey]:
         kernel = self._kernel
         tensors = kernel.variant.tensors if kernel.variant else None
-        found = template_keys(template, tensors, kernel.deterministic, self._task)
-        self._dropped = found.dropped
+        built, self._dropped = template_keys(
+            template, tensors, kernel.deterministic, self._task
+        )
         kinds = [field.kind for field in template.fields]
         shared = kinds.index(name) if (name := "SHARED_KERNEL_TYPE") in kinds else None
         self._check_selectors(template)
         has_modes = any(group.deterministic for group in template.selections)
         leaders: dict[tuple[int, ...], int] = {}
-        for group, keys in found.built:
+        for group, keys in built:
             if group.tiling_struct and not self._structs.default:
                 self._structs.need_default(group.tiling_struct, group.place)
             struct = group.tiling_struct or self._structs.default

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from opscope.ascendc.keys._template import (
     INPUT_BIAS,
@@ -19,18 +18,13 @@ from opscope.opinfo import Tensor, tensor_defines
 from opscope.socs import DATA_TYPES, FORMATS
 
 
-@dataclass(frozen=True)
-class TemplateKeys:
-    built: list[tuple[Selection, dict[int, tuple[int, ...]]]]
-    dropped: dict[int, str]  # why each of the other groups is left out, by index
-
-
 def template_keys(
     template: Template,
     tensors: Sequence[Tensor] | None,
     deterministic: bool,
     task: Task,
-) -> TemplateKeys:
+) -> tuple[list[tuple[Selection, dict[int, tuple[int, ...]]]], dict[int, str]]:
+    """The groups that are built with their keys, and by index why others are not."""
     sizes = [math.prod(map(len, group.values)) for group in template.selections]
     if sum(sizes) > MAX_KEYS:
         largest = template.selections[sizes.index(max(sizes))]
@@ -50,7 +44,7 @@ def template_keys(
             if group.deterministic != deterministic:
                 dropped[index] = f"it is left out while deterministic mode is {state}"
     pairs = enumerate(zip(template.selections, groups, strict=True))
-    return TemplateKeys([pair for i, pair in pairs if i not in dropped], dropped)
+    return [pair for i, pair in pairs if i not in dropped], dropped
 
 
 def _keys_of(

@@ -7,7 +7,13 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from opscope.ascendc.tiling._members import SCALARS, LayoutBuilder, Scalar, StructLayout
+from opscope.ascendc.tiling._members import (
+    CPP_STRUCT,
+    SCALARS,
+    LayoutBuilder,
+    Scalar,
+    StructLayout,
+)
 from opscope.base import read_text, resource_path
 from opscope.cpp import (
     UNKNOWN,
@@ -162,12 +168,7 @@ class Layouts:
         return layout
 
     def _cpp_struct(
-        self,
-        name: str,
-        text: str,
-        found: Declaration,
-        source: Outline,
-        generic: bool,
+        self, name: str, text: str, found: Declaration, source: Outline, generic: bool
     ) -> StructLayout:
         scope = (*found.scope, found.name)
         head, _, rest = text.partition("{")
@@ -205,7 +206,7 @@ class Layouts:
                 plain &= not self._add_fields(builder, node, source, scope)
         least = self._explicit_alignment(builder, outside, source, scope)
         place = source.place_of(found.offset)
-        return builder.finish(name, "C++ struct", place, least, plain)
+        return builder.finish(name, CPP_STRUCT, place, least, plain)
 
     def _add_base(self, builder: LayoutBuilder, name: str, scope: Scope) -> None:
         base = self._type(name := name.strip(), scope)
@@ -216,11 +217,7 @@ class Layouts:
             builder.end -= base.size - base.data_size
 
     def _add_fields(
-        self,
-        builder: LayoutBuilder,
-        node: Node,
-        source: Outline,
-        scope: Scope,
+        self, builder: LayoutBuilder, node: Node, source: Outline, scope: Scope
     ) -> bool:
         """Returns whether the declaration makes its struct other than plain data."""
         kind = node.child_by_field_name("type")

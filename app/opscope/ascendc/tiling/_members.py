@@ -12,6 +12,7 @@ class Scalar(NamedTuple):
     code: str  # as in `struct`; "B16" is bfloat16
 
 
+CPP_STRUCT = "C++ struct"
 SCALARS = {
     name: scalar
     for scalar, names in {
@@ -161,7 +162,7 @@ class LayoutBuilder:
         if self._unnamed_alignment > alignment:
             self.stop("an unnamed bit field aligns it differently on x86 and on Arm")
         size = None if self.unknown else self.end + -self.end % alignment
-        if size == 0 and style == "C++ struct":
+        if size == 0 and style == CPP_STRUCT:
             size = alignment
         members, unknown = tuple(self.members), self.unknown
         return StructLayout(

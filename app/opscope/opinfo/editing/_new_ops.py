@@ -2,70 +2,26 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from opscope.base import InputError, read_text
+from opscope.base import InputError, read_text, resource_path
 from opscope.opinfo.ini import DTYPE_SETS, RECENT_VALUES, SCOPES, respell, snake_case
 
 MAX_JSON_BYTES = 16 << 20
 
-_FLAGS = (
-    "dynamicCompileStatic.flag=true",
-    "dynamicFormat.flag=true",
-    "dynamicRankSupport.flag=true",
-    "dynamicShapeSupport.flag=true",
-    "needCheckSupport.flag=false",
-    "precision_reduce.flag=true",
-)
 _MINDSPORE_TYPE = re.compile(r"([IUF]|BOOL)([0-9]*)_(\w+)")
-_FLOATS = {"type": ["float16", "float32"]}
-_AICPU = """\
-opInfo.engine=DNN_VM_AICPU
-opInfo.opKernelLib=CUSTAICPUKernel
-opInfo.kernelSo=libcust_aicpu_kernels.so
-opInfo.functionName=RunCpuKernel
-opInfo.computeCost=100
-opInfo.flagAsync=False
-opInfo.flagPartial=False
-input0.name=x
-input0.type=DT_FLOAT
-output0.name=y
-output0.type=DT_FLOAT
-"""
+_TABLE = tomllib.loads(read_text(resource_path("data", "op_templates.toml")))
 
-# Each is a description in msopgen's form, or ready lines.
-TEMPLATES: Mapping[str, Mapping[str, Any] | str] = {
-    "One input": {
-        "input_desc": [{"name": "x", **_FLOATS}],
-        "output_desc": [{"name": "y", **_FLOATS}],
-    },
-    "Two inputs": {
-        "input_desc": [{"name": "x1", **_FLOATS}, {"name": "x2", **_FLOATS}],
-        "output_desc": [{"name": "y", **_FLOATS}],
-    },
-    "Reduction": {
-        "input_desc": [{"name": "x", **_FLOATS}],
-        "output_desc": [{"name": "y", **_FLOATS}],
-        "attr": [
-            {"name": "axes", "type": "list_int"},
-            {
-                "name": "keep_dims",
-                "type": "bool",
-                "param_type": "optional",
-                "default_value": False,
-            },
-        ],
-    },
-    "AI CPU": _AICPU,
-}
+TEMPLATES: Mapping[str, Mapping[str, Any]] = _TABLE["templates"]
 
 
 def op_from_template(template: str, op_type: str) -> str:
     body = TEMPLATES[template]
-    if isinstance(body, str):
-        return f"[{_name(op_type, 'the op type')}]\n{body}"
+    if lines := body.get("lines"):
+        return f"[{_name(op_type, 'the op type')}]\n{lines}"
     return "".join(f"{line}\n" for line in _op_lines({"op": op_type, **body}))
 
 
@@ -98,7 +54,7 @@ def _op_lines(op: Mapping[str, Any]) -> Iterator[str]:
         yield f"attr.list={','.join(names)}"
     for attr_name, attr in zip(names, attrs, strict=True):
         yield from (f"attr_{attr_name}.{field}" for field in _attr_fields(attr))
-    yield from _FLAGS
+    yield from _TABLE["flags"].split()
     yield f"opFile.value={snake_case(name)}"
     yield f"opInterface.value={snake_case(name)}"
 

@@ -2,20 +2,13 @@
 
 from opscope.opinfo.ini import _edits as edits
 from opscope.opinfo.ini import _splice as splice
-from opscope.opinfo.ini._edits import (
-    append_ops,
-    remove_columns,
-    remove_op,
-    renumber_ports,
-    set_value,
-)
-from opscope.opinfo.ini._export import ops_info_json, require_exportable
+from opscope.opinfo.ini._edits import remove_columns, renumber_ports, set_value
+from opscope.opinfo.ini._export import ops_info_json
 from opscope.opinfo.ini._locations import is_generated, is_tbe_file, json_of, socs_of
 from opscope.opinfo.ini._ops import (
     Attribute,
     Op,
     Port,
-    Tensor,
     read_op,
     snake_case,
     tensor_defines,

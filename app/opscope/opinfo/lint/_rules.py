@@ -21,10 +21,7 @@ Rule = Callable[[Subject], Problems]
 # other TBE ops cannot be told from Ascend C ones.
 _TBE_LIBRARY = 10
 
-_LINE_RULES: tuple[Rule, ...] = (
-    _lines.byte_order_mark,
-    _lines.other_lines,
-)
+_LINE_RULES: tuple[Rule, ...] = (_lines.byte_order_mark, _lines.other_lines)
 _COMMON_RULES: tuple[Rule, ...] = (
     *_LINE_RULES,
     _lines.header,

@@ -5,13 +5,16 @@ import operator
 import re
 from collections import ChainMap
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from tree_sitter import Node
 
+from opscope.base import Task
 from opscope.cpp import (
     LIMITS,
     UNARY,
+    SyntaxTree,
     Unevaluated,
     base_name,
     brief,
@@ -36,6 +39,7 @@ from opscope.opinfo.opdef._values import (
 
 Scope = ChainMap[str, Any]
 
+_MAX_STEPS = 500_000
 _ENUMERATOR = re.compile(
     r"(?:\w+::)*(?:(?:DT|FORMAT)_\w+|REQUIRED|OPTIONAL|DYNAMIC|VIRTUAL|IGNORE)"
     r"|(?:\w+::)*(?:FollowType|DependScope|ScalarType)::\w+"
@@ -47,20 +51,32 @@ _NUMBER_TYPE = re.compile(
 MISMATCHES = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 
 
+class TooLong(Exception):
+    """The constructor seems not to end."""
+
+
 class Evaluator(abc.ABC):
     """A node of type T is evaluated by the method ``_T``."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: SyntaxTree, path: Path, task: Task) -> None:
         self.types: dict[str, Node] = {}  # structs, and aliases of other types
+        self.notes: dict[int, str] = {}
+        self._source, self._path, self._task = source, path, task
+        self._steps = 0
 
-    @abc.abstractmethod
-    def step(self, cost: int = 1) -> None: ...
+    def step(self, cost: int = 1) -> None:
+        self._steps += cost
+        self._task.check()
+        if self._steps > _MAX_STEPS:
+            raise TooLong
 
-    @abc.abstractmethod
-    def line(self, node: Node) -> int: ...
+    def line(self, node: Node) -> int:
+        """In the source: for a header's code, that of the #include."""
+        path, line = self._source.place_of(node)
+        return line if path == self._path else self._source.unit.files[path].line
 
-    @abc.abstractmethod
-    def note(self, node: Node, reason: str) -> None: ...
+    def note(self, node: Node, reason: str) -> None:
+        self.notes.setdefault(self.line(node), reason)
 
     @abc.abstractmethod
     def lookup(self, name: str, scope: Scope) -> Any:

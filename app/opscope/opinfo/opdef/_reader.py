@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tree_sitter import Node
@@ -18,12 +18,12 @@ from opscope.cpp import (
     base_name,
     child,
 )
-from opscope.opinfo._generated import GeneratedInis, Ini
 from opscope.opinfo.ini import BOM, IniDocument, split_lines
 from opscope.opinfo.lint import lint_op
 from opscope.opinfo.opdef._api import AiCoreConfig, OpDef
+from opscope.opinfo.opdef._expressions import TooLong
 from opscope.opinfo.opdef._opbuild import Lines, Refused, aicore_lines, aicpu_lines
-from opscope.opinfo.opdef._statements import OpDefInterpreter, TooLong
+from opscope.opinfo.opdef._statements import OpDefInterpreter
 from opscope.socs import find_soc
 
 AICPU = "AI CPU"
@@ -35,7 +35,27 @@ _PROJECT_DEPTH = 6
 _SHARED_FOLDERS = (".", "inc", "include", "common", "common/inc", "common/include")
 
 
-def generate(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
+@dataclass(frozen=True)
+class Ini:
+    """Line i of `text`, from 0, comes from line ``source_lines[i]`` of the C++.
+
+    The places of `problems` are in `text`.
+    """
+
+    text: str
+    source_lines: tuple[int, ...]
+    problems: tuple[Problem, ...]
+
+
+@dataclass(frozen=True)
+class GeneratedInis:
+    """`files` is by short SoC name, in the source's order."""
+
+    files: Mapping[str, Ini]
+    problems: tuple[Problem, ...]
+
+
+def generate_ini(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
     source = _parse(source_text, path, task)
     files: dict[str, list[tuple[str, int]]] = {}
     problems: list[Problem] = []

@@ -20,10 +20,9 @@ from opscope.cpp import (
     node_text,
     parameters,
 )
-from opscope.opinfo.opdef._expressions import MISMATCHES, Evaluator, Scope
+from opscope.opinfo.opdef._expressions import MISMATCHES, Evaluator, Scope, TooLong
 from opscope.opinfo.opdef._values import Unknown, copied, make_vector
 
-_MAX_STEPS = 500_000
 _MAX_DEPTH = 30
 _WRAPPERS = (
     "namespace_definition",
@@ -32,10 +31,6 @@ _WRAPPERS = (
     "template_declaration",
     "ERROR",
 )
-
-
-class TooLong(Exception):
-    """The constructor seems not to end."""
 
 
 class _Jump(Exception):
@@ -51,27 +46,10 @@ class OpDefInterpreter(Evaluator):
     """
 
     def __init__(self, source: SyntaxTree, path: Path, task: Task) -> None:
-        super().__init__()
-        self.notes: dict[int, str] = {}
+        super().__init__(source, path, task)
         self.globals: Scope = ChainMap()
-        self._source, self._path = source, path
-        self._task = task
-        self._steps = self._depth = 0
+        self._depth = 0
         self._declare(source.root, self.globals)
-
-    def step(self, cost: int = 1) -> None:
-        self._steps += cost
-        self._task.check()
-        if self._steps > _MAX_STEPS:
-            raise TooLong
-
-    def line(self, node: Node) -> int:
-        """In the source: for a header's code, that of the #include."""
-        path, line = self._source.place_of(node)
-        return line if path == self._path else self._source.unit.files[path].line
-
-    def note(self, node: Node, reason: str) -> None:
-        self.notes.setdefault(self.line(node), reason)
 
     def lookup(self, name: str, scope: Scope) -> Any:
         value = scope[name]
