@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from opscope import cpp
 from opscope.ascendc._cmake import cmake_entry, cmake_options
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._operator import (
@@ -20,13 +21,6 @@ from opscope.ascendc._operator import (
 )
 from opscope.base import InputError, Task, resource_path
 from opscope.case import Case
-from opscope.cpp import (
-    Directive,
-    HeaderSearch,
-    Preprocessor,
-    SourceCache,
-    TranslationUnit,
-)
 from opscope.opinfo import CustomOption, compile_options, tensor_defines
 from opscope.socs import DATA_TYPES, FORMATS, Soc, find_soc
 
@@ -147,10 +141,10 @@ def _variant(case: Case, operator: Operator | None, or_first: bool) -> Variant |
 
 
 def preprocess(
-    kernel: KernelSource, cache: SourceCache, task: Task
-) -> list[TranslationUnit]:
+    kernel: KernelSource, cache: cpp.SourceCache, task: Task
+) -> list[cpp.TranslationUnit]:
     """One unit per kind of core, unless the source never asks which it is."""
-    units: list[TranslationUnit] = []
+    units: list[cpp.TranslationUnit] = []
     for predefined in kernel.soc.macros():
         units.append(preprocess_file(kernel, kernel.entry, predefined, cache, task))
         texts = [part.text for part in units[0].conditions] + [
@@ -165,10 +159,10 @@ def preprocess_file(
     kernel: KernelSource,
     path: Path,
     predefined: Mapping[str, str],
-    cache: SourceCache,
+    cache: cpp.SourceCache,
     task: Task,
     markers: frozenset[str] = _MARKER_WORDS,
-) -> TranslationUnit:
+) -> cpp.TranslationUnit:
     custom = [d for d in kernel.option_values("-D") if d.split("=")[0].isidentifier()]
     defines = {**predefined, **parse_defines(custom), **kernel.defines}
     folders = [
@@ -176,13 +170,13 @@ def preprocess_file(
         *map(Path, kernel.option_values("-I")),
     ]
     definitions = [*_prelude(), *(f"{name} {text}" for name, text in defines.items())]
-    search = HeaderSearch(path, folders)
-    return Preprocessor(search, cache, markers, definitions, task).run(path)
+    search = cpp.HeaderSearch(path, folders)
+    return cpp.Preprocessor(search, cache, markers, definitions, task).run(path)
 
 
 @functools.cache
 def _prelude() -> list[str]:
-    parts = SourceCache().parts(resource_path("ascendc", "prelude.h"))
+    parts = cpp.SourceCache().parts(resource_path("ascendc", "prelude.h"))
     types = {
         f"ASCENDC_TPL_{t.short_name}": t.number for t in KERNEL_TYPES if not t.internal
     }
@@ -191,4 +185,4 @@ def _prelude() -> list[str]:
     numbers = [
         f"{name} {number}" for name, number in (DATA_TYPES | formats | types).items()
     ]
-    return numbers + [part.text for part in parts if isinstance(part, Directive)]
+    return numbers + [part.text for part in parts if isinstance(part, cpp.Directive)]

@@ -1,8 +1,9 @@
-"""Inspecting any form of a kernel, for one SoC or for several."""
+"""Inspecting any form of a kernel, for one SoC and variant."""
 
 import contextlib
 import dataclasses
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -172,15 +173,8 @@ def _compiler_lines(
 
 def _discovery_command(plan: BuildPlan, arch: str, output: Path) -> list[str]:
     """Of a project's own options only -D and -I pass: others can load code."""
-    kernel = dataclasses.replace(
-        plan.kernel,
-        custom_options=tuple(
-            option
-            for option in plan.kernel.custom_options
-            if all(
-                word[:2] in ("-D", "-I") and word[2:] for word in option.text.split()
-            )
-        ),
-    )
+    options = plan.kernel.custom_options
+    kept = (o for o in options if re.fullmatch(r"\s*(-[DI]\S+(\s+|$))*", o.text))
+    kernel = dataclasses.replace(plan.kernel, custom_options=tuple(kept))
     safe = BuildPlan(kernel, plan.keyset, plan.options)
     return [*safe.command(str(kernel.entry), arch, str(output))[1:], *_DISCOVERY_FLAGS]

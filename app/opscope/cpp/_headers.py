@@ -19,17 +19,10 @@ _TOOLKIT = re.compile(
     r"|register|tiling|graph|exe_graph|platform)/|kernel_\w+\.h$|(std\w+|limits|math)\.h$"
     r"|\w+$|matmul/tiling\.h$|(.*/)?(template_argument|kernel_operator)\.h$"
 )
-_SHARED_FOLDERS = (
-    "common/inc",
-    "common/inc/op_kernel",
-    "common/include",
-    "common/include/op_kernel",
-    "common/include/kernel",
-    "common/op_kernel",
-    "common",
-    "utils/inc",
-    "utils/inc/kernel",
-)
+_SHARED_FOLDERS = """
+common/inc common/inc/op_kernel common/include common/include/op_kernel
+common/include/kernel common/op_kernel common utils/inc utils/inc/kernel
+"""
 _OPBASE_FOLDERS = ("pkg_inc/op_common", "include/op_common", "pkg_inc")
 _LEVELS_ABOVE_OPERATOR = 3
 
@@ -107,7 +100,7 @@ class HeaderSearch:
         if self._operator:
             folders += (self._operator / KERNEL_FOLDER, self._operator)
         for above in self._ancestors:
-            folders += (above / shared for shared in _SHARED_FOLDERS)
+            folders += (above / shared for shared in _SHARED_FOLDERS.split())
             for opbase in (above / "third_party" / "opbase", above.parent / "opbase"):
                 folders += (opbase / sub for sub in _OPBASE_FOLDERS)
         return list(filter(os.path.isdir, dict.fromkeys(folders)))

@@ -71,13 +71,9 @@ class Outline:
         count = len(qualifiers)
         exact = [d for d in matches if list(d.scope[-count:]) == qualifiers]
         # What a class inherits, or has through an alias, must not be guessed.
-        of_class = qualifiers and (
-            qualifiers[-1].startswith(UNKNOWN)
-            or any(
-                d.kind in ("struct", "alias")
-                for d in self._by_name.get(qualifiers[-1], ())
-            )
-        )
+        owner = qualifiers[-1] if qualifiers else None
+        owners = {d.kind for d in self._by_name.get(owner or "", ())}
+        of_class = owner and (owner.startswith(UNKNOWN) or owners & {"struct", "alias"})
         matches = exact if exact or of_class else matches
 
         def nearness(declaration: Declaration) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from opscope.base import InputError, Problem, Task
+from opscope.base import InputError, Problem, Severity, Task
 from opscope.cpp._expressions import compile_expression
 from opscope.cpp._headers import HeaderSearch, is_toolkit_header
 from opscope.cpp._macros import ExpandedLine, Macros
@@ -128,7 +128,7 @@ class Preprocessor:
                 self._enter(branches[-1], part)
             elif part.name.startswith("elif") or part.name in ("else", "endif"):
                 if not branches:
-                    self._reject(part, f"#{part.name} has no #if")
+                    self._report(part, f"#{part.name} has no #if")
                 elif part.name == "endif":
                     branches.pop()
                 else:
@@ -136,12 +136,14 @@ class Preprocessor:
             elif active:
                 self._directive(part, any(branch.guessed for branch in branches))
         for branch in branches:
-            self._reject(branch.directive, f"#{branch.directive.name} has no #endif")
+            self._report(branch.directive, f"#{branch.directive.name} has no #endif")
         self._stack.pop()
 
-    def _reject(self, directive: Directive, message: str) -> None:
-        problem = directive.place.problem("error", "preprocessor", message)
-        self._unit.problems.append(problem)
+    def _report(
+        self, at: Directive, message: str, sure: bool = True, rule: str = "preprocessor"
+    ) -> None:
+        severity: Severity = "error" if sure else "warning"
+        self._unit.problems.append(at.place.problem(severity, rule, message))
 
     def _enter(self, branch: _Branch, directive: Directive) -> None:
         if branch.done:
@@ -188,14 +190,11 @@ class Preprocessor:
             call = re.search(r"([A-Za-z_]\w*)\s*\(", text)
             if call:
                 note(call[1], True)
-            self._unit.problems.append(
-                directive.place.problem(
-                    "warning" if call else "error",
-                    "preprocessor",
-                    f"this #{directive.name} cannot be evaluated and is taken as "
-                    f"false: {f'{call[1]} is not defined' if call else error}",
-                )
+            why = f"{call[1]} is not defined" if call else error
+            message = (
+                f"this #{directive.name} cannot be evaluated and is taken as false"
             )
+            self._report(directive, f"{message}: {why}", sure=not call)
             return False
 
     def _expand_condition(
@@ -204,13 +203,8 @@ class Preprocessor:
         """A macro may itself say ``defined(X)``, where X must stay unexpanded."""
         for _ in range(8):
             names = self._macros.definitions.keys() & IDENTIFIER.findall(text)
-            bodies = {
-                name: body
-                for name in names
-                if "defined"
-                in (body := self._macros.definitions[name].text[len(name) :])
-                and body[0] != "("
-            }
+            texts = {n: self._macros.definitions[n].text[len(n) :] for n in names}
+            bodies = {n: t for n, t in texts.items() if "defined" in t and t[0] != "("}
             if not bodies:
                 break
             text = _DEFINED.sub(defined, _substitute(text, bodies))
@@ -237,13 +231,8 @@ class Preprocessor:
                 )
             case "error":
                 doubt = ", perhaps because a define is missing" if guessed else ""
-                self._unit.problems.append(
-                    directive.place.problem(
-                        "warning" if guessed else "error",
-                        "error-directive",
-                        f"#error {text} is reached{doubt}",
-                    )
-                )
+                message = f"#error {text} is reached{doubt}"
+                self._report(directive, message, not guessed, "error-directive")
 
     def _include(self, text: str, directive: Directive) -> None:
         place = directive.place
@@ -252,7 +241,7 @@ class Preprocessor:
         match = re.match(_HEADER_NAME, text)
         name = (match[1] or match[2]) if match else text
         if not name:
-            self._reject(directive, "#include names no file")
+            self._report(directive, "#include names no file")
             return
         path = self._search.find(name, place.path)
         if not path:

@@ -7,25 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from opscope.opinfo.ini import (
-    ATTR_PREFIX,
-    BOM,
-    RESERVED_NAMES,
-    SCOPES,
-    Attribute,
-    IniSection,
-    Op,
-    Port,
-    scope_of,
-    snake_case,
-)
+from opscope.opinfo import ini
 
 # The reader appends these to one list per side, without noting whose they are.
 POSITIONAL_FIELDS = ("dtype", "format", "paramType")
 
+_LISTS = ("dtype", "format", "for_bin_dtype", "for_bin_format")
 _BUILT = {
     scope: tuple(key.name for key in keys.values() if key.built)
-    for scope, keys in SCOPES.items()
+    for scope, keys in ini.SCOPES.items()
 }
 _PLACEHOLDERS = {
     "str": "",
@@ -52,7 +42,7 @@ class Binary:
 class BuildView:
     """`op` is as the kernel reader sees it. `failure` says why there is no binary."""
 
-    op: Op | None
+    op: ini.Op | None
     binaries: tuple[Binary, ...] = ()
     failure: str = ""
 
@@ -61,10 +51,10 @@ class BuildView:
         return self.op.variant_count if self.op else 0
 
 
-def view_build(section: IniSection) -> BuildView:
+def view_build(section: ini.IniSection) -> BuildView:
     if section.is_aicpu:
         return BuildView(None, (), "an AI CPU op is plain C++, not built per variant")
-    if section.header.startswith(BOM):
+    if section.header.startswith(ini.BOM):
         return BuildView(None, (), "the byte-order mark hides this op from the build")
     for line, text in section.body():
         if lacks_equals(text):
@@ -83,14 +73,16 @@ def built_prefix(scope: str, name: str) -> str | None:
 
 def lacks_equals(text: str) -> bool:
     """Whether the kernel reader takes a line for one of its keys, and finds no =."""
-    return "=" not in text and bool(built_prefix(*scope_of(text.strip(), aicpu=False)))
+    return "=" not in text and bool(
+        built_prefix(*ini.scope_of(text.strip(), aicpu=False))
+    )
 
 
 def built_name(header: str) -> str:
     return header.replace(" ", "").strip()[1:-1]
 
 
-def _read_as_built(section: IniSection) -> Op:
+def _read_as_built(section: ini.IniSection) -> ini.Op:
     parts = (
         (n, text.replace(" ", "").strip().split("=")) for n, text in section.body()
     )
@@ -103,19 +95,23 @@ def _read_as_built(section: IniSection) -> Op:
             attrs = {attr: attrs.get(attr, {}) for attr in value.split(",")}
         elif name:
             settings[name] = value
-        elif group.startswith(ATTR_PREFIX) and (name := built_prefix("attr", field)):
-            attrs.get(group.removeprefix(ATTR_PREFIX), {})[name] = value
-    return Op(
+        elif group.startswith(ini.ATTR_PREFIX) and (
+            name := built_prefix("attr", field)
+        ):
+            attrs.get(group.removeprefix(ini.ATTR_PREFIX), {})[name] = value
+    return ini.Op(
         built_name(section.header),
         section.line,
         _ports_as_built(pairs, "input"),
         _ports_as_built(pairs, "output"),
-        tuple(Attribute(*item) for item in attrs.items()),
+        tuple(ini.Attribute(*item) for item in attrs.items()),
         settings,
     )
 
 
-def _ports_as_built(pairs: list[tuple[int, str, str]], side: str) -> tuple[Port, ...]:
+def _ports_as_built(
+    pairs: list[tuple[int, str, str]], side: str
+) -> tuple[ini.Port, ...]:
     ports: list[tuple[int, dict[str, str]]] = []
     lists = defaultdict(list)
     for line, key, value in pairs:
@@ -132,7 +128,7 @@ def _ports_as_built(pairs: list[tuple[int, str, str]], side: str) -> tuple[Port,
     for name, values in lists.items():
         for (_, fields), value in zip(ports, values, strict=False):
             fields[name] = value
-    return tuple(Port(f["name"], side == "output", line, f) for line, f in ports)
+    return tuple(ini.Port(f["name"], side == "output", line, f) for line, f in ports)
 
 
 def replay_mode(op_type: str, batch: str, iterate: str) -> str:
@@ -142,14 +138,8 @@ def replay_mode(op_type: str, batch: str, iterate: str) -> str:
     return "iterator" if op_type in iterate.split(";") else "none"
 
 
-def _list_binaries(op: Op) -> tuple[Binary, ...]:
-    lists = [
-        {
-            field: port.columns(field)
-            for field in ("dtype", "format", "for_bin_dtype", "for_bin_format")
-        }
-        for port in op.ports
-    ]
+def _list_binaries(op: ini.Op) -> tuple[Binary, ...]:
+    lists = [{field: port.columns(field) for field in _LISTS} for port in op.ports]
     kept, queries = _share_binaries(lists, op.variant_count)
     owners = {column: head for head, group in queries.items() for column in group}
     built: dict[object, int] = {}
@@ -170,7 +160,7 @@ def _list_binaries(op: Op) -> tuple[Binary, ...]:
     )
 
 
-def _gaps(op: Op) -> Iterator[str]:
+def _gaps(op: ini.Op) -> Iterator[str]:
     """Why the script that lists the binaries would crash."""
     count = op.variant_count
     if count == 0:
@@ -179,7 +169,7 @@ def _gaps(op: Op) -> Iterator[str]:
         for field in POSITIONAL_FIELDS:
             if not port.fields.get(field):
                 yield f"the build finds no {field} for {port.name}, and stops"
-        for field in ("dtype", "format", "for_bin_dtype", "for_bin_format"):
+        for field in _LISTS:
             if 0 < (have := len(port.columns(field))) < count:
                 yield (
                     f"the build needs {count} columns, finds {have} in the {field} of "
@@ -189,7 +179,7 @@ def _gaps(op: Op) -> Iterator[str]:
         if "initValue" in port.fields:
             yield f"the build aborts on the initValue of input {port.name}"
     for attr in op.attrs:
-        if attr.name in RESERVED_NAMES:
+        if attr.name in ini.RESERVED_NAMES:
             yield f"the build aborts on the reserved name {attr.name}"
         if "type" not in attr.fields:
             yield f"the build finds no type for attribute {attr.name}, and stops"
@@ -225,7 +215,7 @@ def _share_binaries(
     return sorted({*kept, *queries}), queries
 
 
-def _name(op: Op, lists: _Lists, column: int, query: list[int]) -> str:
+def _name(op: ini.Op, lists: _Lists, column: int, query: list[int]) -> str:
     """The op type and the MD5 of the JSON that describes the binary to the compiler."""
     node: dict[str, Any] = {"bin_filename": "", "inputs": [], "outputs": []}
     for port, columns in zip(op.ports, lists, strict=True):
@@ -242,7 +232,7 @@ def _name(op: Op, lists: _Lists, column: int, query: list[int]) -> str:
         }
         side.append([tensor] if port.param_type == "dynamic" else tensor)
     for attr in op.attrs:
-        kind = snake_case(attr.fields["type"])
+        kind = ini.snake_case(attr.fields["type"])
         node.setdefault("attrs", []).append(
             {"name": attr.name, "dtype": kind, "value": _PLACEHOLDERS.get(kind)}
         )

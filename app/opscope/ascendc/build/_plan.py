@@ -5,14 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from opscope.ascendc import _kernel_types as types
 from opscope.ascendc._kernel_source import KernelSource
-from opscope.ascendc._kernel_types import (
-    MIX_AIC_1_1,
-    MIX_AIC_1_2,
-    MIX_VECTOR_CORE,
-    KernelType,
-    effective_type,
-)
 from opscope.ascendc.keys import KeySet, TilingKey
 from opscope.base import UnsupportedError
 
@@ -71,7 +65,7 @@ class BuildPlan:
         listed = kernel.variant.binary_name if kernel.variant else ""
         self.name = listed or (operator.name if operator else self.function)
         self.kinds = {
-            effective_type(key.typing.kind, kernel.soc) for key in keyset.keys
+            types.effective_type(key.typing.kind, kernel.soc) for key in keyset.keys
         }
         self._followers: dict[int, list[int]] = {}
         for key in keyset.keys:
@@ -127,14 +121,14 @@ class BuildPlan:
         if key.leader is not None:
             key = self.keyset.find(key.leader) or key
         soc = self.kernel.soc
-        kind = effective_type(key.typing.kind, soc)
+        kind = types.effective_type(key.typing.kind, soc)
         two_archs = len(soc.archs) > 1
         cores = [("aic", soc.archs[0])] if kind.cube or not two_archs else []
         cores += [("aiv", soc.archs[1])] if kind.vector and two_archs else []
         return [self._step(key, kind, core, arch) for core, arch in cores]
 
     def _step(
-        self, key: TilingKey, kind: KernelType, core: str, arch: str
+        self, key: TilingKey, kind: types.KernelType, core: str, arch: str
     ) -> CompileStep:
         suffix = f"_mix_{core}" if kind.mixed else ""
         values = [key.value, *self._followers.get(key.value, ())]
@@ -155,14 +149,14 @@ class BuildPlan:
         ]
         return CompileStep(key.value, arch, tuple(symbols), output, tuple(arguments))
 
-    def _type_defines(self, kind: KernelType, core: str) -> Iterator[str]:
-        if kind in (MIX_AIC_1_1, MIX_AIC_1_2):
+    def _type_defines(self, kind: types.KernelType, core: str) -> Iterator[str]:
+        if kind in (types.MIX_AIC_1_1, types.MIX_AIC_1_2):
             yield "__MIX_CORE_MACRO__=1"
-        if kind == MIX_AIC_1_1:
+        if kind == types.MIX_AIC_1_1:
             yield "__MIX_CORE_AIC_RATION__=1"
         if define := self.kernel.soc.build.type_defines.get(kind.short_name):
             yield define
-        if kind == MIX_VECTOR_CORE and core == "aiv":
+        if kind == types.MIX_VECTOR_CORE and core == "aiv":
             yield "__ENABLE_VECTOR_CORE__"
 
     def command(self, source: str, arch: str, output: str) -> list[str]:

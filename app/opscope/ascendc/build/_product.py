@@ -9,16 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opscope.ascendc._kernel_types import (
-    AIC_ONLY,
-    AICORE,
-    AIV_ONLY,
-    KERNEL_TYPES,
-    MIX_AIC_1_0,
-    MIX_AIC_1_2,
-    MIX_AIV_1_0,
-    KernelType,
-)
+from opscope.ascendc import _kernel_types as types
 from opscope.ascendc._operator import Variant, tensors_in
 from opscope.ascendc.build._kernel_object import (
     KernelObject,
@@ -34,10 +25,14 @@ PRODUCT_SUFFIXES = (".json", ".o")
 _MAX_JSON_BYTES = 64 << 20
 _MAX_FOLDERS = 20_000
 _KERNEL_FIELDS = {"kernelName", "binFileName", "kernelList", "jsonList"}
+_TYPE_FIELDS = "kernelType coreType taskRation crossCoreSync intercoreSync magic"
 _KEY_SUFFIX = re.compile(r"_([0-9]{1,20})(?:_mix_ai[cv])?$")
-_NAMED_TYPES = [kind for kind in KERNEL_TYPES if not kind.internal]
-_ONE_CORE = {"AIC": AIC_ONLY, "AIV": AIV_ONLY}
-_SPLIT_MAGIC = {"AIVEC": (AIV_ONLY, MIX_AIV_1_0), "AICUBE": (AIC_ONLY, MIX_AIC_1_0)}
+_NAMED_TYPES = [kind for kind in types.KERNEL_TYPES if not kind.internal]
+_ONE_CORE = {"AIC": types.AIC_ONLY, "AIV": types.AIV_ONLY}
+_SPLIT_MAGIC = {
+    "AIVEC": (types.AIV_ONLY, types.MIX_AIV_1_0),
+    "AICUBE": (types.AIC_ONLY, types.MIX_AIC_1_0),
+}
 
 
 @dataclass(frozen=True)
@@ -144,17 +139,8 @@ def _json_typing(entry: Mapping[str, Any], top: Mapping[str, Any]) -> Typing:
     fields = {**top, **entry}
     name, ratio = entry.get("kernelType"), str(fields.get("taskRation"))
     synced = bool(fields.get("crossCoreSync", fields.get("intercoreSync")))
-    shown = (
-        "kernelType",
-        "coreType",
-        "taskRation",
-        "crossCoreSync",
-        "intercoreSync",
-        "magic",
-    )
-    evidence = (
-        "the JSON has " + ", ".join(f"{n} {fields[n]}" for n in shown if n in fields),
-    )
+    shown = ", ".join(f"{n} {fields[n]}" for n in _TYPE_FIELDS.split() if n in fields)
+    evidence = (f"the JSON has {shown}",)
     fitting = [k for k in _NAMED_TYPES if k.ratio == ratio and k.split]
     fitting.sort(key=lambda kind: kind.mixed != synced)
     if name:  # only a declared type is written per key
@@ -164,16 +150,16 @@ def _json_typing(entry: Mapping[str, Any], top: Mapping[str, Any]) -> Typing:
         if found := _ONE_CORE.get(str(name), named[0] if named else None):
             return Typing(found, "binary", None, evidence)
     magic = str(fields.get("magic", "")).rpartition("_")[2]
-    kind: KernelType | None = None
+    kind: types.KernelType | None = None
     if magic in _SPLIT_MAGIC:
         kind = _SPLIT_MAGIC[magic][synced]
     elif str(fields.get("coreType")).upper() in ("MIX", "MIXAICORE"):
-        kind = fitting[0] if fitting else MIX_AIC_1_2
+        kind = fitting[0] if fitting else types.MIX_AIC_1_2
     elif magic == "ELF":
         named = [
             k for k in _NAMED_TYPES if k.mixed and k.json_name == fields.get("coreType")
         ]
-        kind = named[0] if named else AICORE
+        kind = named[0] if named else types.AICORE
     return Typing(kind, "estimate", None, evidence)
 
 

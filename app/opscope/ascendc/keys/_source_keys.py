@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
+from opscope import cpp
 from opscope.ascendc._kernel_source import KernelSource, preprocess
 from opscope.ascendc._kernel_types import (
     AIC_ONLY,
@@ -18,17 +19,6 @@ from opscope.ascendc.keys._key_set import Absence, KeySet
 from opscope.ascendc.keys._markers import EntryFunction, Markers, read_markers
 from opscope.ascendc.keys._plain_keys import PlainKeys, decimal_fix
 from opscope.base import InputError, Problem, Task
-from opscope.cpp import (
-    SPLICE,
-    CodeBlock,
-    ExpandedLine,
-    Outline,
-    SourceCache,
-    TranslationUnit,
-    UndefinedName,
-    constant_value,
-    count_lines,
-)
 
 _VARIANT_MACRO = re.compile(r"(ORIG_DTYPE|DTYPE|FORMAT)_\w+")
 _COMPILER_MACRO = re.compile(r"__DAV_\w+|g_tilingKey")
@@ -39,9 +29,9 @@ _LAUNCH = re.compile(r"\w\s*(<[^<>;]*>\s*)?<<<[^;]{1,400}>>>")
 
 def source_keys(
     kernel: KernelSource,
-    cache: SourceCache,
+    cache: cpp.SourceCache,
     task: Task,
-    lines: Sequence[ExpandedLine] | None = None,
+    lines: Sequence[cpp.ExpandedLine] | None = None,
 ) -> KeySet:
     """`lines` are the real compiler's, where it has been run."""
     units = preprocess(kernel, cache, task)
@@ -50,7 +40,7 @@ def source_keys(
     markers = read_markers(lines)
     code = [block for unit in units for block in unit.active]
     fix = functools.partial(decimal_fix, units[0].macros, cache)
-    plain = PlainKeys(markers.keys, Outline(units[0]).evaluate, fix)
+    plain = PlainKeys(markers.keys, cpp.Outline(units[0]).evaluate, fix)
     keyset = keys_from_markers(kernel, markers, code, task, plain)
     undefined = {
         name: found
@@ -86,7 +76,7 @@ def source_keys(
 def keys_from_markers(
     kernel: KernelSource,
     markers: Markers,
-    code: Sequence[CodeBlock],
+    code: Sequence[cpp.CodeBlock],
     task: Task,
     plain: PlainKeys | None = None,
 ) -> KeySet:
@@ -124,7 +114,7 @@ def _qualified_type(entry: EntryFunction) -> KernelType | None:
 
 
 def _undefined_problems(
-    kernel: KernelSource, names: list[UndefinedName]
+    kernel: KernelSource, names: list[cpp.UndefinedName]
 ) -> Iterator[Problem]:
     for found in names:
         if found.name.startswith("ASC_DEVKIT_"):
@@ -151,7 +141,7 @@ def _undefined_problems(
 
 
 def _entry_problems(
-    kernel: KernelSource, markers: Markers, units: list[TranslationUnit]
+    kernel: KernelSource, markers: Markers, units: list[cpp.TranslationUnit]
 ) -> Iterator[Problem]:
     entry = kernel.entry
     if not markers.entries:
@@ -194,11 +184,11 @@ def _entry_problems(
             )
 
 
-def _unbuilt_mentions(unit: TranslationUnit) -> Iterator[tuple[int, Absence]]:
+def _unbuilt_mentions(unit: cpp.TranslationUnit) -> Iterator[tuple[int, Absence]]:
     def value_of(text: str, absence: Absence) -> Iterator[tuple[int, Absence]]:
         assert absence.place
         try:
-            value = constant_value(unit.macros.expand_text(text, absence.place))
+            value = cpp.constant_value(unit.macros.expand_text(text, absence.place))
         except InputError:
             return
         if value is not None:
@@ -210,12 +200,12 @@ def _unbuilt_mentions(unit: TranslationUnit) -> Iterator[tuple[int, Absence]]:
             yield from value_of(match[1], Absence(reason, directive.place))
     for block, directive in unit.skipped:
         condition = " ".join(
-            f"#{directive.name} {directive.text}".replace(SPLICE, " ").split()
+            f"#{directive.name} {directive.text}".replace(cpp.SPLICE, " ").split()
         )
         reason = f"it is under `{condition[:160]}`, which this SoC and variant skip"
         number, start = block.place.line, 0
         for match in _MENTION.finditer(block.text):
-            number += count_lines(block.text[start : (start := match.start())])
+            number += cpp.count_lines(block.text[start : (start := match.start())])
             yield from value_of(
                 match[1], Absence(reason, block.place._replace(line=number))
             )

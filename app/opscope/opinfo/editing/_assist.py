@@ -3,19 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from opscope.opinfo.ini import (
-    ATTR_PREFIX,
-    COMMENT_MARKS,
-    SCOPES,
-    IniDocument,
-    IniSection,
-    bare,
-    find_key,
-    read_op,
-    scope_of,
-    split_list,
-    tensor_defines,
-)
+from opscope.opinfo import ini
 from opscope.socs import SOCS
 
 Offer = tuple[str, list[str]]  # the text typed so far, and all that may stand there
@@ -27,35 +15,35 @@ _OPTION_FIELDS = (
 )
 
 
-def complete(document: IniDocument, line: int, before: str) -> Offer:
+def complete(document: ini.IniDocument, line: int, before: str) -> Offer:
     """Keys or values for the text `before` the cursor."""
     section = document.section_at(line)
-    if section is None or bare(before).startswith(("[", *COMMENT_MARKS)):
+    if section is None or ini.bare(before).startswith(("[", *ini.COMMENT_MARKS)):
         return "", []
     key, equals, value = before.partition("=")
     if not equals:
         return key.lstrip(), list(_absent_keys(section, line))
-    spec = find_key(key.strip(), section.is_aicpu)
+    spec = ini.find_key(key.strip(), section.is_aicpu)
     typed = (value.rpartition(",")[2] if spec and spec.list else value).lstrip()
     return typed, list(spec.values if spec else ())
 
 
-def _absent_keys(section: IniSection, line: int) -> Iterator[str]:
+def _absent_keys(section: ini.IniSection, line: int) -> Iterator[str]:
     present = {entry.key for entry in section.entries if entry.line != line}
     keys: list[str] = []
     for side, groups in section.port_groups.items():
-        fields = SCOPES["cpu_port" if section.is_aicpu else "port"].values()
+        fields = ini.SCOPES["cpu_port" if section.is_aicpu else "port"].values()
         for group in dict.fromkeys([*groups, f"{side}{len(groups)}"]):
             keys += (f"{group}.{f.name}" for f in fields if f.only in ("", side))
-    for name in split_list(section.value("attr.list")):
-        keys += (f"{ATTR_PREFIX}{name}.{field}" for field in SCOPES["attr"])
-    keys += SCOPES["cpu" if section.is_aicpu else "op"]
+    for name in ini.split_list(section.value("attr.list")):
+        keys += (f"{ini.ATTR_PREFIX}{name}.{field}" for field in ini.SCOPES["attr"])
+    keys += ini.SCOPES["cpu" if section.is_aicpu else "op"]
     if not present and not section.is_aicpu:
-        keys += SCOPES["cpu"]
+        keys += ini.SCOPES["cpu"]
     return (f"{key}=" for key in keys if key not in present)
 
 
-def explain_at(document: IniDocument, line: int, column: int) -> str | None:
+def explain_at(document: ini.IniDocument, line: int, column: int) -> str | None:
     """What the key on a line means; over a dtype or format, its variant's defines."""
     section = document.section_at(line)
     entries = section.entries if section else ()
@@ -64,9 +52,9 @@ def explain_at(document: IniDocument, line: int, column: int) -> str | None:
         return None
     if entry.spec.columns and entry.start < column <= entry.end + 1:
         index = entry.text.count(",", entry.start, column - 1)
-        op = read_op(section)
+        op = ini.read_op(section)
         if index < op.variant_count:
-            defines = tensor_defines(op.variant(index))
+            defines = ini.tensor_defines(op.variant(index))
             flags = (f"-D{name}={value}" for name, value in defines.items())
             shown = [flag for flag in flags if not flag.startswith("-DORIG_")]
             return "\n".join([f"Variant {index}", *shown])
@@ -74,8 +62,8 @@ def explain_at(document: IniDocument, line: int, column: int) -> str | None:
 
 
 def explain_key(key: str, *, aicpu: bool) -> str:
-    scope, name = scope_of(key, aicpu=aicpu)
-    spec = SCOPES[scope].get(name)
+    scope, name = ini.scope_of(key, aicpu=aicpu)
+    spec = ini.SCOPES[scope].get(name)
     if spec is None:
         return f"{key}: not a known key; it is copied to the ops-info JSON."
     values = f"\nValues: {', '.join(spec.values)}" if 0 < len(spec.values) <= 13 else ""

@@ -5,32 +5,21 @@ import functools
 import keyword
 import re
 
+from opscope.opinfo import ini
 from opscope.opinfo._build_view import POSITIONAL_FIELDS, built_prefix
-from opscope.opinfo.ini import (
-    ATTR_PREFIX,
-    RECENT_VALUES,
-    SCOPES,
-    IniEntry,
-    Key,
-    find_key,
-    respell,
-    scope_of,
-    set_value,
-    snake_case,
-    splice,
-    split_list,
-)
 from opscope.opinfo.lint._subject import Problems, Subject, excerpt
 
 _CHECKED_FLAGS = {
-    key.name.partition(".")[0] for key in SCOPES["op"].values() if key.check == "reject"
+    key.name.partition(".")[0]
+    for key in ini.SCOPES["op"].values()
+    if key.check == "reject"
 }
 _OTHER_SEPARATORS = re.compile(r"\s*[，、;；]\s*|\s+")
 
 
 def repeated_keys(op: Subject) -> Problems:
     section = op.section
-    first: dict[str, IniEntry] = {}
+    first: dict[str, ini.IniEntry] = {}
     for entry in section.entries:
         if (earlier := first.setdefault(entry.key, entry)) is entry:
             continue
@@ -41,7 +30,7 @@ def repeated_keys(op: Subject) -> Problems:
         )
         if entry.field in POSITIONAL_FIELDS and entry.group in section.ports:
             message += ", and the kernel reader gives the second to the next port"
-        fix = "Delete the repeat", splice.delete(section.lines, [entry.line])
+        fix = "Delete the repeat", ini.splice.delete(section.lines, [entry.line])
         yield op.problem(
             entry,
             "warning" if section.is_aicpu else "error",
@@ -56,11 +45,11 @@ def unknown_keys(op: Subject) -> Problems:
     for entry in section.entries:
         if entry.spec is not None:
             continue
-        scope, name = scope_of(entry.key, aicpu=section.is_aicpu)
+        scope, name = ini.scope_of(entry.key, aicpu=section.is_aicpu)
         meant = _nearest_key(entry.key, section.is_aicpu)
         is_free = meant and not section.get(meant)
         fix = (
-            (f"Change to {meant}", splice.replace_key(entry, meant))
+            (f"Change to {meant}", ini.splice.replace_key(entry, meant))
             if is_free
             else None
         )
@@ -91,7 +80,7 @@ def unknown_keys(op: Subject) -> Problems:
             yield op.problem(entry, "warning", "unknown-key", message, fix, span)
 
 
-def _refusal(op: Subject, entry: IniEntry, scope: str) -> str:
+def _refusal(op: Subject, entry: ini.IniEntry, scope: str) -> str:
     if scope == "cpu_port":
         return (
             "the converter allows only name, type and format on a port, and writes "
@@ -114,9 +103,9 @@ def _nearest_key(key: str, aicpu: bool) -> str:
     group, _, field = key.partition(".")
     if port := re.fullmatch(r"(in|out)put[s_]?([0-9]{1,9})", group.lower()):
         group = f"{port[1]}put{port[2]}"
-    scope, _ = scope_of(f"{group}.{field}", aicpu=aicpu)
+    scope, _ = ini.scope_of(f"{group}.{field}", aicpu=aicpu)
     prefix = "" if scope in ("op", "cpu") else group + "."
-    known = {name.lower(): prefix + name for name in SCOPES[scope]}
+    known = {name.lower(): prefix + name for name in ini.SCOPES[scope]}
     typed = (field if prefix else key).lower()
     same_group = [name for name in known if name.startswith(group.lower() + ".")]
     if scope == "op" and len(same_group) == 1 and field in ("flag", "value", "name"):
@@ -142,7 +131,7 @@ def values(op: Subject) -> Problems:
 
 @functools.lru_cache(maxsize=4096)
 def _is_legal(name: str, value: str, aicpu: bool) -> bool:
-    key = find_key(name, aicpu)
+    key = ini.find_key(name, aicpu)
     assert key
     if key.integer:
         return bool(re.fullmatch(r"-?[0-9]+", value))
@@ -152,7 +141,7 @@ def _is_legal(name: str, value: str, aicpu: bool) -> bool:
     return set(key.values).issuperset(items)
 
 
-def _list_items(op: Subject, entry: IniEntry, key: Key) -> Problems:
+def _list_items(op: Subject, entry: ini.IniEntry, key: ini.Key) -> Problems:
     """One finding per wrong spelling, however many columns have it."""
     wrong: dict[str, list[tuple[int, int]]] = {}
     for item, span in zip(entry.items, entry.item_spans(), strict=True):
@@ -163,23 +152,25 @@ def _list_items(op: Subject, entry: IniEntry, key: Key) -> Problems:
 
 
 def _illegal(
-    op: Subject, entry: IniEntry, key: Key, spans: list[tuple[int, int]]
+    op: Subject, entry: ini.IniEntry, key: ini.Key, spans: list[tuple[int, int]]
 ) -> Problems:
     value = entry.text[slice(*spans[0])]
-    if value in RECENT_VALUES:
+    if value in ini.RECENT_VALUES:
         message = f"{value} is refused by some releases of the JSON converter"
         yield op.problem(entry, "warning", "recent-value", message, None, spans[0])
         return
-    meant = respell(value, key)
+    meant = ini.respell(value, key)
     parts = _OTHER_SEPARATORS.split(value)
     if key.list and len(parts) > 1 and set(parts) <= set(key.values):
         meant = ",".join(parts)
     fix = None
     if meant:
-        edits = (edit for s in spans for edit in splice.replace(entry.line, *s, meant))
+        edits = (
+            edit for s in spans for edit in ini.splice.replace(entry.line, *s, meant)
+        )
         fix = f"Change to {meant}", tuple(edits)
     elif key.list and not value and entry.value.endswith(",") and len(spans) == 1:
-        fix = "Remove the last comma", splice.replace_value(entry, entry.value[:-1])
+        fix = "Remove the last comma", ini.splice.replace_value(entry, entry.value[:-1])
     what = f"{entry.key} cannot be {excerpt(value) if value else 'empty'}"
     if meant or len(key.values) <= 13:
         what += f"; use {meant or ', '.join(key.values)}"
@@ -195,10 +186,12 @@ def _illegal(
         yield op.problem(entry, "warning", "value", message, fix, spans[0])
 
 
-def _is_unlisted(op: Subject, entry: IniEntry) -> bool:
+def _is_unlisted(op: Subject, entry: ini.IniEntry) -> bool:
     """Whether it belongs to an attribute that the converter never looks at."""
-    name = entry.group.removeprefix(ATTR_PREFIX)
-    return name != entry.group and name not in split_list(op.section.value("attr.list"))
+    name = entry.group.removeprefix(ini.ATTR_PREFIX)
+    return name != entry.group and name not in ini.split_list(
+        op.section.value("attr.list")
+    )
 
 
 def equals_in_values(op: Subject) -> Problems:
@@ -225,12 +218,12 @@ def entry_function(op: Subject) -> Problems:
             )
             yield op.problem(entry, op.misread, "wrapper", message)
     elif not op.is_tbe and section.entries:
-        name = section.value("opFile.value") or snake_case(section.name)
+        name = section.value("opFile.value") or ini.snake_case(section.name)
         message = (
             "without opInterface.value the wrapper generated for an Ascend C kernel "
             "is invalid Python (a TBE operator does not need it)"
         )
-        edits = set_value(section, "opInterface.value", name)
+        edits = ini.set_value(section, "opInterface.value", name)
         fix = f"Add opInterface.value={name}", edits
         yield op.problem(entry or section.line, "warning", "wrapper", message, fix)
 
@@ -243,7 +236,7 @@ def quoted_names(op: Subject) -> Problems:
                 "wrapper is invalid Python"
             )
             name = entry.value.strip('"')
-            fix = f"Change to {name}", splice.replace_value(entry, name)
+            fix = f"Change to {name}", ini.splice.replace_value(entry, name)
             is_certain = name.isidentifier()
             yield op.problem(
                 entry, op.misread, "wrapper", message, fix if is_certain else None

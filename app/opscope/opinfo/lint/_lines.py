@@ -3,16 +3,8 @@
 import re
 
 from opscope.base import Severity
+from opscope.opinfo import ini
 from opscope.opinfo._build_view import built_name, lacks_equals
-from opscope.opinfo.ini import (
-    BOM,
-    COMMENT_MARKS,
-    Edits,
-    IniEntry,
-    bare,
-    find_key,
-    splice,
-)
 from opscope.opinfo.lint._subject import Problems, Subject, excerpt
 
 _COMMENTED_HEADER = re.compile(r"[#;/\s]+\[(\w+)\]")
@@ -24,19 +16,19 @@ def byte_order_mark(op: Subject) -> Problems:
     section = op.section
     first = max(section.line, 1)
     for line, text in enumerate(section.lines[first - 1 : section.last_line], first):
-        if text.startswith(BOM):
+        if text.startswith(ini.BOM):
             message = "CANN's readers take the byte-order mark for text" + (
                 f", miss this header and lose {section.name}"
                 if line == section.line
                 else ", and lose an op whose header comes to stand behind it"
             )
-            fix = "Remove the byte-order mark", splice.replace(line, 0, 1, "")
+            fix = "Remove the byte-order mark", ini.splice.replace(line, 0, 1, "")
             yield op.problem(line, "warning", "bom", message, fix)
 
 
 def header(op: Subject) -> Problems:
     section = op.section
-    text, clean = section.header.lstrip(BOM).rstrip(), f"[{section.name}]"
+    text, clean = section.header.lstrip(ini.BOM).rstrip(), f"[{section.name}]"
     if not re.fullmatch(r"[\w.-]+", section.name, re.ASCII):
         message = f"{excerpt(section.name)} is not an op type"
         yield op.problem(section.line, "error", "header", message)
@@ -49,10 +41,10 @@ def header(op: Subject) -> Problems:
         ) + (f", and the kernel reader names it {excerpt(name)}" if name else "")
         rest = text.partition("]")[2] or text.partition(section.name)[2]
         comment = rest.strip(" \t]")
-        is_tidy = not comment or comment.startswith(COMMENT_MARKS)
+        is_tidy = not comment or comment.startswith(ini.COMMENT_MARKS)
         end = len(section.header)
-        start = end - len(section.header.lstrip(BOM))
-        edits = splice.replace(section.line, start, end, _above(comment) + clean)
+        start = end - len(section.header.lstrip(ini.BOM))
+        edits = ini.splice.replace(section.line, start, end, _above(comment) + clean)
         fix = (f"Change to {clean}", edits) if is_tidy else None
         severity: Severity = "warning" if "]" in text and is_tidy else "error"
         yield op.problem(section.line, severity, "header", message, fix)
@@ -68,17 +60,17 @@ def other_lines(op: Subject) -> Problems:
     commented_keys: set[str] = set()
     spills: set[int] = set()
     for line, raw in section.body():
-        text = bare(raw)
+        text = ini.bare(raw)
         if line in keyed or (not raw and line == len(section.lines)):
             continue
-        if text and not text.startswith(COMMENT_MARKS):
+        if text and not text.startswith(ini.COMMENT_MARKS):
             yield from _stray_text(op, line, text)
         elif "=" in text:
             yield from _comment_with_equals(op, line, commented_keys)
         elif section.is_aicpu:
             what = "comment" if text else "blank line"
             message = f"the AI CPU converter of CANN's samples crashes on a {what}"
-            fix = f"Delete the {what}", splice.delete(section.lines, [line])
+            fix = f"Delete the {what}", ini.splice.delete(section.lines, [line])
             yield op.problem(line, "warning", "aicpu-line", message, fix)
         if (hidden := _COMMENTED_HEADER.match(text)) and line < last_key and not spills:
             spills.add(line)
@@ -91,10 +83,10 @@ def other_lines(op: Subject) -> Problems:
 
 def _stray_text(op: Subject, line: int, text: str) -> Problems:
     parts = _KEY_THEN_REST.match(text)
-    if parts and (key := find_key(parts[1], op.section.is_aicpu)):
+    if parts and (key := ini.find_key(parts[1], op.section.is_aicpu)):
         result = "the kernel reader crashes" if key.built else "CANN ignores the line"
         new = f"{parts[1]}={parts[2]}"
-        edits = splice.replace(line, 0, len(op.section.lines[line - 1]), new)
+        edits = ini.splice.replace(line, 0, len(op.section.lines[line - 1]), new)
         fix = (f"Change to {new}", edits) if parts[2] else None
         message = f"{parts[1]} has no =, so {result}"
         yield op.problem(line, "error", "missing-equals", message, fix)
@@ -110,7 +102,7 @@ def _stray_text(op: Subject, line: int, text: str) -> Problems:
 def _comment_with_equals(op: Subject, line: int, seen: set[str]) -> Problems:
     text = op.section.lines[line - 1]
     key = text.partition("=")[0]
-    edits = splice.replace(line, 0, len(text), text.replace("=", ":"))
+    edits = ini.splice.replace(line, 0, len(text), text.replace("=", ":"))
     fix = "Write : for = in the comment", edits
     lead = "the JSON converter knows no comments and takes this for a key"
     if key.count(".") != 1:
@@ -150,22 +142,22 @@ def spaces_and_comments(op: Subject) -> Problems:
         yield op.problem(entry, "warning", "spaces", message, (title, edits))
 
 
-def _trailing_comment(op: Subject, entry: IniEntry) -> Problems:
+def _trailing_comment(op: Subject, entry: ini.IniEntry) -> Problems:
     message = "CANN knows no comments, so the value becomes " + excerpt(
         entry.text[entry.start :].strip()
     )
     if entry.spec and entry.spec.check == "reject":
         message += ", which the JSON converter refuses"
-    start = len(entry.text) - len(entry.text.lstrip(BOM))
+    start = len(entry.text) - len(entry.text.lstrip(ini.BOM))
     new = _above(entry.comment) + entry.text[start : entry.end]
-    edits = splice.replace(entry.line, start, len(entry.text), new)
+    edits = ini.splice.replace(entry.line, start, len(entry.text), new)
     fix = "Move the comment to its own line", edits
     span = entry.text.index(entry.comment, entry.end), len(entry.text)
     yield op.problem(entry, "warning", "comment", message, fix, span)
 
 
-def _space_trouble(entry: IniEntry) -> str:
-    key, _, value = entry.text[: entry.end].lstrip(BOM).partition("=")
+def _space_trouble(entry: ini.IniEntry) -> str:
+    key, _, value = entry.text[: entry.end].lstrip(ini.BOM).partition("=")
     if key != entry.key:
         message = f"the JSON converter keeps spaces, so it sees the key {excerpt(key)}"
         spec = entry.spec
@@ -184,15 +176,15 @@ def _space_trouble(entry: IniEntry) -> str:
     return ""
 
 
-def _loses_spaces(op: Subject, entry: IniEntry) -> bool:
+def _loses_spaces(op: Subject, entry: ini.IniEntry) -> bool:
     is_text = op.section.value(f"{entry.group}.type") == "str"
     return entry.field == "defaultValue" and is_text and " " in entry.value
 
 
-def _tighten(entry: IniEntry) -> Edits:
+def _tighten(entry: ini.IniEntry) -> ini.Edits:
     value = ",".join(entry.items) if entry.spec and entry.spec.list else entry.value
-    start = len(entry.text) - len(entry.text.lstrip(BOM))
-    return splice.replace(entry.line, start, entry.end, f"{entry.key}={value}")
+    start = len(entry.text) - len(entry.text.lstrip(ini.BOM))
+    return ini.splice.replace(entry.line, start, entry.end, f"{entry.key}={value}")
 
 
 def _above(comment: str) -> str:
@@ -200,5 +192,5 @@ def _above(comment: str) -> str:
     return comment.replace("=", ":") + "\n" if comment else ""
 
 
-def _span(entry: IniEntry) -> tuple[int, int]:
+def _span(entry: ini.IniEntry) -> tuple[int, int]:
     return entry.start, entry.end

@@ -5,13 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from opscope.base import InputError, Problem, Task, read_text
-from opscope.opinfo.ini import (
-    IniDocument,
-    IniSection,
-    is_generated,
-    is_tbe_file,
-    json_of,
-)
+from opscope.opinfo import ini
 from opscope.opinfo.lint import _aicpu, _attrs, _keys, _lines, _ports
 from opscope.opinfo.lint._subject import Problems, Subject
 
@@ -50,10 +44,12 @@ _AICORE_RULES: tuple[Rule, ...] = (
 _AICPU_RULES: tuple[Rule, ...] = (*_COMMON_RULES, _aicpu.required_keys, _aicpu.groups)
 
 
-def lint(document: IniDocument, path: Path | None, task: Task) -> tuple[Problem, ...]:
+def lint(
+    document: ini.IniDocument, path: Path | None, task: Task
+) -> tuple[Problem, ...]:
     """In line order. `path` tells where the file lies; its text is not read."""
     problems = [*_preamble(document, path), *_repeated_ops(document, path)]
-    tbe_file = (path is not None and is_tbe_file(path)) or (
+    tbe_file = (path is not None and ini.is_tbe_file(path)) or (
         sum(section.has_tbe_keys for section in document.sections) >= _TBE_LIBRARY
     )
     for section in document.sections:
@@ -65,7 +61,7 @@ def lint(document: IniDocument, path: Path | None, task: Task) -> tuple[Problem,
 
 
 def lint_op(
-    section: IniSection,
+    section: ini.IniSection,
     path: Path | None,
     *,
     tbe_file: bool = False,
@@ -76,7 +72,7 @@ def lint_op(
         yield from rule(subject)
 
 
-def _preamble(document: IniDocument, path: Path | None) -> Problems:
+def _preamble(document: ini.IniDocument, path: Path | None) -> Problems:
     subject = Subject(document.preamble, path, tbe_file=False)
     for rule in _LINE_RULES:
         yield from rule(subject)
@@ -88,7 +84,7 @@ def _preamble(document: IniDocument, path: Path | None) -> Problems:
         yield subject.problem(entry, "error", "no-section", message)
 
 
-def _repeated_ops(document: IniDocument, path: Path | None) -> Problems:
+def _repeated_ops(document: ini.IniDocument, path: Path | None) -> Problems:
     first: dict[str, int] = {}
     for section in document.sections:
         if (line := first.setdefault(section.name, section.line)) != section.line:
@@ -100,13 +96,13 @@ def _repeated_ops(document: IniDocument, path: Path | None) -> Problems:
 
 
 def _surroundings(path: Path) -> Problems:
-    if is_generated(path):
+    if ini.is_generated(path):
         message = (
             "the build regenerates the files under autogen/, so edits here will be "
             "overwritten; change the OpDef in op_host/ instead"
         )
         yield Problem("warning", message, path, 1, rule="generated-file")
-    for output in json_of(path):
+    for output in ini.json_of(path):
         if _has_stale_tail(output):
             message = (
                 f"{output} has text after its JSON. CANN's converter does not shorten "

@@ -10,19 +10,8 @@ from typing import Any
 
 from tree_sitter import Node
 
+from opscope import cpp
 from opscope.base import Task
-from opscope.cpp import (
-    LIMITS,
-    UNARY,
-    SyntaxTree,
-    Unevaluated,
-    base_name,
-    brief,
-    child,
-    node_text,
-    number,
-    numeric_limit,
-)
 from opscope.opinfo.opdef._api import AiCoreConfig, Incomplete, is_ignored
 from opscope.opinfo.opdef._values import (
     FUNCTIONS,
@@ -58,7 +47,7 @@ class TooLong(Exception):
 class Evaluator(abc.ABC):
     """A node of type T is evaluated by the method ``_T``."""
 
-    def __init__(self, source: SyntaxTree, path: Path, task: Task) -> None:
+    def __init__(self, source: cpp.SyntaxTree, path: Path, task: Task) -> None:
         self.types: dict[str, Node] = {}  # structs, and aliases of other types
         self.notes: dict[int, str] = {}
         self._source, self._path, self._task = source, path, task
@@ -93,9 +82,9 @@ class Evaluator(abc.ABC):
         try:
             value = getattr(self, f"_{node.type}")(node, scope)
         except MISMATCHES:
-            raise Unevaluated(brief(node)) from None
+            raise cpp.Unevaluated(cpp.brief(node)) from None
         if isinstance(value, Unknown):
-            raise Unevaluated(value.reason)
+            raise cpp.Unevaluated(value.reason)
         return value
 
     def construct(
@@ -103,7 +92,7 @@ class Evaluator(abc.ABC):
     ) -> Any:
         """A value of type `kind`, from ``{args}`` or ``(args)``."""
         self.step()
-        name = base_name(kind)
+        name = cpp.base_name(kind)
         if declared := self.types.get(name):
             if declared.child_by_field_name("body"):
                 return self.make_struct(declared, args)
@@ -125,12 +114,12 @@ class Evaluator(abc.ABC):
 
     def _container(self, kind: Node, items: list[Any], scope: Scope) -> list[Any]:
         while kind.type in ("qualified_identifier", "type_descriptor"):
-            kind = kind.child_by_field_name("name") or child(kind, "type")
+            kind = kind.child_by_field_name("name") or cpp.child(kind, "type")
         arguments = kind.child_by_field_name("arguments")
         if arguments is None:
             return items
         element, *size = arguments.named_children
-        is_flat = base_name(element) in ("DataType", "Format")
+        is_flat = cpp.base_name(element) in ("DataType", "Format")
         if is_flat and items and type(items[0]) in (list, int):
             return make_vector(*items)  # braces, but not a list of enumerators
         if size and len(items) == 1 and type(items[0]) is list:
@@ -151,7 +140,7 @@ class Evaluator(abc.ABC):
         if type(value) is not list:
             return value
         kind = kind.child_by_field_name("type") or kind
-        name = base_name(kind)
+        name = cpp.base_name(kind)
         if name in self.types or name in ("vector", "array", "map", "unordered_map"):
             return self.construct(kind, value, scope, braces=True)
         return value
@@ -161,26 +150,26 @@ class Evaluator(abc.ABC):
             items, index = self._subscript(target, scope)
             items[index] = value
         elif target.type == "field_expression":
-            owner = self.evaluate(child(target, "argument"), scope)
+            owner = self.evaluate(cpp.child(target, "argument"), scope)
             if isinstance(owner, dict):
-                owner[node_text(child(target, "field"))] = value
+                owner[cpp.node_text(cpp.child(target, "field"))] = value
             else:
-                self.assign(child(target, "field"), value, scope)
+                self.assign(cpp.child(target, "field"), value, scope)
         elif target.type in ("identifier", "field_identifier"):
-            name = node_text(target)
+            name = cpp.node_text(target)
             names = next((m for m in scope.maps if name in m), scope.maps[-1])
             if type(names.get(name)) is type(value) is list:
                 names[name][:] = value  # it may be a reference to another list
             else:
                 names[name] = value
         else:
-            raise Unevaluated(brief(target))
+            raise cpp.Unevaluated(cpp.brief(target))
 
     def _number_literal(self, node: Node, scope: Scope) -> int | float:
-        return number(node_text(node))
+        return cpp.number(cpp.node_text(node))
 
     def _string_literal(self, node: Node, scope: Scope) -> str:
-        return re.sub(r"\\(.)", r"\1", node_text(node).partition('"')[2][:-1])
+        return re.sub(r"\\(.)", r"\1", cpp.node_text(node).partition('"')[2][:-1])
 
     def _concatenated_string(self, node: Node, scope: Scope) -> str:
         return "".join(self.evaluate(part, scope) for part in node.named_children)
@@ -197,17 +186,17 @@ class Evaluator(abc.ABC):
         return scope["this"]
 
     def _identifier(self, node: Node, scope: Scope) -> Any:
-        name = base_name(node)
-        if node_text(node).startswith("ge::") and _ENUMERATOR.fullmatch(name):
+        name = cpp.base_name(node)
+        if cpp.node_text(node).startswith("ge::") and _ENUMERATOR.fullmatch(name):
             return Enumerator(name)  # even where a variable has that name
         try:
             return self.lookup(name, scope)
         except KeyError:
-            if _ENUMERATOR.fullmatch(node_text(node).lstrip(":")):
+            if _ENUMERATOR.fullmatch(cpp.node_text(node).lstrip(":")):
                 return Enumerator(name)
-            if name in LIMITS:
-                return LIMITS[name]
-            raise Unevaluated(f"{name} is not declared in any file found") from None
+            if name in cpp.LIMITS:
+                return cpp.LIMITS[name]
+            raise cpp.Unevaluated(f"{name} is not declared in any file found") from None
 
     _qualified_identifier = _field_identifier = _identifier
 
@@ -222,56 +211,56 @@ class Evaluator(abc.ABC):
     _comma_expression = _condition_clause = _parenthesized_expression
 
     def _cast_expression(self, node: Node, scope: Scope) -> Any:
-        return self.evaluate(child(node, "value"), scope)
+        return self.evaluate(cpp.child(node, "value"), scope)
 
     def _pointer_expression(self, node: Node, scope: Scope) -> Any:
-        value = self.evaluate(child(node, "argument"), scope)
+        value = self.evaluate(cpp.child(node, "argument"), scope)
         return value.items[value.index] if isinstance(value, VectorIterator) else value
 
     def _sizeof_expression(self, node: Node, scope: Scope) -> int:
         """In items, which is right for the idiom ``sizeof(a) / sizeof(a[0])``."""
-        if node.parent is None or node_text(node.parent).count("sizeof") != 2:
-            raise Unevaluated(brief(node))
+        if node.parent is None or cpp.node_text(node.parent).count("sizeof") != 2:
+            raise cpp.Unevaluated(cpp.brief(node))
         if node.prev_sibling:
             return 1
-        return len(self.evaluate(child(node, "value"), scope))
+        return len(self.evaluate(cpp.child(node, "value"), scope))
 
     def _unary_expression(self, node: Node, scope: Scope) -> Any:
-        function = UNARY[node_text(child(node, "operator"))]
-        return function(self.evaluate(child(node, "argument"), scope))
+        function = cpp.UNARY[cpp.node_text(cpp.child(node, "operator"))]
+        return function(self.evaluate(cpp.child(node, "argument"), scope))
 
     def _binary_expression(self, node: Node, scope: Scope) -> Any:
-        sign = node_text(child(node, "operator"))
-        left = self.evaluate(child(node, "left"), scope)
+        sign = cpp.node_text(cpp.child(node, "operator"))
+        left = self.evaluate(cpp.child(node, "left"), scope)
         if sign in ("&&", "||") and bool(left) == (sign == "||"):
             return bool(left)
-        right = self.evaluate(child(node, "right"), scope)
+        right = self.evaluate(cpp.child(node, "right"), scope)
         return bool(right) if sign in ("&&", "||") else operate(sign, left, right)
 
     def _conditional_expression(self, node: Node, scope: Scope) -> Any:
-        holds = self.evaluate(child(node, "condition"), scope)
+        holds = self.evaluate(cpp.child(node, "condition"), scope)
         return self.evaluate(
-            child(node, "consequence" if holds else "alternative"), scope
+            cpp.child(node, "consequence" if holds else "alternative"), scope
         )
 
     def _assignment_expression(self, node: Node, scope: Scope) -> Any:
-        target = child(node, "left")
-        value = copied(self.evaluate(child(node, "right"), scope))
-        if sign := node_text(child(node, "operator"))[:-1]:
+        target = cpp.child(node, "left")
+        value = copied(self.evaluate(cpp.child(node, "right"), scope))
+        if sign := cpp.node_text(cpp.child(node, "operator"))[:-1]:
             value = operate(sign, self.evaluate(target, scope), value)
         self.assign(target, value, scope)
         return value
 
     def _update_expression(self, node: Node, scope: Scope) -> Any:
-        target, sign = child(node, "argument"), child(node, "operator")
+        target, sign = cpp.child(node, "argument"), cpp.child(node, "operator")
         old = self.evaluate(target, scope)
-        new = operate(node_text(sign)[0], old, 1)
+        new = operate(cpp.node_text(sign)[0], old, 1)
         self.assign(target, new, scope)
         return new if sign.start_byte < target.start_byte else old
 
     def _subscript(self, node: Node, scope: Scope) -> tuple[Any, Any]:
-        items = self.evaluate(child(node, "argument"), scope)
-        index = self.evaluate(child(node, "indices").named_children[0], scope)
+        items = self.evaluate(cpp.child(node, "argument"), scope)
+        index = self.evaluate(cpp.child(node, "indices").named_children[0], scope)
         return (items.slot(index), 1) if type(items) is Map else (items, index)
 
     def _subscript_expression(self, node: Node, scope: Scope) -> Any:
@@ -279,32 +268,32 @@ class Evaluator(abc.ABC):
         return items[index]
 
     def _field_expression(self, node: Node, scope: Scope) -> Any:
-        owner = self.evaluate(child(node, "argument"), scope)
-        field = child(node, "field")
+        owner = self.evaluate(cpp.child(node, "argument"), scope)
+        field = cpp.child(node, "field")
         if isinstance(owner, VectorIterator):
             owner = owner.items[owner.index]
         if isinstance(owner, ApiObject):
             return self._identifier(field, scope)
         if isinstance(owner, list):
-            return owner[("first", "second").index(node_text(field))]
-        return owner[node_text(field)]
+            return owner[("first", "second").index(cpp.node_text(field))]
+        return owner[cpp.node_text(field)]
 
     def _lambda_expression(self, node: Node, scope: Scope) -> Any:
         return self.closure(node, scope)
 
     def _compound_literal_expression(self, node: Node, scope: Scope) -> Any:
-        args = self.evaluate(child(node, "value"), scope)
-        return self.construct(child(node, "type"), args, scope, braces=True)
+        args = self.evaluate(cpp.child(node, "value"), scope)
+        return self.construct(cpp.child(node, "type"), args, scope, braces=True)
 
     def _call_expression(self, node: Node, scope: Scope) -> Any:
-        callee = child(node, "function")
-        name = base_name(callee.child_by_field_name("field") or callee)
+        callee = cpp.child(node, "function")
+        name = cpp.base_name(callee.child_by_field_name("field") or callee)
         if callee.type == "field_expression":
-            owner = self.evaluate(child(callee, "argument"), scope)
+            owner = self.evaluate(cpp.child(callee, "argument"), scope)
             return self._call_method(owner, name, node, scope)
         if callee.type in ("lambda_expression", "parenthesized_expression"):
             return self.evaluate(callee, scope)(*self._arguments(node, scope))
-        if (limit := numeric_limit(node_text(callee))) is not None:
+        if (limit := cpp.numeric_limit(cpp.node_text(callee))) is not None:
             return limit
         if (
             name[:1].isupper()
@@ -319,22 +308,22 @@ class Evaluator(abc.ABC):
             return self.lookup(name, scope)
         except KeyError:
             if name == "get":
-                index = int(node_text(callee).partition("<")[2].strip("> "))
+                index = int(cpp.node_text(callee).partition("<")[2].strip("> "))
                 return operator.itemgetter(index)
             if name in FUNCTIONS:
                 return FUNCTIONS[name]
         built_in = name in ("vector", "OpAICoreConfig", "ScalarVar")
         if built_in or name in self.types or _NUMBER_TYPE.fullmatch(name):
             return lambda *args: self.construct(callee, list(args), scope, braces=False)
-        raise Unevaluated(f"{name} is not defined in any file found")
+        raise cpp.Unevaluated(f"{name} is not defined in any file found")
 
     def _arguments(self, call: Node, scope: Scope) -> list[Any]:
         return [
-            self.evaluate(a, scope) for a in child(call, "arguments").named_children
+            self.evaluate(a, scope) for a in cpp.child(call, "arguments").named_children
         ]
 
     def _call_method(self, owner: Any, name: str, call: Node, scope: Scope) -> Any:
-        callee = child(call, "function")
+        callee = cpp.child(call, "function")
         if isinstance(owner, dict):
             return owner[name](*self._arguments(call, scope))
         if not isinstance(owner, ApiObject):
@@ -349,10 +338,10 @@ class Evaluator(abc.ABC):
             self.note(place, f"{name}() is not a known method")
             return owner
         args = []
-        for argument in child(call, "arguments").named_children:
+        for argument in cpp.child(call, "arguments").named_children:
             try:
                 args.append(self.evaluate(argument, scope))
-            except Unevaluated as error:
+            except cpp.Unevaluated as error:
                 self.note(place, f"an argument of {name}: {error}")
                 args.append(Unknown(str(error)))
         owner.line = self.line(place)

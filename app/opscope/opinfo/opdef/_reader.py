@@ -7,17 +7,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
+from opscope import cpp
 from opscope.base import InputError, Problem, Task
-from opscope.cpp import (
-    IDENTIFIER,
-    HeaderSearch,
-    Preprocessor,
-    SourceCache,
-    SyntaxTree,
-    Unevaluated,
-    base_name,
-    child,
-)
 from opscope.opinfo.ini import BOM, IniDocument, split_lines
 from opscope.opinfo.lint import lint_op
 from opscope.opinfo.opdef._api import AiCoreConfig, OpDef
@@ -76,7 +67,7 @@ def generate_ini(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
         raise InputError(
             "its OpDef does not finish: it loops or nests too deeply", path
         ) from None
-    except Unevaluated as error:
+    except cpp.Unevaluated as error:
         raise InputError(f"its OpDef cannot be evaluated: {error}", path) from None
     if not files and not problems:
         raise InputError(
@@ -91,15 +82,15 @@ def generate_ini(source_text: str, path: Path, *, task: Task) -> GeneratedInis:
     )
 
 
-def _parse(text: str, path: Path, task: Task) -> SyntaxTree:
+def _parse(text: str, path: Path, task: Task) -> cpp.SyntaxTree:
     """With the project's own headers, and without CANN's."""
     roots = path.absolute().parents[:_PROJECT_DEPTH]
-    search = HeaderSearch(
+    search = cpp.HeaderSearch(
         path.absolute(), (), [r / f for r in roots for f in _SHARED_FOLDERS]
     )
-    cache = SourceCache({path: "\n".join(split_lines(text.removeprefix(BOM)))})
-    return SyntaxTree(
-        Preprocessor(search, cache, None, ["__cplusplus 201703L"], task).run(path)
+    cache = cpp.SourceCache({path: "\n".join(split_lines(text.removeprefix(BOM)))})
+    return cpp.SyntaxTree(
+        cpp.Preprocessor(search, cache, None, ["__cplusplus 201703L"], task).run(path)
     )
 
 
@@ -117,11 +108,11 @@ def _ini(soc: str, lines: list[tuple[str, int]], *, is_whole: bool) -> Ini:
 
 
 def _op_classes(
-    types: Mapping[str, Node], source: SyntaxTree, path: Path
+    types: Mapping[str, Node], source: cpp.SyntaxTree, path: Path
 ) -> Iterator[list[Node]]:
     """Each op's class, after the classes between it and OpDef."""
     bases = {
-        name: base_name(clause.named_children[-1])
+        name: cpp.base_name(clause.named_children[-1])
         for name, node in types.items()
         for clause in node.named_children
         if clause.type == "base_class_clause" and clause.named_children
@@ -136,14 +127,14 @@ def _op_classes(
             yield [types[link] for link in chain[1:]]
 
 
-def _op_type(op_class: Node, types: Mapping[str, Node], source: SyntaxTree) -> str:
+def _op_type(op_class: Node, types: Mapping[str, Node], source: cpp.SyntaxTree) -> str:
     """The name given to OP_ADD, which may be an alias of the class."""
-    name = base_name(child(op_class, "name"))
-    names = (alias for alias, kind in types.items() if base_name(kind) == name)
+    name = cpp.base_name(cpp.child(op_class, "name"))
+    names = (alias for alias, kind in types.items() if cpp.base_name(kind) == name)
     return next((alias for alias in names if _is_added(alias, source)), name)
 
 
-def _is_added(name: str, source: SyntaxTree) -> bool:
+def _is_added(name: str, source: cpp.SyntaxTree) -> bool:
     return bool(re.search(rf"\bOP_ADD\s*\(\s*{re.escape(name)}\b", source.text))
 
 
@@ -157,7 +148,7 @@ def _targets(name: str, op: OpDef) -> Iterator[tuple[str, Lines]]:
 
 
 def _check_registration(
-    name: str, op: OpDef, source: SyntaxTree, path: Path
+    name: str, op: OpDef, source: cpp.SyntaxTree, path: Path
 ) -> Iterator[Problem]:
     if not _is_added(name, source):
         message = (
@@ -178,7 +169,7 @@ def _check_registration(
 
 
 def _notes(
-    notes: Mapping[int, str], source: SyntaxTree, path: Path
+    notes: Mapping[int, str], source: cpp.SyntaxTree, path: Path
 ) -> Iterator[Problem]:
     for line, reason in notes.items():
         message = f"not evaluated, so the form may lack what it sets: {reason}"
@@ -188,21 +179,14 @@ def _notes(
         if problem.path == path:
             yield replace(problem, severity="warning", rule="not-evaluated")
     # A header may have been the first to ask for a name.
-    lines = {
-        name: condition.place.line
-        for condition in unit.conditions
-        if condition.place.path == path
-        for name in unit.undefined.keys() & IDENTIFIER.findall(condition.text)
-    } | {
-        name: found.place.line
-        for name, found in unit.undefined.items()
-        if found.place.path == path
-    }
+    asked = [
+        (n, c.place) for c in unit.conditions for n in cpp.IDENTIFIER.findall(c.text)
+    ]
+    asked += ((name, found.place) for name, found in unit.undefined.items())
+    lines = {n: at.line for n, at in asked if at.path == path and n in unit.undefined}
     for macro in sorted(lines.keys() - unit.macros.definitions.keys()):
-        message, line = (
-            f"{macro} is taken to be undefined; the build may define it",
-            lines[macro],
-        )
+        line = lines[macro]
+        message = f"{macro} is taken to be undefined; the build may define it"
         yield Problem("warning", message, path, line, rule="not-evaluated")
 
 
