@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from tests.ascendc.kernels import product, write
+from tests.ascendc.kernels import product, source, write
 
 from opscope.base import Settings, resource_path, save_settings
 
@@ -124,3 +124,11 @@ def test_unusable_input_exits_with_2(cli, arguments, message):
     result = cli("keys", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("name", ["demo.cpp", "keys.h"])
+def test_compile_commands_never_replace_a_source(cli, tmp_path, name):
+    files = {"demo.cpp": source("", '#include "keys.h"'), "keys.h": "#define A 1"}
+    kernel = write(tmp_path, files)
+    assert cli("keys", kernel, "--compile-commands", tmp_path / name).exit_code == 2
+    assert (tmp_path / name).read_text() == files[name]
