@@ -19,6 +19,8 @@ def test_the_contract_on_a_failure(cli, cases, ascend, tmp_path):
     assert report["stages"][0].items() >= {"index": 0, "pass": None}.items()
     expected = {"scope": "ub", "required_bytes": 258_080, "capacity_bytes": 196_608}
     assert report["memory"][0].items() >= expected.items()
+    assert report["memory"][0]["at_peak"][0]["value"] == "%x"
+    assert report["phases"][-1]["last"] == report["stages"][-1]["index"]
     assert report["reproducer"]["confirmed"]
 
 
@@ -28,6 +30,7 @@ def test_a_missing_hivmc_is_the_normal_end(cli, compiled):
     assert result.exit_code == 0
     assert "stopped: 47 of 339 passes changed the IR" in result.stdout
     assert "UB needs 73,472 of 196,608 bytes" in result.stdout
+    assert "reduced axis 1: 1,000 elements in 1 tile" in result.stdout
     assert "vanishes in stage 339 (convert-hivm-to-std)" in result.stdout
 
 

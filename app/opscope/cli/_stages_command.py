@@ -23,9 +23,11 @@ from opscope.pipeline import (
     KernelFacts,
     MemoryPlan,
     PipelineRun,
+    PlannedBuffer,
     SearchResult,
     Stage,
     diff_listings,
+    group_phases,
     load_run,
     make_listing,
     memory_plans,
@@ -35,6 +37,7 @@ from opscope.pipeline import (
 )
 
 _CONTEXT_LINES = 2
+_MOST_BUFFERS = 12
 
 
 @click.command("stages")
@@ -104,7 +107,11 @@ def _json(
     return {
         "status": run.status,
         "failed_pass": run.failed_pass,
+        "ending": run.ending or None,
         "message": run.message,
+        "soc": run.options.soc
+        if run.reader.startswith("bishengir") and run.options
+        else None,
         "pipeline": run.options.pipeline if run.options else None,
         "stages": [
             {
@@ -115,6 +122,15 @@ def _json(
             }
             for stage in run.stages
         ],
+        "phases": [
+            {
+                "name": phase.name,
+                "summary": phase.summary,
+                "first": phase.stages[0],
+                "last": phase.stages[-1],
+            }
+            for phase in group_phases(run.stages)
+        ],
         "memory": [
             {
                 "scope": plan.scope,
@@ -122,6 +138,17 @@ def _json(
                 "capacity_bytes": plan.capacity,
                 "function": plan.function,
                 "basis": plan.basis,
+                "fitting_share": plan.fitting_share,
+                "at_peak": [
+                    {
+                        "value": buffer.value or None,
+                        "shape": buffer.shape,
+                        "dtype": buffer.dtype or None,
+                        "bytes": buffer.total,
+                        "writer": buffer.writer or None,
+                    }
+                    for buffer in plan.at_peak
+                ],
             }
             for plan in plans
         ],
@@ -132,6 +159,8 @@ def _json(
                 "block_dim": kernel.block_dim,
                 "core_type": kernel.core_type or None,
                 "tiling_data": [item.value for item in kernel.tiling_data],
+                "tiling_names": [item.name for item in kernel.tiling_data],
+                "axes": [dataclasses.asdict(axis) for axis in kernel.axes],
             }
             for kernel in kernels
         ],
@@ -144,8 +173,12 @@ def _json(
 def _report(
     run: PipelineRun, plans: tuple[MemoryPlan, ...], kernels: tuple[KernelFacts, ...]
 ) -> Iterator[str]:
-    for stage in run.stages:
-        if stage.changed or stage.failed:
+    for phase in group_phases(run.stages):
+        stages = run.stages[phase.stages.start : phase.stages.stop]
+        shown = [stage for stage in stages if stage.changed or stage.failed]
+        if shown and shown[0].pass_name:
+            yield f"{phase.name}: {phase.summary}"
+        for stage in shown:
             where = f"  @{stage.function}" if stage.function else ""
             mark = "  FAILED" if stage.failed else ""
             yield f"{stage.index:5}  {stage.label}{where}{mark}"
@@ -157,13 +190,34 @@ def _report(
         }
         if said := [f"{k} {v}" for k, v in facts.items() if v is not None]:
             yield f"@{kernel.function}: {', '.join(said)}"
+        for item in kernel.tiling_data:
+            value = "dynamic" if item.value is None else f"{item.value:,}"
+            yield f"  {item.name:<17}{value:>8}  {item.meaning}".rstrip()
     for plan in plans:
         yield f"@{plan.function}: {plan.describe()}"
+        if plan.overflows:
+            yield from (_buffer_line(run, b) for b in plan.at_peak[:_MOST_BUFFERS])
+            if more := plan.at_peak[_MOST_BUFFERS:]:
+                yield f"  {sum(b.total for b in more):>9,}  in {len(more):,} more"
+            yield f"  {plan.advice()}"
     yield from (problem_line(p) for p in run.problems if p.severity == "error")
     yield from run.notes
     yield f"{run.status}: {run.summary()}"
-    if run.status == "stopped":
+    if run.status == "stopped" or (run.ending == "cut" and run.status == "ok"):
         yield run.message
+
+
+def _buffer_line(run: PipelineRun, buffer: PlannedBuffer) -> str:
+    copies = f"x{len(buffer.offsets)}" if buffer.total > buffer.size else ""
+    place = run.locate(*buffer.location[:2]) if buffer.location else None
+    parts = (
+        buffer.value or ("scratch" if buffer.temporary else buffer.name),
+        buffer.type_text,
+        copies,
+        buffer.writer and f"from {buffer.writer}",
+        place and f"at {place[0].name}:{place[1]}",
+    )
+    return f"  {buffer.total:>9,}  {' '.join(filter(None, parts))}"
 
 
 def _search_report(run: PipelineRun, found: SearchResult) -> Iterator[str]:

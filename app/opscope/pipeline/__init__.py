@@ -27,3 +27,4 @@ from opscope.pipeline.logs._files import is_dump
 from opscope.pipeline.memory._buffers import PlannedBuffer
 from opscope.pipeline.memory._plans import MemoryPlan, memory_plans
 from opscope.pipeline.memory._tiling import KernelFacts, tiling_facts
+from opscope.pipeline.memory._tiling_data import TiledAxis, TilingItem

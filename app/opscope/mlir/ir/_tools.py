@@ -6,7 +6,6 @@ asked first and the others after it.
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from opscope.base import (
     has_tool,
     read_text,
     run_process,
+    scratch_folder,
 )
 from opscope.mlir.ir._operations import Module
 from opscope.mlir.ir._reader import read_generic
@@ -160,13 +160,13 @@ def _first_to_accept(
 def _run(
     tool: str, text: str, flags: tuple[str, ...], settings: Settings, task: Task
 ) -> ProcessOutcome:
-    with tempfile.TemporaryDirectory(prefix="opscope-") as folder:
-        Path(folder, FILE_NAME).write_bytes(text.encode("utf-8", "replace"))
+    with scratch_folder() as folder:
+        (folder / FILE_NAME).write_bytes(text.encode("utf-8", "replace"))
         return run_process(
             [find_tool(tool, settings), FILE_NAME, *flags],
             task=task,
             timeout=settings.time_limit,
-            cwd=Path(folder),
+            cwd=folder,
         )
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +13,10 @@ from opscope.base import (
     Task,
     find_tool,
     has_tool,
+    printable,
     read_text,
     run_process,
+    scratch_folder,
     tool_environment,
     write_atomically,
 )
@@ -75,7 +76,7 @@ def save_reproducer(
     reproducer = Reproducer(path, command, chosen.single_pass, working is not None)
     lines = (run.message, reproducer.describe(), command)
     comment = "".join(f"// {part}\n" for line in lines for part in line.splitlines())
-    write_atomically(path, (comment + chosen.text).encode())
+    write_atomically(path, printable(comment + chosen.text).encode())
     return reproducer
 
 
@@ -112,13 +113,13 @@ def _fails_alike(
     limit = (run.options and run.options.timeout) or settings.time_limit
     may_hang = run.ending in ("hang", "cut")
     task.progress(0, None, f"trying {candidate.tool.name}")
-    with tempfile.TemporaryDirectory(prefix="opscope-") as folder:
-        Path(folder, SOURCE_NAME).write_text(candidate.text, "utf-8")
+    with scratch_folder() as folder:
+        (folder / SOURCE_NAME).write_text(candidate.text, "utf-8")
         outcome = run_process(
             [candidate.tool, SOURCE_NAME, *candidate.arguments, "-o", os.devnull],
             task=task,
             timeout=min(limit, HANG_SECONDS) if may_hang else limit,
-            cwd=Path(folder),
+            cwd=folder,
             env=tool_environment(candidate.tool),
         )
     if may_hang:

@@ -11,6 +11,7 @@ from opscope.pipeline.diff._ssa_values import SsaValues
 _ALIGNMENT = 32
 _LOOPS = ("scf.for", "scf.while")
 _CONSTANT = re.compile(r"= arith\.constant (\d{1,18}) :")
+_MEMREF = re.compile(r"memref<((?:(?:\d{1,18}|\?)x)*)(\w+)")
 _ALLOCATION = re.compile(
     rf"({VALUE}) = (?:hivm\.hir\.pointer_cast\(([^)]*)\)|memref\.alloca?\()"
     r".*?: memref<((?:\d{1,18}x)*)[a-z]+(\d{1,3}).*address_space<(\w+)>"
@@ -29,6 +30,19 @@ class PlannedBuffer:
     location: Location | None
     temporary: bool = False
     writer: str = ""  # the first op to use it; `location` is that op's, if it has one
+    shape: tuple[int | None, ...] = ()  # as its ops see it; None varies by tile
+    dtype: str = ""  # as in MLIR
+    value: str = ""  # the source's name for what it first holds, such as %x
+
+    @property
+    def type_text(self) -> str:
+        sizes = ", ".join("?" if size is None else str(size) for size in self.shape)
+        return self.dtype and f"{self.dtype}[{sizes}]"
+
+    @property
+    def total(self) -> int:
+        """In bytes, with the copies of multi-buffering."""
+        return self.size * max(len(self.offsets), 1)
 
     @property
     def end(self) -> int:
@@ -72,12 +86,15 @@ def buffers_in(listing: Listing) -> dict[tuple[str, str], list[PlannedBuffer]]:
                 number,
                 next(iter(listing.locations[number]), None),
             )
-            made[defined[0]] = function, match[5], buffer
+            made[defined[0]] = function, match[5], _typed(buffer, line)
             views[defined[0]] = {defined[0]}
         elif roots := {root for value in mentions for root in views.get(value, ())}:
             is_view = bool(defined) and op not in ("memref.load", "memref.dim")
             if is_view and op != "vector.transfer_read":
                 views.update(dict.fromkeys(defined, roots))
+            if op == "memref.view":  # of a buffer that was sized in bytes
+                for root in roots - uses.keys():
+                    made[root] = *made[root][:2], _typed(made[root][2], line)
             if not (is_view and (op or "").startswith("memref.")) and (
                 op != "annotation.mark"
             ):
@@ -98,6 +115,13 @@ def buffers_in(listing: Listing) -> dict[tuple[str, str], list[PlannedBuffer]]:
             )
         found.setdefault((function, scope), []).append(placed)
     return found
+
+
+def _typed(buffer: PlannedBuffer, line: str) -> PlannedBuffer:
+    """With the type of the line's result."""
+    sizes, dtype = (_MEMREF.findall(line) or [("", "")])[-1]
+    shape = tuple(None if size == "?" else int(size) for size in sizes.split("x")[:-1])
+    return replace(buffer, shape=shape, dtype=dtype)
 
 
 def first_fit(buffers: list[PlannedBuffer]) -> list[PlannedBuffer]:

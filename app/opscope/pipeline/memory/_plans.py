@@ -11,6 +11,7 @@ from opscope.mlir import LocationReader
 from opscope.pipeline._run import PipelineRun, Stage
 from opscope.pipeline.diff._listing import make_listing
 from opscope.pipeline.memory._buffers import PlannedBuffer, buffers_in, first_fit
+from opscope.socs import find_soc
 
 # The compiler's name for a memory, and the hardware's, which its size goes by.
 MEMORIES = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
@@ -37,6 +38,7 @@ class MemoryPlan:
     capacity: int | None
     buffers: tuple[PlannedBuffer, ...]
     basis: Basis
+    scheduled: bool = False  # whether the compiler chose the tiles, not the user
 
     @property
     def name(self) -> str:
@@ -45,6 +47,40 @@ class MemoryPlan:
     @property
     def overflows(self) -> bool:
         return self.capacity is not None and self.required > self.capacity
+
+    @property
+    def at_peak(self) -> tuple[PlannedBuffer, ...]:
+        """The buffers in use when most bytes are, largest first.
+
+        Of those that share an address, being computed in place, only the first.
+        """
+        fullest: dict[tuple[int, ...], PlannedBuffer] = {}
+        alive: list[PlannedBuffer] = []
+        for buffer in self.buffers:
+            alive = [other for other in alive if other.last >= buffer.first] + [buffer]
+            held: dict[tuple[int, ...], PlannedBuffer] = {}
+            for other in sorted(alive, key=lambda other: -other.size):
+                held.setdefault(other.offsets, other)
+            fullest = max(fullest, held, key=lambda h: sum(b.total for b in h.values()))
+        return tuple(sorted(fullest.values(), key=lambda b: (-b.total, b.first)))
+
+    @property
+    def fitting_share(self) -> float | None:
+        """An estimate of what all buffers must shrink to; None unless it overflows."""
+        return (
+            self.capacity / self.required if self.capacity and self.overflows else None
+        )
+
+    def advice(self) -> str:
+        """What would fit, estimated from the plan and not compiled."""
+        if not (share := self.fitting_share):
+            return ""
+        text = f"Estimate: buffers of at most {int(share * 100)}% the size would fit"
+        copies = sum(buffer.total - buffer.size for buffer in self.at_peak)
+        if self.required - copies <= (self.capacity or 0):
+            text += f", as would these without multi-buffering ({copies:,} bytes)"
+        how = "; a larger --hfusion-max-buffer-count-tuning shrinks them"
+        return f"{text}{how * self.scheduled}."
 
     def describe(self) -> str:
         needs = f"{self.name} needs {self.required:,}"
@@ -62,16 +98,28 @@ def memory_plans(run: PipelineRun, *, task: Task) -> tuple[MemoryPlan, ...]:
     """Fullest first; empty if the run never planned memory."""
     planning = [s for s in run.stages if (s.pass_name or "").startswith(PLANNING_PASS)]
     effective = [stage for stage in planning if stage.changed or stage.failed]
+    effective = list(run.stages) if run.synchronised else effective
     if not effective:
         return ()
     task.check()
     stage = effective[-1]
     text = run.text(stage.index)
     sizes = {name: int(bits) // 8 for name, bits in _SIZE.findall(text)}
+    if not sizes and run.options:  # a dump of one function lacks the module's figures
+        sizes = dict(find_soc(run.options.soc).memory)
     reported = _reported(run.memory_reports)
     found = [_with_writers(plan, run, effective) for plan in reported]
     found = found or _read_from_ir(text, stage)
-    plans = [replace(plan, capacity=sizes.get(plan.name)) for plan in found]
+    scheduled = any(s.label == "hfusion-auto-schedule" for s in run.stages)
+    plans = [
+        replace(
+            plan,
+            capacity=sizes.get(plan.name),
+            buffers=_with_values(plan, run),
+            scheduled=scheduled,
+        )
+        for plan in found
+    ]
     if stage.failed:
         plans = _with_overflows(plans, run, stage)
     return tuple(sorted(plans, key=lambda p: -p.required / (p.capacity or 1 << 60)))
@@ -130,12 +178,26 @@ def _with_writers(
     allocated = buffers_in(make_listing(text, plan.function))
     known = {b.name: b for b in allocated.get((plan.function, plan.scope), ())}
     buffers = (
-        replace(buffer, writer=seen.writer, location=seen.location)
+        replace(
+            buffer,
+            writer=seen.writer,
+            location=seen.location,
+            shape=seen.shape,
+            dtype=seen.dtype,
+        )
         if (seen := known.get(buffer.name)) and seen.size <= buffer.size
         else buffer
         for buffer in plan.buffers
     )
     return replace(plan, buffers=tuple(buffers))
+
+
+def _with_values(plan: MemoryPlan, run: PipelineRun) -> tuple[PlannedBuffer, ...]:
+    name = run.source_map.value_name
+    return tuple(
+        replace(b, value=name(b.location)) if b.location and not b.temporary else b
+        for b in plan.buffers
+    )
 
 
 def _read_from_ir(text: str, stage: Stage) -> list[MemoryPlan]:

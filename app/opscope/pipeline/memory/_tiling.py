@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from opscope.base import Task
 from opscope.mlir import SYMBOL, VALUE, functions, inline_aliases, unquote
 from opscope.pipeline._run import PipelineRun
+from opscope.pipeline.memory._tiling_data import TiledAxis, TilingItem, explain_tiling
 
 _BLOCK_DIM = re.compile(r"hacc\.block_dim = (\d{1,18})")
 _CORE_TYPE = re.compile(r"func_core_type<(\w+)>")
@@ -19,13 +20,6 @@ _CASE = re.compile(rf"case (\d{{1,20}}) \{{\n(?:[^}}\n]*\n)*?.*call ({SYMBOL})")
 
 
 @dataclass(frozen=True)
-class TilingItem:
-    name: str
-    type: str
-    value: int | None  # None if it is computed at run time
-
-
-@dataclass(frozen=True)
 class KernelFacts:
     function: str
     tiling_key: int | None
@@ -34,6 +28,7 @@ class KernelFacts:
     tiling_function: str
     tiling_data: tuple[TilingItem, ...]
     stage: int  # the last that shows the kernel
+    axes: tuple[TiledAxis, ...] = ()  # of a vector kernel's loops, outermost first
 
 
 def tiling_facts(run: PipelineRun, *, task: Task) -> tuple[KernelFacts, ...]:
@@ -73,6 +68,12 @@ def tiling_facts(run: PipelineRun, *, task: Task) -> tuple[KernelFacts, ...]:
                     keys.setdefault(unquote(callee[1:]), int(key))
         if tiled_by and "arg_type<tiling_struct>" in text:
             break
+    originals: dict[str, str] = {}
+    for stage in stages:
+        if stage.pass_name == "hfusion-auto-schedule":
+            originals = (
+                functions(inline_aliases(run.text_before(stage.index))) | originals
+            )
     facts = []
     for name, head in kernels.items():
         # A mixed kernel is split into a cube and a vector function after tiling.
@@ -85,6 +86,9 @@ def tiling_facts(run: PipelineRun, *, task: Task) -> tuple[KernelFacts, ...]:
         if returned is None and function == f"{stem}_tiling_function":
             returned = int(suffix) if re.fullmatch(r"\d{1,19}", suffix) else None
         blocks, core = _BLOCK_DIM.search(head), _CORE_TYPE.search(head)
+        data = [value for value in values if value.name != "key"]
+        unscheduled = originals.get(function.removesuffix("_tiling_function"), "")
+        data, axes = explain_tiling(data, unscheduled)
         facts.append(
             KernelFacts(
                 name,
@@ -92,8 +96,9 @@ def tiling_facts(run: PipelineRun, *, task: Task) -> tuple[KernelFacts, ...]:
                 int(blocks[1]) if blocks else None,
                 "MIX" if "hivm.part_of_mix" in head else core[1] if core else "",
                 function,
-                tuple(value for value in values if value.name != "key"),
+                tuple(data),
                 stages[-1].index,
+                axes,
             )
         )
     return tuple(facts)
