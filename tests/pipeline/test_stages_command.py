@@ -54,8 +54,8 @@ def test_diff(linalg):
     [
         (("--show", "99"), "has no stage 99"),
         (("--pipeline", "ascend", "--soc", "Ascend310P3"), "cannot compile for"),
-        (("--flag", "'"), "no closing quotation"),
-        (("--timeout", "nan"), "not a number"),
+        (("--flag", "'"), "No closing quotation"),
+        (("--timeout", "nan"), "must be a number"),
     ],
 )
 def test_unusable_arguments(linalg, arguments, message):

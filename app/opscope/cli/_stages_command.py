@@ -19,24 +19,21 @@ from opscope.cli._output import (
     terminal_task,
 )
 from opscope.pipeline import (
-    NO_LINE,
     KernelFacts,
     MemoryPlan,
     PipelineRun,
     PlannedBuffer,
     SearchResult,
     Stage,
-    diff_listings,
     group_phases,
     load_run,
-    make_listing,
     memory_plans,
     save_reproducer,
     search_stages,
+    stage_changes,
     tiling_facts,
 )
 
-_CONTEXT_LINES = 2
 _MOST_BUFFERS = 12
 
 
@@ -87,7 +84,7 @@ def command(
         result["ir"] = run.text(_stage(run, show).index)
         printed.append(result["ir"].rstrip("\n"))
     if diff is not None:
-        result["diff"] = "\n".join(_changes(run, _stage(run, diff)))
+        result["diff"] = "\n".join(stage_changes(run, _stage(run, diff).index))
         printed.append(result["diff"])
     if printed and failed and not as_json:
         click.echo(problem_line(run.problems[0]), err=True)
@@ -224,23 +221,3 @@ def _search_report(run: PipelineRun, found: SearchResult) -> Iterator[str]:
     yield found.describe(run)
     for index, old, new in found.steps:
         yield f"{index:5}  {run.stages[index].label}: {old} -> {new}"
-
-
-def _changes(run: PipelineRun, stage: Stage) -> Iterator[str]:
-    diff = diff_listings(
-        make_listing(run.text_before(stage.index)), make_listing(run.text(stage.index))
-    )
-    for rows in diff.hunks(_CONTEXT_LINES):
-        yield f"@@ {stage.label} @@"
-        added: list[str] = []
-        for row in rows:
-            left, right = diff.left_rows[row], diff.right_rows[row]
-            if not diff.changed[row]:
-                yield from (*added, f" {diff.right.lines[right]}")
-                added = []
-                continue
-            if left != NO_LINE:
-                yield f"-{diff.left.lines[left]}"
-            if right != NO_LINE:
-                added.append(f"+{diff.right.lines[right]}")
-        yield from added

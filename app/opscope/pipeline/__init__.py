@@ -20,7 +20,13 @@ from opscope.pipeline.diff._history import (
     search_stages,
     stages_changing,
 )
-from opscope.pipeline.diff._line_diff import NO_LINE, Diff, compare_texts, diff_listings
+from opscope.pipeline.diff._line_diff import (
+    NO_LINE,
+    Diff,
+    compare_texts,
+    diff_listings,
+    stage_changes,
+)
 from opscope.pipeline.diff._listing import Listing, make_listing
 from opscope.pipeline.logs._as_is import SYNC_PASSES, is_synchronised, run_as_is
 from opscope.pipeline.logs._files import is_dump

@@ -13,6 +13,7 @@ from itertools import zip_longest
 
 from opscope.base import InputError, Task
 from opscope.mlir import op_name
+from opscope.pipeline._run import PipelineRun
 from opscope.pipeline.diff._listing import Listing, make_listing
 from opscope.pipeline.diff._sequences import match
 from opscope.pipeline.diff._ssa_values import HOLE, SsaValues
@@ -21,6 +22,7 @@ MAX_DIFF_LINES = 500_000
 MAX_MARKED_LENGTH = 20_000
 NO_LINE = -1
 
+_CONTEXT_LINES = 2
 _WORD = re.compile(r"[\w.]+|\s+|.")
 
 Spans = list[tuple[int, int]]
@@ -130,6 +132,27 @@ def compare_texts(
     task.check()
     diff = diff_listings(make_listing(before, function), right)
     return diff if any(diff.changed) else right
+
+
+def stage_changes(run: PipelineRun, index: int) -> Iterator[str]:
+    """The lines of a pass's unified diff."""
+    diff = diff_listings(
+        make_listing(run.text_before(index)), make_listing(run.text(index))
+    )
+    for rows in diff.hunks(_CONTEXT_LINES):
+        yield f"@@ {run.stages[index].label} @@"
+        added: list[str] = []
+        for row in rows:
+            left, right = diff.left_rows[row], diff.right_rows[row]
+            if not diff.changed[row]:
+                yield from (*added, f" {diff.right.lines[right]}")
+                added = []
+                continue
+            if left != NO_LINE:
+                yield f"-{diff.left.lines[left]}"
+            if right != NO_LINE:
+                added.append(f"+{diff.right.lines[right]}")
+        yield from added
 
 
 def diff_listings(left: Listing, right: Listing) -> Diff:
