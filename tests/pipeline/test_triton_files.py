@@ -79,6 +79,8 @@ def test_one_half_alone_is_cut(name, ascend, tmp_path):
     run = load(tmp_path / name)
     assert run.ending == "cut"
     assert "dot_abs_mix_aiv" in run.message
+    (tmp_path / name).write_text(HALVES[:-1000])
+    assert load(tmp_path / name).ending == "cut"
 
 
 def test_only_a_tools_messages_are_passed_over():

@@ -10,7 +10,14 @@ from pathlib import Path
 
 from opscope.base import InputError, Problem
 from opscope.case import CompileOptions
-from opscope.mlir import SUFFIX, places, without_comments, without_tool_output
+from opscope.mlir import (
+    COMMENT,
+    STRING,
+    SUFFIX,
+    places,
+    without_comments,
+    without_tool_output,
+)
 from opscope.pipeline._run import PipelineRun, Stage
 from opscope.pipeline._snapshots import FileSpan, Snapshot
 from opscope.pipeline._source_map import SourceMap
@@ -23,7 +30,7 @@ SYNC_PASSES = ("hivm-graph-sync-solver", "hivm-inject-sync")
 _HEADER = re.compile(r"^//.{0,8}( IR Dump .*)", re.M)
 # The solver ends each function with a barrier, also where it needs no flag.
 _SYNC = re.compile(r'hivm\.hir\.(?:set_flag|pipe_barrier.*\s+"?(?:func\.)?return)')
-_PLANNED = re.compile(r"hivm\.hir\.pointer_cast|storage_aligned(?s:.*)hivm\.hir\.")
+_PLANNED = re.compile(r"hivm\.hir\.pointer_cast|hivm\.storage_aligned")
 _UNPLANNED = re.compile(r"memref\.alloc\b|tensor\.empty|bufferization\.")
 _ASCEND_DIALECT = re.compile(r"\b(?:hivm|hfusion|hacc)\.")
 _HALF = re.compile(rf"func\.func @({SUFFIX})_mix_(ai[cv])\(")
@@ -45,7 +52,11 @@ def is_synchronised(text: str) -> bool:
     if any(ends_sync(parse_header(line.encode())) for line in _HEADER.findall(text)):
         return True
     code = without_comments(text)
-    kernels = [body for body in code.split("func.func") if _PLANNED.search(body)]
+    kernels = [
+        body
+        for body in code.split("func.func")
+        if "hivm.hir." in body and _PLANNED.search(body)
+    ]
     return (
         bool(kernels)
         and all(map(_SYNC.search, kernels))
@@ -77,21 +88,24 @@ def run_as_is(text: str, path: Path, options: CompileOptions) -> PipelineRun:
             if problem.severity == "error"
         ),
     )
-    return marked_if_half(run)
+    return marked_if_cut(run)
 
 
-def marked_if_half(run: PipelineRun) -> PipelineRun:
-    """The cube and the vector function of a mixed kernel mean nothing apart."""
-    halves = set(_HALF.findall(run.text(0)))
-    for name, half in sorted(halves):
-        other = "aiv" if half == "aic" else "aic"
-        if (name, other) not in halves:
-            message = f"@{name}_mix_{other}, the kernel's other half, is missing."
-            warning = Problem("warning", message, run.source)
-            return dataclasses.replace(
-                run, ending="cut", message=message, problems=(warning,)
-            )
-    return run
+def marked_if_cut(run: PipelineRun) -> PipelineRun:
+    """Of a run of one stage. A mixed kernel's two functions mean nothing apart."""
+    code = re.sub(f"{STRING}|{COMMENT}", "", run.text(0))
+    halves = set(_HALF.findall(code))
+    missing = {(name, half) for name, _ in halves for half in ("aic", "aiv")} - halves
+    if code.count("{") > code.count("}"):
+        message = "The IR is cut short: a brace is never closed."
+    elif missing:
+        message = "@{}_mix_{}, the kernel's other half, is missing.".format(
+            *min(missing)
+        )
+    else:
+        return run
+    warning = Problem("warning", message, run.source)
+    return dataclasses.replace(run, ending="cut", message=message, problems=(warning,))
 
 
 def _last_dumps(text: str) -> str:

@@ -14,7 +14,7 @@ from opscope.pipeline._dump_text import decode
 from opscope.pipeline._run import PipelineRun
 from opscope.pipeline._run_folder import RunFolder, file_stamp
 from opscope.pipeline._snapshots import NOTHING
-from opscope.pipeline.logs._as_is import SYNC_PASSES, ends_sync, marked_if_half
+from opscope.pipeline.logs._as_is import SYNC_PASSES, ends_sync, marked_if_cut
 from opscope.pipeline.logs._prefixes import copy_without, line_prefix
 from opscope.pipeline.logs._recorder import Recorder
 from opscope.pipeline.logs._scanner import (
@@ -104,7 +104,7 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
         # Each dump is one function of the same stage.
         last = run.stages[-1]
         whole = last._replace(index=0, changed=True, function="", before=NOTHING)
-        run = marked_if_half(dataclasses.replace(run, stages=(whole,)))
+        run = marked_if_cut(dataclasses.replace(run, stages=(whole,)))
     return dataclasses.replace(run, notes=(*run.notes, *notes))
 
 

@@ -1,5 +1,6 @@
 """Where the Ascend compiler put each buffer in on-chip memory, and for how long."""
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -48,7 +49,7 @@ class MemoryPlan:
     def overflows(self) -> bool:
         return self.capacity is not None and self.required > self.capacity
 
-    @property
+    @functools.cached_property
     def at_peak(self) -> tuple[PlannedBuffer, ...]:
         """The buffers in use when most bytes are, largest first.
 
