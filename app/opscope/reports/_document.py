@@ -61,6 +61,7 @@ class Section:
     chart: Chart | None = None
     tensors: tuple[TensorDetail, ...] = ()
     tables: tuple[Table, ...] = ()
+    listings: Facts = ()  # titles and texts, such as a diff
 
     def with_facts(self, title: str, facts: Iterable[tuple[str, str]]) -> "Section":
         return dataclasses.replace(self, title=title, facts=(*facts, *self.facts))

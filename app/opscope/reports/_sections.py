@@ -2,20 +2,25 @@
 
 import contextlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
 from opscope.accuracy import Comparison, load_pair
-from opscope.base import OpscopeError, Task
+from opscope.accuracy.plots import Projection
+from opscope.base import OpscopeError, Task, read_text, scratch_folder
 from opscope.case import command_of
 from opscope.check import Result, StageCheck
+from opscope.pipeline import save_reproducer, stage_changes
 from opscope.reports._document import Section, Table, TensorDetail
 from opscope.reports._plots import Sample, error_chart, heatmaps
 from opscope.tensors import Array, dtype_of, format_shape
 from opscope.tools.run_workspace import CASE_WORDS
 from opscope.tools.triage import Triage
 
+_MAX_DIFF_LINES = 2000
 _METRICS = ("Elements", "Mismatches", "Max abs error", "Cosine")
 
 
@@ -34,8 +39,26 @@ def _metrics(found: Comparison | None) -> tuple[object, ...]:
 
 
 def _detail(
-    name: str, golden: Array, actual: Array, found: Comparison, task: Task
+    name: str,
+    pair: _Pair,
+    found: Comparison,
+    task: Task,
+    axes: Projection | None = None,
 ) -> TensorDetail:
+    golden, actual = pair.golden, pair.actual
+    if axes and not axes.fold and golden.ndim > 1:
+        fixed = {a: at for a, at in enumerate(axes.fixed) if at is not None}
+        fixed = {a: at for a, at in fixed.items() if a not in (axes.rows, axes.columns)}
+        index = tuple(
+            slice(fixed[a], fixed[a] + 1) if a in fixed else slice(None)
+            for a in range(golden.ndim)
+        )
+        golden, actual = (
+            np.moveaxis(array[index], (axes.rows, axes.columns), (-2, -1))
+            for array in (golden, actual)
+        )
+        chosen = "".join(f", axis {a} at {at}" for a, at in fixed.items())
+        name += f" (axis {axes.rows} down, axis {axes.columns} across{chosen})"
     return TensorDetail(name, found, heatmaps(golden, actual, task=task))
 
 
@@ -54,12 +77,18 @@ def _summary(details: Iterable[TensorDetail]) -> Table:
 
 
 def compare_section(
-    names: tuple[str, str], pair: _Pair, found: Comparison, command: str, *, task: Task
+    names: tuple[str, str],
+    pair: _Pair,
+    found: Comparison,
+    command: str,
+    *,
+    axes: Projection | None = None,
+    task: Task,
 ) -> Section:
     """`names` say where the golden and the actual came from."""
     golden, actual = names
     name = actual.rpartition("/")[2]
-    details = (_detail(name, pair.golden, pair.actual, found, task),)
+    details = (_detail(name, pair, found, task, axes),)
     causes = found.causes
     return Section(
         f"Comparison of {name}",
@@ -72,10 +101,13 @@ def compare_section(
     )
 
 
-def check_section(result: Result, *, task: Task) -> Section:
+def check_section(
+    result: Result, *, axes: Mapping[int, Projection] | None = None, task: Task
+) -> Section:
+    """`axes` are those that the window shows, by output."""
     request, golden, stages = result.case, result.golden, result.stages
     details = tuple(
-        _detail(f"Output {index}", out.golden, out.actual, out.comparison, task)
+        _detail(f"Output {index}", out, out.comparison, task, (axes or {}).get(index))
         for index, out in enumerate(result.outputs)
     )
     inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
@@ -118,6 +150,26 @@ def check_section(result: Result, *, task: Task) -> Section:
         else None,
         details,
         (*([_stage_table(stages)] if stages else []), _summary(details)),
+        tuple(_listings(result, task)),
+    )
+
+
+def _listings(result: Result, task: Task) -> Iterator[tuple[str, str]]:
+    run, wrong = result.compiled, result.stages and result.stages.first_wrong
+    if run and wrong and run.stages[wrong.index].has_input:
+        yield f"What {wrong.label} changed", _cut(list(stage_changes(run, wrong.index)))
+    if run and result.failure and run.failed_stage:
+        with contextlib.suppress(OpscopeError), scratch_folder() as folder:
+            file, settings = folder / "reproducer.mlir", result.device.settings
+            save_reproducer(run, file, settings=settings, task=task)
+            text = read_text(file).replace(f"{folder}/", "")
+            yield f"{file.name}, with its command", text
+
+
+def _cut(lines: list[str]) -> str:
+    more = len(lines) - _MAX_DIFF_LINES
+    return "\n".join(
+        lines[:_MAX_DIFF_LINES] + [f"and {more:,} more lines"] * (more > 0)
     )
 
 
@@ -143,7 +195,7 @@ def triage_section(triage: Triage, *, task: Task) -> Section:
         with contextlib.suppress(OpscopeError):  # the files may have gone since
             pair = load_pair(shown.pair.golden, shown.pair.actual, request.read_options)
             name, found = shown.pair.name, shown.comparison
-            details.append(_detail(name, pair.golden, pair.actual, found, task))
+            details.append(_detail(name, pair, found, task))
     samples = (
         Sample(row.index, row.error, row.status == "passed", row.pair.name)
         for row in triage.rows
