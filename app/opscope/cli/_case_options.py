@@ -79,7 +79,8 @@ def choice_options(*names: str) -> Callable[[Command], Command]:
                 choice.flag,
                 name,
                 metavar=choice.metavar or None,
-                is_flag=choice.stored is bool,
+                # False would make a value that starts with a dash an option.
+                is_flag=choice.stored is bool or None,
                 multiple=_container(name) in (list, dict),
                 callback=_convert,
                 help=choice.help + shown,
