@@ -12,7 +12,7 @@ from tests.check.samples import (
     settings_with,
 )
 
-from opscope.base import save_settings
+from opscope.base import resource_path, save_settings
 from opscope.tensors import dtype_named, round_to
 
 
@@ -145,3 +145,21 @@ def test_wider_intermediates_pass_unless_the_kernel_quantizes(
     result = cli("check", *words, "--repeat", "2")
     assert (result.exit_code == 0, "more precise" in result.stdout) == (passed, passed)
     assert cli("check", *words, "--standard", "exact").exit_code == 1
+
+
+def test_saved_tensors_never_replace_an_input(check_on, tmp_path):
+    check_on(RIGHT, "--out", tmp_path)
+    files = {path: path.read_bytes() for path in tmp_path.glob("*.npy")}
+    first, second = (tmp_path / f"input_{n}.npy" for n in (0, 1))
+    assert check_on(RIGHT, "--out", tmp_path, "--inputs", first, second).exit_code == 0
+    swapped = check_on(RIGHT, "--out", tmp_path, "--inputs", second, first)
+    assert (swapped.exit_code, "is also an input" in swapped.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.npy")} == files
+
+
+def test_a_report_shows_the_wrong_passs_diff_or_a_reproducer(cli, cases, tmp_path):
+    log = resource_path("examples", "planted_miscompile", "planted.log")
+    cli("check", log, "--all-stages", "--report", report := tmp_path / "r.html")
+    assert re.search("What hivm-flatten-ops changed.*\n<pre>@@", report.read_text())
+    cli("check", cases / "kernels/matmul_bias_relu.mlir", "--report", report)
+    assert re.search(r"// \S*bishengir-\w+ reproducer.mlir", report.read_text())

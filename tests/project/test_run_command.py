@@ -1,6 +1,7 @@
 import csv
 import html.parser
 import os
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -122,3 +123,45 @@ def test_a_file_that_is_still_growing_is_not_judged(folder):
         os.truncate(folder / "golden/x.npy", size)
         assert watcher.poll(runs) == []
     assert [watcher.poll(runs), watcher.poll(runs)] == [[case], []]
+
+
+@pytest.fixture
+def with_code(folder, tmp_path_factory):
+    """A case whose golden script, outside the workspace, leaves a mark if it runs."""
+    script = tmp_path_factory.mktemp("elsewhere") / "golden.py"
+    script.write_text(
+        f"import shutil, sys; open({str(folder / 'ran')!r}, 'w')\n"
+        "for n in 0, 1: shutil.copy(sys.argv[2 - n], f'{sys.argv[-1]}/output_{n}.npy')"
+    )
+    (folder / "golden.py").symlink_to(script)
+    case = '[[case]]\nkernel = "swap.mlir"\ndevice = "npu"\ngolden_script = "golden.py"'
+    (folder / "opscope.toml").write_text(f"version = 1\n{case}")
+    return script
+
+
+def test_code_runs_only_where_all_of_it_is_trusted(cli, folder, with_code):
+    def run(*trusted, options=()):
+        folders = tuple(map(str, trusted))
+        save_settings(replace(settings_with(npu=RIGHT), trusted_folders=folders))
+        result = cli("run", folder, "--json", *options)
+        return result.exit_code, result.json["verdict"], (folder / "ran").exists()
+
+    for trusted in ([], [folder], [with_code.parent]):
+        assert run(*trusted) == (2, "inconclusive", False)
+    assert run(folder, with_code.parent) == (0, "pass", True)
+    assert run(options=["--trust"]) == (0, "pass", True)
+
+
+def test_a_run_keeps_the_warnings_of_its_cases(cli, folder):
+    case = '[[case]]\ngolden = "golden/x.npy"\nactual = "golden/x.npy"\natol = 9'
+    (folder / "opscope.toml").write_text(f"version = 1\n{case}")
+    result = cli("run", folder)
+    assert (result.exit_code, "output would also pass" in result.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("option", ["--junit", "--report"])
+@pytest.mark.parametrize("name", ["opscope.toml", "tail.bin", "swap.mlir"])
+def test_no_output_replaces_a_file_of_the_workspace(cli, folder, option, name):
+    before = (folder / name).read_bytes()
+    result = cli("run", folder, "--case", "model", option, folder / name)
+    assert (result.exit_code, (folder / name).read_bytes()) == (2, before)

@@ -24,7 +24,7 @@ def judge(evidence: Result) -> Result:
 def _what_passed(result: Result) -> str:
     if not result.values_checked:
         done = "compiled faithfully"
-        if result.compiled and not result.compiled.stages[1:]:
+        if result.compiled and result.compiled.as_is:
             done = "ran as it is"
         some = "some " * bool(result.golden.given)
         return f"{done}, no hazard; {some}values not checked"
@@ -69,19 +69,19 @@ def _outputs(result: Result) -> Iterator[Finding]:
             yield Finding("mismatch", found.verdict, summary, output=index)
         for text in output.approximations:
             summary = f"Output {index} is within a known approximation: {text}."
-            yield Finding("approximation", "pass", summary, output=index)
+            yield Finding("note", "pass", summary, output=index)
 
 
 def _unchecked(result: Result) -> Iterator[Finding]:
     golden, compiled, reasons = result.golden, result.compiled, []
     if compiled and compiled.ending == "cut":
-        reasons.append("the log is cut short, so the end of the compile is not in it")
+        reasons.append(compiled.message or "the log is cut short")
     if result.refusal:
         reasons.append(str(result.refusal))
     if result.stages and golden.finished and (hidden := result.stages.hidden_end):
         reasons.append(f"the end of the pipeline was not simulated: {_skipped(hidden)}")
     # IR that is run as it is may be a fragment, with hazards to find but no output.
-    fragment = compiled and not compiled.stages[1:] and not golden.outputs
+    fragment = compiled and compiled.as_is and not golden.outputs
     if golden.idle and not fragment:
         reasons.append(f"{golden.idle}, so nothing was checked")
     elif not result.kernel.takes_buffers and not any(y.size for y in golden.outputs):
@@ -95,6 +95,8 @@ def _skipped(stages: tuple[StageVerdict, ...]) -> str:
 
 
 def _remarks(result: Result) -> Iterator[Finding]:
+    for note in result.compiled.notes if result.compiled else ():
+        yield Finding("note", "pass", note)
     if not (stages := result.stages):
         return
     texts = [stages.headline] * stages.passed

@@ -22,7 +22,7 @@ FindingKind = Literal[
     "repeats",
     "mismatch",
     "unchecked",
-    "approximation",
+    "note",
     "remark",
 ]
 
@@ -117,13 +117,13 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        named = (f.summary for f in self.findings if f.kind == "approximation")
+        named = (f.summary for f in self.findings if f.kind == "note")
         return (*self.golden.notes, *named)
 
     @property
     def lines(self) -> tuple[str, ...]:
         """The findings that neither a comparison nor a note shows."""
-        told = [f for f in self.findings if f.kind not in ("mismatch", "approximation")]
+        told = [f for f in self.findings if f.kind not in ("mismatch", "note")]
         more = [f for f in told if f.kind == "hazard"][_MAX_HAZARD_LINES:]
         rest = [f"and {len(more)} more hazards; --json lists them"] * bool(more)
         return (*(f.summary for f in told if f not in more), *rest)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from opscope.base import OpscopeError
 from opscope.case import CompileOptions, Launch
-from opscope.pipeline import PipelineRun
-from opscope.socs import DEFAULT_SOC
+from opscope.pipeline import PipelineRun, target_soc
 
 _BUFFER_KERNEL = re.compile(
     r"func\.func\s+(?!private)[^({]*\((?:[^()]|\([^()]*\))*?(?:memref<|hacc\.arg_type)"
@@ -32,9 +31,9 @@ class Kernel:
     compiled: PipelineRun | None = None
     iree_flags: tuple[str, ...] = ()
 
-    @property
+    @functools.cached_property
     def soc(self) -> str:
-        return self.options.soc or DEFAULT_SOC.name
+        return target_soc(self.text, self.options, self.path).name
 
     @functools.cached_property
     def takes_buffers(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opscope.base import Settings, Task, read_text
 from opscope.case import Case
-from opscope.pipeline import is_dump, load_run
+from opscope.pipeline import is_dump, is_synchronised, load_run, run_as_is
 from opscope.sources._kernel import Kernel
 
 
@@ -25,7 +25,11 @@ def _read_dump_log(case: Case, settings: Settings, task: Task) -> Kernel:
 
 def _read_mlir(case: Case, settings: Settings, task: Task) -> Kernel:
     text = read_text(case.source) if case.text is None else case.text
-    return Kernel(text, case.source, case.compile_options, case.launch)
+    path, options = case.source, case.compile_options
+    if case.as_is or (options.pipeline in ("", "ascend") and is_synchronised(text)):
+        run = run_as_is(text, path, options)
+        return Kernel(run.text(0), path, options, case.launch, compiled=run)
+    return Kernel(text, path, options, case.launch)
 
 
 SOURCES = {
