@@ -144,7 +144,8 @@ def test_any_bits_of_any_types_get_a_verdict(dtypes, shape, seed):
         result = compare(golden, actual, all_standards=True, task=Task())
         assert triage(golden, golden).verdict != "fail"
     failed = result.verdict == "fail"
-    assert failed == bool(result.mismatches) != result.verdicts[0].passed
+    assert failed == (result.verdicts[0].passed is False)
+    assert failed == bool(result.mismatches) or result.reason
     assert result.causes or not failed
     assert result.report().startswith(result.verdict.upper())
 
@@ -191,12 +192,11 @@ def test_correct_sums_of_large_terms_may_cancel(orthogonal):
     assert triage(a.astype("f8") @ b, a @ b).passed
 
 
-def test_a_pass_says_when_many_small_values_are_lost():
+def test_lost_small_values_of_an_exponential_fail():
     golden = np.exp(8 * np.random.default_rng(0).standard_normal(4000)).astype("f4")
-    assert not triage(golden, golden * np.float32(1.000001)).notes
+    assert triage(golden, golden * np.float32(1.000001)).passed
     result = triage(golden, np.where(golden < 1e-5, 0, golden))
-    assert result.passed
-    assert "far off for their size" in result.notes[0]
+    assert (result.verdict, result.causes[0].kind) == ("fail", "underflow")
 
 
 def test_zeros_beside_a_mask_constant_are_no_underflow():

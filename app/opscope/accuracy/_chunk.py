@@ -12,11 +12,19 @@ from opscope.tensors import Array, DType, spacing
 class Chunk:
     """In the field's notation: g is the golden, a the actual and b a third output.
 
+    `place` gives the flat indices, or the first of consecutive ones.
     Callers silence NumPy's floating-point warnings.
     """
 
-    def __init__(self, golden: Array, actual: Array, third: Array | None = None):
-        self.golden, self.actual = golden, actual
+    def __init__(
+        self,
+        golden: Array,
+        actual: Array,
+        third: Array | None = None,
+        *,
+        place: int | Array = 0,
+    ):
+        self.golden, self.actual, self.place = golden, actual, place
         self.g, self.a = widen(golden), widen(actual)
         self.b = None if third is None else widen(third)
         self._integers = golden.dtype.kind in "iu" and actual.dtype.kind in "iu"
@@ -60,4 +68,6 @@ class Chunk:
         return np.asarray(self.d / spacing(self.magnitude, dtype))
 
     def outside(self, tolerance: Tolerance) -> Array:
-        return np.asarray((self.d > tolerance.limit(self.magnitude)) | self.broken)
+        wrong = np.asarray(self.d > tolerance.limit(self.magnitude))
+        tolerance.clear(wrong, self.d, self.magnitude, self.place)
+        return np.asarray(wrong | self.broken)

@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from opscope.accuracy._causes import Cause, Evidence, find_causes
+from opscope.accuracy._causes._integers import integer_remark
 from opscope.accuracy._comparison import Comparison, ErrorBudget
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take, widen
+from opscope.accuracy._judge import Judge
 from opscope.accuracy._pair import load_pair, require_same_shape
-from opscope.accuracy._rules import Rule, StandardVerdict, Totals, percent, total_up
+from opscope.accuracy._rules import Rule, StandardVerdict, Totals, total_up
 from opscope.accuracy._scan import scan
 from opscope.accuracy._standards import STANDARDS, rule_of
-from opscope.accuracy._tolerance import Tolerance, default_tolerance, hidden_share
+from opscope.accuracy._systematic import SystematicError
 from opscope.base import Task, UnsupportedError, Verdict
 from opscope.case import Criteria, ReadOptions
 from opscope.tensors import Array, dtype_of, round_to
@@ -36,51 +38,56 @@ def compare(
     """`explain` looks for causes; `all_standards` fills in `verdicts`."""
     golden, actual = np.asarray(golden), np.asarray(actual)
     _check_shapes(golden, actual, context)
-    default = default_tolerance(golden, actual, context.resolution)
-    rule = rule_of(criteria, default, has_third=context.third is not None)
-    # Causes need a sound idea of which elements are wrong, and many named standards
-    # lack one. Only the user's own tolerance replaces the default for them.
-    own = criteria.is_custom or criteria.standard in ("default", "exact", "quantized")
-    tolerance = rule.tolerance if own else default
-    metrics, mask = scan(golden, actual, tolerance, task)
+    judge = Judge(golden, actual, criteria, context)
+    reference, rule, tolerance = judge.reference, judge.rule, judge.tolerance
+    metrics, mask = scan(reference, actual, tolerance, task)
     totals: Totals = {"wrong": mask.count}
     if rule != Rule(tolerance):
-        (totals,) = total_up([rule], _tensors(golden, actual, context), task)
+        (totals,) = total_up([rule], _tensors(reference, actual, context), task)
     passed, detail = rule.decide(totals) if golden.size else (True, "no elements")
-
     verdict: Verdict = "pass" if passed else "fail"
     reason = ""
     if passed and golden.size and not metrics.finite:
         verdict = "fail" if metrics.broken else "inconclusive"
         reason = "the golden holds only NaN or Inf, so no value was checked"
+    evidence = Evidence(reference, actual, tolerance, mask, context, task)
+    with np.errstate(all="ignore"):
+        error = evidence.systematic if metrics.max_abs and not mask.count else None
+        if mask.count and not passed:
+            reason = integer_remark(evidence)
+    if error and judge.is_default:
+        verdict, reason = "fail", _each_is_close(error)
 
     warnings, notes = [], list(context.notes)
-    if metrics.finite and (
-        idle := _idle_pass(golden, actual, rule, default, context, task)
-    ):
+    if metrics.finite and (idle := _idle_pass(judge, actual, context, task)):
         warnings.append(f"{idle} output would also pass ({criteria.name})")
-    if passed and mask.count and not own:
+    if passed and mask.count:
         warnings.append(f"{mask.count:,} elements fail the default tolerance")
-    if passed and metrics.max_rel > 1 / 16 and tolerance == default and default.atol:
-        hidden = hidden_share(golden, actual, default)
-        if hidden >= 0.01:
-            notes.append(
-                f"about {percent(hidden)} of the elements are far off for their size, "
-                f"but within atol {default.atol:.3g}; lower it if small values matter"
-            )
-    if not passed and not mask.count:
+    if error and verdict == "pass":
+        warnings.append(f"the default standard fails this result: {error}")
+    if not passed and not mask.count and not error:
         notes.append("the default tolerance passes this result as correctly rounded")
+    if reference is not golden:
+        notes.append("compared with the float64 result, within the kernel's own noise")
     if context.second_run is not None:
-        _, unstable = scan(actual, context.second_run, default, task)
+        _, unstable = scan(actual, context.second_run, judge.default, task)
         if unstable.count:
             warnings.append(f"the second run differs in {unstable.count:,} elements")
         else:
             notes.append("the second run gave the same result, so a race is unlikely")
 
     causes: tuple[Cause, ...] = ()
-    if explain and golden.size and not (passed and own and tolerance != default):
-        causes = find_causes(Evidence(golden, actual, tolerance, mask, context, task))
-        causes = tuple(c for c in causes if not passed or c.kind != "unexplained")
+    if (
+        explain
+        and (metrics.max_abs or mask.count)
+        and (not passed or tolerance is judge.default)
+    ):
+        causes = find_causes(evidence)
+        causes = tuple(
+            c for c in causes if verdict == "fail" or c.kind != "unexplained"
+        )
+    # The finite elements' error would understate a result that is wrong only in others.
+    largest = math.inf if 0 < metrics.broken == mask.count else metrics.max_abs
     first = mask.first
     return Comparison(
         verdict,
@@ -92,7 +99,7 @@ def compare(
         dtype_of(actual).name,
         int(totals["wrong"]),
         metrics.broken,
-        metrics.max_abs,
+        largest,
         metrics.max_rel,
         metrics.max_ulp,
         metrics.rmse,
@@ -133,10 +140,14 @@ def compare_files(
 def judge_all(
     golden: Array, actual: Array, *, context: Context = Context(), task: Task
 ) -> tuple[StandardVerdict, ...]:
-    """Every named standard's verdict, from one pass."""
-    default = default_tolerance(golden, actual, context.resolution)
-    rules, verdicts = {}, {}
-    for name in STANDARDS:
+    """The default's verdict, and from one more pass every named standard's."""
+    own = compare(golden, actual, context=context, explain=False, task=task)
+    passed = None if own.verdict == "inconclusive" else own.passed
+    detail = own.rule if own.mismatches or own.passed else own.reason
+    verdicts = {"default": StandardVerdict("default", passed, detail, own.mismatches)}
+    default = Judge(golden, actual, Criteria("exact"), context).default
+    rules = {}
+    for name in (name for name in STANDARDS if name != "default"):
         try:
             rules[name] = rule_of(
                 Criteria(name), default, has_third=context.third is not None
@@ -156,6 +167,11 @@ def judge_all(
     return tuple(verdicts[name] for name in STANDARDS)
 
 
+def _each_is_close(error: SystematicError) -> str:
+    where = f" ({error.region.words})" if error.region and error.region.words else ""
+    return f"each element is close, but {error}{where}"
+
+
 def _tensors(golden: Array, actual: Array, context: Context) -> list[Array]:
     return [golden, actual] + ([] if context.third is None else [context.third])
 
@@ -167,30 +183,24 @@ def _check_shapes(golden: Array, actual: Array, context: Context) -> None:
             require_same_shape(golden, other, f"the {name.replace('_', ' ')} tensor")
 
 
-def _idle_pass(
-    golden: Array,
-    actual: Array,
-    rule: Rule,
-    default: Tolerance,
-    context: Context,
-    task: Task,
-) -> str:
-    """Which output that took no computing would pass `rule`, if any."""
+def _idle_pass(judge: Judge, actual: Array, context: Context, task: Task) -> str:
+    """Which output that took no computing would pass, if any."""
+    golden, rule = judge.reference, judge.rule
     flat = spread(golden.size, _SAMPLE)
 
-    def passes(tensors: list[Array]) -> bool:
-        return bool(rule.decide(total_up([rule], tensors, task)[0])[0])
+    def passes(tensors: list[Array], flat: Array | None = None) -> bool:
+        return bool(rule.decide(total_up([rule], tensors, task, flat)[0])[0])
 
     def passes_with(value: Array) -> bool:
         tensors = _tensors(golden, np.broadcast_to(value, actual.shape), context)
         # A sample nearly always fails, which saves the second pass.
-        return passes([take(x, flat) for x in tensors]) and passes(tensors)
+        return passes([take(x, flat) for x in tensors], flat) and passes(tensors)
 
     if passes_with(np.zeros((), actual.dtype)):
         return "an all-zero"
     values = np.sort(widen(take(golden, flat)).real)
     middle = values[values.size // 2]
-    varies = not default.accepts(values, middle).all()
+    varies = not judge.default.accepts(values, middle).all()
     if varies and passes_with(round_to(middle, dtype_of(actual))):
         return "a constant"
     return ""

@@ -95,7 +95,7 @@ class Comparison:
             ),
         ]
         if self.non_finite:
-            rest = "the errors above are those of the finite elements"
+            rest = "the other figures are those of the finite elements"
             rows.append(("NaN, Inf", f"{self.non_finite:,} unmatched; {rest}"))
         if self.first_mismatch is not None:
             rows.append(("first at", format_shape(self.first_mismatch)))
@@ -115,6 +115,7 @@ class Comparison:
     def to_json(self) -> dict[str, Any]:
         result = {"passed": self.passed, "elements": self.elements} | vars(self)
         result["causes"] = [{"kind": c.kind, "summary": c.summary} for c in self.causes]
+        result["regions"] = [c.region and c.region.to_json() for c in self.causes]
         result["verdicts"] = [dataclasses.asdict(v) for v in self.verdicts]
         if budget := self.error_budget:
             result["error_budget"] = vars(budget) | {"dtype_share": budget.dtype_share}

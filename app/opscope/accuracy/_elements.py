@@ -1,5 +1,6 @@
 """Getting at a few elements, or one chunk, of an array that may be far too large."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ T = TypeVar("T")
 CHUNK = 1 << 18
 BLOCK = 8 * CHUNK  # elements that a thread takes at a time
 _MAX_THREADS = 4
+EXPONENT_BITS = 0x7F800000  # of a float32
 
 
 def flat_slice(array: Array, start: int, stop: int) -> Array:
@@ -49,6 +51,40 @@ def widen(array: Array) -> Array:
         return to_float64(array)
     with np.errstate(invalid="ignore"):  # signalling NaNs
         return array.astype(np.complex128)
+
+
+def is_decodable(array: Array) -> bool:
+    return array.dtype.isnative and array.dtype.name in (
+        "float16",
+        "bfloat16",
+        "float32",
+    )
+
+
+def decode(values: Array, out: Array) -> tuple[Array, float]:
+    """As float32, with the sum of squares. Moving the bits beats NumPy's cast."""
+    if values.itemsize == 4:
+        return values, float(np.dot(values, values))
+    bits = out.view(np.int32)
+    np.copyto(bits, values.view(np.int16))
+    if values.dtype != np.float16:  # bfloat16
+        np.left_shift(bits, 16, out=bits)
+        return out, float(np.dot(out, out))
+    np.left_shift(bits, 13, out=bits)
+    np.bitwise_and(bits, ~0x70000000, out=bits)  # the copies of the sign
+    np.multiply(out, np.float32(2.0**112), out=out)  # the difference of the biases
+    squares = float(np.dot(out, out))
+    # NaN and infinity have come out as numbers from 2^16 up.
+    if squares >= 2.0**32 and (special := np.abs(out) >= 2.0**16).any():
+        bits |= special * np.int32(EXPONENT_BITS)
+        squares = math.nan
+    return out, squares
+
+
+def distinct(indices: Array) -> Array:
+    """`np.unique`, which hashes, takes ten times as long on nearly sorted indices."""
+    ordered = np.sort(indices)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def spread(size: int, count: int) -> Array:

@@ -52,6 +52,8 @@ class Rule:
             old.rtol if rtol is None else rtol,
             old.atol if atol is None else atol,
             old.ulps if rtol is None else 0.0,
+            old.noise if atol is None else None,
+            old.allowance,
         )
         return dataclasses.replace(self, tolerance=new)
 
@@ -108,12 +110,19 @@ def percent(fraction: float) -> str:
 
 
 def total_up(
-    rules: Sequence[Rule], tensors: Sequence[Array], task: Task
+    rules: Sequence[Rule],
+    tensors: Sequence[Array],
+    task: Task,
+    flat: Array | None = None,
 ) -> list[Totals]:
-    """One pass over the golden, the actual and perhaps a third, for all `rules`."""
+    """One pass over the golden, the actual and perhaps a third, for all `rules`.
+
+    `flat` says where the elements are from, if they are a sample.
+    """
 
     def chunk_at(start: int, stop: int) -> Chunk:
-        return Chunk(*(flat_slice(tensor, start, stop) for tensor in tensors))
+        place = start if flat is None else flat[start:stop]
+        return Chunk(*(flat_slice(x, start, stop) for x in tensors), place=place)
 
     def tally_block(start: int, stop: int) -> list[tuple[int, str, float]]:
         found = []

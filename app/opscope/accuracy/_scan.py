@@ -6,14 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from opscope.accuracy._chunk import Chunk
-from opscope.accuracy._elements import CHUNK, chunks, flat_slice, map_blocks
+from opscope.accuracy._elements import (
+    CHUNK,
+    EXPONENT_BITS,
+    chunks,
+    decode,
+    flat_slice,
+    is_decodable,
+    map_blocks,
+)
 from opscope.accuracy._mask import Mask
 from opscope.accuracy._tolerance import Tolerance
 from opscope.base import Task
 from opscope.tensors import Array
 
-_FAST_DTYPES = ("float16", "bfloat16", "float32")
-_EXPONENT_BITS = 0x7F800000
 _TINY = np.float32(1e-37)
 # Sums of squares in this range have neither overflowed float32 nor lost terms.
 _SAFE_SQUARES = (1e-24, 1e36)
@@ -63,7 +69,8 @@ def scan(
 ) -> tuple[Metrics, Mask]:
     mask, total = Mask(golden.size), Metrics()
     fast = (
-        all(x.dtype.isnative and x.dtype.name in _FAST_DTYPES for x in (golden, actual))
+        is_decodable(golden)
+        and is_decodable(actual)
         and not tolerance.ulps
         and max(tolerance.rtol, tolerance.atol) < 1e30
     )
@@ -73,8 +80,8 @@ def scan(
         kernel = _Float32Kernel(min(CHUNK, stop - start), tolerance) if fast else None
         for span in chunks(start, stop):
             pair = flat_slice(golden, *span), flat_slice(actual, *span)
-            result = kernel.measure(*pair) if kernel else None
-            metrics, wrong = result or _measure(Chunk(*pair), tolerance)
+            result = kernel.measure(*pair, span[0]) if kernel else None
+            metrics, wrong = result or _measure(Chunk(*pair, place=span[0]), tolerance)
             block.add(metrics)
             mask.fill(span[0], wrong)
         return block
@@ -112,10 +119,12 @@ class _Float32Kernel:
         self._wrong = np.empty(size, np.bool_)
         self._most_epsilons = 0.0  # the largest ULP error so far, times epsilon
 
-    def measure(self, golden: Array, actual: Array) -> tuple[Metrics, Array] | None:
+    def measure(
+        self, golden: Array, actual: Array, start: int
+    ) -> tuple[Metrics, Array] | None:
         """None if the chunk needs float64's range."""
         first, second, d = self._buffers[:, : golden.size]
-        (g, gg), (a, aa) = _decode(golden, first), _decode(actual, second)
+        (g, gg), (a, aa) = decode(golden, first), decode(actual, second)
         squares = gg, aa
         metrics, broken = Metrics(finite=g.size), None
         if not math.isfinite(sum(squares)):
@@ -140,6 +149,7 @@ class _Float32Kernel:
         wrong = self._wrong[: d.size]
         if metrics.max_abs:
             self._measure_errors(metrics, np.abs(g, out=first), d, second, wrong)
+            self._tolerance.clear(wrong, d, golden, start)
         else:
             wrong.fill(False)
         return metrics, wrong if broken is None else wrong | broken
@@ -150,7 +160,9 @@ class _Float32Kernel:
         tolerance, dtype = self._tolerance, self._tolerance.dtype
         np.divide(d, np.add(magnitude, _TINY, out=work), out=work)
         metrics.max_rel = float(work.max())
-        is_close = metrics.max_rel < 0.99 * tolerance.rtol and tolerance.atol > 1e-36
+        is_close = metrics.max_rel < 0.99 * tolerance.rtol and (
+            tolerance.atol > 1e-36 or magnitude.min() > 1e-30
+        )
         if metrics.max_rel > 1e15:  # some golden is 0, where it is not defined
             metrics.max_rel = float(np.where(magnitude > 0, work, 0).max())
 
@@ -165,30 +177,10 @@ class _Float32Kernel:
             return
         # Without its mantissa, a value is the power of two that sets its ULP.
         bits = magnitude.view(np.int32)
-        np.bitwise_and(bits, _EXPONENT_BITS, out=bits)
+        np.bitwise_and(bits, EXPONENT_BITS, out=bits)
         np.clip(magnitude, 2.0**dtype.min_exponent, np.inf, out=magnitude)
         most = float(np.divide(d, magnitude, out=work).max())
         if math.isinf(most):
             most = float(np.divide(d, magnitude, dtype=np.float64).max())
         metrics.max_ulp = most / dtype.epsilon
         self._most_epsilons = max(self._most_epsilons, most)
-
-
-def _decode(values: Array, out: Array) -> tuple[Array, float]:
-    """As float32, with the sum of squares. Moving the bits beats NumPy's cast."""
-    if values.itemsize == 4:
-        return values, float(np.dot(values, values))
-    bits = out.view(np.int32)
-    np.copyto(bits, values.view(np.int16))
-    if values.dtype != np.float16:  # bfloat16
-        np.left_shift(bits, 16, out=bits)
-        return out, float(np.dot(out, out))
-    np.left_shift(bits, 13, out=bits)
-    np.bitwise_and(bits, ~0x70000000, out=bits)  # the copies of the sign
-    np.multiply(out, np.float32(2.0**112), out=out)  # the difference of the biases
-    squares = float(np.dot(out, out))
-    # NaN and infinity have come out as numbers from 2^16 up.
-    if squares >= 2.0**32 and (special := np.abs(out) >= 2.0**16).any():
-        bits |= special * np.int32(_EXPONENT_BITS)
-        squares = math.nan
-    return out, squares

@@ -65,14 +65,16 @@ def _sample(dtype: DType) -> Rule:
 def _torch(dtype: DType) -> Rule:
     if dtype.name in _TORCH:
         return NanFails(Tolerance(dtype, _TORCH[dtype.name], 1e-5))
-    return NanFails(Tolerance(dtype, *[1e-7 if dtype.bits >= 64 else 0.0] * 2))
+    both = 1e-7 if dtype.bits >= 64 else 0.0
+    return NanFails(Tolerance(dtype, both, both))
 
 
 _TABLE = (
     Standard(
         "default",
         "Opscope default",
-        "every element within about 2 ULP plus 0.003% of the golden's RMS",
+        "every element within the rounding noise of its row and column, and no slope, "
+        "bias or spread that rounding cannot explain",
         None,
         adjustable=True,
     ),

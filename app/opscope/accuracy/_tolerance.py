@@ -1,37 +1,34 @@
-"""When one element is close enough, and the default answer to that."""
+"""When one element is close enough."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
-from opscope.accuracy._elements import chunks, flat_slice, spread, take, widen
+from opscope.accuracy._elements import take, widen
 from opscope.tensors import Array, DType, dtype_of, spacing
 
-_SCALE_SAMPLE = 1 << 16
-# Attention masks (-1e4, -65504, -1e9) stand at least this high, and this far apart.
-_MASK_MAGNITUDE, _MASK_GAP = 8192.0, 64.0
-# What is left of a sum that cancels lies at least this far below the real values.
-_NOISE_GAP = 1e4
-# Cancelling against a constant, as in 1 + erf(x), errs by less whatever the scale.
-_ABSOLUTE_NOISE = 1e-5
-# By dtype: (rtol, atol as a share of the golden's RMS). Sums that are accumulated in
-# float32 err by a share of their terms, however small the result.
-_DEFAULTS = {
-    "float16": (2.0**-9, 3e-5),
-    "bfloat16": (2.0**-6, 3e-5),
-    "float32": (1e-5, 3e-5),
-    "complex64": (1e-5, 3e-5),
-    "float64": (1e-11, 1e-11),
-    "complex128": (1e-11, 1e-11),
-}
 # So coarse that the next value is another answer.
 _EXACT_FLOATS = ("float4_e2m1fn", "float4_e1m2", "float8_e8m0fnu")
+
+
+class Noise(Protocol):
+    """The rounding error of a correct result, by the golden's magnitude and place."""
+
+    typical: float  # the room of a usual element
+
+    def room(self, magnitude: Array, flat: Array) -> Array:
+        """The absolute error that it allows one element."""
+
+    def variance(self, magnitude: Array, flat: Array) -> Array:
+        """The most that the squared errors may come to, on average."""
 
 
 @dataclass(frozen=True)
 class Tolerance:
     """``|actual - golden| <= atol + rtol * |golden| + ulps * ULP(golden)``.
 
+    `noise` and `allowance` add to that, element by element.
     NaN matches NaN, and an infinity matches only itself.
     """
 
@@ -39,25 +36,63 @@ class Tolerance:
     rtol: float = 0.0
     atol: float = 0.0
     ulps: float = 0.0
+    noise: Noise | None = None
+    allowance: Array | None = field(default=None, compare=False)
 
-    def limit(self, golden: Array) -> Array:
+    @property
+    def is_local(self) -> bool:
+        return self.noise is not None or self.allowance is not None
+
+    @property
+    def uniform(self) -> "Tolerance":
+        """That of a usual element, for values whose place is not known."""
+        atol = self.atol + (self.noise.typical if self.noise else 0.0)
+        return Tolerance(self.dtype, self.rtol, atol, self.ulps)
+
+    def limit(self, golden: Array, flat: Array | None = None) -> Array:
+        """Without the elements' `flat` indices, only what all places share."""
         magnitude = np.abs(golden)
         limit: Array = self.atol + self.rtol * magnitude
         if self.ulps:
             limit = limit + self.ulps * spacing(magnitude, self.dtype)
+        if flat is not None and self.noise:
+            limit = limit + self.noise.room(magnitude, flat)
+        if flat is not None and self.allowance is not None:
+            limit = limit + self.allowed(flat)
         return limit
 
-    def accepts(self, golden: Array, actual: Array, slack: float = 1.0) -> Array:
-        """For widened values. `slack` multiplies the limit."""
+    def allowed(self, flat: Array) -> Array:
+        if self.allowance is None:
+            return np.zeros(())
+        return np.fmax(widen(take(self.allowance, flat)), 0)
+
+    def clear(self, wrong: Array, d: Array, golden: Array, place: int | Array) -> None:
+        """Of the elements beyond the shared limit, unmark those within their own.
+
+        `place` gives their flat indices, or the first of consecutive ones.
+        """
+        if self.is_local and (at := np.flatnonzero(wrong)).size:
+            flat = at + place if isinstance(place, int) else take(place, at)
+            limit = self.limit(widen(take(golden, at)), flat)
+            np.put(wrong, at, take(d, at) > limit)
+
+    def accepts(self, golden: Array, actual: Array, flat: Array | None = None) -> Array:
+        """For widened values."""
         with np.errstate(all="ignore"):
-            close = np.abs(actual - golden) <= slack * self.limit(golden)
+            limit = (self.uniform if flat is None else self).limit(golden, flat)
+            close = np.abs(actual - golden) <= limit
             close &= np.isfinite(golden) & np.isfinite(actual)
         return np.asarray(close | identical(golden, actual))
 
     def __str__(self) -> str:
-        terms = [f"{self.atol:.3g}"] * bool(self.atol)
+        # Beside the noise, the step of subnormals is not worth a word.
+        least = 2 * self.dtype.smallest if self.noise and self.rtol else 0.0
+        terms = [f"{self.atol:.3g}"] * (self.atol > least)
         terms += [f"{self.rtol:.3g} × |golden|"] * bool(self.rtol)
         terms += [f"{self.ulps:g} ULP"] * bool(self.ulps)
+        if self.noise:
+            terms[-1] += f" {self.noise}"
+        terms += ["a known approximation"] * (self.allowance is not None)
         return f"|error| ≤ {' + '.join(terms)}" if terms else "equal"
 
 
@@ -77,95 +112,3 @@ def judged_dtype(golden: Array, actual: Array) -> DType:
 
 def is_exact(dtype: DType) -> bool:
     return not dtype.is_float or dtype.name in _EXACT_FLOATS
-
-
-def default_tolerance(
-    golden: Array, actual: Array, resolution: float = 0.0
-) -> Tolerance:
-    """Passes a result that was rounded once, or summed in float32 in another order.
-
-    `resolution` is the step of values that were read from printed text.
-    """
-    tolerance = rms_tolerance(golden, actual, resolution)
-    if tolerance.atol <= _ABSOLUTE_NOISE + resolution:
-        return tolerance
-    g, a = _samples(golden, actual)
-    values = np.sort(_magnitudes(g))
-    upper = values[values.size // 2 :]
-    if not upper.size or (upper[1:] / _NOISE_GAP > upper[:-1]).any():
-        return tolerance
-    # The largest values may set an atol that hides wrong small ones. The median's
-    # cannot always apply, since a correct sum of large terms that cancels errs by
-    # more. But such sums are rare, whereas a fault hits many elements.
-    share = 4 * _limits(tolerance.dtype)[1]
-    finer = max(share * float(upper[0]), _ABSOLUTE_NOISE) + resolution
-    if _hidden(g, a, tolerance, finer).sum() < max(4, g.size / 1000):
-        return tolerance
-    return replace(tolerance, rtol=max(tolerance.rtol, share), atol=finer)
-
-
-def rms_tolerance(golden: Array, actual: Array, resolution: float = 0.0) -> Tolerance:
-    """The default before any look at the errors: of `actual`, only the dtype counts."""
-    dtype, other = judged_dtype(golden, actual), dtype_of(golden)
-    if not dtype.is_float or not other.is_float:
-        return Tolerance(dtype)
-    if dtype.name in _EXACT_FLOATS:
-        return Tolerance(dtype, ulps=0.0 if dtype_of(actual) == other else 0.5)
-    rtol, share = _limits(dtype)
-    scale, is_exponential = _scale_of(golden)
-    atol = share * scale + resolution
-    if is_exponential:  # an exponent's absolute error becomes a relative one
-        rtol = max(rtol, 4 * share)
-    if dtype.name not in _DEFAULTS:
-        return Tolerance(dtype, atol=atol, ulps=1.0)
-    return Tolerance(dtype, rtol, max(atol, other.smallest, dtype_of(actual).smallest))
-
-
-def hidden_share(golden: Array, actual: Array, tolerance: Tolerance) -> float:
-    """The share of elements that are far off for their size, yet within the atol."""
-    g, a = _samples(golden, actual)
-    floor = 2.0**tolerance.dtype.min_exponent
-    return float(_hidden(g, a, tolerance, floor).mean())
-
-
-def _limits(dtype: DType) -> tuple[float, float]:
-    return _DEFAULTS.get(dtype.name, (0.0, 3e-5))
-
-
-def _samples(golden: Array, actual: Array) -> tuple[Array, Array]:
-    flat = spread(golden.size, _SCALE_SAMPLE)
-    return widen(take(golden, flat)), widen(take(actual, flat))
-
-
-def _hidden(g: Array, a: Array, tolerance: Tolerance, floor: float) -> Array:
-    with np.errstate(all="ignore"):
-        error = np.abs(a - g)
-        far = floor + max(2 * tolerance.dtype.epsilon, 1 / 16) * np.abs(g)
-        return np.asarray((error > far) & (error <= tolerance.atol))
-
-
-def _scale_of(golden: Array) -> tuple[float, bool]:
-    """The size of a typical value, and whether a few dwarf it, as after an exp."""
-    sample = widen(take(golden, spread(golden.size, _SCALE_SAMPLE)))
-    values = _magnitudes(sample)
-    # Sums that cancel come out with either sign, or as zeros after a ReLU.
-    may_cancel = values.size < max(0.8 * sample.size, 64) or (sample.real < 0).any()
-    if values.size < 64 and golden.size > _SCALE_SAMPLE:  # too sparse to sample
-        parts = (flat_slice(golden, *span) for span in chunks(0, golden.size))
-        values = np.concatenate([_magnitudes(part)[:256] for part in parts])
-    if not values.size:
-        return 0.0, False
-    values.sort()
-    gaps = (values[1:] >= _MASK_MAGNITUDE) & (values[1:] / _MASK_GAP > values[:-1])
-    # Below the gap must lie real data, not one sum that happened to cancel.
-    gaps[: max(values.size // 100, 2)] = False
-    if gaps.any():
-        values = values[: np.argmax(gaps) + 1]
-    rms = float(values[-1] * np.sqrt(np.mean(np.square(values / values[-1]))))
-    middle = 4 * float(values[values.size // 2])
-    return (rms, False) if may_cancel or rms <= middle else (middle, True)
-
-
-def _magnitudes(values: Array) -> Array:
-    magnitudes = np.abs(widen(values))
-    return np.asarray(magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opscope.accuracy._causes._evidence import Cause, Evidence, mostly, rms
-from opscope.accuracy._elements import spread, take, widen
+from opscope.accuracy._elements import distinct, spread, take, widen
 from opscope.tensors import Array, bits_of
 
 _WRAP_POWERS = (32, 31, 24, 16, 15, 8)
@@ -24,9 +24,9 @@ def unwritten(case: Evidence) -> Iterator[Cause]:
             held += f" (0x{code:0{2 * case.actual.itemsize}X})"
         summary = f"the wrong elements hold {held}, whatever the golden is"
         yield Cause("unwritten", summary, 0.85, "actual")
-        if (case.right.a == value).all():
+        if (case.right.a == value).all() and not case.band:
             yield from _nothing_computed(case, value)
-    elif _is_junk(case):
+    elif is_junk(case):
         summary = "the wrong elements hold junk, of sizes unrelated to the golden's"
         yield Cause("unwritten", summary, 0.84, "actual")
     elif mostly(case.wrong.a == 0, 0.25) and not mostly(case.overall.g == 0, 0.1):
@@ -38,6 +38,19 @@ def unwritten(case: Evidence) -> Iterator[Cause]:
         if not explained and abs(_correlation(g, a)) < 3 / math.sqrt(a.size):
             summary = "the wrong values bear no relation to the golden, like old memory"
             yield Cause("unwritten", summary, 0.5, "density")
+
+
+def leak(case: Evidence) -> Iterator[Cause]:
+    """Old memory has values of any size. What slips through a mask is tiny."""
+    _, g, a = case.wrong
+    if case.count < 8 or not mostly(g == 0) or not case.dtype.is_float:
+        return
+    if mostly((a > 0) & (a < 0.01 * rms(case.overall.finite().g))):
+        summary = (
+            f"about {np.median(a):.2g} where the golden is exactly 0, as when a "
+            "mask is not large enough, or an epsilon is added"
+        )
+        yield Cause("bias", summary, 0.9, "actual")
 
 
 def _nothing_computed(case: Evidence, value: float) -> Iterator[Cause]:
@@ -60,7 +73,7 @@ def _correlation(g: Array, a: Array) -> float:
     return float(np.vdot(g, a).real / g.size / scale) if scale else 0.0
 
 
-def _is_junk(case: Evidence) -> bool:
+def is_junk(case: Evidence) -> bool:
     """Unrelated to the golden, and with many values far outside its range."""
     g, a = case.wrong.finite()[1:]
     if a.size < 4 or case.has("dtype", "scale", "bias", strength=0.9):
@@ -93,6 +106,29 @@ def not_computed(case: Evidence) -> Iterator[Cause]:
             yield Cause(kind, f"the wrong elements equal {name}", 0.97, "actual")
 
 
+def rotated_rows(case: Evidence) -> Iterator[Cause]:
+    """Rows that keep their length were turned another way, or put in another order."""
+    width = case.shape[-1] if len(case.shape) > 1 else 0
+    if not 4 <= width <= 4096 or case.has("shift", "transpose", "layout", "scale"):
+        return
+    rows = distinct(case.wrong.thinned(32).flat // width)
+    flat = np.add.outer(rows * width, np.arange(width))
+    _, g, a = case.sample(flat)
+    wanted, got, errors = (np.linalg.norm(x, axis=1) for x in (g, a, a - g))
+    near = np.maximum(2 * case.dtype.epsilon, 1e-5) * wanted
+    # Rows that are normalised have one length anyway.
+    if rows.size < 4 or wanted.std() < 4 * near.mean() or not case.dtype.is_float:
+        return
+    if mostly((np.abs(got - wanted) < near) & (errors > math.sqrt(width) * near)):
+        summary = (
+            "each wrong row has the golden's length but another direction, as when a "
+            "rotary embedding pairs halves instead of neighbours, or has another angle"
+        )
+        if mostly(case.same(np.sort(g), np.sort(a)), 0.99):
+            summary = "each wrong row has the golden's values, in another order"
+        yield Cause("pairing", summary, 0.9, "density")
+
+
 def race(case: Evidence) -> Iterator[Cause]:
     if (second := case.context.second_run) is None:
         return
@@ -119,9 +155,7 @@ def wrapped_writes(case: Evidence) -> Iterator[Cause]:
         period = int(2**power / unit)
         if period >= case.size or (power == 8 and unit != 1):
             continue
-        if not mostly(
-            case.mask.contains(period + spread(case.size - period, 1024)), 0.4
-        ):
+        if not mostly(case.is_wrong(period + spread(case.size - period, 1024)), 0.4):
             continue
         part = wrong.where(wrong.flat < period)
         if part.flat.size:

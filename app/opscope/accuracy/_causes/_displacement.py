@@ -9,13 +9,12 @@ import numpy as np
 
 from opscope.accuracy._causes._evidence import Cause, Evidence, mostly, plural
 from opscope.accuracy._causes._readings import Reading, Repitched, Shifted, Side
-from opscope.accuracy._causes._regions import COPY_BYTES
 from opscope.accuracy._causes._reinterpret import confirmed
+from opscope.accuracy._causes._tuning import COPY_BYTES, REACH
 from opscope.accuracy._elements import flat_slice, spread, take, widen
 from opscope.accuracy._rules import percent
 from opscope.tensors import Array
 
-_REACH = 1 << 18  # elements searched on either side
 _ANCHORS = 10
 _NEEDLE = 24
 
@@ -33,14 +32,14 @@ class _Finder:
         """The nearest few distances at which the run from `position` reappears."""
         case = self._case
         flat = np.arange(position, min(position + _NEEDLE, case.size))
-        flat = flat[case.mask.contains(flat)]
+        flat = flat[case.is_wrong(flat)]
         needle = widen(take(self._needles, flat))
         telling = np.isfinite(needle) & (needle != 0)
         flat, needle = flat[telling], needle[telling]
         if not flat.size:
             return []
         start, window = self._near(position)
-        reach = 1.5 * case.tolerance.limit(needle[:1])[0]
+        reach = 1.5 * case.tolerance.uniform.limit(needle[:1])[0]
         places = np.flatnonzero(np.abs(window - needle[0]) <= reach)
         for offset, value in zip(flat[1:] - flat[0], needle[1:], strict=True):
             inside = places[places + offset < window.size]
@@ -53,15 +52,15 @@ class _Finder:
 
     def _near(self, position: int) -> tuple[int, Array]:
         size = self._case.size
-        start = max(min(position - _REACH, size - 2 * _REACH), 0)
+        start = max(min(position - REACH, size - 2 * REACH), 0)
         if not self._window or self._window[0] != start:
-            values = flat_slice(self._haystack, start, start + 2 * _REACH)
+            values = flat_slice(self._haystack, start, start + 2 * REACH)
             self._window = start, widen(values)
         return self._window
 
 
 def displaced(case: Evidence) -> Iterator[Cause]:
-    if case.filler is not None or case.count < 4:
+    if case.filler is not None or case.count < 4 or case.is_slight:
         return
     finder = _Finder(case, "golden")
     anchors = case.wrong.flat[spread(case.wrong.flat.size, _ANCHORS)].tolist()
@@ -77,7 +76,7 @@ def _shifted(case: Evidence, votes: "collections.Counter[int]") -> Iterator[Caus
     strides = [math.prod(case.shape[axis:]) for axis in range(len(case.shape))]
     lags = [lag for lag, _ in votes.most_common(6)]
     # Whole rows or batches may lie beyond the search's reach.
-    lags += [n * s for s in strides if s > _REACH // 64 for n in (1, -1, 2, -2)]
+    lags += [n * s for s in strides if s > REACH // 64 for n in (1, -1, 2, -2)]
 
     def readings() -> Iterator[Reading]:
         for rolls in (True, False):
@@ -109,7 +108,7 @@ def _shift_or_stale(case: Evidence, shift: Cause, reading: Shifted) -> Iterator[
     lag, flat = reading.lag, case.wrong.flat
     source = flat + lag
     source = source[(source >= 0) & (source < case.size)]
-    source_is_right = mostly(~case.mask.contains(source), 0.6) and shift.strength < 0.98
+    source_is_right = mostly(~case.is_wrong(source), 0.6) and shift.strength < 0.98
     head_is_right = lag < 0 and (flat % reading.period).min() >= -lag
     blockwise = abs(lag) * case.element_bytes >= 32 and (
         lag % 8 == 0 or lag % case.shape[-1] == 0 or source_is_right
@@ -152,6 +151,31 @@ def _pitches(case: Evidence, in_golden: _Finder) -> Iterator[Reading]:
                     yield Repitched(title, side, width, pitch, period)
 
 
+def slotted_column(case: Evidence) -> Iterator[Cause]:
+    """A column that is moved in 32-byte steps, too short for a search to confirm."""
+    pitch = int(COPY_BYTES / case.element_bytes)
+    is_column = case.size in case.shape and pitch < case.size <= 64 * pitch
+    if not is_column or case.count < case.size / 2 or case.is_wrong(np.array(0)):
+        return
+    _, g, a = case.sample(np.arange(case.size))
+    near = np.arange(1, -(-case.size // pitch))
+    for side, wanted, got in (
+        ("read", near * pitch, near),
+        ("written", near, near * pitch),
+    ):
+        matches = case.same(g[:, None], a[got])
+        # So few values are evidence only if they match nothing else.
+        if (
+            matches[wanted, np.arange(near.size)].all()
+            and matches.sum() < 2 * near.size
+        ):
+            summary = (
+                f"{side} with a row pitch of {pitch} instead of 1, as far as "
+                f"can be checked: {COPY_BYTES} bytes for each element of a column"
+            )
+            yield Cause("pitch", summary, 0.9, "actual")
+
+
 def only_first_row(case: Evidence) -> Iterator[Cause]:
     """A pitch so wrong that no other row is anywhere to be found."""
     width = case.shape[-1] if len(case.shape) > 1 else 0
@@ -160,7 +184,7 @@ def only_first_row(case: Evidence) -> Iterator[Cause]:
     later = width + spread(case.size - width, 1024)
     differs = case.sample(later).g != case.filler
     starts = width <= case.positions[0] < 1.5 * width
-    if starts and mostly(case.mask.contains(later)[differs]):
+    if starts and mostly(case.is_wrong(later)[differs]):
         summary = "only the first row is right, as when the row pitch is far off"
         yield Cause("pitch", summary, 0.83)
 

@@ -7,9 +7,21 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from opscope.accuracy._causes._tuning import (
+    COHESIVE,
+    FAINT,
+    NEARLY_ALL,
+    POSITIONS,
+    RUN,
+    SLIGHT,
+    VALUES,
+)
 from opscope.accuracy._context import Context, Tiling
-from opscope.accuracy._elements import spread, take, widen
+from opscope.accuracy._elements import distinct, spread, take, widen
 from opscope.accuracy._mask import Mask
+from opscope.accuracy._region import Region
+from opscope.accuracy._scale import sampled_elements
+from opscope.accuracy._systematic import SystematicError, systematic_error
 from opscope.accuracy._tolerance import Tolerance
 from opscope.base import Task
 from opscope.tensors import Array, dtype_of
@@ -20,18 +32,13 @@ if TYPE_CHECKING:
 Plot = Literal["mask", "actual", "relative", "ulp", "density"]
 
 PLACES = ("tail", "core", "short-copy", "overrun", "index-wrap")
-NEARLY_ALL = 0.9  # of the mismatches, for a cause to be named
-_POSITIONS = 1 << 17
-_VALUES = 1 << 15
-_WINDOW = 32
 
 
 @dataclass(frozen=True)
 class Cause:
     """`summary` gives the evidence; the other fields say how to show it.
 
-    `strength` orders causes: 1 if undoing it makes the whole result pass, about 0.9
-    for a signature that fits exactly, and under 0.7 for one that others share.
+    `strength` orders causes, on the scale of `_tuning`. `region` holds the fault.
     """
 
     kind: str
@@ -40,28 +47,46 @@ class Cause:
     plot: Plot = "mask"
     tiling: Tiling | None = field(default=None, hash=False)
     reading: "Reading | None" = None
+    region: Region | None = None
 
 
-class Sample(NamedTuple):
+class Band(NamedTuple):
+    """Some `indices` of an axis with `step` elements to each; or all others."""
+
+    length: int
+    step: int
+    indices: range
+    inside: bool = True
+
+    def holds(self, flat: Array) -> Array:
+        index = flat // self.step % self.length
+        within = (index >= self.indices.start) & (index < self.indices.stop)
+        return np.asarray(within == self.inside)
+
+
+class Elements(NamedTuple):
     """Flat indices, and the golden's and the actual's values there."""
 
     flat: Array
     g: Array
     a: Array
 
-    def where(self, keep: Array) -> "Sample":
-        return Sample(self.flat[keep], self.g[keep], self.a[keep])
+    def where(self, keep: Array) -> "Elements":
+        return Elements(self.flat[keep], self.g[keep], self.a[keep])
 
-    def thinned(self, count: int) -> "Sample":
+    def thinned(self, count: int) -> "Elements":
         return self.where(spread(self.flat.size, count))
 
-    def finite(self) -> "Sample":
+    def finite(self) -> "Elements":
         return self.where(np.isfinite(self.g) & np.isfinite(self.a))
 
 
 @dataclass(eq=False)
 class Evidence:
-    """`tolerance` made the `mask`. `found` holds the causes named so far."""
+    """`tolerance` made the `mask`. `found` holds the causes named so far.
+
+    With a `band`, only the elements that it holds are looked at.
+    """
 
     golden: Array
     actual: Array
@@ -69,46 +94,62 @@ class Evidence:
     mask: Mask
     context: Context
     task: Task
+    band: Band | None = None
     found: list[Cause] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.shape, self.size = self.golden.shape, self.golden.size
         self.count = self.mask.count
+        if self.band and self.count:
+            sampled = min(self.count, POSITIONS)
+            self.count = self.count * self.positions.size // sampled
         self.dtype = self.tolerance.dtype
         self.element_bytes = dtype_of(self.actual).bits / 8
         self.tiling = self.context.tiling or Tiling()
 
-    def sample(self, flat: Array) -> Sample:
-        return Sample(flat, *(widen(take(x, flat)) for x in (self.golden, self.actual)))
+    def _within(self, flat: Array) -> Array:
+        return flat[self.band.holds(flat)] if self.band else flat
+
+    def is_wrong(self, flat: Array) -> Array:
+        wrong = self.mask.contains(flat)
+        return np.asarray(wrong & self.band.holds(flat)) if self.band else wrong
+
+    def sample(self, flat: Array) -> Elements:
+        return Elements(
+            flat, *(widen(take(x, flat)) for x in (self.golden, self.actual))
+        )
 
     @cached_property
     def positions(self) -> Array:
         """The mismatches' flat indices, evenly thinned if there are very many."""
-        return self.mask.sample(_POSITIONS)
+        return self._within(self.mask.sample(POSITIONS))
 
     @cached_property
-    def wrong(self) -> Sample:
+    def wrong(self) -> Elements:
         """Mismatches; if very many, in short runs, so that neighbours are kept."""
-        if self.count <= _VALUES:
+        if self.count <= VALUES:
             return self.sample(self.positions)
-        anchors = self.positions[spread(self.positions.size, _VALUES // _WINDOW)]
-        flat = distinct(np.add.outer(anchors, np.arange(_WINDOW)).reshape(-1))
+        anchors = self.positions[spread(self.positions.size, VALUES // RUN)]
+        flat = distinct(np.add.outer(anchors, np.arange(RUN)).reshape(-1))
         flat = flat[flat < self.size]
-        return self.sample(flat[self.mask.contains(flat)])
+        return self.sample(flat[self.is_wrong(flat)])
 
     @cached_property
-    def overall(self) -> Sample:
-        return self.sample(spread(self.size, _VALUES))
+    def overall(self) -> Elements:
+        is_inside = self.band and self.band.inside  # too few for a sample of its own
+        flat = spread(self.size, VALUES)
+        return self.sample(flat if is_inside else self._within(flat))
 
     @cached_property
-    def right(self) -> Sample:
-        return self.overall.where(~self.mask.contains(self.overall.flat))
+    def right(self) -> Elements:
+        flat = self._within(self.overall.flat)
+        return self.sample(flat[~self.mask.contains(flat)])
 
     @cached_property
     def filler(self) -> float | None:
         """The one value that nearly all mismatches hold, if there is one."""
         values, counts = np.unique(self.wrong.a, return_counts=True)
-        if counts.max() < NEARLY_ALL * counts.sum():
+        if not self.count or counts.max() < NEARLY_ALL * counts.sum():
             return None
         return complex(values[counts.argmax()]).real + 0.0  # never -0
 
@@ -119,14 +160,47 @@ class Evidence:
         for length in reversed(self.shape):
             inside = flat[flat + stride < self.size]
             if length > 1 and inside.size:
-                best = max(best, self.mask.contains(inside + stride).sum() / flat.size)
+                best = max(best, self.is_wrong(inside + stride).sum() / flat.size)
             stride *= length
         return best
+
+    @cached_property
+    def is_slight(self) -> bool:
+        """Whether the mismatches, if any, are but little beyond their limits."""
+        flat, g, a = self.wrong
+        near = np.abs(a - g) <= SLIGHT * self.tolerance.limit(g, flat)
+        return bool(self.tolerance.noise) and (not flat.size or mostly(near, 0.95))
+
+    @cached_property
+    def is_faint(self) -> bool:
+        """Whether an ill-conditioned computation in float32 might err as much."""
+        _, g, a = self.wrong if self.is_regional else self.overall.finite()
+        is_wide = self.dtype.is_float and self.dtype.bits > 16
+        knows_less = self.context.noise is None and self.is_slight
+        return is_wide and knows_less and rms(a - g) < FAINT * rms(g)
+
+    @cached_property
+    def systematic(self) -> SystematicError | None:
+        """Not sought among gross errors, of which it would see a skewed part."""
+        if not self.is_slight:
+            return None
+        flat = self._within(sampled_elements(self.golden))
+        return systematic_error(self.golden, self.actual, self.tolerance, flat)
+
+    @cached_property
+    def region(self) -> Region:
+        """Where the fault is: the whole tensor, if the mismatches lie about singly."""
+        whole = Region(self.shape, tuple(map(range, self.shape)))
+        if self.systematic and (self.systematic.region or not self.is_located):
+            return self.systematic.region or whole
+        if self.count == 1 or (self.count and self.is_regional):
+            return Region.around(self.positions, self.shape)
+        return whole
 
     @property
     def is_regional(self) -> bool:
         """Whether the mismatches form regions, rather than lying about singly."""
-        return self.is_located or (self.cohesion >= 0.4 and self.count >= 4)
+        return self.is_located or (self.cohesion >= COHESIVE and self.count >= 4)
 
     @property
     def is_located(self) -> bool:
@@ -155,12 +229,6 @@ def mostly(flags: Array, share: float = NEARLY_ALL) -> bool:
 def rms(values: Array) -> float:
     """A NumPy float, so that dividing by it gives Inf or NaN, and never raises."""
     return np.float64(np.sqrt(np.mean(np.abs(values) ** 2)) if values.size else 0)
-
-
-def distinct(indices: Array) -> Array:
-    """`np.unique`, which hashes, takes ten times as long on nearly sorted indices."""
-    ordered = np.sort(indices)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def plural(count: int, noun: str) -> str:

@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.accuracy._causes._evidence import Cause, Evidence, Sample, mostly, rms
+from opscope.accuracy._causes._evidence import Cause, Elements, Evidence, mostly, rms
 from opscope.accuracy._causes._readings import Rescaled
+from opscope.accuracy._causes._tuning import K_GROUP, MX_BLOCK
 from opscope.accuracy._elements import spread
 from opscope.accuracy._rules import percent
 from opscope.tensors import Array
-
-_MX_BLOCK = 32  # elements that share one e8m0 scale
-_K_GROUP = 16  # terms that the cube unit takes at a time
 
 
 class _Fit(NamedTuple):
@@ -25,7 +23,7 @@ class _Fit(NamedTuple):
     residual: float
 
 
-def _fit(case: Evidence, sample: Sample, groups: Array, terms: str) -> _Fit | None:
+def _fit(case: Evidence, sample: Elements, groups: Array, terms: str) -> _Fit | None:
     """Least squares per group; None unless that leaves little more than rounding."""
     _, groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
     testable = counts[groups] >= len(terms.split()) + 2 + (counts.size > 1)
@@ -49,7 +47,8 @@ def _fit(case: Evidence, sample: Sample, groups: Array, terms: str) -> _Fit | No
             bias = mean(a - scale * g, weights)
         left = np.nan_to_num(np.abs(a - scale * g - bias), nan=np.inf)
         weights = np.where(left <= np.quantile(left, 0.95, method="higher"), 1.0, 1e-9)
-    limit = case.tolerance.limit(np.maximum(np.abs(scale * g), np.abs(a)))
+    size = np.maximum(np.abs(scale * g), np.abs(a))
+    limit = case.tolerance.limit(size, sample.flat[testable])
     if not case.dtype.is_float:
         limit = limit + (1.0 if "scale" in terms else 0.01)
     elif case.dtype.bits >= 32:
@@ -76,13 +75,13 @@ def _groupings(case: Evidence, flat: Array) -> Iterator[tuple[str, Array]]:
         for axis in range(2, rank):
             span = math.prod(case.shape[axis:])
             yield f"run of {span:,} elements", flat // span
-        if case.shape[-1] % _MX_BLOCK:
-            yield f"block of {_MX_BLOCK}", flat - index[-1] % _MX_BLOCK
+        if case.shape[-1] % MX_BLOCK:
+            yield f"block of {MX_BLOCK}", flat - index[-1] % MX_BLOCK
         yield (
-            f"block of {_MX_BLOCK} rows",
-            index[-2] // _MX_BLOCK * case.size + index[-1],
+            f"block of {MX_BLOCK} rows",
+            index[-2] // MX_BLOCK * case.size + index[-1],
         )
-    for size in (128, _MX_BLOCK, 16):
+    for size in (128, MX_BLOCK, 16):
         yield f"block of {size}", flat // size
 
 
@@ -115,20 +114,25 @@ def scale_or_bias(case: Evidence) -> Iterator[Cause]:
             return
 
 
-def slight_bias(case: Evidence) -> Iterator[Cause]:
-    """An offset too near the rounding for a fit. Only values near 0 mismatch."""
-    _, g, a = case.overall.finite()
-    errors = a - g
-    if case.found or g.size < 256 or abs(g.mean()) > 0.5 * g.std():
+def on_average(case: Evidence) -> Iterator[Cause]:
+    """A factor or an offset that shows in the whole, but in no exact fit."""
+    if case.has("scale", "bias", "rounding", "narrow-accumulator", strength=0.9):
         return
-    offset = errors.mean()
-    near = case.wrong.a - case.wrong.g
-    if abs(offset) > 0.4 * rms(errors) and mostly(np.abs(near / offset - 1) < 0.5):
-        summary = f"the output is golden {offset:+.2g} on average"
-        yield Cause("bias", summary, 0.9, "density")
+    if (error := case.systematic) and error.kind != "spread":
+        kind = "scale" if error.kind == "slope" else error.kind
+        yield Cause(kind, str(error), 0.91, "ulp" if kind == "rounding" else "density")
+        return
+    _, g, a = (case.wrong if case.is_located else case.overall).finite()
+    slope = _slope(g, a)
+    is_new = g.size >= 64 and slope > 0.2 and not case.has("lost-terms", "overflow")
+    if is_new and case.count > 8 and rms(a - slope * g) < 0.5 * rms(a - g):
+        summary = (
+            f"roughly {slope:.4g} × golden, which is most of the error but not all"
+        )
+        yield Cause("scale", summary, 0.65, "density")
 
 
-def _mends(case: Evidence, wrong: Sample, fit: _Fit) -> bool:
+def _mends(case: Evidence, wrong: Elements, fit: _Fit) -> bool:
     left = np.abs(wrong.a - fit.scale[0] * wrong.g - fit.bias[0])
     return not left.size or mostly(left < 0.7 * np.abs(wrong.a - wrong.g), 0.8)
 
@@ -158,7 +162,7 @@ def _described(kind: str, fit: _Fit, per: str, whole: bool, strength: float) -> 
     return Cause(kind, summary, strength, "density", reading=reading)
 
 
-def _lost_like_terms(sample: Sample) -> Iterator[Cause]:
+def _lost_like_terms(sample: Elements) -> Iterator[Cause]:
     """In a long sum of like-signed terms, losing some is nearly a scale or a bias."""
     scale = sample.a.mean() / sample.g.mean()
     if 0.2 < scale < 1 and sample.g.std() < 0.25 * abs(sample.g.mean()):
@@ -206,6 +210,27 @@ def lost_terms(case: Evidence) -> Iterator[Cause]:
         yield Cause("lost-terms", summary, 0.82, "density")
 
 
+def few_lost_terms(case: Evidence) -> Iterator[Cause]:
+    """In a vector of sums, too short to show the slope that a small loss leaves."""
+    _, g, a = case.overall.finite()
+    if case.size not in case.shape or g.size < 16 or case.count < 0.2 * case.size:
+        return
+    if case.is_located or case.has("scale", "bias", "lost-terms"):
+        return
+    lost, large = g - a, np.abs(g) > np.median(np.abs(g))
+    expected = (rms(lost) / rms(g)) ** 2
+    fits = abs(1 - _slope(g, a) - expected) < 3 * math.sqrt(expected / g.size)
+    # Terms are bell-shaped, and as large in a small sum as in a large one.
+    is_even = 0.6 < rms(lost[large]) / rms(lost[~large]) < 1.6
+    is_bell = np.median(np.abs(lost)) > 0.4 * rms(lost)
+    if fits and is_even and is_bell and 1e-5 < expected < 0.1:
+        summary = (
+            "small values err as much as large ones: if these are sums, "
+            f"leaving out about {percent(expected)} of their terms would do that"
+        )
+        yield Cause("lost-terms", summary, 0.55, "density")
+
+
 def dirty_padding(case: Evidence) -> Iterator[Cause]:
     """Too few rows to show a rank, but the inputs are a product's, with K unaligned."""
     if len(case.shape) < 2 or not case.is_regional or case.has("lost-terms", "scale"):
@@ -218,9 +243,9 @@ def dirty_padding(case: Evidence) -> Iterator[Cause]:
         and sorted(y.shape[-2:]) == sorted((x.shape[-1], case.shape[-1]))
     ]
     _, g, a = case.wrong.finite()
-    if depths and depths[0] % _K_GROUP and 0.02 < rms(a - g) / rms(g) < 0.6:
+    if depths and depths[0] % K_GROUP and 0.02 < rms(a - g) / rms(g) < 0.6:
         summary = (
-            f"K = {depths[0]:,} is consumed in whole groups of {_K_GROUP}, and the "
+            f"K = {depths[0]:,} is consumed in whole groups of {K_GROUP}, and the "
             "error is of the size that dirty padding would add"
         )
         yield Cause("lost-terms", summary, 0.7, "density")
@@ -245,7 +270,10 @@ def _low_rank(case: Evidence) -> int:
         return 0
     energy = np.linalg.svd((a - g).reshape(flat.shape), compute_uv=False) ** 2
     own = np.linalg.svd(g.reshape(flat.shape), compute_uv=False) ** 2
-    for rank in range(1, int(0.7 * min(flat.shape)) + 1):
+    # A few rows that err far more than the rest have a low rank by their number alone.
+    sums = [np.square(a - g).reshape(flat.shape).sum(axis) for axis in (0, 1)]
+    lines = min(np.count_nonzero(each > each.max() / 400) for each in sums)
+    for rank in range(1, int(0.7 * lines) + 1):
         is_cliff = energy[rank - 1] > 25 * energy[rank]
         if is_cliff and energy[rank:].sum() < 0.05 * energy.sum():
             # A golden of low rank would give any error that follows it one too.

@@ -12,7 +12,7 @@ from opscope.tensors import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class AxisRuns:
     """One axis, or neighbouring axes taken as one; `axis` is None if it is not one.
 
     `step` is the number of elements per index. A wrong value may match by chance,
@@ -64,7 +64,7 @@ class Line:
         )
 
 
-def lines_of(case: Evidence) -> Iterator[Line]:
+def lines_of(case: Evidence) -> Iterator[AxisRuns]:
     """For each axis, each group of leading axes and each group of trailing ones."""
     rank = len(case.shape)
     spans = [(axis, axis + 1) for axis in range(rank)]
@@ -90,19 +90,21 @@ def _noun(first: int, last: int, rank: int) -> str:
     return f"positions in axes {first} to {last - 1}"
 
 
-def _line(case: Evidence, axis: int | None, noun: str, length: int, step: int) -> Line:
+def _line(
+    case: Evidence, axis: int | None, noun: str, length: int, step: int
+) -> AxisRuns:
     rest, inner = np.divmod(case.positions, step)
     outer, index = np.divmod(rest, length)
     positions, counts = np.unique(index, return_counts=True)
     positions = positions[_significant(counts)] if counts.max() > 1 else positions
-    starts, stops, slack = _runs(positions)
+    starts, stops, slack = runs_of(positions)
     keep = _significant(stops - starts) | (counts.max() > 1)
     if not keep.all():
         starts, stops = starts[keep], stops[keep]
         positions = positions[(positions >= starts[0]) & (positions < stops[-1])]
         slack = _slack(positions.size / (stops - starts).sum())
     spanned = int(np.ptp(outer) + 1) * int(np.ptp(inner) + 1)
-    return Line(
+    return AxisRuns(
         axis,
         noun,
         length,
@@ -125,7 +127,7 @@ def _significant(sizes: Array) -> Array:
     return np.asarray(~stray)
 
 
-def _runs(positions: Array) -> tuple[Array, Array, int]:
+def runs_of(positions: Array) -> tuple[Array, Array, int]:
     """Runs, bridging the gaps that chance matches would leave at this density."""
     gaps = np.diff(positions) - 1
     bridged = 0.0

@@ -6,25 +6,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._evidence import Cause, Evidence, distinct, mostly, plural
-from opscope.accuracy._causes._lines import Line
+from opscope.accuracy._causes._evidence import Cause, Evidence, mostly, plural
+from opscope.accuracy._causes._lines import AxisRuns
 from opscope.accuracy._causes._regions import (
+    Placement,
+    tiling_along,
+)
+from opscope.accuracy._causes._tuning import (
+    CACHE_LINE_BYTES,
     COPY_BYTES,
     MAX_CORES,
     USUAL_CORES,
-    Region,
-    tiling_along,
 )
 from opscope.accuracy._context import Tiling
-from opscope.accuracy._elements import spread
+from opscope.accuracy._elements import distinct, spread
 from opscope.tensors import Array
 
-_CACHE_LINE_BYTES = 64
 _TILE_SIZES = (512, 256, 128, 64, 32, 16, 8)
 
 
-def periodic(case: Evidence, line: Line) -> Iterator[Region]:
-    if line.breadth < 0.9:
+def periodic(case: Evidence, line: AxisRuns) -> Iterator[Placement]:
+    # Any two or three computed values lie at the same place in some period.
+    if line.breadth < 0.9 or (case.count < 4 and case.filler is None):
         return
     for period, is_known in _periods(case, line).items():
         positions = line.positions
@@ -43,10 +46,10 @@ def periodic(case: Evidence, line: Line) -> Iterator[Region]:
         )
         fill = line.weight * share / (seen * (last - first))
         fold = _Fold(case, line, period, is_known, first, last, touched, seen)
-        yield from (Region(cause, fill) for cause in fold.causes())
+        yield from (Placement(cause, fill) for cause in fold.causes())
 
 
-def _periods(case: Evidence, line: Line) -> dict[int, bool]:
+def _periods(case: Evidence, line: AxisRuns) -> dict[int, bool]:
     """Lengths with which the runs may repeat, and whether each is a known one."""
     guesses = [
         line.length // cores for cores in USUAL_CORES if line.length % cores == 0
@@ -75,7 +78,7 @@ class _Fold:
     def __init__(
         self,
         case: Evidence,
-        line: Line,
+        line: AxisRuns,
         period: int,
         is_known: bool,
         first: int,
@@ -174,9 +177,9 @@ class _Fold:
         return f"{'each' if self.is_regular else 'a'} {self.block}"
 
 
-def shared_cache_lines(case: Evidence) -> Iterator[Region]:
+def shared_cache_lines(case: Evidence) -> Iterator[Placement]:
     """Scalar writes go through a cache, whose lines two cores must not share."""
-    per_line = int(_CACHE_LINE_BYTES / case.element_bytes)
+    per_line = int(CACHE_LINE_BYTES / case.element_bytes)
     lines = distinct(case.positions // per_line)
     if not 2 <= lines.size <= MAX_CORES:
         return
@@ -186,16 +189,16 @@ def shared_cache_lines(case: Evidence) -> Iterator[Region]:
         shared = edges[edges % per_line > 0] // per_line
         if share >= 2 * per_line and np.isin(lines, shared).all():
             summary = (
-                f"only in {lines.size} of the {_CACHE_LINE_BYTES}-byte cache lines "
+                f"only in {lines.size} of the {CACHE_LINE_BYTES}-byte cache lines "
                 f"that neighbours among {cores} cores share: each write-back "
                 "overwrites the other core's part"
             )
             tiling = Tiling(core_edges={None: (0, *edges.tolist())}, source="inferred")
-            yield Region(Cause("overrun", summary, 0.75, tiling=tiling), math.nan)
+            yield Placement(Cause("overrun", summary, 0.75, tiling=tiling), math.nan)
             return
 
 
-def both_tails(case: Evidence) -> Iterator[Region]:
+def both_tails(case: Evidence) -> Iterator[Placement]:
     """An L: the partial tiles at the bottom and at the right."""
     if len(case.shape) < 2:
         return
@@ -216,10 +219,10 @@ def both_tails(case: Evidence) -> Iterator[Region]:
         )
         tiling = Tiling((down, across), source="inferred")
         fill = case.count / (case.size * (1 - clean / (height * width)))
-        yield Region(Cause("tail", summary, 0.9, tiling=tiling), fill)
+        yield Placement(Cause("tail", summary, 0.9, tiling=tiling), fill)
 
 
-def tile_grid(case: Evidence) -> Iterator[Region]:
+def tile_grid(case: Evidence) -> Iterator[Placement]:
     """Whole 2-d tiles, dealt out to the cores in row-major or column-major order."""
     if len(case.shape) < 2 or case.count < 64:
         return
@@ -249,10 +252,10 @@ def tile_grid(case: Evidence) -> Iterator[Region]:
             if area < 0.6 * case.size and (work := _one_cores_tiles(order, total)):
                 summary = f"only {size} {work} of a {grid[0]}×{grid[1]} grid"
                 summary += ": the work of one core"
-                yield Region(Cause("core", summary, 0.8, tiling=tiling), fill)
+                yield Placement(Cause("core", summary, 0.8, tiling=tiling), fill)
                 return
         if 1 < tiles.size < 0.6 * total:
-            yield Region(scattered_blocks(tiles.size, f"{size} tile", tiling), fill)
+            yield Placement(scattered_blocks(tiles.size, f"{size} tile", tiling), fill)
         return
 
 
@@ -268,7 +271,7 @@ def _one_cores_tiles(tiles: Array, total: int) -> str:
     return ""
 
 
-def aligned_blocks(case: Evidence, line: Line) -> Iterator[Region]:
+def aligned_blocks(case: Evidence, line: AxisRuns) -> Iterator[Placement]:
     """Whole blocks here and there, in no order."""
     if line.starts.size < 2 or line.breadth < 0.9 or not line.is_outermost:
         return
@@ -280,7 +283,7 @@ def aligned_blocks(case: Evidence, line: Line) -> Iterator[Region]:
         cause = scattered_blocks(
             -(-covered // size), "block", tiling, f"{size:,} {line.noun}"
         )
-        yield Region(cause, line.weight / covered)
+        yield Placement(cause, line.weight / covered)
 
 
 def scattered_blocks(count: int, noun: str, tiling: Tiling, size: str = "") -> Cause:

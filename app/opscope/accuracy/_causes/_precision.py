@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._evidence import Cause, Evidence, Sample, mostly, rms
+from opscope.accuracy._causes._evidence import Cause, Elements, Evidence, mostly, rms
 from opscope.accuracy._rules import percent
 from opscope.tensors import (
     Array,
@@ -50,7 +50,8 @@ def rounding(case: Evidence) -> Iterator[Cause]:
     way = next((name for name, flags in ways.items() if mostly(flags, 0.98)), "")
     # Rounding to float32 first makes a few ties of its own, in a correct result too.
     is_common = a.size >= 16 and (case.count or share >= 0.01)
-    if way and (np.abs(a - g) == np.abs(nearest - g)).all():
+    is_many = case.count or a.size >= 12
+    if way and is_many and (np.abs(a - g) == np.abs(nearest - g)).all():
         summary = f"only exact ties differ, and all go {way} instead of to even"
         yield Cause("rounding", f"{summary}, as with CAST_ROUND", 0.93, "ulp")
     elif way and a.size >= 24 and (0.35 < share < 0.65 or case.count):
@@ -64,7 +65,7 @@ def rounding(case: Evidence) -> Iterator[Cause]:
             "always even: the other side breaks ties differently"
         )
         yield Cause("rounding", summary, 0.9, "ulp")
-    elif case.count >= 8 and not case.is_located:
+    elif case.count >= 8 and not case.is_located and share > 0.1:
         summary = "no value is more than 1 ULP off"
         yield Cause("rounding", summary + f", and all go {way}" * bool(way), 0.6, "ulp")
 
@@ -80,7 +81,7 @@ def _even_side(golden: Array, actual: Array, step: Array) -> str:
     return next((n for n, x in sides.items() if (x / step % 2 == 0).all()), "")
 
 
-def _within_one_ulp(case: Evidence, sample: Sample) -> Array:
+def _within_one_ulp(case: Evidence, sample: Elements) -> Array:
     step = spacing(np.maximum(np.abs(sample.g), np.abs(sample.a)), case.dtype)
     return np.asarray(np.abs(sample.a - sample.g) <= step)
 
@@ -106,7 +107,9 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
     sample = (case.wrong if case.is_located else case.overall).finite()
     sample = sample.where((sample.g != 0) | (sample.a != 0))
     _, g, a = sample
-    if g.size < 16 or case.count < 2 or not mostly(np.isfinite(case.wrong.a)):
+    is_spread = case.systematic is not None and case.systematic.kind == "spread"
+    is_wrong = case.count >= 2 and mostly(np.isfinite(case.wrong.a))
+    if g.size < 16 or not (is_spread or is_wrong):
         return
     d = np.abs(a - g)
     grid = _coarser_grid(case, sample)
@@ -124,7 +127,8 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
     errors = d / size
     worst = np.abs(case.wrong.a - case.wrong.g) / (np.abs(case.wrong.g) + rms(g))
     typical = float(np.quantile(errors, 0.8))
-    if not typical or np.nanmedian(worst) > 30 * typical or rms(errors) > 8 * typical:
+    stands_out = not is_spread and np.nanmedian(worst) > 30 * typical
+    if not typical or stands_out or rms(errors) > 8 * typical:
         return
     relative = rms(d) / rms(g)
     narrow = grid or (case.dtype if case.dtype.bits <= 16 else None)
@@ -150,14 +154,14 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
             yield Cause("narrow-intermediate", summary, 0.5, "ulp")
 
 
-def _coarser_grid(case: Evidence, sample: Sample) -> DType | None:
+def _coarser_grid(case: Evidence, sample: Elements) -> DType | None:
     for dtype in _NARROW:
         if dtype.epsilon > case.dtype.epsilon:
             on_grid = [
                 to_float64(round_to(x, dtype)) == x for x in (sample.a, sample.g)
             ]
             # Sums of narrow inputs often fit anyway; those that do not are wrong.
-            off_grid = case.mask.contains(sample.flat) & ~on_grid[1]
+            off_grid = case.is_wrong(sample.flat) & ~on_grid[1]
             is_telling = not mostly(on_grid[1], 0.7) or (
                 off_grid.sum() >= 64 and on_grid[0].all()
             )
@@ -170,9 +174,10 @@ def _bounded_by(own: DType, g: Array, d: Array) -> DType | None:
     """Products and functions keep relative errors small even near 0; sums do not."""
     if abs(g.mean()) > 3 * g.std():
         return None
-    relative = float(np.quantile(d / np.maximum(np.abs(g), 1e-300), 0.98))
+    usual, most = np.quantile(d / np.maximum(np.abs(g), 1e-300), [0.5, 0.98])
     for dtype in reversed(_NARROW[2:4]):
-        if dtype.epsilon >= own.epsilon and relative <= 4 * dtype.epsilon:
+        fits = usual >= dtype.epsilon / 12 and most <= 4 * dtype.epsilon
+        if dtype.epsilon >= own.epsilon and fits:
             return dtype
     return None
 
@@ -202,15 +207,3 @@ def _hidden_rounding(case: Evidence, relative: float) -> Iterator[Cause]:
             summary = f"or partial sums were kept in {name}"
             yield Cause("narrow-accumulator", summary, 0.5, "relative")
             return
-
-
-def slight_scale(case: Evidence) -> Iterator[Cause]:
-    """A factor that hides inside the tolerance of a 16-bit type."""
-    _, g, a = case.overall.finite()
-    keep = np.abs(g) >= 2.0**case.dtype.min_exponent
-    if not case.dtype.is_float or case.dtype.bits != 16 or keep.sum() < 256:
-        return
-    scale = float(np.median(a[keep] / g[keep]))
-    if abs(scale - 1) > 1.1 * case.dtype.epsilon:
-        summary = f"within tolerance, but on average {scale:.4g} × golden"
-        yield Cause("scale", summary, 0.9, "density")

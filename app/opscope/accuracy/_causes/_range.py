@@ -8,11 +8,10 @@ from opscope.accuracy._causes._evidence import (
     PLACES,
     Cause,
     Evidence,
-    distinct,
     mostly,
     plural,
 )
-from opscope.accuracy._elements import widen
+from opscope.accuracy._elements import distinct, widen
 from opscope.tensors import DTYPES, Array, dtype_named, is_complex, spacing
 
 _HALF = dtype_named("float16")

@@ -1,30 +1,34 @@
 """Where the mismatches are, when they form one run: a tail, a core or a threshold."""
 
+import dataclasses
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from opscope.accuracy._causes._contents import is_junk
 from opscope.accuracy._causes._evidence import Cause, Evidence, plural
-from opscope.accuracy._causes._lines import Line
+from opscope.accuracy._causes._lines import AxisRuns
+from opscope.accuracy._causes._tuning import (
+    CONFIDENT,
+    COPY_BYTES,
+    MAX_CORES,
+    REPEAT_BYTES,
+    USUAL_CORES,
+)
 from opscope.accuracy._context import Tiling
 from opscope.tensors import Array
 
-COPY_BYTES = 32  # DataCopy moves whole blocks of this size
-MAX_CORES = 64
-USUAL_CORES = (8, 4, 2, 16, 20, 24, 32, 40, 48, 10, 12, 6, 3, 25, 30, 50)
-_REPEAT_BYTES = 256  # one repeat of a vector instruction; their count has 8 bits
 
-
-class Region(NamedTuple):
+class Placement(NamedTuple):
     """A cause, and the share of the elements that it blames that are wrong."""
 
     cause: Cause
     fill: float
 
 
-def tiling_along(line: Line, rank: int, tile: int = 0, block: int = 0) -> Tiling:
+def tiling_along(line: AxisRuns, rank: int, tile: int = 0, block: int = 0) -> Tiling:
     """Inferred boundaries, for the plots."""
     axis, scale = (line.axis, 1) if line.axis is not None else (None, line.step)
 
@@ -38,7 +42,7 @@ def tiling_along(line: Line, rank: int, tile: int = 0, block: int = 0) -> Tiling
     return Tiling(tile_edges=edges(tile), core_edges=edges(block), source="inferred")
 
 
-def one_run(case: Evidence, line: Line) -> Iterator[Region]:
+def one_run(case: Evidence, line: AxisRuns) -> Iterator[Placement]:
     if line.starts.size != 1 or (
         line.could_start_at(0) and line.could_stop_at(line.length)
     ):
@@ -50,17 +54,16 @@ def one_run(case: Evidence, line: Line) -> Iterator[Region]:
     for cause in causes:
         if line.breadth < 0.9:  # a run in part of the tensor is weaker evidence
             strength = cause.strength - (0.12 if case.count >= 16 else 0.6)
-            summary = f"{cause.summary}, in part of the tensor"
-            cause = Cause(cause.kind, summary, strength, tiling=cause.tiling)
-        yield Region(cause, fill)
+            cause = dataclasses.replace(cause, strength=strength)
+        yield Placement(cause, fill)
 
 
-def _start_on(line: Line, unit: int) -> int | None:
+def _start_on(line: AxisRuns, unit: int) -> int | None:
     start = int(line.starts[0]) // unit * unit
     return start if start and line.could_start_at(start) else None
 
 
-def _tails(case: Evidence, line: Line) -> Iterator[Cause]:
+def _tails(case: Evidence, line: AxisRuns) -> Iterator[Cause]:
     rank, length = len(case.shape), line.length
 
     def tail(tile: int, start: int, strength: float) -> Cause:
@@ -113,7 +116,7 @@ def _tails(case: Evidence, line: Line) -> Iterator[Cause]:
         yield Cause("tail", f"{summary}, though no usual tile size fits", 0.68)
 
 
-def _short_copy(case: Evidence, line: Line) -> Iterator[Cause]:
+def _short_copy(case: Evidence, line: AxisRuns) -> Iterator[Cause]:
     size = line.length * case.element_bytes
     lost = size % COPY_BYTES
     start = int((size - lost) / case.element_bytes)
@@ -133,19 +136,19 @@ def _short_copy(case: Evidence, line: Line) -> Iterator[Cause]:
             )
 
 
-def _wraps(case: Evidence, line: Line) -> Iterator[Cause]:
+def _wraps(case: Evidence, line: AxisRuns) -> Iterator[Cause]:
     width = line.step * case.element_bytes
     limits = {}
     for power in (15, 24, 32, 31, 16):
         limits[2**power / width] = f"2^{power} bytes"
         limits[2**power / line.step] = f"2^{power} elements"
-    repeats = f"repeats of {_REPEAT_BYTES} bytes, as an 8-bit repeat count allows"
-    limits[255 * _REPEAT_BYTES / width] = f"255 {repeats}"
+    repeats = f"repeats of {REPEAT_BYTES} bytes, as an 8-bit repeat count allows"
+    limits[255 * REPEAT_BYTES / width] = f"255 {repeats}"
     if line.step > 1:  # a repeat per row
         limits.setdefault(255, "all that an 8-bit repeat count allows")
-    if (needed := math.ceil(line.length * width / _REPEAT_BYTES)) > 255:
+    if (needed := math.ceil(line.length * width / REPEAT_BYTES)) > 255:
         wrapped = f"{needed:,} mod 256 {repeats}"
-        limits.setdefault(needed % 256 * _REPEAT_BYTES / width, wrapped)
+        limits.setdefault(needed % 256 * REPEAT_BYTES / width, wrapped)
     for start, name in limits.items():
         if start >= 255 and start == int(start) and line.could_start_at(int(start)):
             # A signed 16-bit byte offset is rare, and many core splits fall there too.
@@ -157,7 +160,7 @@ def _wraps(case: Evidence, line: Line) -> Iterator[Cause]:
             )
 
 
-def _splits(line: Line, cores: int, units: list[int]) -> Iterator[Array]:
+def _splits(line: AxisRuns, cores: int, units: list[int]) -> Iterator[Array]:
     """The boundaries of the usual ways to deal out a length to `cores`."""
     length, ranks = line.length, np.arange(cores + 1)
     for unit in units:
@@ -175,15 +178,15 @@ def _splits(line: Line, cores: int, units: list[int]) -> Iterator[Array]:
         yield from (np.minimum(way * unit, length) for way in ways)
 
 
-def _slabs(case: Evidence, line: Line) -> Iterator[Cause]:
+def _slabs(case: Evidence, line: AxisRuns) -> Iterator[Cause]:
     hint = case.tiling
     known = line.edges(hint.core_edges)
     if hint.block and line.is_flat:
         known = known or tuple(range(0, line.length, hint.block))
     if known and (cause := _slab(line, np.array([*known, line.length]), 0.96)):
         if hint.cores and len(known) > hint.cores:  # the cores take turns
-            span = cause.summary.partition(":")[0]
-            cause = Cause("core", f"{span}: one of the pieces of one core", 0.8)
+            summary = f"{_span(line)}: one of the pieces of one core"
+            cause = Cause("core", summary, CONFIDENT)
         yield cause
         return
     extent = int(line.stops[0] - line.starts[0])
@@ -191,6 +194,10 @@ def _slabs(case: Evidence, line: Line) -> Iterator[Cause]:
         extent * line.step * case.element_bytes < COPY_BYTES and not line.is_flat
     )
     if case.count < 4 or hint.core_edges or is_sliver:
+        return
+    # A wrong formula spoils halves and whole heads too. An idle core leaves no values.
+    is_idle = case.filler is not None or is_junk(case)
+    if not (is_idle or hint.cores) and extent >= line.length / 2:
         return
     units = [1, 8, 16, 32, 64, 128, 256, 512, 1024, *hint.tile]
     counts = [
@@ -217,10 +224,10 @@ def _slabs(case: Evidence, line: Line) -> Iterator[Cause]:
     if found:
         yield max(found, key=lambda cause: cause.strength)
     else:
-        yield from _blocks(case, line)
+        yield from _blocks(case, line, is_idle)
 
 
-def _slab(line: Line, edges: Array, strength: float) -> Cause | None:
+def _slab(line: AxisRuns, edges: Array, strength: float) -> Cause | None:
     fits = line.could_start_at(edges[:-1]) & line.could_stop_at(edges[1:])
     if not fits.any():
         return None
@@ -237,10 +244,14 @@ def _slab(line: Line, edges: Array, strength: float) -> Cause | None:
     )
 
 
-def _blocks(case: Evidence, line: Line) -> Iterator[Cause]:
+def _span(line: AxisRuns) -> str:
+    return f"only {line.noun} {line.starts[0]:,} to {line.stops[0] - 1:,}"
+
+
+def _blocks(case: Evidence, line: AxisRuns, is_idle: bool) -> Iterator[Cause]:
     """One aligned block of a finer split, or the shares of several cores."""
     start, stop = int(line.starts[0]), int(line.stops[0])
-    rank, span = len(case.shape), f"only {line.noun} {start:,} to {stop - 1:,}"
+    rank, span = len(case.shape), _span(line)
     size = stop - start
     if start % size == 0 and size * line.step >= 64 and not line.is_suffix:
         summary = (
@@ -248,7 +259,9 @@ def _blocks(case: Evidence, line: Line) -> Iterator[Cause]:
         )
         yield Cause("core", summary, 0.66, tiling=tiling_along(line, rank, block=size))
         return
-    for cores in [case.tiling.cores] if case.tiling.cores else USUAL_CORES[:9]:
+    for cores in (
+        [case.tiling.cores] if case.tiling.cores else USUAL_CORES[:9] * is_idle
+    ):
         share, rest = divmod(line.length, cores)
         if share > 1 and not rest and start % share == 0 and stop % share == 0:
             summary = (

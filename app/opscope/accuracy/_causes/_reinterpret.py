@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from opscope.accuracy._causes._evidence import Cause, Evidence, Sample, mostly
+from opscope.accuracy._causes._evidence import Cause, Elements, Evidence, mostly
 from opscope.accuracy._causes._readings import (
     Permuted,
     Reading,
@@ -15,9 +15,10 @@ from opscope.accuracy._causes._readings import (
     Side,
     Unblocked,
 )
-from opscope.accuracy._elements import widen
+from opscope.accuracy._causes._tuning import VALUES
+from opscope.accuracy._elements import spread, widen
+from opscope.accuracy._noise import plain_tolerance
 from opscope.accuracy._rules import percent
-from opscope.accuracy._tolerance import rms_tolerance
 from opscope.tensors import (
     LAYOUTS,
     Array,
@@ -37,21 +38,24 @@ _STORED_TYPES = (
 _FOUR_BIT_TYPES = "int4 uint4 float4_e2m1fn float4_e1m2"
 
 
-def reread(case: Evidence, reading: Reading, sample: Sample) -> tuple[Array, Array]:
+def reread(case: Evidence, reading: Reading, sample: Elements) -> tuple[Array, Array]:
     """Whether each pair matches in the new reading, and whether it exists in it."""
     on_golden = reading.side == "golden"
     values, exists = reading.values(
         case.golden if on_golden else case.actual, sample.flat
     )
     g, a = (widen(values), sample.a) if on_golden else (sample.g, widen(values))
-    tolerance = case.tolerance
+    tolerance, flat = case.tolerance, None if on_golden else sample.flat
     if isinstance(reading, Retyped):
         other = case.actual if on_golden else case.golden
         pair = (values[exists], other) if on_golden else (other, values)
-        tolerance = rms_tolerance(pair[0][(slice(64),) * pair[0].ndim], pair[1])
+        tolerance, flat = plain_tolerance(*pair), None
+        if not on_golden and tolerance.rtol:
+            atol = tolerance.atol + case.tolerance.uniform.atol
+            tolerance = dataclasses.replace(tolerance, atol=atol)
         if on_golden and not reading.dtype.is_float:  # rounded to the actual's type
             tolerance = dataclasses.replace(tolerance, rtol=case.tolerance.rtol)
-    return tolerance.accepts(g, a) & exists, exists
+    return tolerance.accepts(g, a, flat) & exists, exists
 
 
 def confirmed(
@@ -60,7 +64,8 @@ def confirmed(
     """A cause for the reading that mends the most mismatches, if nearly all."""
     # Negative integers, read as floats, are all NaN.
     is_filled = case.filler is not None and (kind != "dtype" or case.filler == 0)
-    if is_filled or case.count < 4:
+    # Among values that are all but right, one matches another anyway.
+    if is_filled or case.count < 4 or case.is_slight:
         return
     probe, best = case.wrong.thinned(48), None
     for reading in readings:
@@ -80,10 +85,11 @@ def confirmed(
 
 
 def _described(case: Evidence, kind: str, reading: Reading) -> Cause:
-    matches, exists = reread(case, reading, case.overall)
+    whole = case.sample(spread(case.size, VALUES))  # whatever the band
+    matches, exists = reread(case, reading, whole)
     change = f"once the {reading.side} is {reading.title}"
     if matches.all():
-        sampled = case.overall.flat.size < case.size
+        sampled = whole.flat.size < case.size
         where = f" (in a sample of {matches.size:,} elements)" * sampled
         return Cause(kind, f"passes {change}{where}", 1.0, "actual", reading=reading)
     if mostly(matches[exists], 0.98):

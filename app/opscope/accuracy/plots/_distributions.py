@@ -82,8 +82,8 @@ class _Totals:
     def add_box(self, box: Box) -> None:
         survey = self._survey
         golden, actual = np.atleast_1d(survey.golden, survey.actual)
-        chunk = Chunk(golden[box], actual[box])
-        keys = survey.keys(chunk, flat_indices(box, golden.shape), "absolute")
+        chunk = Chunk(golden[box], actual[box], place=flat_indices(box, golden.shape))
+        keys = survey.keys(chunk, "absolute")
         wrong = keys >= WRONG
         for axis, (step, mismatches, largest) in enumerate(self.profiles):
             others = tuple(other for other in range(keys.ndim) if other != axis)

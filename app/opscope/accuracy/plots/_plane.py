@@ -226,8 +226,8 @@ class Plane:
         self, part: _Part, box: Box, window: Window, cell: tuple[int, int]
     ) -> tuple[Box, Array]:
         flat = flat_indices(box, part.golden.shape, part.offset)
-        chunk = Chunk(part.golden[box], part.actual[box])
-        keys = self.survey.keys(chunk, flat, self.measure)
+        chunk = Chunk(part.golden[box], part.actual[box], place=flat)
+        keys = self.survey.keys(chunk, self.measure)
         axes = self.projection.rows, self.projection.columns
         keys = np.moveaxis(keys, axes, (0, 1))
         keys = keys.max(axis=tuple(range(2, keys.ndim))) if keys.ndim > 2 else keys

@@ -11,8 +11,7 @@ import numpy as np
 from opscope.accuracy._chunk import Chunk
 from opscope.accuracy._context import Context
 from opscope.accuracy._elements import spread, take
-from opscope.accuracy._standards import rule_of
-from opscope.accuracy._tolerance import default_tolerance
+from opscope.accuracy._judge import Judge
 from opscope.case import Criteria
 from opscope.tensors import Array, DType, Shape, dtype_of, is_complex
 
@@ -69,12 +68,11 @@ class Survey:
     def __init__(
         self, golden: Array, actual: Array, criteria: Criteria, context: Context
     ) -> None:
-        self.golden, self.actual = golden, actual
+        judge = Judge(golden, actual, criteria, context)
+        self.golden, self.actual, self._rule = judge.reference, actual, judge.rule
         self.shape: Shape = golden.shape
         self.element_bytes = dtype_of(actual).bits / 8
-        default = default_tolerance(golden, actual, context.resolution)
-        self._rule = rule_of(criteria, default, has_third=context.third is not None)
-        self.tolerance = self._rule.tolerance
+        self.tolerance = self._rule.tolerance.uniform
         self.value_range = self._value_range()
 
     def _value_range(self) -> tuple[float, float]:
@@ -95,17 +93,17 @@ class Survey:
             errors = chunk.d
         return np.where(chunk.broken, np.inf, errors) if chunk.broken.any() else errors
 
-    def keys(self, chunk: Chunk, flat: Array, measure: str) -> Array:
+    def keys(self, chunk: Chunk, measure: str) -> Array:
         errors = self.errors(chunk, measure).astype(np.float32)
         keys = (errors.view(np.int32) >> 5).astype(np.int64)
         keys <<= _INDEX_BITS
-        keys |= flat
+        keys |= chunk.place
         keys |= self._rule.wrong(chunk) * WRONG
         return keys
 
     def values(self, flat: Array, measure: str) -> Values:
         with np.errstate(all="ignore"):
-            chunk = Chunk(take(self.golden, flat), take(self.actual, flat))
+            chunk = Chunk(take(self.golden, flat), take(self.actual, flat), place=flat)
             g, a = (np.abs(x) if is_complex(x) else x for x in (chunk.g, chunk.a))
             return Values(g, a, self.errors(chunk, measure), self._rule.wrong(chunk))
 
@@ -113,7 +111,7 @@ class Survey:
         at = np.array([flat])
         stored = take(self.golden, at), take(self.actual, at)
         with np.errstate(all="ignore"):
-            chunk = Chunk(*stored)
+            chunk = Chunk(*stored, place=at)
         golden, actual = (
             (own if own.dtype.kind in "iu" else wide).item()
             for own, wide in zip(stored, (chunk.g, chunk.a), strict=True)
