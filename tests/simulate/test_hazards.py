@@ -126,7 +126,7 @@ def test_element_loops_keep_their_order(source, expected):
       %w = arith.addf %v, %v : f32
       memref.store %w, %a[%i] : !ub
     }}"""
-    result = run(LOAD, BARRIER, loop, STORE.replace("%b", "%a"))
+    result = run(LOAD, BARRIER, loop, BARRIER, STORE.replace("%b", "%a"))
     assert not result.hazards
     assert (result.outputs[0] == expected).all()
 

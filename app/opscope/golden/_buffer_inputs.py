@@ -162,8 +162,7 @@ class BufferInputs:
         program = Program(self._module)
         probe = Execution(program, self.signature, inputs, self.conditions, self._task)
         for at in probed:
-            buffer = probe.call.given[at]
-            count = -(-probe.chip.shadow(buffer).reach // buffer.dtype.itemsize)
+            count = probe.reach(at)
             # The start of what was probed, since the data may decide what is touched.
             fresh = self._data(at, [count], guess)
             keep = fresh.dtype.kind in "iub" or count <= _PROBE_PATTERN

@@ -9,7 +9,7 @@ from opscope.interpret._evaluate import (
     supported_ops,
 )
 from opscope.interpret._machine import Machine, is_undefined
-from opscope.interpret._memory import Buffer, Fault, FaultKind, Memory
+from opscope.interpret._memory import Buffer, Fault, Memory
 from opscope.interpret._program import Program, require_memory
 
 register(torch.OPS | torch.IN_PLACE_OPS)

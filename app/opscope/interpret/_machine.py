@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opscope.base import InputError, OpscopeError, Task, UnsupportedError
+from opscope.chip import Breach, Scope
 from opscope.interpret._memory import POISON, Buffer, Fault, Memory, byte_size
 from opscope.interpret._numbers import is_float
 from opscope.interpret._program import Program, place, require_memory
@@ -98,7 +99,7 @@ class Machine:
 
     def endless(self) -> Fault:
         limit = self.open_loop_limit
-        return Fault(f"is still looping after {limit:,} iterations", "deadlock")
+        return Fault(f"is still looping after {limit:,} iterations", Breach.ENDLESS)
 
     def run(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
         """Run a block, and return the operands of its terminator."""
@@ -210,16 +211,16 @@ class Machine:
         """This block's bytes for a ``memref_ext.alloc_workspace``."""
         raise UnsupportedError("a workspace needs the simulator")
 
-    def set_flag(self, source: str, target: str, event: int) -> None:
+    def set_flag(self, source: str, target: str, event: int, op: Operation) -> None:
         pass
 
     def wait_flag(self, source: str, target: str, event: int, op: Operation) -> None:
         pass
 
-    def order(self, earlier: str, later: str) -> None:
+    def order(self, earlier: str, later: str, op: Operation) -> None:
         """Make the pipe `later` wait for `earlier`; either may be ``ALL``."""
 
-    def signal_cores(self, scope: str, flag: int, pipe: str) -> None:
+    def signal_cores(self, scope: Scope, flag: int, pipe: str, op: Operation) -> None:
         pass
 
     def await_cores(self, flag: int, op: Operation) -> None:

@@ -1,43 +1,63 @@
 """Byte memories, and buffers as strided views into them."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from opscope.base import InputError, UnsupportedError
+from opscope.chip import Breach, ByteRange, Footprint, Shadow
 from opscope.mlir.ir import Operation
 from opscope.tensors import Array, dtype_of
 
 # What memory holds until it is written: NaN as a float, -1 as an integer.
 POISON = 0xFF
 
-FaultKind = Literal["out-of-bounds", "uninitialized", "race", "deadlock"]
-
 
 class Fault(InputError):
     """The program did something after which it has no meaning."""
 
-    def __init__(
-        self, message: str, kind: FaultKind = "out-of-bounds", addresses: str = ""
-    ) -> None:
+    def __init__(self, message: str, breach: Breach = Breach.MALFORMED) -> None:
         super().__init__(message)
-        self.kind = kind
+        self.breach = breach
+        self.kind = breach.value[0]
+        self.detail = message
         self.op: Operation | None = None
-        self.addresses = addresses
 
 
 class Memory:
-    """`shared` memory is global: all cores see it, and it outlives them."""
+    """`shared` memory is global: all cores see it, and it outlives them.
 
-    def __init__(self, name: str, size: int, *, shared: bool) -> None:
+    Cores in lockstep have their own memories side by side, as the `copies` of one. The
+    first axis of a buffer in it then steps from copy to copy.
+    """
+
+    given = False  # holds an input, so it is defined from the start
+    cleared = False  # by the caller, should the kernel add to it atomically
+    pattern: Array | None = None  # what it grows by, if nobody said how long it is
+    reach = 0  # the end of the furthest access
+    number = -1  # in the trace
+    origin = 0  # where it starts in `shadow`
+
+    def __init__(self, name: str, size: int, *, shared: bool, copies: int = 1) -> None:
         self.name = name
+        self.size = size
         self.shared = shared
-        self.data = np.full(size, POISON, np.uint8)
+        self.copies = copies
+        self.data = np.empty(size * copies, np.uint8)
+        self.data.fill(POISON)
+        self.shadow = Shadow(size * copies)
+
+    def extend(self, more: Array) -> None:
+        self.data = np.concatenate([self.data, more])
+        self.size = self.data.size
+        self.shadow.grow(self.size)
 
 
+@functools.cache
 def element_bits(dtype: np.dtype[Any]) -> int:
     """Masks are packed eight to a byte, as in the unified buffer."""
     if dtype.kind == "b":
@@ -55,7 +75,19 @@ def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
 
 
-@dataclass(frozen=True, slots=True)
+@functools.lru_cache(1 << 12)
+def _layout(
+    shape: tuple[int, ...], strides: tuple[int, ...], size: int, pitch: int
+) -> tuple[int, int, tuple[int, ...], Footprint]:
+    """The first and the last element, the strides in bytes, and the footprint."""
+    reaches = [(n - 1) * stride for n, stride in zip(shape, strides, strict=True)]
+    steps = tuple([stride * size for stride in strides])
+    steps = (pitch, *steps[1:]) if pitch and steps else steps
+    first = sum([reach for reach in reaches if reach < 0])
+    return first, sum(reaches) - first, steps, Footprint.of(shape, steps, size)
+
+
+@dataclass(slots=True)
 class Buffer:
     """A memref. `offset` and `strides` count elements from the byte address `base`.
 
@@ -109,16 +141,28 @@ class Buffer:
         count = (end - start) * 8 // element_bits(self.dtype)
         return replace(self, shape=(count,), strides=(1,), base=start, offset=0)
 
+    def layout(self) -> tuple[int, int, tuple[int, ...], Footprint]:
+        """Its span, its strides in bytes, and its footprint from the span's start."""
+        memory, size = self.memory, self.dtype.itemsize
+        pitch = memory.size if memory.copies > 1 else 0
+        if self.dtype.kind != "b":
+            first, last, steps, bytes_ = _layout(self.shape, self.strides, size, pitch)
+            start = self.base + self.offset * size
+            return start + first * size, start + (last + 1) * size, steps, bytes_
+        first, last, _, _ = _layout(self.shape, self.strides, size, pitch)
+        start = self.base + (self.offset + first) // 8
+        end = self.base + (self.offset + last) // 8 + 1
+        rows = memory.copies, end - start
+        return start, end, (pitch, 1), Footprint.of(rows, (pitch, 1), 1)
+
     def span(self) -> tuple[int, int]:
         """The first address, and the one after the last, of a buffer with elements."""
-        first = last = self.offset
-        for size, stride in zip(self.shape, self.strides, strict=True):
-            if stride < 0:
-                first += (size - 1) * stride
-            else:
-                last += (size - 1) * stride
-        bits = element_bits(self.dtype)
-        return self.base + first * bits // 8, self.base - (-(last + 1) * bits // 8)
+        return self.layout()[:2]
+
+    def offsets(self) -> Array:
+        """Of each element from the first, in elements."""
+        axes = zip(np.indices(self.shape, sparse=True), self.strides, strict=True)
+        return np.asarray(sum(index * stride for index, stride in axes))
 
     def overlaps(self, other: "Buffer") -> bool:
         (start, end), (other_start, other_end) = self.span(), other.span()
@@ -126,32 +170,32 @@ class Buffer:
             return False
         return bool(np.shares_memory(self.view(), other.view()))
 
-    def addresses(self) -> str:
-        start, end = self.span()
-        return f"{self.memory.name} bytes {start}..{end - 1}"
+    def addresses(self) -> ByteRange:
+        return ByteRange(self.memory.name, *self.span())
 
-    def check(self, verb: str) -> None:
-        """Raise a `Fault` unless every element lies in the allocation."""
-        if min(self.shape, default=0) < 0:
-            raise Fault(f"{verb} a buffer of negative size {list(self.shape)}")
-        if 0 in self.shape:
-            return
+    def limit_passed(self) -> str:
+        """In words; empty if every element lies in the allocation."""
         start, end = self.span()
         if start < self.bounds[0] or end > self.bounds[1]:
-            limit = f"its buffer is bytes {self.bounds[0]}..{self.bounds[1] - 1}"
-        elif start < 0 or end > self.memory.data.size:
-            limit = f"{self.memory.name} has {self.memory.data.size} bytes"
-        else:
-            return
-        raise Fault(
-            f"{verb} {self.addresses()}, but {limit}", addresses=self.addresses()
-        )
+            return f"its buffer is bytes {self.bounds[0]}..{self.bounds[1] - 1}"
+        if start < 0 or end > self.memory.size:
+            return f"{self.memory.name} has {self.memory.size} bytes"
+        return ""
+
+    def check(self, verb: str) -> None:
+        if min(self.shape, default=0) < 0:
+            raise Fault(f"{verb} a buffer of negative size {list(self.shape)}")
+        if 0 not in self.shape and (limit := self.limit_passed()):
+            raise Fault(f"{verb} {self.addresses()}, but {limit}")
 
     def view(self) -> Array:
-        """The elements in place; for a mask, the bytes that hold it."""
+        """The elements in place; for a mask, the bytes that hold it in each copy."""
+        start, end, steps, _ = self.layout()
+        data = self.memory.data
         if self.dtype.kind == "b":
-            return self.memory.data[slice(*self.span())]
-        return self._over(self.memory.data, self.base)
+            return data.reshape(self.memory.copies, -1)[:, start:end]
+        first = self.base + self.offset * self.dtype.itemsize
+        return np.ndarray(self.shape, self.dtype, data, first, steps)
 
     def load(self) -> Array:
         if 0 in self.shape:
@@ -166,16 +210,12 @@ class Buffer:
         if self.dtype.kind == "b":
             bits, elements = self._unpacked()
             elements[...] = values
-            self.view()[:] = np.packbits(bits, bitorder="little")
+            self.view()[:] = np.packbits(bits, -1, bitorder="little")
         else:
             self.view()[...] = values
 
     def _unpacked(self) -> tuple[Array, Array]:
-        bits = np.unpackbits(self.view(), bitorder="little")
-        return bits, self._over(bits, 8 * (self.base - self.span()[0]))
-
-    def _over(self, data: Array, base: int) -> Array:
-        size = self.dtype.itemsize
-        strides = [stride * size for stride in self.strides]
-        start = base + self.offset * size
-        return np.ndarray(self.shape, self.dtype, data, start, strides)
+        bits = np.unpackbits(self.view(), -1, bitorder="little")
+        first = self.offset + 8 * (self.base - self.span()[0])
+        steps = (bits.shape[1], *self.strides[1:]) if len(bits) > 1 else self.strides
+        return bits, np.ndarray(self.shape, self.dtype, bits, first, steps)

@@ -46,7 +46,7 @@ def conform(values: Array, shape: Sequence[int | None] | None, dtype: Any) -> Ar
     return values.reshape(sizes)
 
 
-class Call:
+class EntryCall:
     """One call of a stage's entry. After a fault, `outputs` tells how far it came."""
 
     def __init__(self, host: Host, signature: Signature, inputs: Sequence[Array]):
@@ -132,11 +132,17 @@ class Call:
             raise UnsupportedError(f"input {index} is {list(values.shape)}, not {kind}")
         if not is_memref(kind) and not is_output:
             return self._host.round(values, kind)
+        for earlier, buffer in zip(self._inputs, self.given, strict=False):
+            if earlier is self._inputs[index] and isinstance(buffer, Buffer):
+                return Buffer.at(buffer.memory, 0, values.shape, values.dtype)
         position = self._signature.parameters[index].position
         name = f"GM argument {position}"
         buffer = self._host.allocate(name, values.shape, values.dtype, shared=True)
         buffer.store(self._host.round(values, kind))
-        self._host.chip.shadow(buffer).given = True
+        memory = buffer.memory
+        memory.given = True
+        if index in self._host.chip.conditions.guessed:
+            memory.pattern = memory.data.copy() if values.size else np.zeros(8, "u1")
         return buffer
 
     def _output(self, index: int, kind: Type) -> Buffer:
@@ -151,7 +157,7 @@ class Call:
         sizes = [size or 0 for size in shape]
         name = f"GM output {index}"
         buffer = self._host.allocate(name, sizes, kind.dtype, shared=True)
-        self._host.chip.shadow(buffer).cleared = True
+        buffer.memory.cleared = True
         return buffer
 
     def _supply(self, function: Operation, index: int, arguments: list[Any]) -> Any:
@@ -225,11 +231,6 @@ class Call:
             return 0
         return int(self._host.read(arguments[roles.index("tiling_key")], helper))
 
-    def _was_written(self, value: Any) -> bool:
-        if not isinstance(value, Buffer):
-            return False
-        return bool(self._host.chip.shadow(value).cells.any())
-
     def discover(self) -> Signature:
         """The signature with its outputs: the results, then the buffers written."""
         returned = [
@@ -238,9 +239,7 @@ class Call:
         outputs = [Output(value.shape, value.dtype) for value in returned]
         for index, value in enumerate(self.given):
             parameter = self._signature.parameters[index]
-            if parameter.is_buffer and (
-                parameter.is_output or self._was_written(value)
-            ):
+            if parameter.is_buffer and (parameter.is_output or _was_written(value)):
                 outputs.append(Output(value.shape, value.dtype, index))
         return replace(self._signature, outputs=tuple(outputs))
 
@@ -256,7 +255,7 @@ class Call:
         """Each output as a buffer or an array; None if the run did not get to it."""
         count = sum(output.parameter is None for output in expected)
         returned = iter(self._returned)
-        spare = [value for value in self.given if self._was_written(value)]
+        spare = [value for value in self.given if _was_written(value)]
         passed = dict(enumerate(self._signature.passed_through))
         found = []
         for index, output in enumerate(expected):
@@ -272,6 +271,10 @@ class Call:
                 fitting = (v for v in spare if v.shape == output.shape)
                 found.append(next(fitting, None))
         return found
+
+
+def _was_written(value: Any) -> bool:
+    return isinstance(value, Buffer) and not value.memory.shadow.is_blank
 
 
 def as_expected(value: Any, output: Output) -> Array:

@@ -1,32 +1,25 @@
-"""What all cores of one simulated run share: global memory's history, and findings."""
+"""What all cores of one simulated run share: its conditions, trace and findings."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from opscope.base import Task
 from opscope.case import Launch
-from opscope.interpret import Buffer, FaultKind, Machine, Memory, Program
+from opscope.chip import CoreId, Hazard, Site, Trace, TraceWriter
+from opscope.interpret import Machine, Memory, Program
 from opscope.mlir.ir import Operation
-from opscope.simulate._hazards import Hazard, Site
-from opscope.simulate._shadow import Access, CoreId, Shadow
+from opscope.socs import DEFAULT_SOC
 from opscope.tensors import Array
 
-MAX_HAZARDS = 20
+ON_CHIP = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
 
-# Per address space: its name, and its size in bytes on 910B unless the module says.
-_ON_CHIP = {
-    "ub": ("UB", 192 << 10),
-    "cbuf": ("L1", 512 << 10),
-    "ca": ("L0A", 64 << 10),
-    "cb": ("L0B", 64 << 10),
-    "cc": ("L0C", 128 << 10),
-}
+# The enclosing loops and their counters, outermost first.
+Loops = tuple[tuple[Operation, int], ...]
 
 
 def _as_written(file: str, line: int) -> tuple[Path, int]:
@@ -54,6 +47,10 @@ class Conditions:
     default_blocks: int = 1
     # Functions whose pipes run at the same time, and are ordered only by flags.
     pipelined: Collection[str] = ()
+    # Whether the compiler has had its turn to share work between a block's vector cores.
+    sub_blocks_bound: bool = False
+    # The inputs, by index, whose length nobody stated. They grow as the source needs.
+    guessed: Collection[int] = ()
     # Ops that get other data than usual when they read what was never written.
     scrambled: Collection[Operation] = ()
     noise: Noise | None = None
@@ -67,32 +64,42 @@ class Chip:
         self.conditions = conditions
         self.task = task
         self.launches = 0
-        self.stores: list[Access | None] = [None, None]  # UNWRITTEN and ANONYMOUS
-        self.hazards: dict[object, Hazard] = {}
+        self.is_source = False
+        self.writer = TraceWriter()
+        self.sites: dict[Operation, int] = {}
+        self.instructions: list[tuple[Operation, Loops]] = []
+        # What the cores find as they run; races are found afterwards, in the trace.
+        self.hazards: dict[Operation, Hazard] = {}
+        self.notes: dict[Operation, Hazard] = {}
         # The first read of unwritten data by each op, which may well be harmless.
         self.suspects: dict[Operation, Hazard] = {}
-        self._shadows: WeakKeyDictionary[Memory, Shadow] = WeakKeyDictionary()
+        self._cores: dict[CoreId, int] = {}
+        self._on_chip: dict[str, int] = {}
+        spec = str(program.module.root.attributes.get("dlti.target_system_spec"))
+        stated = re.findall(r'"(\w+)_SIZE"\D+(\d{1,9})\b', spec)
+        self._sizes = {**DEFAULT_SOC.memory, **{n: int(s) // 8 for n, s in stated}}
 
-    def shadow(self, buffer: Buffer) -> Shadow:
-        shadow = self._shadows.get(buffer.memory)
-        if shadow is None:
-            shadow = Shadow(buffer.memory, buffer.dtype.itemsize)
-            self._shadows[buffer.memory] = shadow
-        return shadow
+    def core_number(self, core: CoreId, *, in_order: bool) -> int:
+        if core not in self._cores:
+            self._cores[core] = len(self._cores)
+            self.writer.cores.append(core)
+            self.writer.in_order.update([self._cores[core]] * in_order)
+        return self._cores[core]
 
-    def forget_reads(self) -> None:
-        for shadow in self._shadows.values():
-            shadow.reads.clear()
+    def memory_number(self, memory: Memory) -> int:
+        if memory.number < 0:
+            memory.number = len(self.writer.memories)
+            self.writer.memories.append((memory.name, memory.shared))
+        return memory.number
 
-    def on_chip_memory(self, space: str) -> Memory:
-        name, size = _ON_CHIP[space]
-        spec = str(self.program.module.root.attributes.get("dlti.target_system_spec"))
-        stated = re.search(rf'"{name}_SIZE"\D+(\d{{1,9}})\b', spec)
-        return Memory(name, int(stated[1]) // 8 if stated else size, shared=False)
+    def on_chip_memory(self, space: str, copies: int = 1) -> Memory:
+        name = ON_CHIP[space]
+        memory = Memory(name, self._sizes[name], shared=False, copies=copies)
+        memory.number = self._on_chip.get(name, -1)
+        self._on_chip[name] = self.memory_number(memory)
+        return memory
 
-    def site(
-        self, op: Operation, core: CoreId, loops: Iterable[tuple[Operation, int]]
-    ) -> Site:
+    def site(self, op: Operation, core: CoreId, loops: Loops) -> Site:
         located: Operation | None = op
         while located and located.location.line is None:
             located = located.parent
@@ -102,12 +109,12 @@ class Chip:
         counters = [trip for loop, trip in loops if "mapping" not in loop.attributes]
         return Site(op.name, str(core), tuple(counters), path, line)
 
-    def report(
-        self, key: object, kind: FaultKind, message: str, site: Site, addresses: str
-    ) -> None:
-        """Record the first hazard with this `key`."""
-        if self.has_room_for(key):
-            self.hazards[key] = Hazard(kind, message, site, addresses)
+    def trace(self) -> Trace:
+        def locate(index: int) -> Site:
+            core, instruction = places[index].item()
+            op, loops = self.instructions[instruction]
+            return self.site(op, trace.cores[core], loops)
 
-    def has_room_for(self, key: object) -> bool:
-        return key not in self.hazards and len(self.hazards) < MAX_HAZARDS
+        trace = self.writer.finish(locate)
+        places = trace.events[["core", "instruction"]]
+        return trace

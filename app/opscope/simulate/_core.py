@@ -1,55 +1,58 @@
 """One simulated core: a machine whose every memory access is checked and recorded."""
 
-from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from opscope.base import UnsupportedError
+from opscope.chip import (
+    PIPES,
+    Access,
+    Breach,
+    CoreId,
+    EventKind,
+    Footprint,
+    Hazard,
+    Scope,
+    Signals,
+)
 from opscope.interpret import Buffer, Fault, Machine, Memory, is_undefined
 from opscope.mlir.ir import Operation, Type
 from opscope.simulate._chip import Chip
-from opscope.simulate._hazards import Hazard
-from opscope.simulate._pipes import Clock, Pipes
 from opscope.simulate._scheduler import Turns
-from opscope.simulate._shadow import (
-    ANONYMOUS,
-    UNWRITTEN,
-    Access,
-    CoreId,
-    Shadow,
-    addresses_where,
-    distinct,
-)
 from opscope.tensors import Array
 
-# A pipe that never waits for another would otherwise remember reads without end.
-_MAX_OPEN_READS = 256
+_PIPES = {name: number for number, name in enumerate(PIPES)}
+_READ, _WRITE, _REWRITE, _ATOMIC, _SET, _WAIT, _ORDER, _SIGNAL, _AWAIT = map(
+    int, EventKind
+)
 _MEETINGS = {
-    "ALL": ("cube", "vector"),
-    "ALL_CUBE": ("cube",),
-    "ALL_VECTOR": ("vector",),
-    "ALL_SUB_VECTOR": ("vector",),
+    "ALL": (Scope.ALL, ("cube", "vector")),
+    "ALL_CUBE": (Scope.ALIKE, ("cube",)),
+    "ALL_VECTOR": (Scope.ALIKE, ("vector",)),
+    "ALL_SUB_VECTOR": (Scope.TWINS, ("vector",)),
 }
+_MAX_GUESSED_BYTES = 1 << 28
+
+
+class Stuck(Exception):
+    """Ends a run at a wait that is never over. The trace tells which."""
 
 
 @dataclass
 class Team:
     """Cores that run at the same time, and the signals under way between them."""
 
-    members: Sequence[CoreId]
     blocks: int
+    signals: Signals[None]
     turns: Turns = field(default_factory=Turns)
-    workspaces: dict[int, Memory] = field(default_factory=dict)
-    # By receiver and flag, then by all who must send, then by sender.
-    signals: defaultdict[
-        tuple[CoreId, object], dict[tuple[CoreId, ...], dict[CoreId, deque[Clock]]]
-    ] = field(default_factory=lambda: defaultdict(dict))
+    workspaces: dict[object, Memory] = field(default_factory=dict)
 
 
 class Core(Machine):
-    def __init__(self, chip: Chip, name: CoreId, team: Team) -> None:
+    def __init__(self, chip: Chip, name: CoreId, team: Team, pipelined: bool) -> None:
         super().__init__(chip.program, chip.task)
         self.chip = chip
         self.name = name
@@ -58,38 +61,34 @@ class Core(Machine):
         if name.sub_block is not None:
             self.sub_block, self.sub_blocks = name.sub_block, 2
         self.open_loop_limit = chip.conditions.open_loop_limit
-        if chip.conditions.noise is not None:
+        self._noise = chip.conditions.noise
+        if self._noise:
             self.observe = self._imitate_decomposition
-        self._pipes = Pipes(name)
-        self._pipelined = False
+        self._pipelined = self._has_flags = pipelined
         self._locked = False
         self._memories: dict[str, Memory] = {}
-        self._has_partner = len({member.kind for member in team.members}) > 1
+        # The instruction last recorded, and its columns in the trace.
+        self._last: tuple[Operation | None, object] = None, None
+        self._columns = 0, 0, 0
 
     def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
-        outer = self._pipelined
-        self._pipelined = (
-            function.attributes["sym_name"] in self.chip.conditions.pipelined
-        )
-        self.order("ALL", "ALL")
+        """Flags do not reach into a function; one that has none yet runs in order."""
+        outer, is_inner = self._has_flags, bool(self.values)
+        name = function.attributes["sym_name"]
+        self._has_flags = self._pipelined and name in self.chip.conditions.pipelined
         try:
+            if is_inner:
+                self.order("ALL", "ALL", function)
             returned = super().call(function, arguments)
         except Fault as fault:
-            site = self.chip.site(fault.op or function, self.current, self.loops)
-            self.chip.report(fault, fault.kind, fault.message, site, fault.addresses)
+            op = fault.op or function
+            hazard = Hazard(fault.breach, self.access(op), detail=fault.detail)
+            self.chip.hazards.setdefault(op, hazard)
             raise
-        finally:
-            self._report_unanswered()
-        self.order("ALL", "ALL")
-        self._pipelined = outer
+        if is_inner:
+            self.order("ALL", "ALL", function)
+        self._has_flags = outer
         return returned
-
-    def _report_unanswered(self) -> None:
-        for op, loops, (source, target, event), _ in self._pipes.unanswered():
-            flag = f"flag {source} to {target}, event {event}"
-            message = f"{op.name} waits for ever: nothing sets {flag}"
-            site = self.chip.site(op, self.name, loops)
-            self.chip.report(op, "deadlock", message, site, flag)
 
     @property
     def current(self) -> CoreId:
@@ -100,16 +99,51 @@ class Core(Machine):
                 return self.name._replace(block=trip)
         return self.name
 
+    def access(self, op: Operation, verb: str = "", source: Any = None) -> Access:
+        place = source.addresses() if isinstance(source, Buffer) else None
+        return Access(self.chip.site(op, self.current, self.loops), verb, place)
+
     def round(self, values: Any, declared: Type) -> Array:
-        if self.chip.conditions.noise is not None:
-            values = self.chip.conditions.noise.disturbed(values, declared.dtype)
-        return super().round(values, declared)
+        if self._noise:
+            values = self._noise.disturbed(values, declared.dtype)
+        return Machine.round(self, values, declared)
 
     def _imitate_decomposition(self, op: Operation, results: tuple[Any, ...]) -> None:
-        noise = self.chip.conditions.noise
-        if noise and results and isinstance(results[0], np.ndarray):
+        if self._noise and results and isinstance(results[0], np.ndarray):
             operands = [self.values[value] for value in op.operands]
-            self.values[op.results[0]] = noise.changed(op, operands, results[0])
+            self.values[op.results[0]] = self._noise.changed(op, operands, results[0])
+
+    # The trace
+
+    def _begin(self, op: Operation) -> tuple[int, int, int]:
+        """The core, the site and the instruction of the events of `op`."""
+        last, loops = self._last
+        if op is not last or self.loops is not loops:
+            chip, core = self.chip, self._columns[0]
+            if self.loops is not loops:
+                core = chip.core_number(self.current, in_order=not self._pipelined)
+            site = chip.sites.setdefault(op, len(chip.sites))
+            self._last = op, self.loops
+            self._columns = core, site, len(chip.instructions)
+            chip.instructions.append(self._last)
+        return self._columns
+
+    def _record(
+        self, op: Operation, kind: int, pipe: str, peer: int, flag: int
+    ) -> None:
+        row = kind, _PIPES[pipe], peer, *self._begin(op), flag, 0, 0, 1, 0
+        self.chip.writer.rows += row
+
+    def _record_access(
+        self, op: Operation, kind: int, pipe: str, buffer: Buffer, *tile: Any
+    ) -> None:
+        """`tile` is an address and a footprint; in lockstep, then the cores and step."""
+        writer, (address, footprint, *lanes) = self.chip.writer, tile
+        shape = writer.footprints.setdefault(footprint, len(writer.footprints))
+        number = _PIPES[pipe if self._has_flags == self._pipelined else "S"]
+        memory = self.chip.memory_number(buffer.memory)
+        row = kind, number, 0, *self._begin(op), memory, shape, address
+        writer.rows += (*row, *(lanes or (1, 0)))
 
     # Memory
 
@@ -122,82 +156,54 @@ class Core(Machine):
         byte = np.dtype(np.int8)
         if offset is None:
             return self.allocate("workspace", (size,), byte, shared=True)
+        # Until the split, each of a block's two vector cores is its own cube core too.
+        owner = self.block, self.name.kind == "core" and self.sub_block
         memory = self.team.workspaces.setdefault(
-            self.block, Memory("workspace", 0, shared=True)
+            owner, Memory("workspace", 0, shared=True)
         )
-        if (missing := offset + size - memory.data.size) > 0:
-            more = self.allocate("", (missing,), byte, shared=True).memory.data
-            memory.data = np.concatenate([memory.data, more])
+        if (missing := offset + size - memory.size) > 0:
+            memory.extend(self.allocate("", (missing,), byte, shared=True).memory.data)
         return Buffer.at(memory, offset, (size,), byte)
 
     def is_unset(self, value: Any) -> bool:
         if not isinstance(value, Buffer) or not value.size:
             return is_undefined(value)
         value.check("reads")
-        shadow = self.chip.shadow(value)
-        return not shadow.given and not shadow.of(value).any()
+        memory, (start, _, _, footprint) = value.memory, value.layout()
+        return not (
+            memory.given or memory.shadow.touches(memory.origin + start, footprint)
+        )
 
     def read(self, source: Any, op: Operation, pipe: str = "S") -> Array:
-        if not isinstance(source, Buffer):
+        if type(source) is not Buffer:
             if is_undefined(source) and source.size:
-                return self._read_unwritten(source, np.True_, op, "an empty tensor")
+                return self._read_unwritten(source, op, None)
             return np.asarray(source)
-        self._check_bounds(source, op, "reads")
-        values = source.load()
-        if not values.size:
+        if not (tile := self._reach(source, op, "reads")):
+            return _what_exists(source)
+        memory, values = source.memory, source.load()
+        if pipe != "atomic" and (memory.shared or self._has_flags):
+            self._record_access(op, _READ, pipe, source, *tile)
+        address, footprint = memory.origin + tile[0], tile[1]
+        if memory.given or memory.shadow.covers(address, footprint):
             return values
-        shadow = self.chip.shadow(source)
-        shadow.reach = max(shadow.reach, source.span()[1])
-        if pipe != "atomic" and self._may_race(source):
-            access = self._access(op, pipe, atomic=False)
-            self._check_writers(source, shadow.of(source), access, None)
-            reads = shadow.reads.setdefault(access.agent, {})
-            reads.pop(source, None)
-            reads[source] = access
-            if len(reads) > _MAX_OPEN_READS:
-                del reads[next(iter(reads))]
-        if shadow.given or (cells := shadow.of(source)).all():
-            return values
-        if source.dtype.kind == "b":  # its span has gaps that are not part of it
-            if cells.any():
-                return values
-            return self._read_unwritten(values, np.True_, op, source.addresses())
-        missing = cells == UNWRITTEN
-        if pipe == "atomic" and shadow.cleared:
-            return np.where(missing.any(-1), np.zeros((), values.dtype), values)
-        where = "" if op in self.chip.suspects else addresses_where(source, missing)
-        return self._read_unwritten(values, missing.any(-1), op, where)
-
-    def _check_bounds(self, buffer: Buffer, op: Operation, verb: str) -> None:
-        """Running into a neighbour on the chip is a hazard, but the run can go on."""
-        try:
-            buffer.check(verb)
-        except Fault as fault:
-            start, end = buffer.span()
-            if (
-                start < 0
-                or end > buffer.memory.data.size
-                or min(buffer.shape, default=0) < 0
-            ):
-                raise
-            site = self.chip.site(op, self.current, self.loops)
-            message = f"{op.name} {fault.message}"
-            self.chip.report(op, fault.kind, message, site, fault.addresses)
+        if source.dtype.kind == "b" and memory.shadow.touches(address, footprint):
+            return values  # a mask's span has gaps that are not part of it
+        if pipe == "atomic" and memory.cleared:
+            return np.where(_written(source), values, np.zeros((), values.dtype))
+        return self._read_unwritten(values, op, source)
 
     def _read_unwritten(
-        self, values: Array, missing: Any, op: Operation, where: str
+        self, values: Array, op: Operation, source: Buffer | None
     ) -> Array:
         if op not in self.chip.suspects:
-            message = (
-                f"{op.name} reads {where}, never written, and it reaches an output"
-            )
-            site = self.chip.site(op, self.current, self.loops)
-            self.chip.suspects[op] = Hazard("uninitialized", message, site, where)
-        if op in self.chip.conditions.scrambled:
-            # Unlike the NaN, -1 or true that unwritten memory normally holds.
-            junk = np.array(0 if values.dtype.kind == "b" else 77).astype(values.dtype)
-            return np.where(missing, junk, values)
-        return values
+            access = self.access(op, "reads", source and _unwritten_part(source))
+            self.chip.suspects[op] = Hazard(Breach.UNWRITTEN, access)
+        if op not in self.chip.conditions.scrambled:
+            return values
+        # Unlike the NaN, -1 or true that unwritten memory normally holds.
+        junk = np.array(0 if values.dtype.kind == "b" else 77).astype(values.dtype)
+        return np.where(_written(source) if source else False, values, junk)
 
     def write(
         self,
@@ -208,148 +214,131 @@ class Core(Machine):
         *,
         atomic: bool = False,
     ) -> None:
-        self._check_bounds(target, op, "writes")
-        if not target.size:
+        if not (tile := self._reach(target, op, "writes")):
             return
-        shadow = self.chip.shadow(target)
-        shadow.reach = max(shadow.reach, target.span()[1])
-        cells, number = shadow.of(target), ANONYMOUS
-        if target.memory.shared or self._pipelined:
-            access = self._access(op, pipe, atomic=atomic)
-            self._check_writers(target, cells, access, values)
-            self._check_readers(target, shadow, access)
-            number = len(self.chip.stores)
-            self.chip.stores.append(access)
-        cells[...] = number
-        target.store(values)
-
-    # Races
-
-    def _may_race(self, buffer: Buffer) -> bool:
-        return self._pipelined or (self._has_partner and buffer.memory.shared)
-
-    def _access(self, op: Operation, pipe: str, *, atomic: bool) -> Access:
-        pipe = pipe if self._pipelined else "S"
-        stamp = self._pipes.tick(pipe)
+        memory, kind, before = target.memory, _WRITE, None
+        address, footprint = memory.origin + tile[0], tile[1]
         # Triton's atomics are plain loops over memory until they are converted.
-        atomic = atomic or self._locked or "GenericAtomicRMW" in op.attributes
-        return Access(op, self.current, self.loops, pipe, *stamp, atomic)
+        if atomic or self._locked or "GenericAtomicRMW" in op.attributes:
+            kind = _ATOMIC
+        elif memory.shared and memory.shadow.touches(address, footprint):
+            before = target.load()
+        target.store(values)
+        if before is not None:
+            after = np.where(_written(target), target.load(), before)
+            kind = _REWRITE if after.tobytes() == before.tobytes() else _WRITE
+        memory.shadow.mark(address, footprint)
+        if memory.shared or self._has_flags:
+            self._record_access(op, kind, pipe, target, *tile)
 
-    def _check_writers(
-        self, buffer: Buffer, cells: Array, access: Access, written: Any
-    ) -> None:
-        """`written` is what is about to be stored; None for a read."""
-        for number in distinct(cells):
-            earlier = self.chip.stores[number]
-            if earlier is None or not self._races(earlier, access, written is not None):
-                continue
-            if not self.chip.has_room_for((earlier.op, access.op)):
-                continue
-            shared = cells == number
-            twins = earlier.core._replace(sub_block=self.name.sub_block) == access.core
-            if twins and earlier.core != access.core and buffer.dtype.kind != "b":
-                # Both halves of a block run the same code, and may repeat a store.
-                same = buffer.load() == written
-                if same[shared.any(-1)].all():
-                    continue
-            verb = "reads" if written is None else "writes"
-            self._race(access, verb, earlier, "writes", addresses_where(buffer, shared))
+    def _reach(
+        self, buffer: Buffer, op: Operation, verb: str
+    ) -> tuple[int, Footprint] | None:
+        """The address and the footprint; None unless it has elements, all in memory."""
+        if min(buffer.shape, default=1) <= 0:
+            buffer.check(verb)
+            return None
+        memory, (low, high) = buffer.memory, buffer.bounds
+        start, end, _, footprint = buffer.layout()
+        if end > memory.reach:
+            memory.reach = end
+        if start < low or end > high or start < 0 or end > memory.size:
+            self._overrun(buffer, op, verb)
+            if start < 0 or end > memory.size:
+                return None
+        return start, footprint
 
-    def _check_readers(self, buffer: Buffer, shadow: Shadow, access: Access) -> None:
-        for reads in shadow.reads.values():
-            for source, earlier in reversed(reads.items()):
-                if not self._races(earlier, access, both_write=False):
-                    break  # nor do those before it
-                if source.overlaps(buffer):
-                    self._race(access, "writes", earlier, "reads", buffer.addresses())
-
-    def _races(self, earlier: Access, access: Access, both_write: bool) -> bool:
-        one, other = earlier.core, access.core
-        if one.launch != other.launch or (earlier.atomic and access.atomic):
-            return False
-        if one != other:
-            partners = one.block == other.block and one.kind != other.kind
-            if not (both_write or partners):
-                return False
-            if earlier.agent[0] == self.name:  # two iterations of a mapped loop
-                return True
-        return not self._pipes.has_seen(access.pipe, earlier.agent, earlier.time)
-
-    def _race(
-        self, access: Access, verb: str, earlier: Access, did: str, addresses: str
-    ) -> None:
-        if earlier.core == access.core:
-            message = (
-                f"{access.op.name} on pipe {access.pipe} {verb} {addresses}, which "
-                f"{earlier.op.name} {did} on pipe {earlier.pipe}, with no flag or "
-                "barrier between them"
-            )
-        else:
-            message = (
-                f"{access.op.name} {verb} {addresses}, which {earlier.op.name} {did} "
-                f"on {earlier.core}, and nothing orders the two cores"
-            )
-        site = self.chip.site(access.op, access.core, access.loops)
-        self.chip.report((earlier.op, access.op), "race", message, site, addresses)
+    def _overrun(self, buffer: Buffer, op: Operation, verb: str) -> None:
+        """The run goes on, unless a store leaves the memory altogether."""
+        memory, (start, end) = buffer.memory, buffer.span()
+        access, limit = self.access(op, verb, buffer), buffer.limit_passed()
+        # A store where the source has none is wrong at any length.
+        is_fair = start >= 0 and (verb == "reads" or self.chip.is_source)
+        if memory.pattern is not None and is_fair:
+            self.chip.notes.setdefault(op, Hazard(Breach.GUESSED, access, detail=limit))
+            _lengthen(memory, memory.pattern, end)
+            return
+        self.chip.hazards.setdefault(op, Hazard(Breach.OUTSIDE, access, detail=limit))
+        is_lost = verb == "writes" or buffer.dtype.kind == "b" or not memory.shared
+        if is_lost and (start < 0 or end > memory.size):
+            buffer.check(verb)
 
     # Synchronisation
 
-    def set_flag(self, source: str, target: str, event: int) -> None:
-        self._pipes.set_flag((source, target, event))
+    def set_flag(self, source: str, target: str, event: int, op: Operation) -> None:
+        if self._has_flags:
+            self._record(op, _SET, source, _PIPES[target], event)
 
     def wait_flag(self, source: str, target: str, event: int, op: Operation) -> None:
-        self._pipes.wait_flag((source, target, event), op, self.loops)
+        if self._has_flags:
+            self._record(op, _WAIT, source, _PIPES[target], event)
 
-    def order(self, earlier: str, later: str) -> None:
-        self._pipes.learn(later, self._pipes.snapshot(earlier))
+    def order(self, earlier: str, later: str, op: Operation) -> None:
+        if self._pipelined:
+            self._record(op, _ORDER, earlier, _PIPES[later], 0)
 
     def hold_lock(self, held: bool) -> None:
         self._locked = held
 
-    def _send(
-        self,
-        senders: Sequence[CoreId],
-        receivers: Sequence[CoreId],
-        flag: object,
-        pipe: str,
-    ) -> None:
-        clock, group = self._pipes.snapshot(pipe), tuple(senders)
-        for receiver in receivers:
-            inbox = self.team.signals[receiver, flag]
-            if group not in inbox:
-                inbox[group] = {sender: deque() for sender in group}
-            inbox[group][self.name].append(clock)
+    def signal_cores(self, scope: Scope, flag: int, pipe: str, op: Operation) -> None:
+        self._record(op, _SIGNAL, pipe, scope, flag)
+        self.team.signals.send(self.name, scope, flag, None)
 
-    def signal_cores(self, scope: str, flag: int, pipe: str) -> None:
-        cores = self.team.members
-        if scope != "INTER_BLOCK":
-            cores = [core for core in cores if core.block == self.block]
-        alike = [core for core in cores if core.kind == self.name.kind]
-        others = [core for core in cores if core.kind != self.name.kind]
-        # Before it is split, one core plays both the cube and the vector part.
-        receivers = others if scope == "INTRA_BLOCK" and others else alike
-        self._send(alike, receivers, flag, pipe)
-
-    def await_cores(self, flag: object, op: Operation) -> None:
-        inbox = self.team.signals[self.name, flag]
-        if not self.team.turns.wait(
-            lambda: any(all(g.values()) for g in inbox.values())
-        ):
-            if self.name.kind == "core":
-                return  # in unsplit code, a wait may be written before its set
-            message = f"waits for ever: no other core sets flag {flag}"
-            raise Fault(message, "deadlock", f"flag {flag}")
-        for queue in next(g for g in inbox.values() if all(g.values())).values():
-            self._pipes.learn("S", queue.popleft())
+    def await_cores(self, flag: int, op: Operation) -> None:
+        signals, name = self.team.signals, self.name
+        has_come = self.team.turns.wait(lambda: signals.has_come(name, flag))
+        # In unsplit code, a wait may be written before its set.
+        if has_come or name.kind != "core":
+            self._record(op, _AWAIT, "S", 0, flag)
+            if not signals.receive(name, flag):
+                raise Stuck
 
     def meet_cores(self, mode: str, op: Operation) -> None:
-        self.order("ALL", "ALL")
-        kinds = (*_MEETINGS.get(mode, ()), "core")
-        cores = [
-            core
-            for core in self.team.members
-            if core.kind in kinds and (core.block == self.block or "SUB" not in mode)
-        ]
-        if mode in _MEETINGS and self.name in cores:
-            self._send(cores, cores, mode, "ALL")
-            self.await_cores(mode, op)
+        self.order("ALL", "ALL", op)
+        if mode in _MEETINGS:
+            scope, kinds = _MEETINGS[mode]
+            if self.name.kind in (*kinds, "core"):
+                self.signal_cores(scope, -1 - scope, "ALL", op)
+                self.await_cores(-1 - scope, op)
+
+
+def _written(buffer: Buffer) -> Array:
+    """For each element, whether it was written. A mask is written or not as a whole."""
+    memory, size = buffer.memory, buffer.dtype.itemsize
+    start, _, steps, footprint = buffer.layout()
+    if buffer.dtype.kind == "b":
+        return np.array(memory.shadow.touches(memory.origin + start, footprint))
+    first = memory.origin + buffer.base + buffer.offset * size
+    return memory.shadow.elements(first, buffer.shape, steps, size)
+
+
+def _unwritten_part(buffer: Buffer) -> Buffer:
+    """From the first element that was never written to the last."""
+    offsets = buffer.offsets()[~np.broadcast_to(_written(buffer), buffer.shape)]
+    return buffer.shaped((int(np.ptp(offsets)) + 1,), (1,), int(offsets.min()))
+
+
+def _what_exists(buffer: Buffer) -> Array:
+    """The elements that lie in memory, and zeros for the rest."""
+    values, size = np.zeros(buffer.shape, buffer.dtype), buffer.dtype.itemsize
+    if values.size:
+        before, start = divmod(buffer.base, size)
+        count = (buffer.memory.size - start) // size
+        whole = replace(buffer, shape=(count,), strides=(1,), base=start, offset=0)
+        offsets = buffer.offsets() + before + buffer.offset
+        inside = (offsets >= 0) & (offsets < count)
+        values[inside] = whole.view()[offsets[inside]] if count else 0
+    return values
+
+
+def _lengthen(memory: Memory, pattern: Array, end: int) -> None:
+    """By whole copies of what it began with, so that the data repeat."""
+    if end > _MAX_GUESSED_BYTES:
+        raise UnsupportedError(
+            f"the kernel reaches byte {end:,} of {memory.name}, which is too far for a "
+            "buffer of unstated length; give its scalars (--scalar) or its length "
+            "(--buffer)"
+        )
+    if (missing := end - memory.size) > 0:
+        copies = -(-max(missing, memory.size) // pattern.size)
+        memory.extend(np.tile(pattern, copies))

@@ -7,11 +7,11 @@ from typing import Any
 
 from opscope.base import UnsupportedError
 from opscope.case import MAX_BLOCKS
+from opscope.chip import CoreId, Signals
 from opscope.interpret import Buffer, is_undefined
 from opscope.mlir.ir import Module, Operation
 from opscope.simulate._chip import Chip
 from opscope.simulate._core import Core, Team
-from opscope.simulate._shadow import CoreId
 from opscope.simulate._signature import role_of, word
 
 _WAITS = {"hivm.hir.sync_block", "hivm.hir.sync_block_wait"}
@@ -46,7 +46,7 @@ def _syncs_blocks(op: Operation) -> bool:
 class Host(Core):
     def __init__(self, chip: Chip) -> None:
         name = CoreId(0, 0, "host")
-        super().__init__(chip, name, Team([name], 1))
+        super().__init__(chip, name, Team(1, Signals([name])), pipelined=False)
 
     def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
         parts = parts_of(self.program.module, function.attributes["sym_name"])
@@ -98,7 +98,7 @@ class Host(Core):
         returned: dict[Operation, list[Any]] = {}
 
         def work(team: Team, name: CoreId, part: Operation) -> None:
-            core = Core(self.chip, name, team)
+            core = Core(self.chip, name, team, self._is_pipelined(part))
             returned[part] = core.call(part, argument_lists[name.block])
 
         for group in [blocks] if together else [[block] for block in blocks]:
@@ -106,37 +106,54 @@ class Host(Core):
                 CoreId(self.chip.launches, block, kind, half): part
                 for block, (part, kind, half) in itertools.product(group, roles)
             }
-            team = Team(list(cores), len(blocks))
+            for name, part in cores.items():
+                self.chip.core_number(name, in_order=not self._is_pipelined(part))
+            team = Team(len(blocks), Signals(cores))
             works = [functools.partial(work, team, *core) for core in cores.items()]
             if len(works) > 1 and any(op.name in _WAITS for op in ops):
                 team.turns.run(works)
             else:
                 for run in works:
                     run()
-            self.chip.forget_reads()
         # Of a split kernel's results, each half computes some and leaves the others.
         return [
             next((v for v in reversed(values) if not is_undefined(v)), values[0])
             for values in zip(*(returned[p] for p in parts if returned[p]), strict=True)
         ]
 
+    def _is_pipelined(self, function: Operation) -> bool:
+        return function.attributes["sym_name"] in self.chip.conditions.pipelined
+
     def _roles(
         self, parts: Sequence[Operation]
     ) -> list[tuple[Operation, str, int | None]]:
-        """The cores of one block. A cube core has two vector cores."""
-        if len(parts) == 1:
-            kind = word(parts[0], "hivm.func_core_type")
-            return [
-                (parts[0], {"AIC": "cube", "AIV": "vector"}.get(kind, "core"), None)
-            ]
-        cube, vector = parts
-        halves = (0, 1) if _is_halved(vector) else (None,)
-        return [(cube, "cube", None), *((vector, "vector", half) for half in halves)]
+        """The cores of one block. A cube core has two vector cores.
+
+        Both always run. But code that never asks which it is on is meant to run once,
+        until the compiler has shared it out or limited it to one.
+        """
+        *cube, last = parts
+        kind = word(last, "hivm.func_core_type")
+        kind = "vector" if cube else {"AIC": "cube", "AIV": "vector"}.get(kind, "core")
+        if cube:
+            is_final = self.chip.conditions.sub_blocks_bound or self._is_pipelined(last)
+            both = is_final or _is_halved(last)
+        else:
+            is_mixed = last.attributes.get("mix_mode") == "mix" and kind == "core"
+            both = is_mixed and _is_halved(last)
+        return [
+            *((part, "cube", None) for part in cube),
+            *((last, kind, half) for half in ((0, 1) if both else (None,))),
+        ]
 
     def _block_count(self, parts: Sequence[Operation], ops: Sequence[Operation]) -> int:
         conditions = self.chip.conditions
         if not any(op.name == "hivm.hir.get_block_idx" for op in ops):
             return conditions.launch.programs if conditions.triton else 1
+        for loop in ops:  # each core loops over its share of the programs
+            if "autoblockify.subloop" in loop.attributes:
+                cores = getattr(loop.operands[2].owner, "attributes", {}).get("value")
+                return min(conditions.launch.programs, cores or MAX_BLOCKS)
         # A split kernel loses the count, but the kernels inlined into it still have it.
         for functions in (parts, self.program.module.functions.values()):
             stated = [f.attributes.get("hacc.block_dim", 0) for f in functions]

@@ -1,18 +1,26 @@
 """Runs one stage, and finds out whether unwritten data reaches its outputs."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from opscope.base import Task, UnsupportedError
+from opscope.chip import (
+    MAX_FINDINGS,
+    Hazard,
+    Provenance,
+    Trace,
+    find_hazards,
+    find_writers,
+)
 from opscope.interpret import Buffer, Fault, Program
 from opscope.mlir.ir import Module, Operation
-from opscope.simulate._binding import Call, as_expected
+from opscope.simulate._binding import EntryCall, as_expected
 from opscope.simulate._chip import Chip, Conditions
-from opscope.simulate._hazards import Hazard
+from opscope.simulate._core import Stuck
 from opscope.simulate._host import Host
-from opscope.simulate._provenance import Provenance, trace
 from opscope.simulate._signature import Signature
 from opscope.tensors import Array
 
@@ -27,6 +35,7 @@ class Simulation:
     finished: bool = True
     label: str = "simulated"
     stage: int | None = None
+    notes: tuple[Hazard, ...] = ()  # findings that are harmless
 
 
 class Execution:
@@ -41,10 +50,11 @@ class Execution:
         task: Task,
     ) -> None:
         self.chip = Chip(program, replace(conditions, triton=signature.triton), task)
+        self.chip.is_source = signature.outputs is None
         host = Host(self.chip)
-        self.call = Call(host, signature, inputs)
+        self.call = EntryCall(host, signature, inputs)
         self.finished = False
-        with contextlib.suppress(Fault):  # the core has reported it
+        with contextlib.suppress(Fault, Stuck):  # which are among the hazards
             self.call.run()
             self.finished = True
         self.signature = (
@@ -64,6 +74,11 @@ class Execution:
             for v, o in zip(self.values, expected, strict=True)
         )
 
+    def reach(self, index: int) -> int:
+        """How many elements of the input with that index the kernel needs."""
+        buffer = self.call.given[index]
+        return int(-(-buffer.memory.reach // buffer.dtype.itemsize))
+
 
 def simulate(
     module: Module,
@@ -77,7 +92,10 @@ def simulate(
     """Also returns the signature, whose outputs a first run finds."""
     program = Program(module)
     first = Execution(program, signature, inputs, conditions, task)
-    hazards = list(first.chip.hazards.values())
+    trace = first.chip.trace()
+    races, notes = find_hazards(trace)
+    hazards = [*first.chip.hazards.values(), *races][:MAX_FINDINGS]
+    notes = [*first.chip.notes.values(), *notes] if first.finished else []
 
     def outputs_with(scrambled: Sequence[Operation]) -> list[bytes]:
         changed = replace(conditions, scrambled=frozenset(scrambled))
@@ -95,9 +113,22 @@ def simulate(
                 others = [op for op in suspects if op not in half]
                 guilty = half if outputs_with(others) != baseline else rest
             hazards.append(first.chip.suspects[guilty[0]])
-    traces = [
-        trace(first.chip, value, output.shape) if provenance else None
+    writers = tuple(
+        _writers(trace, value, output.shape) if provenance else None
         for value, output in zip(first.values, first.outputs, strict=True)
-    ]
-    result = Simulation(first.outputs, tuple(hazards), tuple(traces), first.finished)
+    )
+    result = Simulation(
+        first.outputs, tuple(hazards), writers, first.finished, notes=tuple(notes)
+    )
     return result, first.signature
+
+
+def _writers(trace: Trace, output: Any, shape: tuple[int, ...]) -> Provenance | None:
+    """None for a value that never was in memory, as in stages before scheduling."""
+    if not isinstance(output, Buffer) or output.dtype.kind == "b":
+        return None
+    if not output.memory.shared or not 0 < output.size == math.prod(shape):
+        return None
+    size = output.dtype.itemsize
+    addresses = output.base + (output.offset + output.offsets()).reshape(shape) * size
+    return find_writers(trace, output.memory.number, addresses, size)

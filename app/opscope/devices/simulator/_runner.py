@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError
+from opscope.chip import Breach
 from opscope.devices._interface import Call, Run, StageRun
 from opscope.devices.simulator._stages import (
     base_conditions,
@@ -50,7 +51,7 @@ class _Runner:
             provenance=provenance,
             task=self._task,
         )
-        if any("still looping" in hazard.message for hazard in result.hazards):
+        if any(hazard.breach is Breach.ENDLESS for hazard in result.hazards):
             self._conditions = replace(
                 self._conditions, open_loop_limit=_KNOWN_ENDLESS_LIMIT
             )

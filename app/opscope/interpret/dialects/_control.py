@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opscope.base import InputError, UnsupportedError
+from opscope.chip import Breach
 from opscope.interpret._machine import MAX_LOOP_TRIPS, Machine
 from opscope.interpret._memory import Fault
 from opscope.interpret._registry import (
@@ -81,11 +82,13 @@ def _trips(m: Machine, op: Operation, start: Any, stop: Any, step: Any) -> range
     start, stop, step = int(start), int(stop), int(step)
     if step <= 0:
         if start < stop:
-            raise Fault(f"never ends: its step is {step}", "deadlock")
+            raise Fault(f"never ends: its step is {step}", Breach.ENDLESS)
         return range(0)
     count = (stop - start) // step
     if count >= _ENDLESS_TRIPS:
-        raise Fault(f"as good as never ends: it makes {count:,} iterations", "deadlock")
+        raise Fault(
+            f"as good as never ends: it makes {count:,} iterations", Breach.ENDLESS
+        )
     if count > MAX_LOOP_TRIPS:
         raise UnsupportedError(
             f"{op.name} makes {count:,} iterations; the limit is {MAX_LOOP_TRIPS:,}"

@@ -109,14 +109,14 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
         else:
             factors.append(_read(m, op, matrix, *shape, "MTE1"))
         if freed >= 0:
-            m.set_flag("MTE1", "MTE2", freed)
+            m.set_flag("MTE1", "MTE2", freed, op)
     product = matmul(*factors)
     if bias and clear:
         vector = bias[0] if bias[0].ndim < 4 else bias[0].shaped((1, columns), (0, 1))
         product = product + m.read(vector, op, "MTE1").reshape(-1)[:columns]
-    m.order("MTE1", "M")
+    m.order("MTE1", "M", op)
     if "unit_flag_mode" in op.attributes:
-        m.order("FIX", "M")
+        m.order("FIX", "M", op)
     if not clear:
         product = product + _read(m, op, c, rows, columns, "M")
     product = m.round(product, op.operands[6].type)
@@ -138,7 +138,7 @@ def _fixpipe(m: Machine, op: Operation, *operands: Any) -> Any:
             op, f"with {relu}" if target.ndim < 4 else "to a fractal layout"
         )
     if "unit_flag_mode" in op.attributes:
-        m.order("M", "FIX")
+        m.order("M", "FIX", op)
     if _is_fractal(source):
         rows, columns = (1, *target.shape)[-2:]
         values = _read(m, op, source, rows, columns, "FIX").reshape(target.shape)

@@ -4,9 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from opscope.chip import Scope
 from opscope.interpret._machine import Machine
-from opscope.interpret._registry import ignore, keyword, runs
+from opscope.interpret._registry import Step, builds, ignore, keyword, runs
 from opscope.mlir.ir import Operation
+
+_SCOPES = {
+    "INTRA_BLOCK_SYNCHRONIZATION": Scope.PARTNERS,
+    "INTER_SUBBLOCK_SYNCHRONIZATION": Scope.TWINS,
+    "INTER_BLOCK_SYNCHRONIZATION": Scope.ALIKE,
+}
 
 ignore(
     "hivm.hir.dcci",
@@ -31,21 +38,19 @@ def _pipe(op: Operation, name: str) -> str:
     return keyword(op, name).removeprefix("PIPE_")
 
 
-@runs("hivm.hir.set_flag", "hivm.hir.wait_flag")
-def _flag(m: Machine, op: Operation, event: Any = None) -> None:
-    if event is None:
-        event = keyword(op, "static_event_id").removeprefix("EVENT_ID")
-    flag = _pipe(op, "set_pipe"), _pipe(op, "wait_pipe"), int(event)
+@builds("hivm.hir.set_flag", "hivm.hir.wait_flag")
+def _flag(op: Operation) -> Step:
+    pipes = _pipe(op, "set_pipe"), _pipe(op, "wait_pipe")
+    static = int(keyword(op, "static_event_id", "0").removeprefix("EVENT_ID"))
     if op.name == "hivm.hir.set_flag":
-        m.set_flag(*flag)
-    else:
-        m.wait_flag(*flag, op)
+        return lambda m, op, event=static: m.set_flag(*pipes, int(event), op)
+    return lambda m, op, event=static: m.wait_flag(*pipes, int(event), op)
 
 
-@runs("hivm.hir.pipe_barrier")
-def _barrier(m: Machine, op: Operation) -> None:
-    if _pipe(op, "pipe") == "ALL":
-        m.order("ALL", "ALL")
+@builds("hivm.hir.pipe_barrier")
+def _barrier(op: Operation) -> Step:
+    pipe = _pipe(op, "pipe")
+    return lambda m, op: m.order(pipe, pipe, op)
 
 
 def _flag_id(op: Operation, operands: tuple[Any, ...]) -> int:
@@ -55,9 +60,8 @@ def _flag_id(op: Operation, operands: tuple[Any, ...]) -> int:
 
 @runs("hivm.hir.sync_block_set")
 def _signal(m: Machine, op: Operation, *operands: Any) -> None:
-    scope = keyword(op, "tsync_instr_mode", "INTRA_BLOCK_SYNCHRONIZATION")
-    scope = scope.removesuffix("_SYNCHRONIZATION")
-    m.signal_cores(scope, _flag_id(op, operands), _pipe(op, "tpipe"))
+    scope = _SCOPES.get(keyword(op, "tsync_instr_mode"), Scope.PARTNERS)
+    m.signal_cores(scope, _flag_id(op, operands), _pipe(op, "tpipe"), op)
 
 
 @runs("hivm.hir.sync_block_wait")

@@ -97,7 +97,7 @@ def check_indices(shape: Sequence[int], indices: Sequence[Any]) -> None:
         outside = np.asarray((index < 0) | (index >= size))
         if outside.any():
             where = f"index {np.asarray(index)[outside][0]} of axis {axis}"
-            raise Fault(f"takes {where}, which has {size}", addresses=where)
+            raise Fault(f"takes {where}, which has {size}")
 
 
 @runs("tensor.extract")

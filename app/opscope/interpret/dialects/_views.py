@@ -30,7 +30,7 @@ class Window(NamedTuple):
             last = start + (size - 1) * stride
             if size < 0 or min(start, last) < 0 or max(start, last) >= shape[axis]:
                 where = f"indices {start}..{last} of axis {axis}"
-                raise Fault(f"takes {where}, which has {shape[axis]}", addresses=where)
+                raise Fault(f"takes {where}, which has {shape[axis]}")
 
     def slices(self) -> tuple[slice, ...]:
         return tuple(
