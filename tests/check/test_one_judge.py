@@ -176,8 +176,8 @@ def test_generated_tables_are_chosen_so_that_the_kernel_does_work(public_files):
 
 
 @pytest.mark.public_files
-def test_a_hazard_in_the_source_leaves_nothing_to_compare(public_files):
+def test_a_hazard_in_the_source_is_named_and_the_run_goes_on(public_files):
     result = check(public_files / "field/zero-length-buffers/k.ttadapter")
     (hazard,) = result.hazards
     assert (hazard.kind, hazard.site.op) == ("out-of-bounds", "memref.load")
-    assert (hazard.pass_name, result.outputs) == (None, ())
+    assert (hazard.pass_name, result.outputs[0].actual.size) == (None, 32)

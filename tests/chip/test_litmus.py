@@ -56,7 +56,8 @@ def as_events(litmus):
                 words = ["await", "-1"]
             turn += words[0] == "await"
             rounds.append((turn, core, words, mark))
-    for _, core, (name, *rest), mark in sorted(rounds, key=lambda row: row[:2]):
+    for step in sorted(rounds, key=lambda row: row[:2]):
+        _, core, (name, *rest), mark = step
         marks.append(mark)
         if name in PIPE_OF:
             target, *source = rest
@@ -128,7 +129,8 @@ def as_ir(litmus):
             f"func.func @{name}(%x: !gm, %y: !gm, %z: !gm) attributes {{hacc.entry, "
             f"hivm.func_core_type = #hivm.func_core_type<AI{kind[0]}>, "
             f"hacc.block_dim = {2 if '1' in litmus.cores else 1} : i64"
-            f"{', hivm.part_of_mix' * (name != 'k')}}} {{ %me = hivm.hir.{index} -> i64 "
+            f"{', hivm.part_of_mix' * (name != 'k')}}} "
+            f"{{ %me = hivm.hir.{index} -> i64 "
             "%first = arith.constant 0 : index %one = arith.constant 1.0 : f32 "
         )
         for n, buffer in enumerate("abc"):

@@ -181,7 +181,8 @@ def test_a_dropped_connection_is_named_and_ends_the_process(sshd):
 def test_killing_opscope_ends_the_remote_process(sshd, tmp_path):
     program = (
         "from opscope.base import CustomDevice, Settings, Task\n"
-        "from opscope.devices import Call, Kernel, open_device\n"
+        "from opscope.devices import Call, open_device\n"
+        "from opscope.sources import Kernel\n"
         f"settings = Settings(devices=dict(npu={sshd.device(STUBBORN)!r}))\n"
         "task = Task(on_log=lambda line: print(line, flush=True))\n"
         "open_device('npu', settings).run(Kernel(''), [Call(())], task=task)"

@@ -73,10 +73,11 @@ def test_a_wait_for_another_event_never_ends():
     assert (hazard.kind, hazard.site.line) == ("deadlock", 10)
 
 
-def test_two_cores_that_write_the_same_bytes_race_unless_atomically():
+def test_two_cores_that_write_equal_values_get_a_note_and_atomics_add_up():
     steps = BLOCK, LOAD, BARRIER, ABS, BARRIER
-    (hazard,) = run(*steps, STORE).hazards
-    assert (hazard.kind, hazard.site.core) == ("race", "core 1")
+    stored = run(*steps, STORE)
+    (note,) = stored.notes
+    assert (stored.hazards, note.kind, note.site.core) == ((), "race", "core 1")
     added = run(*steps, f"{STORE} atomic = <add>")
     assert not added.hazards
     assert (added.outputs[0] == 2 * np.abs(X)).all()

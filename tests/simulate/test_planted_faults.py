@@ -114,8 +114,9 @@ def test_fault_is_pinned_on_its_pass(check_text, compiled, fault):
     assert report["first_wrong_pass"] == pass_name
     verdicts = [stage["verdict"] for stage in report["stages"]]
     assert verdicts[:4] == ["match"] * 3 + ["fault" if hazard else "mismatch"]
-    assert [h["kind"] for h in report["hazards"][:1]] == [hazard] * bool(hazard)
-    assert {h["pass"] for h in report["hazards"]} <= {pass_name}
+    blamed = [h for h in report["hazards"] if h["pass"]]
+    assert [h["kind"] for h in blamed[:1]] == [hazard] * bool(hazard)
+    assert {h["pass"] for h in blamed} <= {pass_name}
 
 
 def test_provenance_of_a_dropped_tail(check_text, compiled):

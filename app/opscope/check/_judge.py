@@ -97,6 +97,10 @@ def _skipped(stages: tuple[StageVerdict, ...]) -> str:
 def _remarks(result: Result) -> Iterator[Finding]:
     for note in result.compiled.notes if result.compiled else ():
         yield Finding("note", "pass", note)
+    for harmless in result.run.notes if result.run else ():
+        site = harmless.site
+        line = site.line if site.path else None
+        yield Finding("note", "pass", f"Harmless: {harmless.summary}.", site.path, line)
     if not (stages := result.stages):
         return
     texts = [stages.headline] * stages.passed

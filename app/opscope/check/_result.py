@@ -9,10 +9,10 @@ from opscope.case import Case
 from opscope.check._outputs import CheckedOutput, Reference
 from opscope.check._repeats import Repeats
 from opscope.check._stages import StageCheck
+from opscope.chip import Hazard, Provenance
 from opscope.devices import Device, PipelineDevice, Run, StagedDevice
 from opscope.golden import Golden
 from opscope.pipeline import PipelineRun
-from opscope.simulate import Hazard, Provenance
 from opscope.sources import Kernel
 
 FindingKind = Literal[
@@ -141,7 +141,8 @@ class Result:
         ]
         for index, output in enumerate(self.outputs):
             found, name = output.comparison, self.golden.output_names[index]
-            if clean and index not in self.golden.given:
+            is_own = self.kernel.takes_buffers and index not in self.golden.given
+            if is_own and found.passed:
                 alike = f"{found.elements:,} elements, as the source itself gives them"
                 lines.append(f"output {index} ({name}): {alike}")
             else:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from opscope.chip import Hazard
 from opscope.devices import Run, StageRun
-from opscope.simulate import Hazard
 
 _SPLIT = "hivm-split-mix-kernel"
 
@@ -85,11 +85,13 @@ class StageCheck:
     def hazards(self) -> tuple[Hazard, ...]:
         """Each under the stage where it appears, not again for those that keep it."""
         found: list[Hazard] = []
-        before: set[str] = set()
-        for stage in self.ran:
+        for before, stage in zip([None, *self.ran], self.ran, strict=False):
             # By kind alone, since later passes rename, move and merge the ops.
-            found += [hazard for hazard in stage.hazards if hazard.kind not in before]
-            before = {hazard.kind for hazard in stage.hazards}
+            kinds = {hazard.kind for hazard in before.hazards} if before else ()
+            new = [hazard for hazard in stage.hazards if hazard.kind not in kinds]
+            # A pass that is handed a wrong program answers for nothing.
+            excused = before and before.is_wrong
+            found += [replace(h, pass_name=None) if excused else h for h in new]
         return tuple(found)
 
     @property

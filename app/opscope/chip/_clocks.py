@@ -143,7 +143,7 @@ class Clocks:
                 heard.append(np.maximum.reduce([heard[now[core]], *messages]))
                 epochs[index] = now[core] = len(heard) - 1
             else:
-                self.misuses.append(Misuse(Breach.NEVER_SET, index))
+                self.misuses.append(Misuse(Breach.NEVER_SET, int(index)))
         if len(heard) > 1:  # each event takes the latest epoch of its core
             floors = self._cores[order].astype(np.int64) * len(heard)
             epochs[order] = np.maximum.accumulate(floors + epochs[order]) - floors

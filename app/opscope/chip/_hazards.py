@@ -143,7 +143,8 @@ class Hazard:
             pipe = that.pipe and f"on pipe {that.pipe}"
             words = that.site.op, that.verb, pipe, f"({that.site})"
             other = " ".join(filter(None, words))
-        return self.breach.value[1].format(
+        words_of: str = self.breach.value[1]
+        return words_of.format(
             op=this.site.op, access=access, other=other, detail=self.detail
         )
 

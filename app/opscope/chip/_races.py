@@ -16,7 +16,7 @@ _VERBS = ("reads", "writes", "writes", "updates")
 
 
 def find_hazards(trace: Trace) -> tuple[list[Hazard], list[Hazard]]:
-    """The hazards, and what is harmless. Each is given once for its places in the code."""
+    """The hazards, and what is harmless; each once for its places in the code."""
     events = trace.events
     if not events.size:
         return [], []
@@ -28,7 +28,8 @@ def find_hazards(trace: Trace) -> tuple[list[Hazard], list[Hazard]]:
     changed = np.zeros(len(trace.memories) + 1, bool)
     changed[memories[is_access & (events["kind"] != EventKind.READ)]] = True
     chosen = np.flatnonzero(changed[memories] & (is_shared | ~clocks.is_repeat))
-    hazards, notes = [], []
+    hazards: list[Hazard] = []
+    notes: list[Hazard] = []
     sites = events["site"]
     misuses = {(m.breach, sites[m.event]): m for m in reversed(clocks.misuses)}
     for misuse in reversed(misuses.values()):
@@ -40,6 +41,8 @@ def find_hazards(trace: Trace) -> tuple[list[Hazard], list[Hazard]]:
     for earlier, later, equal in _once_each(trace, np.hstack(found)).T.tolist():
         if len(findings := notes if equal else hazards) < MAX_FINDINGS:
             findings.append(_race(trace, earlier, later, equal))
+    # Where cores write the same bytes, that they also read them follows.
+    hazards.sort(key=lambda h: h.breach is Breach.CORES and h.access.verb == "reads")
     return hazards[:MAX_FINDINGS], notes[:MAX_FINDINGS]
 
 

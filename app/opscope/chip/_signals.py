@@ -1,4 +1,4 @@
-"""Flags between cores. Unlike those between pipes, they count how often they are set."""
+"""Flags between cores. Unlike those between pipes, they count their sets."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable

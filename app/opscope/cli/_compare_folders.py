@@ -29,5 +29,5 @@ def compare_folders(
             write_report(report, [triage_section(result, task=task)])
     if result.reason and not any(row.status == "passed" for row in result.rows):
         click.echo(f"Error: nothing was compared: {result.reason}", err=True)
-    found = result.to_json() if as_json else {}
+    found = result.to_json() if as_json else {"reason": result.reason}
     finish_judged(result.verdict, found, result.report(), as_json=as_json)

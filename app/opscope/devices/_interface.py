@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opscope.base import OpscopeError, Settings, Task, ToolError
+from opscope.chip import Hazard, Provenance
 from opscope.pipeline import PipelineRun
-from opscope.simulate import Hazard, Provenance
 from opscope.sources import Kernel
 
 
@@ -45,6 +45,7 @@ class Call:
     function: str = ""
     outputs: tuple[TensorSpec, ...] = ()
     input_names: tuple[str, ...] = ()
+    guessed: frozenset[int] = frozenset()  # the inputs whose length nobody stated
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ class Run:
     seconds: float = 0.0
     error: OpscopeError | None = None
     hazards: tuple[Hazard, ...] = ()
+    notes: tuple[Hazard, ...] = ()  # what looks like a hazard, and is harmless
     provenance: tuple[Provenance | None, ...] = ()
     finished: bool = True
     stage: int | None = None

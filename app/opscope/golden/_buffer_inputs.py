@@ -2,16 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from opscope.base import InputError, Settings, Task
 from opscope.case import GoldenOptions, Launch
 from opscope.golden._named import input_specs
+from opscope.golden._pointer_tables import pointer_arguments
 from opscope.interpret import Program, require_memory
 from opscope.mlir.ir import Module, parse
 from opscope.simulate import (
+    ADDRESS_SHIFT,
     Conditions,
     Execution,
     Parameter,
@@ -26,9 +28,9 @@ from opscope.tensors import AUTO, Array, dtype_of, load_array, random_array
 DEFAULT_DIM = 37
 DEFAULT_INTEGER = 100
 DEFAULT_FLOAT = 0.5
-# Flat buffers are first tried at this size, to see how much the kernel touches.
-_PROBE_ELEMENTS = 1 << 23
-_PROBE_PATTERN = 1 << 16
+# Flat buffers start at this size and grow, to see how much the kernel touches.
+_PROBE_PATTERN, _POINTEE_PATTERN = 1 << 16, 1 << 10
+_MAX_POINTERS = 1 << 12
 _TABLES = {"zeros": "zeros", "ascending": "multiples of 100"}
 
 
@@ -64,7 +66,9 @@ class BufferInputs:
         self._launch = kernel.launch
         self.conditions = conditions_for(kernel, module)
         self.signature = Signature.of(module, options.entry or None)
-        self.names = tuple(parameter.name for parameter in self.signature.parameters)
+        # Those of the signature, and after them the buffers that these point at.
+        self._parameters = list(self.signature.parameters)
+        self._pointers = pointer_arguments(module.entry(options.entry or None))
         self._specs = input_specs(
             options, self.names, self.signature.entry, module.path
         )
@@ -80,9 +84,14 @@ class BufferInputs:
             if at not in self._files
             and parameter.position not in self._launch.scalars
             and parameter.dtype.kind in "iu"
+            and parameter.position not in self._pointers
             and not parameter.is_output
             and self._distribution(at) == AUTO
         ]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self._parameters)
 
     def other_scalars(self) -> list[Guess]:
         """For a kernel that needs whole tiles."""
@@ -115,15 +124,23 @@ class BufferInputs:
             elif parameter.position in launch.buffers:
                 array = self._data(at, [launch.buffers[parameter.position]], guess)
             elif parameter.shape == (None,) and is_cast:
-                pattern = self._data(at, [_PROBE_PATTERN], guess)
-                array = np.tile(pattern, _PROBE_ELEMENTS // _PROBE_PATTERN)
+                array = self._data(at, [_PROBE_PATTERN], guess)
                 probed += [at] * (spec is None)
             else:
                 shape = [next(sizes) if n is None else n for n in parameter.shape]
                 array = self._data(at, shape, guess)
             inputs.append(array)
-        if probed:
+        if tables := [
+            at
+            for at, parameter in enumerate(parameters)
+            if parameter.position in self._pointers and at not in self._files
+        ]:
+            self._point(inputs, probed, tables, guess)
+            named = ", ".join(self.names[at] for at in tables)
+            notes.append(f"The addresses in {named} are those of generated buffers.")
+        elif probed:
             self._shorten(self._shared(inputs), probed, guess)
+        if probed:
             sized = ", ".join(f"{self.names[i]} has {inputs[i].size:,}" for i in probed)
             notes.append(
                 f"Buffers are as long as the kernel needs: {sized} (--buffer)."
@@ -158,21 +175,43 @@ class BufferInputs:
                 inputs[at] = inputs[other]
         return inputs
 
+    def _point(
+        self, inputs: list[Array], probed: list[int], tables: list[int], guess: Guess
+    ) -> None:
+        """A first run, with one buffer for each table, tells how many entries count."""
+        count, full = len(self.signature.parameters), list(inputs)
+        for most in (1, _MAX_POINTERS):
+            lengths = {at: max(min(inputs[at].size, most), 1) for at in tables}
+            inputs[:], self._parameters[count:] = full, []
+            for at, length in lengths.items():
+                table, first = self._parameters[at], len(inputs)
+                indices = np.resize(np.arange(first, first + length), full[at].shape)
+                inputs[at] = np.array(indices << ADDRESS_SHIFT, table.dtype)
+                dtype = self._pointers[table.position]
+                for entry in range(length):
+                    name, position = f"{table.name}[{entry}]", 1000 + len(inputs)
+                    self._parameters.append(
+                        Parameter(position, name, dtype, (None,), True, False)
+                    )
+                    inputs.append(self._data(len(inputs), [_POINTEE_PATTERN], guess))
+            self._shorten(inputs, [*probed, *range(count, len(inputs))], guess)
+
     def _shorten(self, inputs: list[Array], probed: list[int], guess: Guess) -> None:
+        self.conditions = replace(self.conditions, guessed=frozenset(probed))
         program = Program(self._module)
         probe = Execution(program, self.signature, inputs, self.conditions, self._task)
         for at in probed:
             count = probe.reach(at)
             # The start of what was probed, since the data may decide what is touched.
             fresh = self._data(at, [count], guess)
-            keep = fresh.dtype.kind in "iub" or count <= _PROBE_PATTERN
-            inputs[at] = inputs[at][:count].copy() if keep else fresh
+            keep = fresh.dtype.kind in "iub" or count <= inputs[at].size
+            inputs[at] = np.resize(inputs[at], count) if keep else fresh
 
     def _distribution(self, at: int) -> str:
         return "".join(self._options.distributions[at : at + 1]) or AUTO
 
     def _data(self, at: int, shape: Sequence[int], guess: Guess) -> Array:
-        parameter, name = self.signature.parameters[at], self._distribution(at)
+        parameter, name = self._parameters[at], self._distribution(at)
         require_memory(shape, np.dtype(np.float64))
         if guess.tables.get(at) == "ascending":
             ends = guess.integer * np.arange(1, 1 + np.prod(shape, dtype=int))

@@ -79,5 +79,6 @@ def _run(module: Module, maker: BufferInputs, guess: Guess, task: Task) -> Golde
         run.outputs,
         hazards=run.hazards,
         finished=run.finished,
+        guessed=frozenset(maker.conditions.guessed),
         idle=idle,
     )

@@ -60,7 +60,8 @@ class _Reruns:
             golden.inputs,
             task,
         )
-        self._conditions = conditions_for(kernel, self.module)
+        conditions = conditions_for(kernel, self.module)
+        self._conditions = replace(conditions, guessed=golden.guessed)
         self._signature = Signature.of(self.module, golden.entry)
         if not kernel.takes_buffers:
             outputs = tuple(Output(y.shape, y.dtype) for y in golden.declared_outputs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opscope.base import check_output
-from opscope.simulate import Hazard
+from opscope.chip import Hazard
 from opscope.tensors import Array, dtype_of, save_npy
 
 
@@ -30,6 +30,7 @@ class Golden:
     # why it stored nothing.
     hazards: tuple[Hazard, ...] = ()
     finished: bool = True
+    guessed: frozenset[int] = frozenset()  # the inputs whose length nobody stated
     idle: str = ""
 
     def to_json(self) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from opscope.tensors import Array, dtype_of, spacing
 _WIDE_ULPS, _NARROW_ULPS = 2.0, 0.499
 # The same for an op that becomes many steps, in ULP of its largest intermediate.
 _WIDE_STEPS_ULPS, _NARROW_STEPS_ULPS = 8.0, 1.0
+_LONGEST_SUM = 2**16  # that is added in order; longer ones are split
 _FLOAT32 = np.dtype(np.float32)
 _PATTERNS = {
     "sum": r"\.(reduce|(cum)?sum|mean)",
@@ -94,7 +95,12 @@ def _largest_intermediate(
         largest = np.sqrt(np.nansum(source**2) / exact.size)
         if "cumsum" in op.name:
             largest *= math.sqrt(max(source.shape, default=1))
-        return largest * (exact.size / max(source.size, 1) if "mean" in op.name else 1)
+        terms = source.size / exact.size
+        largest /= max(terms, 1) if "mean" in op.name else 1
+        if op.dialect != "torch" and dtype_of(operands[0]).bits < 32:
+            return largest
+        # Terms of one sign, added in order, round partial sums as large as the result.
+        return np.maximum(largest, size * math.sqrt(min(terms, _LONGEST_SUM)) / 16)
     if how in ("product", "composite"):
         finite = np.where(np.isfinite(size), size, 0)
         row = np.sqrt(np.mean(finite**2, axis=-1, keepdims=True)) if size.ndim else size

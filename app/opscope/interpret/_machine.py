@@ -207,6 +207,9 @@ class Machine:
     def on_chip(self, space: str) -> Memory:
         raise UnsupportedError("addresses on the chip need the simulator")
 
+    def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
+        raise UnsupportedError("addresses in global memory need the simulator")
+
     def workspace(self, op: Operation, size: int, offset: int | None) -> Buffer:
         """This block's bytes for a ``memref_ext.alloc_workspace``."""
         raise UnsupportedError("a workspace needs the simulator")

@@ -10,8 +10,9 @@ _MESSAGE = (
 )
 _IR = r'"?\w+\.[\w.]+[ ("]|module\b|[#!][\w$-]+ = |//|\{-#|\}'
 # A message goes on, with quoted code and carets, until the next line of IR.
-_OUTPUT = re.compile(rf"\n(?:{_MESSAGE}).*(?>\n(?!{_IR}).*)*+")
-_OUTPUT_OF_DUMP = re.compile(rf"\n(?:{_MESSAGE}|[A-Z]).*(?>\n(?!{_IR}).*)*+")
+_REST = r".*(?>\n(?!%s).*)*+" % _IR  # noqa: UP031 (its test reads whole literals)
+_OUTPUT = re.compile(rf"\n(?:{_MESSAGE}){_REST}")
+_OUTPUT_OF_DUMP = re.compile(rf"\n(?:{_MESSAGE}|[A-Z]){_REST}")
 
 
 def without_tool_output(text: str) -> str:

@@ -4,8 +4,14 @@ It models what a stage means, not how long it takes or the last bit of the hardw
 functions.
 """
 
-from opscope.chip import Hazard, Provenance, Site
 from opscope.simulate._binding import conform
 from opscope.simulate._chip import Conditions, Noise
-from opscope.simulate._signature import Output, Parameter, Signature, has_flags, word
+from opscope.simulate._signature import (
+    ADDRESS_SHIFT,
+    Output,
+    Parameter,
+    Signature,
+    has_flags,
+    word,
+)
 from opscope.simulate._simulation import Execution, Simulation, simulate

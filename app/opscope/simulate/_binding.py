@@ -95,13 +95,13 @@ class EntryCall:
     def _arguments(self, function: Operation) -> tuple[list[Any], int]:
         """The values for all arguments, and how many of them have none yet."""
         arguments: list[Any] = []
-        spare, supplied = 0, []
+        spare, supplied, count = 0, [], len(self._signature.parameters)
         for index, argument in enumerate(function.body.arguments):
             role, value = role_of(function, index), None
             result = argument_attributes(function, index).get("hacc.output_idx")
             if role in RUNTIME_ROLES:
                 supplied.append(index)
-            elif len(self.given) < len(self._inputs):
+            elif len(self.given) < count:
                 value = self._input(len(self.given), argument.type, role == "output")
                 self.given.append(value)
             elif result:
@@ -111,10 +111,13 @@ class EntryCall:
             if result:
                 self._by_index[int(result.body)] = value
             arguments.append(value)
-        if len(self.given) < len(self._inputs):
+        if len(self.given) < count:
             raise UnsupportedError(
                 "this stage's entry takes fewer inputs than the first"
             )
+        for index, values in enumerate(self._inputs[count:], count):
+            self.given.append(self._place(index, f"GM input {index}", values))
+            self._host.chip.addressed[index] = self.given[-1].memory
         for index in supplied:
             arguments[index] = self._supply(function, index, arguments)
         return arguments, spare
@@ -136,9 +139,13 @@ class EntryCall:
             if earlier is self._inputs[index] and isinstance(buffer, Buffer):
                 return Buffer.at(buffer.memory, 0, values.shape, values.dtype)
         position = self._signature.parameters[index].position
-        name = f"GM argument {position}"
+        return self._place(
+            index, f"GM argument {position}", self._host.round(values, kind)
+        )
+
+    def _place(self, index: int, name: str, values: Array) -> Buffer:
         buffer = self._host.allocate(name, values.shape, values.dtype, shared=True)
-        buffer.store(self._host.round(values, kind))
+        buffer.store(values)
         memory = buffer.memory
         memory.given = True
         if index in self._host.chip.conditions.guessed:
@@ -238,8 +245,9 @@ class EntryCall:
         ]
         outputs = [Output(value.shape, value.dtype) for value in returned]
         for index, value in enumerate(self.given):
-            parameter = self._signature.parameters[index]
-            if parameter.is_buffer and (parameter.is_output or _was_written(value)):
+            own = self._signature.parameters[index : index + 1]
+            is_output = _was_written(value) or any(p.is_output for p in own)
+            if is_output and all(p.is_buffer for p in own):
                 outputs.append(Output(value.shape, value.dtype, index))
         return replace(self._signature, outputs=tuple(outputs))
 
@@ -251,6 +259,15 @@ class EntryCall:
         ]
         return self._returned or appended
 
+    def _holds(self, index: int) -> bool:
+        """Whether the result is in its argument, as it is once it is not returned."""
+        held = self._by_index.get(index)
+        is_returned = isinstance(held, Buffer) and any(
+            (value.size, value.dtype) == (held.size, held.dtype)
+            for value in self._returned
+        )
+        return held is not None and (_was_written(held) or not is_returned)
+
     def outputs(self, expected: Sequence[Output]) -> list[Any]:
         """Each output as a buffer or an array; None if the run did not get to it."""
         count = sum(output.parameter is None for output in expected)
@@ -261,7 +278,7 @@ class EntryCall:
         for index, output in enumerate(expected):
             if output.parameter is not None:
                 found.append(self.given[output.parameter])
-            elif index in self._by_index and len(self._returned) < count:
+            elif self._holds(index) and len(self._returned) < count:
                 found.append(self._by_index[index])
             elif len(self._returned) < count and passed.get(index) is not None:
                 found.append(self.given[passed[index] or 0])

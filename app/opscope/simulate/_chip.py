@@ -47,7 +47,7 @@ class Conditions:
     default_blocks: int = 1
     # Functions whose pipes run at the same time, and are ordered only by flags.
     pipelined: Collection[str] = ()
-    # Whether the compiler has had its turn to share work between a block's vector cores.
+    # Whether the compiler has had its turn to share work between two vector cores.
     sub_blocks_bound: bool = False
     # The inputs, by index, whose length nobody stated. They grow as the source needs.
     guessed: Collection[int] = ()
@@ -65,6 +65,7 @@ class Chip:
         self.task = task
         self.launches = 0
         self.is_source = False
+        self.addressed: dict[int, Memory] = {}  # inputs, by index
         self.writer = TraceWriter()
         self.sites: dict[Operation, int] = {}
         self.instructions: list[tuple[Operation, Loops]] = []

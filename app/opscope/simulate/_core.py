@@ -22,6 +22,7 @@ from opscope.interpret import Buffer, Fault, Machine, Memory, is_undefined
 from opscope.mlir.ir import Operation, Type
 from opscope.simulate._chip import Chip
 from opscope.simulate._scheduler import Turns
+from opscope.simulate._signature import ADDRESS_SHIFT
 from opscope.tensors import Array
 
 _PIPES = {name: number for number, name in enumerate(PIPES)}
@@ -137,7 +138,7 @@ class Core(Machine):
     def _record_access(
         self, op: Operation, kind: int, pipe: str, buffer: Buffer, *tile: Any
     ) -> None:
-        """`tile` is an address and a footprint; in lockstep, then the cores and step."""
+        """`tile` is an address and a footprint; in lockstep, the cores and step too."""
         writer, (address, footprint, *lanes) = self.chip.writer, tile
         shape = writer.footprints.setdefault(footprint, len(writer.footprints))
         number = _PIPES[pipe if self._has_flags == self._pipelined else "S"]
@@ -151,6 +152,16 @@ class Core(Machine):
         if space not in self._memories:
             self._memories[space] = self.chip.on_chip_memory(space)
         return self._memories[space]
+
+    def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
+        index, rest = divmod(address + (1 << ADDRESS_SHIFT - 1), 1 << ADDRESS_SHIFT)
+        if not (memory := self.chip.addressed.get(index)):
+            raise UnsupportedError(
+                f"the address {address:#x} is in no buffer that Opscope has; let it "
+                "generate the argument that holds this address"
+            )
+        base = rest - (1 << ADDRESS_SHIFT - 1)
+        return Buffer(memory, dtype, (), (), (0, memory.size), base)
 
     def workspace(self, op: Operation, size: int, offset: int | None) -> Buffer:
         byte = np.dtype(np.int8)
@@ -182,7 +193,8 @@ class Core(Machine):
         if not (tile := self._reach(source, op, "reads")):
             return _what_exists(source)
         memory, values = source.memory, source.load()
-        if pipe != "atomic" and (memory.shared or self._has_flags):
+        is_atomic = pipe == "atomic" or (memory.shared and self._is_atomic(op))
+        if not is_atomic and (memory.shared or self._has_flags):
             self._record_access(op, _READ, pipe, source, *tile)
         address, footprint = memory.origin + tile[0], tile[1]
         if memory.given or memory.shadow.covers(address, footprint):
@@ -218,8 +230,7 @@ class Core(Machine):
             return
         memory, kind, before = target.memory, _WRITE, None
         address, footprint = memory.origin + tile[0], tile[1]
-        # Triton's atomics are plain loops over memory until they are converted.
-        if atomic or self._locked or "GenericAtomicRMW" in op.attributes:
+        if atomic or (memory.shared and self._is_atomic(op)):
             kind = _ATOMIC
         elif memory.shared and memory.shadow.touches(address, footprint):
             before = target.load()
@@ -230,6 +241,10 @@ class Core(Machine):
         memory.shadow.mark(address, footprint)
         if memory.shared or self._has_flags:
             self._record_access(op, kind, pipe, target, *tile)
+
+    def _is_atomic(self, op: Operation) -> bool:
+        """Triton's atomics are plain loops over memory until they are converted."""
+        return self._locked or "GenericAtomicRMW" in op.attributes
 
     def _reach(
         self, buffer: Buffer, op: Operation, verb: str

@@ -22,6 +22,8 @@ RUNTIME_ROLES = frozenset(
 )
 # The three sizes of the grid, and then the three program ids.
 GRID_ARGUMENTS = 6
+# Inputs beyond the parameters are reached only by address: their index, so shifted.
+ADDRESS_SHIFT = 40
 _TRITON_STORE = "bufferization.materialize_in_destination"
 _TRITON_ROLES = {
     "SyncBlockLockArgIdx": "sync_block_lock",
@@ -101,6 +103,9 @@ class Signature:
 
     @classmethod
     def of(cls, module: Module, entry: str | None = None) -> Self:
+        halves = (f"{entry}_mix_aic", f"{entry}_mix_aiv")
+        if entry not in module.functions:
+            entry = next((name for name in halves if name in module.functions), entry)
         function = module.entry(entry)
         name, arguments = function.attributes["sym_name"], function.body.arguments
         if "hivm.part_of_mix" in function.attributes:

@@ -9,9 +9,10 @@ import pytest
 
 from opscope.base import Settings, Task, find_tool, run_process
 from opscope.devices import open_device
+from opscope.reports import matmul_junit_case, write_junit
 from opscope.sources import Kernel
 from opscope.tensors import load_array
-from opscope.tools.matmul import Suite, run_cases, write_suite_junit
+from opscope.tools.matmul import Suite, run_cases
 from opscope.tools.matmul._run import _batches, _run_module
 from opscope.tools.matmul._source import module_source
 
@@ -100,7 +101,7 @@ def test_deliberately_wrong_matmuls_fail_their_suite(tmp_path):
     assert "16 of 16 elements are wrong" in results[0].message
     assert results[2].message == "the result's shape is [6, 3], not [6, 13]"
 
-    write_suite_junit(tmp_path / "junit.xml", results)
+    write_junit(tmp_path / "junit.xml", "matmul", map(matmul_junit_case, results))
     failed = ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase[failure]")
     assert [case.get("name") for case in failed] == [cases[i].name for i in (0, 2, 3)]
 

@@ -128,7 +128,7 @@ def test_settings_are_applied_and_stored(workbench, qtbot, click_action):
 
 def test_broken_settings_do_not_keep_the_window_shut(open_window):
     write_atomically(user_dir("config") / "settings.toml", b"theme = 3")
-    assert "settings.toml: theme must be text" in open_window().banner.text()
+    assert "settings.toml: theme must be one of" in open_window().banner.text()
 
 
 def test_no_two_commands_share_a_shortcut(workbench):

@@ -27,7 +27,10 @@ def test_the_example_leads_from_the_plot_to_the_planted_fault(
     click_action("report.save")
     settle()
     rows = list(csv.DictReader(report.read_text("utf-8-sig").splitlines()))
-    assert (rows[17]["Verdict"], rows[17]["Mismatches"]) == ("failed", "64")
+    assert (rows[17]["Verdict"], rows[17]["Mismatches"]) == (
+        "failed",
+        "63",
+    )  # one is near 0
 
     canvas, point = view.plot.canvas, view.plot.failed.data[0]
     at = canvas.getViewBox().mapViewToScene(QPointF(point["x"], point["y"]))

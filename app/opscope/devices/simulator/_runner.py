@@ -30,7 +30,8 @@ class _Runner:
         self.compiled = kernel.compiled
         self.signature: Signature | None = None
         self._call, self._task = call, task
-        self._conditions = base_conditions(kernel.compiled, kernel.launch)
+        conditions = base_conditions(kernel.compiled, kernel.launch)
+        self._conditions = replace(conditions, guessed=call.guessed)
 
     def learn(self, first: Module) -> Signature:
         if self.signature is None:
@@ -58,6 +59,7 @@ class _Runner:
         return Run(
             result.outputs,
             hazards=tuple(replace(h, stage=stage.index) for h in result.hazards),
+            notes=result.notes,
             provenance=result.provenance,
             finished=result.finished,
             stage=stage.index,

@@ -13,6 +13,7 @@ from opscope.socs import SOCS, find_soc, socs_named_in
 # From this pass on, the program is calls into the vendor's binary library.
 _FIRST_OPAQUE_PASS = "convert-hivm-to-std"
 _SYNC_PASSES = ("hivm-graph-sync-solver", "hivm-inject-sync")
+_BIND_PASS = "hivm-bind-sub-block"
 _ASCEND_PASSES = ("hivm-", "hfusion-", "hacc-")
 # Stages go through the tool together, which saves starting it for each.
 _BATCH_BYTES = 4 << 20
@@ -86,4 +87,5 @@ def conditions_at(
         if word(function, "hacc.function_kind") != "HOST"
         and (everywhere or name in done or has_flags(function))
     }
-    return replace(base, pipelined=pipelined)
+    bound = any(s.pass_name == _BIND_PASS for s in run.stages[: stage.index + 1])
+    return replace(base, pipelined=pipelined, sub_blocks_bound=bound)

@@ -2,6 +2,7 @@
 
 from opscope.interpret.dialects import (
     _arith,
+    _calls,
     _control,
     _hfusion,
     _hivm_cube,

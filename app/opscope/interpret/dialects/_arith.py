@@ -27,10 +27,10 @@ def elementwise(
 ) -> None:
     """Register ops that apply a function to their operands, as `view` reads them."""
     for name, function in table.items():
-        runs(f"{dialect}.{name}")(_applying(function, view))
+        runs(f"{dialect}.{name}")(applying(function, view))
 
 
-def _applying(function: Function, view: Function) -> Step:
+def applying(function: Function, view: Function = widened) -> Step:
     def step(m: Machine, op: Operation, *operands: Any) -> Any:
         values = function(*[view(m.read(x, op)) for x in operands])
         return m.round(values, op.results[0].type)
@@ -124,7 +124,7 @@ _CMPF = (
 def _cmpi(op: Operation) -> Step:
     predicate = _CMPI[op.attributes["predicate"]]
     view = unsigned if predicate[0] == "u" else signed
-    return _applying(COMPARISONS[predicate[-2:]], view)
+    return applying(COMPARISONS[predicate[-2:]], view)
 
 
 @builds("arith.cmpf")
@@ -136,7 +136,7 @@ def _cmpf(op: Operation) -> Step:
         holds = COMPARISONS.get(relation, lambda *_: relation == "true")(a, b)
         return np.where(np.isnan(a) | np.isnan(b), unordered, holds)
 
-    return _applying(compare, widened)
+    return applying(compare, widened)
 
 
 @builds("arith.constant", "llvm.mlir.constant")

@@ -33,15 +33,6 @@ ignore(
 )
 
 
-@runs("func.call", "util.call")
-def _call(m: Machine, op: Operation, *arguments: Any) -> Any:
-    name = op.attributes["callee"].name
-    callee = m.program.module.functions[name]
-    if name.startswith(("triton_print", "triton_assert")) and not op.results:
-        return ()
-    return results(m.call(callee, arguments))
-
-
 @runs(
     "builtin.unrealized_conversion_cast",
     "torch_c.from_builtin_tensor",

@@ -39,11 +39,11 @@ _ATOMICS: dict[str, Callable[[Array, Array], Any]] = {
 def _pointer_cast(m: Machine, op: Operation, *operands: Any) -> Any:
     addresses, sizes = groups(op, operands)
     space = space_of(op.result)
-    if space in ("", "gm"):
-        raise unsupported(op, "to global memory")
     shape, strides = dense_size(op, sizes)
     address = int(addresses[current_copy(m, op, len(addresses))])
     size, dtype = [extent(shape, strides)], op.result.type.dtype
+    if space in ("", "gm"):
+        return m.at_address(address, dtype).shaped(shape, strides)
     return Buffer.at(m.on_chip(space), address, size, dtype).shaped(shape, strides)
 
 

@@ -15,6 +15,7 @@ from opscope.base import (
     has_tool,
 )
 from opscope.case import CompileOptions
+from opscope.mlir import without_comments
 from opscope.pipeline.compile._ascend_input import input_kind, is_tagged, tag_entry
 from opscope.socs import SOCS, Soc, find_soc
 
@@ -82,7 +83,7 @@ def _ascend(text: str, path: Path, options: CompileOptions, _: Settings) -> Comp
         "bishengir-compile",
         (
             *_ASCEND_FLAGS[kind],
-            *(_triton_flags(text, soc, options) if kind == "triton" else ()),
+            *_default_flags(text, kind, soc, options),
             f"--target={soc.name}",
             f"--block-dim={options.block_dim}",
             *options.flags,
@@ -98,12 +99,17 @@ def _ascend(text: str, path: Path, options: CompileOptions, _: Settings) -> Comp
     return CompilePlan((first, last), reader)
 
 
-def _triton_flags(text: str, soc: Soc, options: CompileOptions) -> Iterator[str]:
-    """The defaults of triton-ascend's NPUOptions, which are not the compiler's own."""
-    defaults = {
-        "enable-auto-multi-buffer": soc.family != "c310",
-        "enable-auto-bind-sub-block": "disable_auto_tile_and_bind_subblock" not in text,
-    }
+def _default_flags(
+    text: str, kind: str, soc: Soc, options: CompileOptions
+) -> Iterator[str]:
+    defaults = {}
+    if kind == "triton":  # those of triton-ascend's NPUOptions, not the compiler's own
+        is_bound = "disable_auto_tile_and_bind_subblock" not in text
+        defaults["enable-auto-multi-buffer"] = soc.family != "c310"
+        defaults["enable-auto-bind-sub-block"] = is_bound
+    elif "hivm.hir.set_flag" in without_comments(text):
+        # The solver overlooks flags that are there, and would set each a second time.
+        defaults["disable-hivm-auto-inject-sync"] = True
     given = {flag.lstrip("-").partition("=")[0] for flag in options.flags}
     return (f"--{name}={on}" for name, on in defaults.items() if name not in given)
 

@@ -1,6 +1,6 @@
 // exp(x) in four tiles, with hand-written flags. A fault is planted: remove the "//"
-// from the four lines below and press Check again to mend it. (The compiler adds the
-// missing flags itself, unless it is given --disable-hivm-auto-inject-sync.)
+// from the four lines below and press Check again to mend it. (A kernel with flags of
+// its own is compiled with --disable-hivm-auto-inject-sync, and gets no others.)
 !tile = memref<256xf32, #hivm.address_space<ub>>
 !whole = memref<1024xf32, #hivm.address_space<gm>>
 !part = memref<256xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>

@@ -2,7 +2,7 @@
 
 import functools
 
-from opscope.simulate import Hazard
+from opscope.chip import Hazard
 from opscope.ui.views.pipeline import PipelinePanel
 from opscope.ui.views.simulate._marks import problem_of
 from opscope.ui.views.simulate._provenance import site_rows, source_links

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from opscope.base import Problem
 from opscope.check import StageVerdict
-from opscope.simulate import Hazard
+from opscope.chip import Hazard
 from opscope.ui import theme
 from opscope.ui.views.pipeline import StageMark
 

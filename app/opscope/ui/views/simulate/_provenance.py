@@ -8,7 +8,7 @@ from opscope.ui.shell import Workbench
 from opscope.ui.widgets import Details
 
 if TYPE_CHECKING:
-    from opscope.simulate import Provenance, Site
+    from opscope.chip import Provenance, Site
 
 
 def provenance_details(
