@@ -12,8 +12,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from benchmarks.measure import Figure, best_time
-from opscope.ui._app import make_workbench
-from opscope.ui.shell import TextView, Workbench
+from opscope.ui.shell import Workbench
+from opscope.ui.views import TextView
 
 LINES = 100_000
 
@@ -35,8 +35,8 @@ app.exec()
 """
 _BARE = "window = QMainWindow(); window.show()"
 _OURS = (
-    "import opscope.cli; from opscope.ui._app import make_workbench;"
-    "window = make_workbench(); window.start()"
+    "import opscope.cli; from opscope.ui.shell import Workbench;"
+    "window = Workbench(); window.start()"
 )
 
 
@@ -75,7 +75,7 @@ def _keystroke_ms(editor: QPlainTextEdit) -> float:
 
 
 def _open(window: Workbench, path: Path) -> TextView:
-    view = window.open_source(path)
+    view = window.nav.open_source(path)
     assert view
     while view.editor.loading:
         QApplication.processEvents()
@@ -90,7 +90,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
     )  # fmt: skip
 
     app = QApplication([])
-    window = make_workbench()
+    window = Workbench()
     window.resize(1366, 768)
     window.start()
     while not window.at_rest():
@@ -123,6 +123,6 @@ def figures(scratch: Path) -> Iterator[Figure]:
             key, "ms", of, bare_key,
             "under 30 ms", key < 30,
         )  # fmt: skip
-        window.tabs.close_view(view, confirm=False)
+        window.tabs.close_tab(window.tabs.current(), confirm=False)
     window.close()
     app.quit()

@@ -15,7 +15,7 @@ from benchmarks.measure import Figure, best_time
 from opscope.ascendc import KeySet, inspect_kernel
 from opscope.base import InputError, Settings, Task, resource_path
 from opscope.case import Case
-from opscope.ui._app import make_workbench
+from opscope.ui.shell import Workbench
 from opscope.ui.views.keys._key_table import KeyTable
 from opscope.ui.views.keys._view import KeysView
 
@@ -105,11 +105,11 @@ def figures(scratch: Path) -> Iterator[Figure]:
 
 def _table_figures(path: Path) -> Iterator[Figure]:
     app = QApplication([])
-    window = make_workbench()
+    window = Workbench()
     window.resize(1366, 768)
     window.show()
     started = time.perf_counter()
-    view = window.open_path(path)
+    view = window.nav.open_path(path)
     assert isinstance(view, KeysView)
     while not window.jobs.idle:
         app.processEvents()

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from benchmarks.measure import Figure, best_time
 from opscope.opinfo import op_from_template, read_ops
-from opscope.ui._app import make_workbench
+from opscope.ui.shell import Workbench
 
 OPS = 1_000
 
@@ -41,15 +41,15 @@ def figures(scratch: Path) -> Iterator[Figure]:
     bare = QPlainTextEdit(lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
     bare.show()
     shown = best_time(lambda: (bare.setPlainText(text), application.processEvents()))
-    workbench = make_workbench()
+    workbench = Workbench()
     workbench.start()
     _wait(lambda: workbench.jobs.idle)
     times = []
     for _ in range(3):
-        if view := workbench.text_view(path):
-            workbench.tabs.close_view(view, confirm=False)
+        if workbench.tabs.with_file(path):
+            workbench.tabs.close_tab(workbench.tabs.current(), confirm=False)
         started = time.perf_counter()
-        view = workbench.open_path(path)
+        view = workbench.nav.open_path(path)
         _wait(lambda view=view: view.problems is not None and not view.editor.loading)
         times.append(time.perf_counter() - started)
     yield Figure(
@@ -79,7 +79,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
             delay < limit,
         )
     workbench.jobs.shut_down()
-    workbench.tabs.close_view(view, confirm=False)
+    workbench.tabs.close_tab(workbench.tabs.current(), confirm=False)
     workbench.close()
 
 

@@ -16,9 +16,7 @@ from rapidfuzz.distance import Indel
 from benchmarks.measure import Figure, best_time
 from opscope.base import Settings, Task, run_process
 from opscope.pipeline import PipelineRun, compare_texts, load_run
-from opscope.ui._app import make_workbench
 from opscope.ui.shell import Workbench
-from opscope.ui.views.pipeline import pipeline_panel
 
 LOG_BYTES = 1 << 30
 DIFF_LINES = 50_000
@@ -120,17 +118,19 @@ def log_figures(
     grep = best_time(
         lambda: subprocess.run(["grep", "-c", "IR Dump", log], capture_output=True)
     )
-    panel = pipeline_panel(window)
     resident = watch.peak_bytes = psutil.Process().memory_info().rss
     started = time.perf_counter()
-    watch.until(panel.stages.table.rows, lambda: window.open_path(log))
+    watch.until(
+        lambda: window.view.stages.table.rows(), lambda: window.nav.open_path(log)
+    )
+    panel = window.view
     first = time.perf_counter() - started
     watch.until(lambda: window.jobs.idle)
     whole = time.perf_counter() - started
     own_bytes = watch.peak_bytes - resident
     for _ in range(2):  # the best of three, as for grep; each reads the log anew
         started = time.perf_counter()
-        watch.until(lambda: window.jobs.idle, lambda: window.open_path(log))
+        watch.until(lambda: window.jobs.idle, lambda: window.nav.open_path(log))
         whole = min(whole, time.perf_counter() - started)
     assert panel.run
     name = f"List a 1 GB log {kind} ({len(panel.run.stages):,} stages)"
@@ -152,20 +152,17 @@ def log_figures(
 
 def browse(window: Workbench, watch: Watch) -> None:
     """What else goes over all stages, for its pauses."""
-    panel = pipeline_panel(window)
+    panel = window.view
     stages, table = panel.stages, panel.stages.table
-    sort = table.view.horizontalHeader().setSortIndicator
     for action in (
         lambda: stages.changed_only.setChecked(False),
         lambda: table.filter.setText("cse"),
         table.filter.clear,
-        lambda: sort(1, Qt.SortOrder.AscendingOrder),
-        lambda: sort(-1, Qt.SortOrder.AscendingOrder),
         lambda: stages.changed_only.setChecked(True),
         lambda: panel.tabs.setCurrentWidget(panel.tabs.times),
         lambda: panel.show_overview(panel.op_counts),
-        lambda: panel.select_stage(-1),
-        lambda: panel.show_overview(panel.source),
+        lambda: panel.selection.select_stage(len(panel.run.stages) - 1),
+        lambda: panel.overviews.hide(),
     ):
         watch.until(lambda: window.jobs.idle, action)
         watch.wait(0.2)  # a filter waits for more keys
@@ -173,8 +170,8 @@ def browse(window: Workbench, watch: Watch) -> None:
 
 
 def select(window: Workbench, watch: Watch, index: int) -> float:
-    panel, started = pipeline_panel(window), time.perf_counter()
-    watch.until(lambda: window.jobs.idle, lambda: panel.select_stage(index))
+    panel, started = window.view, time.perf_counter()
+    watch.until(lambda: window.jobs.idle, lambda: panel.selection.select_stage(index))
     panel.repaint()
     return time.perf_counter() - started
 
@@ -182,10 +179,11 @@ def select(window: Workbench, watch: Watch, index: int) -> float:
 def figures(scratch: Path) -> Iterator[Figure]:
     run = load_run(KERNEL, settings=Settings(), task=Task())
     app = QApplication.instance() or QApplication([])
-    window = make_workbench()
+    window = Workbench()
     window.start()
     window.resize(1366, 768)
-    pipeline_panel(window)
+    window.nav.open_example("planted_miscompile")  # which loads the views
+    Watch().until(window.at_rest)
     for _ in range(2):  # the first second is start-up
         idle = Watch()
         idle.wait(1)
@@ -194,6 +192,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
     for kind, flags in SCOPES.items():
         write_log(log, run, *flags)
         yield from log_figures(kind, log, window, watch)
+        window.tabs.close_tab(window.tabs.current())
     log.unlink()
 
     before, after = large_stage(None), large_stage(100)
@@ -208,7 +207,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
     pair.write_text(
         f"{header.format('Before')}{before}\n{header.format('After')}{after}\n"
     )
-    window.open_path(pair)
+    window.nav.open_path(pair)
     watch.until(lambda: window.jobs.idle)
     shown = min([select(window, watch, index) for index in (0, 1) * 3][1::2])
     yield Figure(
@@ -221,8 +220,8 @@ def figures(scratch: Path) -> Iterator[Figure]:
         "ms",
         "idle",
         calm,
-        "100 ms",
-        pause < 100,
+        "50 ms",
+        pause < 50,
     )
     window.close()
     app.processEvents()

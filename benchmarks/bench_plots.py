@@ -10,9 +10,9 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.measure import Figure
-from opscope.ui._app import make_workbench
+from opscope.case import Case
+from opscope.ui.model import ArrayPair
 from opscope.ui.shell import Workbench
-from opscope.ui.views.accuracy import show_arrays
 from opscope.ui.widgets import Debounce
 
 _SIDE = 8192
@@ -68,15 +68,17 @@ def _settle(window: Workbench) -> None:
 
 def _open(window: Workbench, golden: np.ndarray, actual: np.ndarray) -> float:
     started = time.perf_counter()
-    view = show_arrays(window, golden, actual, key=golden.shape, title="Pair")
+    tab = window.nav.new_tab("pair", Case(Path("pair.bin")))
+    window.tabs.activate(tab)
+    tab.subject.show_pair(ArrayPair(golden, actual))
     _settle(window)
-    if len(view.panel.pages.map.heatmaps.maps[2].picture.rings) != 1:
+    if len(window.view.panel.pages.map.heatmaps.maps[2].picture.rings) != 1:
         raise RuntimeError("the one bad element is not marked")
     return time.perf_counter() - started
 
 
 def _moves(window: Workbench, name: str, plain_frame: float) -> Iterator[Figure]:
-    camera = window.tabs.current().panel.pages.map.camera
+    camera = window.view.panel.pages.map.camera
     zoom = [lambda: camera.zoom(1.4, _BAD)] * 3
     pan = [lambda: camera.pan(5, 9)] * 10 + [lambda: camera.pan(-5, -9)] * 10
     times = []
@@ -102,7 +104,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
     app = QApplication.instance() or QApplication([])
     small = _pair(scratch / "small.bin", _SIDE)
     plain_seconds, plain_frame = _plain_image(*small)
-    window = make_workbench()
+    window = Workbench()
     window.resize(1366, 768)
     window.show()
     app.processEvents()

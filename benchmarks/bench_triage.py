@@ -63,11 +63,10 @@ def _longest_gaps(folder: Path) -> tuple[float, float]:
     from PySide6.QtCore import QEventLoop, QTimer
     from PySide6.QtWidgets import QApplication
 
-    from opscope.ui._app import make_workbench
-    from opscope.ui.views.triage import triage_view
+    from opscope.ui.shell import Workbench
 
     app = QApplication.instance() or QApplication([])
-    window = make_workbench()
+    window = Workbench()
     window.start()
 
     def longest_gap() -> float:
@@ -85,10 +84,10 @@ def _longest_gaps(folder: Path) -> tuple[float, float]:
         timer.stop()
         return max(b - a for a, b in itertools.pairwise(ticks)) * 1000
 
-    triage_view(window)
+    window.nav.open_kind("folders")
     longest_gap()
     idle = longest_gap()
-    window.open_path(folder)
+    window.nav.open_path(folder)
     busy = longest_gap()
     window.close()
     app.processEvents()

@@ -4,41 +4,51 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QRect, QSignalBlocker, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from opscope.ui._app import make_workbench
+from opscope.base import resource_path
+from opscope.ui.shell import Workbench
+from opscope.ui.views.help._welcome import QUESTIONS
 
 IMAGES = Path(__file__).parent / "images"
+_CARD_WIDTH = 560
 
 
 class Window:
-    """A fresh workbench. Each move waits for its jobs and returns the current tab."""
+    """A fresh workbench. Each move waits for its jobs and returns the current view."""
 
     def __init__(self, theme: str) -> None:
-        self.workbench = make_workbench()
+        self.workbench = Workbench()
         self.workbench.resize(1366, 768)
         self.workbench.start()
-        self.workbench.set_theme(theme)
+        services = self.workbench.services
+        services.change_settings(replace(services.settings, theme=theme))
 
     def wait(self) -> Any:
-        QTest.qWait(100)
-        while not self.workbench.at_rest():
-            QApplication.processEvents()
-        QTest.qWait(100)
-        return self.workbench.tabs.current()
+        for _ in range(2):
+            while not self.workbench.at_rest():
+                QTest.qWait(10)
+            QTest.qWait(100)
+        return self.workbench.view
 
     def open(self, example: str) -> Any:
-        self.workbench.open_example(example)
+        self.workbench.nav.open_example(example)
         return self.wait()
 
-    def run(self, action: str) -> Any:
-        self.workbench.actions_.trigger(action)
+    def run(self, command: str) -> Any:
+        self.workbench.commands.trigger(command)
+        return self.wait()
+
+    def show(self, view: str) -> Any:
+        self.wait().subject.show(view)
         return self.wait()
 
     def shorten_paths(self, home: str) -> None:
@@ -57,9 +67,15 @@ def editor(window: Window) -> None:
 
 def pipeline(window: Window) -> None:
     window.open("rms_norm")
-    panel = window.run("compile")
-    wanted = (s for s in panel.run.stages if s.pass_name == "convert-hfusion-to-hivm")
-    panel.select_stage(next(stage.index for stage in wanted if stage.changed))
+    view = window.run("compile")
+    wanted = (s for s in view.run.stages if s.pass_name == "convert-hfusion-to-hivm")
+    view.selection.select_stage(next(stage.index for stage in wanted if stage.changed))
+
+
+def tiling(window: Window) -> None:
+    window.open("bias_softmax")
+    window.run("compile")
+    window.show("tiling")
 
 
 def golden(window: Window) -> None:
@@ -68,13 +84,8 @@ def golden(window: Window) -> None:
 
 
 def devices(window: Window) -> None:
-    window.open("bias_softmax")
-    window.workbench.run_bar.device.choose("iree")
+    window.open("bias_softmax").subject.change(device="iree")
     window.run("check.run")
-
-
-def accuracy(window: Window) -> None:
-    window.open("tail_tile").panel.findings.lines[0].buttons[0].click()
 
 
 def ops(window: Window) -> None:
@@ -100,10 +111,12 @@ SCENES: dict[str, Callable[[Window], object]] = {
     "editor": editor,
     "pipeline": pipeline,
     "pipeline-memory": lambda window: window.open("ub_overflow"),
+    "tiling": tiling,
     "simulator": lambda window: window.open("planted_miscompile"),
+    "hazards": lambda window: window.open("planted_race"),
     "golden": golden,
     "devices": devices,
-    "accuracy": accuracy,
+    "accuracy": lambda window: window.open("attention_head"),
     "ops": ops,
     "keys": keys,
     "kernel-types": kernel_types,
@@ -115,25 +128,40 @@ SCENES: dict[str, Callable[[Window], object]] = {
 DARK = {"editor", "accuracy"}
 
 
+def shoot(scene: Callable[[Window], object], theme: str, is_card: bool) -> QImage:
+    with tempfile.TemporaryDirectory(prefix="opscope-") as home:
+        os.environ["OPSCOPE_HOME"] = home
+        window = Window(theme)
+        window.wait()
+        scene(window)
+        view = window.wait()
+        window.shorten_paths(home)
+        image: QImage = window.workbench.grab().toImage()
+        if is_card:
+            smooth = Qt.TransformationMode.SmoothTransformation
+            shown = view.panel.pages if hasattr(view, "panel") else view.window()
+            top = 0 if hasattr(view, "panel") else window.workbench.tabs.y() + 90
+            image = shown.grab(QRect(0, top, shown.width(), 500)).toImage()
+            image = image.scaledToWidth(_CARD_WIDTH, smooth)
+        for tab in window.workbench.tabs.all():
+            window.workbench.tabs.close_tab(tab, confirm=False)
+        window.workbench.close()
+    return image.convertToFormat(QImage.Format.Format_RGB888)
+
+
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication([])
-    IMAGES.mkdir(exist_ok=True)
-    for name in sys.argv[1:] or SCENES:
-        with tempfile.TemporaryDirectory(prefix="opscope-") as home:
-            os.environ["OPSCOPE_HOME"] = home
-            window = Window("dark" if name in DARK else "light")
-            window.wait()
-            SCENES[name](window)
-            window.wait()
-            window.shorten_paths(home)
-            image = window.workbench.grab().toImage()
-            image = image.convertToFormat(QImage.Format.Format_RGB888)
-            image.save(str(IMAGES / f"{name}.png"), quality=0)  # the smallest file
-            for view in window.workbench.tabs.views():
-                window.workbench.tabs.close_view(view, confirm=False)
-            window.workbench.close()
-            print(name)
+    for name in sys.argv[1:] or (*QUESTIONS, *SCENES):
+        if name in QUESTIONS:  # the first screen's own pictures
+            for theme in ("light", "dark"):
+                image = shoot(partial(Window.open, example=name), theme, True)
+                path = resource_path("pictures", f"{name}-{theme}.png")
+                image.save(str(path), quality=0)  # the smallest file
+        else:
+            image = shoot(SCENES[name], "dark" if name in DARK else "light", False)
+            image.save(str(IMAGES / f"{name}.png"), quality=0)
+        print(name)
     app.quit()
 
 

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from opscope.ui._app import make_workbench
+from opscope.ui.shell import Workbench
 
 PATIENCE_MS = 180_000
 
@@ -21,7 +21,7 @@ def open_window(qtbot):
             bugs.append("\n".join(job.log))
 
     def open_(*paths):
-        window = make_workbench()
+        window = Workbench()
         windows.append(window)
         window.jobs.changed.connect(watch)
         window.resize(1366, 768)
@@ -33,8 +33,8 @@ def open_window(qtbot):
     yield open_
     for window in windows:
         window.jobs.shut_down()
-        for view in window.tabs.views():
-            window.tabs.close_view(view, confirm=False)
+        for tab in window.tabs.all():
+            window.tabs.close_tab(tab, confirm=False)
         window.close()
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -64,9 +64,9 @@ def click_action(qtbot, workbench):
     """Clicks a toolbar button, or triggers a command that has none."""
 
     def click(name):
-        action = workbench.actions_[name]
+        action = workbench.commands[name]
         assert action.isEnabled()
-        if tool_button := workbench.actions_.toolbar.widgetForAction(action):
+        if tool_button := workbench.buttons.get(name):
             qtbot.mouseClick(tool_button, Qt.MouseButton.LeftButton)
         else:
             action.trigger()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from opscope.ui.shell._examples import examples
+from opscope.ui.model import examples
 
 
 def unlabelled(view):
@@ -29,14 +29,16 @@ def unlabelled(view):
 
 @pytest.mark.parametrize("example", examples(), ids=lambda example: example.name)
 def test_an_example_opens_and_fits_a_laptop(example, workbench, settle, tmp_path):
-    workbench.open_example(example.name, tmp_path / "我的 examples")
+    workbench.nav.open_example(example.name, tmp_path / "我的 examples")
     settle()
     assert workbench.banner.text() == ""
     assert workbench.tabs.count() > 1
-    for view in workbench.tabs.views():
-        workbench.activate(view)
+    tab = workbench.tabs.current()
+    for page in list(tab.panes.pages.values()):
+        tab.panes.bring_up(page)
         settle()
-        assert list(unlabelled(view)) == []
+        assert list(unlabelled(tab)) == []
+        assert tab.minimumSizeHint().width() <= 1366, page.key
     smallest = workbench.minimumSizeHint()
     assert smallest.width() <= 1366
     assert smallest.height() <= 700  # a title bar and a task bar take the rest

@@ -6,6 +6,12 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from tests.ui.driving import (
+    activate,
+    gallery,
+    pick,
+    turn_to,
+)
 
 from opscope.base import Settings, has_tool
 
@@ -20,16 +26,17 @@ needs_ascend = pytest.mark.skipif(
 @needs_ascend
 @pytest.mark.parametrize("name", KERNELS)
 def test_open_compile_look_and_check(name, workbench, qtbot, click_action, settle):
-    qtbot.mouseClick(workbench.show_gallery().cards[name], LEFT)
+    qtbot.mouseClick(gallery(workbench).cards[name], LEFT)
     click_action("compile")
     settle()
-    pipeline = workbench.tabs.current()
+    pipeline = workbench.view
     assert pipeline.run.status == "stopped"
     assert len(pipeline.run.stages) > 300
 
     table = pipeline.stages.table
-    row = [stage.pass_name for stage in table.rows()].index("convert-hfusion-to-hivm")
-    cell = table.view.model().index(row, 1)
+    qtbot.keyClicks(table.filter, "convert-hfusion-to-hivm")
+    settle()
+    cell = table.view.model().index(0, 1)
     table.view.scrollTo(cell)
     place = table.view.visualRect(cell).center()
     qtbot.mouseClick(table.view.viewport(), LEFT, pos=place)
@@ -38,30 +45,31 @@ def test_open_compile_look_and_check(name, workbench, qtbot, click_action, settl
     assert not any("hivm.hir.load" in line for line in before.lines)
     assert any("hivm.hir.load" in line for line in after.lines)
 
-    workbench.run_bar.device.choose("iree")
+    pick(workbench, "device", "iree")
     click_action("check.run")
     settle()
-    accuracy = workbench.tabs.current().panel
+    accuracy = turn_to(workbench, "accuracy").panel
+    settle()
     assert accuracy.comparison.passed
     assert accuracy.pair.actual_label == "IREE on CPU"
     assert np.any(accuracy.pair.actual != 0)
     assert accuracy.pages.map.canvas.isVisible()
-    assert workbench.problems.all() == []
+    assert workbench.services.problems.all() == []
 
 
 @needs_ascend
 def test_an_edit_changes_both_golden_and_device(workbench, click_action, settle):
-    workbench.open_example("rms_norm")
-    source = workbench.tabs.current()
+    workbench.nav.open_example("rms_norm")
+    source = workbench.view
     click_action("check.run")
     settle()
-    accuracy = workbench.tabs.current().panel
+    accuracy = workbench.view.panel
     assert accuracy.pair.actual_label == "simulated Ascend910B1"
     first = accuracy.pair.actual.astype(np.float32)
 
     # Summing over 2,048 but dividing by 8,192 doubles the reciprocal square root.
     source.editor.replace_text(source.text().replace("int 2048", "int 8192"))
-    workbench.activate(source)
+    activate(workbench, source)
     click_action("check.run")
     settle()
     assert accuracy.comparison.passed
@@ -73,13 +81,14 @@ def test_without_the_ascend_wheel_the_rest_works(monkeypatch, request):
     monkeypatch.setenv("PATH", os.defpath)
     workbench, settle = map(request.getfixturevalue, ("workbench", "settle"))
     assert "ascendnpu-ir wheel" in workbench.banner.text()
-    workbench.open_example("swiglu")
-    workbench.actions_.trigger("compile")
+    workbench.nav.open_example("swiglu")
+    workbench.commands.trigger("compile")
     settle()
-    assert workbench.tabs.current().run.status == "ok"
-    workbench.actions_.trigger("check.run")
+    assert workbench.view.run.status == "ok"
+    workbench.commands.trigger("check.run")
     settle()
-    accuracy = workbench.tabs.current().panel
+    accuracy = turn_to(workbench, "accuracy").panel
+    settle()
     assert accuracy.comparison.passed
     assert accuracy.pair.actual_label == "IREE on CPU"
-    assert workbench.problems.all() == []
+    assert workbench.services.problems.all() == []

@@ -54,20 +54,20 @@ def test_open_compile_cancel_and_close_leak_nothing(
     for number in range(ROUNDS):
         if number == WARM_UP:
             before = holdings(workbench, tmp_path)
-        workbench.open_example(chance.choice(["rms_norm", "swiglu", "column_sum"]))
-        workbench.actions_.trigger("compile")
-        panel = workbench.tabs.current()
+        workbench.nav.open_example(chance.choice(["rms_norm", "swiglu", "column_sum"]))
+        workbench.commands.trigger("compile")
+        panel = workbench.view
         # Some rounds are stopped before the compiler starts, some in mid-flow.
         if number % 10 == 0:
             qtbot.waitUntil(lambda panel=panel: panel.run is not None, timeout=60_000)
         else:
             qtbot.wait(chance.randrange(60))
-        workbench.actions_.trigger("cancel")
+        workbench.commands.trigger("cancel")
         if number % 2:
             qtbot.waitUntil(lambda: not workbench.jobs.running(), timeout=60_000)
-        for view in workbench.tabs.views():
-            assert workbench.tabs.close_view(view)
-        del panel, view
+        for tab in workbench.tabs.all():
+            assert workbench.tabs.close_tab(tab)
+        del panel, tab
         settle()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     after = holdings(workbench, tmp_path)

@@ -1,9 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt
+from tests.ui.driving import (
+    gallery,
+)
 
-from opscope.ui.shell import RunOptions
-from opscope.ui.tours import TOURS
-from opscope.ui.tours._player import TourPlayer
+from opscope.ui.shell.tours import TOURS
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -13,14 +14,14 @@ def start(workbench, qtbot):
     """Starts a tour from its card; `press` clicks a button and waits for the step."""
 
     def start_(name):
-        qtbot.mouseClick(workbench.show_gallery().cards[f"tour.{name}"], LEFT)
-        player = workbench.findChild(TourPlayer)
+        qtbot.mouseClick(gallery(workbench).cards[f"tour.{name}"], LEFT)
+        player = workbench.tours.player
 
         def press(button=None):
             if button:
                 qtbot.mouseClick(button, LEFT)
             qtbot.waitUntil(lambda: not player.busy, timeout=180_000)
-            return workbench.tabs.current()
+            return workbench.view
 
         press()
         return player, press
@@ -31,7 +32,7 @@ def start(workbench, qtbot):
 def seen_in_compiler_tour(view, index):
     if index == 0:
         return "torch.aten.rsqrt" in view.text()
-    text = view.run.text(view.current_stage.index)
+    text = view.subject.run.text(view.selection.stage)
     signs = ["linalg.reduce", "tiling_function", "hivm.hir.vreduce", "pointer_cast"]
     return [*signs, "wait_flag"][index - 1] in text
 
@@ -53,10 +54,10 @@ def seen_in_mismatch_tour(view, index):
         return "+ 200" in after and "+ 200" not in view.run.text_before(
             view.current_stage.index
         )
-    said = view.workbench.docks.inspector.details.toPlainText()
+    shown = view.details.toPlainText()
     found = view.panel.comparison
     if index == 2:
-        return "ULP" in said and "nothing" in said.lower()
+        return "ULP" in shown and "nothing" in shown.lower()
     return found.first_mismatch == (200, 0) and "unwritten" in [
         c.kind for c in found.causes
     ]
@@ -85,19 +86,16 @@ def test_each_step_shows_what_it_says_forwards_and_back(name, start, workbench):
     assert (workbench.width(), workbench.height()) == (1366, 768)
 
 
-def test_a_step_reopens_what_the_user_closed_and_options_return(start, workbench):
-    workbench.run_bar.set_options(RunOptions(block_dim=3))
+def test_a_step_reopens_what_the_user_closed(start, workbench):
     player, press = start("operator")
     press(player.next)
-    for view in workbench.tabs.views():
-        workbench.tabs.close_view(view)
+    for tab in workbench.tabs.all():
+        workbench.tabs.close_tab(tab)
     assert seen_in_operator_tour(press(player.next), 2)
-    press(player.end)
-    assert workbench.run_bar.options().block_dim == 3
 
 
 def test_a_step_that_cannot_be_shown_says_so(start, workbench):
     player, press = start("compiler")
-    workbench.tabs.current().editor.replace_text("not MLIR")
+    workbench.view.editor.replace_text("not MLIR")
     press(player.next)
     assert "This step needs" in player.text.toPlainText()

@@ -37,7 +37,11 @@ def _what_passed(result: Result) -> str:
 def _wrong_pass(result: Result) -> Iterator[Finding]:
     if result.stages and (wrong := result.stages.first_wrong):
         place = {"stage": wrong.index, "output": wrong.output}
-        yield Finding("wrong-pass", "fail", result.stages.headline, None, None, **place)
+        headline = result.stages.headline
+        if wrong.pass_name is None and wrong.hazards:  # which then speak for themselves
+            yield Finding("remark", "pass", headline)
+        else:
+            yield Finding("wrong-pass", "fail", headline, None, None, **place)
         details = [wrong.message] * (not wrong.hazards) + [*result.stages.caveats]
         yield from (Finding("remark", "pass", text) for text in details)
 

@@ -9,5 +9,5 @@ from opscope.project._file import (
     load_workspace,
     remove_case,
 )
-from opscope.project._saved_case import SavedCase, code_in
+from opscope.project._saved_case import SavedCase, code_in, untrusted_folders
 from opscope.project._watch import POLL_SECONDS, Watcher, fingerprint

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from opscope.base import to_record
+from opscope.base import Settings, is_trusted, to_record
 from opscope.case import CHOICES, Case, case_from_table, case_to_table
 from opscope.tensors import names_a_tensor, split_spec
 
@@ -60,3 +60,9 @@ def code_in(case: Case) -> tuple[str, ...]:
         "an expression": not all(map(names_a_tensor, options.expect.values())),
     }
     return tuple(name for name, present in parts.items() if present)
+
+
+def untrusted_folders(case: Case, holder: Path, settings: Settings) -> list[Path]:
+    """Those that keep a case from running, given the file that holds it."""
+    paths = (holder, case.golden_options.golden_script) if code_in(case) else ()
+    return [p.resolve().parent for p in paths if p and not is_trusted(p, settings)]

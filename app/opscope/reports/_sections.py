@@ -10,10 +10,10 @@ import numpy as np
 
 from opscope.accuracy import Comparison, load_pair
 from opscope.accuracy.plots import Projection
-from opscope.base import OpscopeError, Task, read_text, scratch_folder
-from opscope.case import command_of
+from opscope.base import OpscopeError, Settings, Task, read_text, scratch_folder
+from opscope.case import Case, command_of
 from opscope.check import Result, StageCheck
-from opscope.pipeline import save_reproducer, stage_changes
+from opscope.pipeline import PipelineRun, save_reproducer, stage_changes
 from opscope.reports._document import Section, Table, TensorDetail
 from opscope.reports._plots import Sample, error_chart, heatmaps
 from opscope.tensors import Array, dtype_of, format_shape
@@ -158,12 +158,37 @@ def _listings(result: Result, task: Task) -> Iterator[tuple[str, str]]:
     run, wrong = result.compiled, result.stages and result.stages.first_wrong
     if run and wrong and run.stages[wrong.index].has_input:
         yield f"What {wrong.label} changed", _cut(list(stage_changes(run, wrong.index)))
-    if run and result.failure and run.failed_stage:
+    if run and result.failure:
+        yield from _reproducer(run, result.device.settings, task)
+
+
+def _reproducer(
+    run: PipelineRun, settings: Settings, task: Task
+) -> Iterator[tuple[str, str]]:
+    if run.failed_stage:
         with contextlib.suppress(OpscopeError), scratch_folder() as folder:
-            file, settings = folder / "reproducer.mlir", result.device.settings
+            file = folder / "reproducer.mlir"
             save_reproducer(run, file, settings=settings, task=task)
             text = read_text(file).replace(f"{folder}/", "")
             yield f"{file.name}, with its command", text
+
+
+def compile_section(
+    run: PipelineRun, case: Case, *, settings: Settings, task: Task
+) -> Section:
+    """A compile alone checks nothing, so it never passes."""
+    failed = run.status in ("failed", "timeout")
+    changed = tuple((s.index, s.label) for s in run.stages if s.changed or s.failed)
+    return Section(
+        f"Compile of {case.source.name}",
+        "fail" if failed else "inconclusive",
+        run.message if failed else f"Compiled, and not checked: {run.summary()}",
+        command_of(case),
+        (("Compilers", "\n".join(str(command.tool) for command in run.commands)),),
+        notes=tuple(run.notes),
+        tables=(Table("Changed stages", ("Stage", "Pass"), changed),),
+        listings=tuple(_reproducer(run, settings, task)),
+    )
 
 
 def _cut(lines: list[str]) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from opscope.accuracy import Comparison, compare_files
-from opscope.base import OpscopeError, Settings, Task, Verdict, is_trusted
+from opscope.base import OpscopeError, Settings, Task, Verdict
 from opscope.case import Case
 from opscope.check import Result, check
-from opscope.project import SavedCase, code_in, fingerprint
+from opscope.project import SavedCase, code_in, fingerprint, untrusted_folders
 from opscope.tools.triage import Triage, triage
 
 CaseVerdict = Literal["passed", "failed", "inconclusive", "error"]
@@ -120,14 +120,12 @@ def run_case(
 
 
 def _require_trust(case: Case, workspace: Path, settings: Settings) -> None:
-    if code := code_in(case):
-        for path in filter(None, (workspace, case.golden_options.golden_script)):
-            if not is_trusted(path, settings):
-                raise UntrustedError(
-                    f"not run: the case holds {' and '.join(code)}, and this folder is "
-                    "not trusted; trust it in the window, or give --trust",
-                    path.resolve().parent,
-                )
+    for folder in untrusted_folders(case, workspace, settings):
+        raise UntrustedError(
+            f"not run: the case holds {' and '.join(code_in(case))}, and this folder "
+            "is not trusted; trust it in the window, or give --trust",
+            folder,
+        )
 
 
 def judge_case(

@@ -1,9 +1,7 @@
-"""Starts the application: one workbench with every panel installed."""
+"""Starts the application."""
 
 import faulthandler
 import gc
-import importlib
-import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,22 +10,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-import opscope.ui.views
-from opscope.ui import tours
 from opscope.ui.shell import Workbench
 from opscope.ui.theme import icon
-
-
-def make_workbench() -> Workbench:
-    workbench = Workbench()
-    for package in pkgutil.iter_modules(opscope.ui.views.__path__, "opscope.ui.views."):
-        if package.ispkg:
-            module = importlib.import_module(package.name)
-            if install := getattr(module, "install", None):
-                install(workbench)
-    tours.install(workbench)
-    workbench.actions_.build_menus()
-    return workbench
 
 
 def run(paths: Sequence[Path]) -> int:
@@ -37,7 +21,7 @@ def run(paths: Sequence[Path]) -> int:
     app.setApplicationName("Opscope")
     app.setDesktopFileName("opscope")
     app.setWindowIcon(icon("opscope"))
-    workbench = make_workbench()
+    workbench = Workbench()
     sys.excepthook = lambda _kind, error, _trace: workbench.report_exception(error)
     if workbench.size() == workbench.screen().availableSize():
         # Else the title bar would push the status bar off a laptop's screen.

@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from opscope.ui.views.accuracy import show_arrays
+from opscope.case import Case
+from opscope.ui.model import ArrayPair
 
 
 @pytest.fixture
@@ -20,10 +23,14 @@ def pair():
 
 @pytest.fixture
 def show(workbench, settle):
-    def show_(golden, actual, **options):
-        view = show_arrays(workbench, golden, actual, key=0, title="Pair", **options)
-        settle()
-        return view.panel
+    def show_(golden, actual, wait=True, **options):
+        pairs = (tab for tab in workbench.tabs.all() if tab.subject.kind == "pair")
+        tab = next(pairs, None) or workbench.nav.new_tab("pair", Case(Path("a.npy")))
+        workbench.tabs.activate(tab)
+        tab.subject.show_pair(ArrayPair(golden, actual, **options))
+        if wait:
+            settle()
+        return workbench.view.panel
 
     return show_
 

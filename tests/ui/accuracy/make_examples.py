@@ -1,4 +1,4 @@
-"""Writes the tensors of the four triage examples, each with one made-up fault."""
+"""Writes the tensors of the triage examples, each with one made-up fault."""
 
 import ml_dtypes
 import numpy as np
@@ -55,8 +55,21 @@ def softmax_overflow():
     return {"golden.npy": golden, "made_up_output.npy": actual.astype(np.float16)}
 
 
+def attention_head():
+    """Attention in float16. In one head, some rows miss the first key block."""
+    q, k, v = (waves(seed, 2, 6, 64, 32).astype(np.float16) for seed in (6, 7, 8))
+    weights = np.exp(q.astype(np.float32) @ k.swapaxes(2, 3) / 32)
+    golden = weights / weights.sum(3, keepdims=True) @ v
+    weights[1, 4, 21:43, :16] = 0
+    actual = weights / weights.sum(3, keepdims=True) @ v
+    return {
+        "golden.npy": golden.astype("f2"),
+        "made_up_output.npy": actual.astype("f2"),
+    }
+
+
 if __name__ == "__main__":
-    for make in (tail_tile, nz_output, idle_core, softmax_overflow):
+    for make in (tail_tile, nz_output, idle_core, softmax_overflow, attention_head):
         for name, array in make().items():
             path = resource_path("examples", make.__name__, name)
             if path.suffix == ".npy":

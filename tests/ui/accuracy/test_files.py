@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
-from opscope.case import Criteria, ReadOptions
-from opscope.ui.views.accuracy import show_files
+from opscope.case import Case, Criteria, ReadOptions
+
+
+def show_files(workbench, golden, actual, **choices):
+    workbench.nav.open_case(Case(actual, golden=golden, **choices))
+    return workbench.view
 
 
 @pytest.fixture
@@ -11,8 +15,7 @@ def open_files(workbench, settle):
     """As a drop on the window does. Gives the dialog, if one is needed."""
 
     def open_(*paths):
-        for path in paths:
-            workbench.open_path(path)
+        workbench.nav.open_paths(paths)
         settle()
         return QApplication.activeModalWidget()
 
@@ -26,10 +29,10 @@ def test_two_npy_files_are_compared_at_once_whatever_their_order(
     for path, array in zip(paths, reversed(pair(8, 9)), strict=True):
         np.save(path, array)
     assert open_files(*paths) is None
-    view = workbench.tabs.current()
+    view = workbench.view
     assert view.panel.header.verdict.text() == "PASS"
     assert view.panel.pages.map.heatmaps.captions[1].text == "<b>输出 1.npy"
-    assert view.compared() == (str(paths[1]), str(paths[0]), Criteria(), ReadOptions())
+    assert view.subject.case == Case(paths[0], golden=paths[1])
 
 
 def test_raw_files_are_described_with_a_live_preview(
@@ -57,9 +60,11 @@ def test_raw_files_are_described_with_a_live_preview(
     )
     assert not dialog.actual.picture.pixmap().isNull()
     click(dialog.compare)
-    view = workbench.tabs.current()
+    view = workbench.view
     assert view.panel.comparison.shape == (20, 30)
-    assert view.compared()[3] == ReadOptions(shape=(20, 30), golden_dtype="float16")
+    assert view.subject.case.read_options == ReadOptions(
+        shape=(20, 30), golden_dtype="float16"
+    )
 
 
 def test_the_reading_that_fits_best_is_offered_first(
@@ -75,7 +80,7 @@ def test_the_reading_that_fits_best_is_offered_first(
     )
     click(dialog.suggestions[0])
     click(dialog.compare)
-    assert workbench.tabs.current().panel.header.verdict.text() == "PASS"
+    assert workbench.view.panel.header.verdict.text() == "PASS"
 
 
 def test_a_padded_layout_is_offered_and_its_padding_left_out(
@@ -89,7 +94,7 @@ def test_a_padded_layout_is_offered_and_its_padding_left_out(
     assert "FRACTAL_NZ" in dialog.suggestions[0].text()
     click(dialog.suggestions[0])
     click(dialog.compare)
-    panel = workbench.tabs.current().panel
+    panel = workbench.view.panel
     assert panel.header.verdict.text() == "PASS"
     assert "424 elements of padding" in panel.findings.lines[0].text.text()
 
@@ -109,8 +114,11 @@ def test_one_file_asks_for_the_other_and_for_its_tensor(
     dialog.actual.member.setCurrentText("y")
     settle()
     click(dialog.compare)
-    view = workbench.tabs.current()
-    assert (view.title, view.panel.header.verdict.text()) == ("run.npz:y", "PASS")
+    view = workbench.view
+    assert (workbench.tabs.current().title, view.panel.header.verdict.text()) == (
+        "run.npz:y",
+        "PASS",
+    )
 
 
 def test_the_menu_command_opens_an_empty_dialog(click_action, settle):
@@ -154,7 +162,7 @@ def test_a_third_output_outlasts_a_new_run_but_not_a_new_golden(
     settle()
     for path, verdict in zip(paths[::-1], ("FAIL", "No verdict"), strict=True):
         np.save(path, actual * 2)
-        show_files(workbench, *paths)
+        workbench.commands.trigger("check.run")
         settle()
         assert panel.header.verdict.text() == verdict
 

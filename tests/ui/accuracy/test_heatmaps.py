@@ -10,7 +10,7 @@ from opscope.ui.widgets import Details
 
 
 def inspected(workbench):
-    return workbench.docks.inspector.details.toPlainText()
+    return workbench.view.details.toPlainText()
 
 
 def test_one_bad_element_in_64_million_shows_and_can_be_clicked(

@@ -3,13 +3,14 @@ import weakref
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
+from tests.ui.driving import close, gallery
 
-from opscope.accuracy import STANDARDS, Context
+from opscope.accuracy import STANDARDS, Context, Tiling
+from opscope.base import Settings
 from opscope.case import Criteria
-from opscope.ui.views.accuracy import show_arrays, shown_pair, use_tiling
 
 
 def kinds(panel):
@@ -28,9 +29,9 @@ def choose(panel, start):
 @pytest.fixture
 def example(workbench, settle):
     def open_(name):
-        workbench.open_example(name)
+        workbench.nav.open_example(name)
         settle()
-        return workbench.tabs.current().panel
+        return workbench.view.panel
 
     return open_
 
@@ -62,10 +63,23 @@ def test_a_click_on_a_cause_shows_it(example, click, open_page):
     assert len(page.heatmaps.maps[2].picture.lines["tiles"]) == 3  # 832, 896 and 960
 
 
-def test_cores_that_split_the_batch_axes_are_laid_out_flat(example):
-    raster = example("idle_core").pages.map.heatmaps.raster
-    rows = raster.starts(0)[raster.wrong.any(1)]
-    assert (rows[0], rows[-1] + raster.cell[0]) == pytest.approx((240, 288), abs=3)
+def test_the_plots_open_on_the_slice_of_a_fault_and_outline_it(example, qtbot, settle):
+    page = example("attention_head").pages.map
+    assert page.axes.projection.fixed == (1, 4, None, None)
+    assert page.heatmaps.maps[2].picture.regions == [(21, 0, 22, 32)]
+    assert np.argwhere(page.slices.shares).tolist() == [[1, 4]]
+    qtbot.mouseClick(page.slices, Qt.MouseButton.LeftButton, pos=QPoint(2, 2))
+    settle()
+    assert page.axes.projection.fixed == (0, 0, None, None)
+    assert page.heatmaps.maps[2].picture.regions == []
+
+
+def test_rows_that_are_wrong_in_every_head_are_drawn_as_rows(show, pair):
+    golden, actual = pair(2, 400, 8, 64)
+    actual[:, 320:333] = 0
+    page = show(golden, actual).pages.map
+    assert (page.axes.projection.rows, page.axes.projection.columns) == (1, 3)
+    assert page.heatmaps.maps[2].picture.regions == [(320, 0, 13, 64)]
 
 
 def test_a_scale_is_shown_in_the_density_plot(show, pair, click):
@@ -179,8 +193,9 @@ def test_the_worst_elements_lead_to_their_cells(
     table = panel.pages.worst
     assert [e.index for e in table.rows()[:2]] == [(1, 20, 30), (3, 250, 150)]
     table.select(table.rows()[1])
+    settle()
     assert panel.pages.map.heatmaps.selected == (250, 150)
-    assert "0x5240" in workbench.docks.inspector.details.toPlainText()
+    assert "0x5240" in workbench.view.details.toPlainText()
     qtbot.keyClick(table.view, Qt.Key.Key_Return)
     settle()
     page = panel.pages.map
@@ -220,18 +235,19 @@ def test_decoded_tiling_data_goes_to_the_next_panel_or_the_last(
 ):
     golden, actual = pair(20, 1000)
     actual[:, 960:] = 0
-    assert shown_pair(workbench) is None
-    use_tiling(workbench, "Tiling from a.bin", {"tileLength": 120})
+
+    def use_tiling(source, fields):
+        workbench.nav.use_tiling(Tiling.from_fields(fields, source))
+
+    use_tiling("Tiling from a.bin", {"tileLength": 120})
     panel = show(golden, actual)
     assert "tiles of 120" in said(panel)
-    workbench.show_gallery()
-    use_tiling(workbench, "Tiling from b.bin", {"tileLength": 96})
+    gallery(workbench)
+    use_tiling("Tiling from b.bin", {"tileLength": 96})
     settle()
     assert panel.isVisible()
     assert "tiles of 96" in said(panel)
-    assert shown_pair(workbench).actual is actual
-    use_tiling(workbench, "Tiling from c.bin", {"epsilonBits": 3})
-    assert "No field of Tiling from c.bin" in workbench.banner.text()
+    assert workbench.view.panel.pair.actual is actual
 
 
 def test_png_export_and_the_copied_summary(example, tmp_path, monkeypatch):
@@ -253,9 +269,9 @@ def test_unequal_shapes_and_empty_tensors_get_a_message(show, pair):
     assert not panel.pages.isVisible()
 
 
-def test_a_cancelled_comparison_can_be_started_again(workbench, settle):
+def test_a_cancelled_comparison_can_be_started_again(workbench, show, settle):
     golden = np.broadcast_to(np.float32(1), (2048, 4096))
-    panel = show_arrays(workbench, golden, golden, key=0, title="Large").panel
+    panel = show(golden, golden, wait=False)
     workbench.jobs.cancel_all()
     settle()
     assert panel.comparison is None
@@ -268,7 +284,7 @@ def test_closing_the_tab_frees_its_tensors(workbench, show, pair, open_page):
     golden, actual = pair(30, 40)
     panel, alive = show(golden, actual), weakref.ref(actual)
     open_page(panel, "Profiles")
-    workbench.tabs.close_view(workbench.tabs.current())
+    close(workbench, workbench.view)
     del panel, actual
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
@@ -279,7 +295,7 @@ def test_every_page_follows_the_theme(workbench, show, pair, open_page):
     panel = show(*pair(30, 40))
     open_page(panel, "Histograms")
     for theme, is_light in (("dark", False), ("light", True)):
-        workbench.set_theme(theme)
+        workbench.services.change_settings(Settings(theme=theme))
         for title in ("Heatmaps", "Profiles", "Histograms", "Density"):
             open_page(panel, title)
             corner = panel.pages.picture().grab().toImage().pixelColor(1, 1)

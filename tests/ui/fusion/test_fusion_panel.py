@@ -24,12 +24,12 @@ def marked(view, layer="matched"):
 
 
 def test_stepping_through_a_fusible_epilogue(qtbot, workbench, settle):
-    workbench.open_example("fusible_epilogue")
+    workbench.nav.open_example("fusible_epilogue")
     settle()
-    view = workbench.tabs.current()
+    view = workbench.view
     assert view.verdict.text() == "Fusible: 4 ops, with 3 extra inputs."
-    assert view.caveat.isVisible()
-    assert "not of a compiler" in view.caveat.text()
+    assert view.disclaimer.isVisible()
+    assert "not of a compiler" in view.disclaimer.text()
     assert [(load.name, load.offset) for load in view.result.inputs.rows()] == [
         ("%token_scale", "b*M + row"),
         ("%bias", "col"),
@@ -61,15 +61,15 @@ def test_stepping_through_a_fusible_epilogue(qtbot, workbench, settle):
 
 
 def test_a_blocker_is_shown_and_the_verdict_follows_edits(qtbot, workbench, settle):
-    workbench.open_example("blocked_epilogue")
+    workbench.nav.open_example("blocked_epilogue")
     settle()
-    view = workbench.tabs.current()
+    view = workbench.view
     assert "blocked by torch.aten.softmax.int at line 12" in view.verdict.text()
     assert (marked(view), marked(view, "blocker")) == ({"%scaled", "%masked"}, {"%p"})
     click_stage(qtbot, view, "Index")
     assert lit(view.step.graphs[0]) == {("other", "%p")}
 
-    editor = workbench.text_view(view.source_path).editor
+    editor = workbench.tabs.current().editor.editor
     original = editor.text()
     editor.replace_text(original.replace("return %p", "return %nothing"))
     settle()
@@ -83,10 +83,10 @@ def test_a_blocker_is_shown_and_the_verdict_follows_edits(qtbot, workbench, sett
 
 
 def test_each_matmul_can_be_chosen(qtbot, workbench, settle, click_action, cases):
-    workbench.open_path(cases / "pytorch" / "causal_attention.mlir")
+    workbench.nav.open_path(cases / "pytorch" / "causal_attention.mlir")
     click_action("fusion.explain")
     settle()
-    view = workbench.tabs.current()
+    view = workbench.view
     assert isinstance(view, FusionView)
     assert view.verdict.text().startswith("Not fusible")
     qtbot.keyClick(view.matmuls, Qt.Key.Key_Down)

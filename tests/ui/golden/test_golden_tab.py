@@ -3,9 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QPushButton
 from tests.golden.kernels import kernel, tensor
-
-from opscope.ui.views.accuracy import shown_pair
-from opscope.ui.views.golden import options_for
+from tests.ui.driving import activate, field
 
 T = tensor("?,8", "f16")
 KERNEL = kernel({"%x": T, "%y": T}, ("exp", ["%x"], T), ("mul.Tensor", ["%0", "%y"], T))
@@ -19,10 +17,10 @@ def path(tmp_path):
 
 @pytest.fixture
 def view(workbench, settle, click_action, path):
-    workbench.open_path(path)
+    workbench.nav.open_path(path)
     click_action("golden.open")
     settle()
-    return workbench.tabs.current()
+    return workbench.view
 
 
 @pytest.fixture
@@ -65,19 +63,21 @@ def test_chosen_inputs_are_shown_saved_and_kept_for_check(
     click(view.save_button)
     np.testing.assert_array_equal(np.load(tmp_path / "out/output_0.npy"), y)
 
-    workbench.tabs.close_view(view)
-    options = options_for(workbench, path)
+    options = view.subject.case.golden_options
     assert (options.dims, options.inputs) == ((5,), ("", str(file)))
 
 
-def test_the_saved_script_serves_as_ones_own(view, click, pick, tmp_path):
+def test_the_saved_script_serves_as_ones_own(
+    workbench, settle, view, click, pick, tmp_path
+):
     (expected,) = view.report.golden.outputs
     view.pages.setCurrentWidget(view.script)
     pick(script := tmp_path / "mine.py")
     click(view.script.save_button)
     assert script.read_text() == view.script.editor.text()
     script.write_text(script.read_text().replace("return [v1]", "return [-v1]"))
-    click(view.own_script_button)
+    field(workbench, "reference").textActivated.emit("against a script…")
+    settle()
     assert view.tensors.table.rows()[-1].source == "mine.py"
     np.testing.assert_array_equal(view.report.golden.outputs[0], -expected)
 
@@ -90,27 +90,27 @@ def test_a_value_opens_from_the_list_and_from_its_line(
     settle()
     assert [(row.line, row.name) for row in page.table.rows()] == [(2, "%0"), (3, "%1")]
     click(page.plot_button)
-    pair = shown_pair(workbench)
+    pair = workbench.view.panel.pair
     np.testing.assert_array_equal(pair.golden, np.exp(x.astype(float)))
     np.testing.assert_array_equal(pair.actual, pair.golden.astype("f2"))
 
-    workbench.open_source(path, 3)
+    workbench.nav.open_source(path, 3)
     click_action("golden.value")
     settle()
-    np.testing.assert_array_equal(shown_pair(workbench).actual, output)
+    np.testing.assert_array_equal(workbench.view.panel.pair.actual, output)
 
 
 def test_an_unsaved_unsupported_op_leads_to_its_line(
     qtbot, workbench, settle, view, click, path
 ):
-    editor = workbench.open_source(path, 3).editor
+    editor = workbench.nav.open_source(path, 3).editor
     editor.selectAll()
     editor.insertPlainText(KERNEL.replace("aten.exp", "aten.i0"))
     settle()
-    workbench.activate(view)
+    activate(workbench, view)
     settle()
     assert "torch.aten.i0 is not supported" in view.banner.text()
     assert not view.save_button.isEnabled()
     buttons = view.banner.findChildren(QPushButton)
     click(next(button for button in buttons if button.text() == "Go to line"))
-    assert workbench.tabs.current().editor.line() == 2
+    assert workbench.view.editor.line() == 2

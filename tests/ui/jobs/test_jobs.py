@@ -3,10 +3,13 @@ import threading
 
 import psutil
 from PySide6.QtCore import Qt
+from tests.ui.driving import (
+    close,
+    gallery,
+)
 
 from opscope.base import InputError, run_process
 from opscope.ui.jobs import JobManager
-from opscope.ui.shell import View
 
 
 def hang(task):
@@ -61,9 +64,9 @@ def test_closing_mid_job_leaves_nothing(workbench, qtbot):
 
 
 def test_closing_a_tab_cancels_its_jobs(workbench, settle):
-    view = workbench.show_view("mine", lambda: View(workbench, "Mine"))
+    view = gallery(workbench)
     job = workbench.jobs.start("Hang", hang, owner=view)
-    workbench.tabs.close_view(view)
+    close(workbench, view)
     settle()
     assert job.state == "cancelled"
 

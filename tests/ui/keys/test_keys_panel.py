@@ -7,16 +7,15 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 from tests.ascendc.kernels import announce, digits, product, source, write
-
-from opscope.ui.views.keys import CompiledEntry, show_compiled, show_variant
+from tests.ui.driving import activate, field, said
 
 
 @pytest.fixture
 def example(workbench, settle):
     def open_(name):
-        workbench.open_example(name)
+        workbench.nav.open_example(name)
         settle()
-        return workbench.tabs.current()
+        return workbench.view
 
     return open_
 
@@ -59,23 +58,23 @@ def listed(view):
 
 
 def problems(workbench):
-    return [problem.message for problem in workbench.problems.all()]
+    return [problem.message for problem in workbench.services.problems.all()]
 
 
-def test_decoding_picking_and_searching_a_key(qtbot, example, enter, press):
+def test_decoding_picking_and_searching_a_key(qtbot, workbench, example, enter, press):
     view = example("tiled_matmul")
     decoder, table = view.keys_page.decoder, view.keys_page.table
     enter(decoder.entry, "[INFO] tiling key is [17435146].")
     assert "is built, as AIC_ONLY" in decoder.verdict.text()
-    assert [p.currentText() for p in decoder.pickers[2:4]] == ["MM_FP16", "128"]
+    assert [p.currentText() for p in decoder.strip.pickers[2:4]] == ["MM_FP16", "128"]
     assert table.current().value == 17435146
     assert decoder.entry.text().startswith("[INFO]")
 
-    qtbot.keyClick(decoder.pickers[3], Qt.Key.Key_Down)
+    qtbot.keyClick(decoder.strip.pickers[3], Qt.Key.Key_Down)
     assert decoder.entry.text() == "34212362"
     assert "lacks TILE_M = 256" in decoder.verdict.text()
     press(decoder, "Search variants")
-    assert view.bar.soc.currentText() == "Ascend950PR_9599"
+    assert field(workbench, "any_soc").currentText() == "Ascend950PR_9599"
     assert "34212362 (0x20a0a0a) is built" in decoder.verdict.text()
     assert table.current().value == 34212362
 
@@ -94,34 +93,37 @@ def test_keys_follow_the_pickers_the_ini_and_unsaved_edits(
     view = example("row_scale")
     assert listed(view) == [0, 100, 101, 200]
     assert "instead of 300" in problems(workbench)[0]
-    qtbot.keyClick(view.bar.variant, Qt.Key.Key_Down)
+    qtbot.keyClick(field(workbench, "target").variant, Qt.Key.Key_Down)
     settle()
     assert (listed(view), problems(workbench)) == ([100, 101, 200], [])
 
-    show_variant(workbench, view.path.parents[1] / "row_scale.ini", "RowScale", 2)
+    form = workbench.nav.open_source(view.subject.path / "row_scale.ini").form
+    form.build.variant.setValue(2)
+    form.keys_requested.emit()
     settle()
-    assert workbench.tabs.current() is view
-    assert "bfloat16" in view.bar.variant.currentText()
-    enter(view.bar.flags, "-D__CCE_AICORE__=310")
+    assert workbench.view is view
+    assert "bfloat16" in field(workbench, "target").variant.currentText()
+    enter(field(workbench, "target").flags, "-D__CCE_AICORE__=310")
     assert listed(view) == [0, 100, 101, 200, 400]
 
     table = view.keys_page.table
     table.select(table.rows()[2])
     qtbot.keyClick(table.view, Qt.Key.Key_Return)
-    editor = workbench.tabs.current().editor
+    editor = workbench.view.editor
     assert "IS(KEY_SPLIT_ROWS)" in editor.textCursor().block().text()
     editor.go_to(17, 1)
     qtbot.keyClicks(editor, "TILING_KEY_IS(7);")
     settle()
-    workbench.activate(view)
+    activate(workbench, view)
     assert listed(view) == [0, 7, 100, 101, 200, 400]
 
 
 def test_a_misread_key_is_fixed_from_the_problems(workbench, example, press):
     view = example("row_scale")
-    workbench.problems.table.select(workbench.problems.all()[0])
-    press(workbench.problems, "Fix")
-    workbench.activate(view)
+    workbench.docks.problems.table.select(workbench.services.problems.all()[0])
+    workbench.docks.reveal("Problems")
+    press(workbench.docks.problems, "Fix")
+    activate(workbench, view)
     assert (listed(view), problems(workbench)) == ([100, 101, 200, 300], [])
 
 
@@ -168,9 +170,12 @@ def test_the_type_pages_follow_the_chosen_key(tmp_path, settle, example, show, e
     assert options.table.rows()[0].result.endswith("matches TiledMatmul_657930")
 
 
-def test_build_reports_errors_and_reloads_the_products(workbench, example, press):
+def test_build_reports_errors_and_reloads_the_products(
+    workbench, example, click_action, settle
+):
     view = example("row_scale")
-    press(view.bar, "Build")
+    click_action("build")
+    settle()
     assert "none is set" in view.banner.text()
 
     write(view.path.parents[1], product("ready/RowScale_a", [0, 100, 101]))
@@ -179,11 +184,12 @@ def test_build_reports_errors_and_reloads_the_products(workbench, example, press
         "exit('op_kernel/row_scale.cpp:21:9: error: no such core')"
     )
     command = shlex.join([sys.executable, "-c", script])
-    workbench.change_settings(
-        dataclasses.replace(workbench.settings, build_command=command)
+    workbench.services.change_settings(
+        dataclasses.replace(workbench.services.settings, build_command=command)
     )
-    press(view.bar, "Build")
-    (error,) = (p for p in workbench.problems.all() if p.severity == "error")
+    click_action("build")
+    settle()
+    (error,) = (p for p in workbench.services.problems.all() if p.severity == "error")
     assert (error.path, error.line, error.message) == (view.path, 21, "no such core")
     facts = [fact.value for fact in view.products_page.facts.rows()]
     assert facts[0].startswith("key 200 is in the source but not in this binary")
@@ -194,27 +200,29 @@ def test_a_refused_kernel_recovers_when_it_is_mended(
     qtbot, tmp_path, workbench, settle
 ):
     path = write(tmp_path, {"demo.cpp": source(head='#include "demo.cpp"')})
-    view = workbench.open_path(path)
+    view = workbench.nav.open_path(path)
     settle()
-    assert "include cycle" in view.banner.text()
+    assert "include cycle" in said(workbench)
     for index in range(view.pages.count()):
         view.pages.setCurrentIndex(index)
     view.pages.setCurrentIndex(0)
     path.write_text(source(announce(2**64 - 1)))
     qtbot.waitUntil(lambda: listed(view) == [2**64 - 1], timeout=60_000)
-    assert not view.banner.isVisible()
+    assert "include cycle" not in said(workbench)
 
 
 def test_a_direct_launch_source_shows_its_entries(tmp_path, workbench, settle):
     text = source("}\nvoid run() { demo<<<8, nullptr, 0>>>(0, 0, 0, 0);")
-    view = workbench.open_path(write(tmp_path, {"demo.cpp": text}))
+    view = workbench.nav.open_path(write(tmp_path, {"demo.cpp": text}))
     settle()
-    assert "direct-launch" in view.banner.text()
+    assert "direct-launch" in said(workbench)
     assert view.source_page.table.rows()[0].name == "demo"
 
 
 def test_many_keys_are_sorted_and_filtered(tmp_path, workbench, settle, enter):
-    view = workbench.open_path(write(tmp_path, {"demo.cpp": source(head=digits(5))}))
+    view = workbench.nav.open_path(
+        write(tmp_path, {"demo.cpp": source(head=digits(5))})
+    )
     settle()
     page = view.keys_page
     page.table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
@@ -227,7 +235,9 @@ def test_many_keys_are_sorted_and_filtered(tmp_path, workbench, settle, enter):
 
 
 def test_a_survey_during_a_sort_brings_back_no_old_keys(tmp_path, workbench, settle):
-    view = workbench.open_path(write(tmp_path, {"demo.cpp": source(head=digits(5))}))
+    view = workbench.nav.open_path(
+        write(tmp_path, {"demo.cpp": source(head=digits(5))})
+    )
     settle()
     page = view.keys_page
     page.filter.setText("A=1 E=2")
@@ -240,11 +250,3 @@ def test_a_survey_during_a_sort_brings_back_no_old_keys(tmp_path, workbench, set
     view.session.set_survey(view.session.survey)
     settle()
     assert len(listed(view)) == 100_000
-
-
-def test_compiled_mlir_shows_its_tiling_and_cores(workbench):
-    entry = CompiledEntry("rms_norm", 0, "AIV", 8, (("tile", 256), ("rows", None)))
-    show_compiled(workbench, "rms_norm.mlir", "Ascend910B1", [entry])
-    view = workbench.tabs.current()
-    assert view.data.rows() == [("tile", 256), ("rows", None)]
-    assert "8 of 48 vector cores" in view.cores.caption

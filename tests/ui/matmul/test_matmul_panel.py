@@ -8,14 +8,13 @@ from PySide6.QtWidgets import QFileDialog
 
 from opscope.devices._iree import IreeDevice
 from opscope.tools.matmul import load_suite
-from opscope.ui.views.pipeline import pipeline_panel
 
 
 @pytest.fixture
 def panel(workbench, click_action, settle):
     click_action("matmul.open")
     settle()
-    return workbench.tabs.current()
+    return workbench.view
 
 
 @pytest.fixture
@@ -50,8 +49,8 @@ def export(panel, title):
 
 
 def test_the_gallery_suite_runs_and_can_be_cancelled(qtbot, workbench, settle):
-    workbench.open_example("matmul_suite")
-    panel = workbench.tabs.current()
+    workbench.nav.open_example("matmul_suite")
+    panel = workbench.view
     assert cells(panel) == [["waiting…"] * 4] * 10
     qtbot.waitUntil(lambda: len(panel.grid.results) >= 10, timeout=180_000)
     workbench.jobs.cancel_all()
@@ -81,17 +80,17 @@ def test_a_wrong_case_is_opened_and_run_again(
     settle()
     assert cells(panel) == [["passed"], ["wrong"]]
     assert panel.summary.text() == "IREE on CPU: 1 passed, 1 wrong"
-    assert "15 of 15 elements are wrong" in panel.case_bar.message.text()
+    assert "15 of 15 elements are wrong" in panel.cell_bar.message.text()
 
     junit = tmp_path / "junit.xml"
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(junit), ""))
     export(panel, "JUnit")
-    click(panel.case_bar.mismatch_button)
+    click(panel.cell_bar.mismatch_button)
     settle()
-    assert workbench.tabs.current().panel.comparison.mismatches == 15
+    assert workbench.view.panel.comparison.mismatches == 15
     assert len(ElementTree.parse(junit).findall(".//failure")) == 1
 
-    workbench.actions_.trigger("matmul.open")
+    workbench.commands.trigger("matmul.open")
     click(panel.rerun_button)
     settle()
     assert (cells(panel), calls_seen) == ([["passed"], ["passed"]], [2, 1])
@@ -106,14 +105,14 @@ def test_a_click_opens_a_cases_source_and_pipeline(
     cell = panel.table.visualRect(panel.grid.index(1, 2)).center()
     click(panel.table.viewport(), pos=cell)
     assert panel.inspected.title == "i8_i32_2x3x4"
-    assert not panel.case_bar.mismatch_button.isEnabled()
-    click(panel.case_bar.source_button)
-    assert "%rhs: tensor<3x4xi8>" in workbench.tabs.current().text()
+    assert not panel.cell_bar.mismatch_button.isEnabled()
+    click(panel.cell_bar.source_button)
+    assert "%rhs: tensor<3x4xi8>" in workbench.view.text()
 
-    workbench.actions_.trigger("matmul.open")
-    click(panel.case_bar.pipeline_button)
+    workbench.commands.trigger("matmul.open")
+    click(panel.cell_bar.pipeline_button)
     settle()
-    run = pipeline_panel(workbench).run
+    run = workbench.view.run
     assert (run.status, run.options.pipeline) == ("ok", "iree")
     assert "@matmul_i8_i32_2x3x4" in run.text(0)
 
@@ -137,7 +136,7 @@ def test_a_suite_file_is_edited_saved_and_emitted(
 ):
     path = tmp_path / "我的 suite.matmul.toml"
     path.write_text('# 尾块\nshapes = ["2x2x2"]\n', "utf-8")
-    panel = workbench.open_path(path)
+    panel = workbench.nav.open_path(path)
     assert not panel.is_modified()
     type_into(qtbot, panel.form.dynamic, "m, kn")
     assert panel.is_modified()

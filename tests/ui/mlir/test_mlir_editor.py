@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 
 from opscope.base import Settings, Task, find_tool, has_tool, run_process
 from opscope.ui.views.mlir import _names
-from opscope.ui.views.mlir._services import op_names
+from opscope.ui.views.mlir._view import op_names
 
 TEXT = """\
 #map = affine_map<(d0) -> (d0)>
@@ -94,33 +94,34 @@ def test_the_real_tool_knows_every_offered_op():
 def view(workbench, settle, tmp_path):
     path = tmp_path / "内核 one.mlir"
     path.write_text(TEXT)
-    view = workbench.open_path(path)
+    view = workbench.nav.open_path(path)
     settle()
     return view
 
 
 def test_the_verifier_follows_typing(view, workbench, settle, qtbot):
-    assert workbench.problems.all() == []
+    assert workbench.services.problems.all() == []
     view.go_to(4, 25)
     qtbot.keyClicks(view.editor, "ad ")
     settle()
-    (problem,) = workbench.problems.all()
+    (problem,) = workbench.services.problems.all()
     assert (problem.line, problem.path) == (4, view.path)
     assert "undeclared SSA value" in view.editor.help_at(4, 1)
 
     view.go_to(1)
-    table = workbench.problems.table.view
+    table = workbench.docks.problems.table.view
     cell = table.visualRect(table.model().index(0, 1)).center()
     qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     assert view.editor.line() == 4
     view.editor.undo()
     settle()
-    assert workbench.problems.all() == []
+    assert workbench.services.problems.all() == []
 
 
 def test_outline_uses_and_definition(view, workbench, settle, qtbot, click_action):
-    outline = workbench.docks.outline.list
-    cell = outline.visualItemRect(outline.item(1)).center()
+    workbench.docks.reveal("Outline")
+    outline = workbench.docks.outline.table.view
+    cell = outline.visualRect(outline.model().index(1, 0)).center()
     qtbot.mouseClick(outline.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     assert view.editor.line() == 7
     view.go_to(12, 20)

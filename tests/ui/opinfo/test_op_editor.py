@@ -7,6 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from tests.opinfo.samples import AICPU, CLEAN, changed
+from tests.ui.driving import (
+    activate,
+    close,
+)
 
 from opscope.ui.views.opinfo._ini_view import IniView
 from opscope.ui.views.opinfo._new_op_dialog import NewOpDialog
@@ -21,7 +25,7 @@ def open_text(workbench, settle, tmp_path):
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(text.encode())
-        view = workbench.open_path(path)
+        view = workbench.nav.open_path(path)
         settle()
         return view
 
@@ -31,9 +35,9 @@ def open_text(workbench, settle, tmp_path):
 @pytest.fixture
 def example(workbench, settle):
     def open_(name):
-        workbench.open_example(name)
+        workbench.nav.open_example(name)
         settle()
-        return workbench.tabs.current()
+        return workbench.view
 
     return open_
 
@@ -187,12 +191,12 @@ def test_opening_then_saving_changes_nothing(workbench, tmp_path, bom, ends):
     lines = (line + end for line, end in zip(CLEAN.splitlines(), ends, strict=True))
     data = ("\ufeff" * bom + "".join(lines)).encode()
     (tmp_path / "a.ini").write_bytes(data)
-    view = workbench.open_path(tmp_path / "a.ini")
+    view = workbench.nav.open_path(tmp_path / "a.ini")
     view.editor.document().setModified(True)
     assert isinstance(view, IniView)
     assert view.save()
     assert view.path.read_bytes() == data
-    workbench.tabs.close_view(view, confirm=False)
+    close(workbench, view, confirm=False)
 
 
 def test_lint_as_you_type_completion_and_hover(qtbot, open_text, settle):
@@ -210,12 +214,12 @@ def test_lint_as_you_type_completion_and_hover(qtbot, open_text, settle):
 
 def test_one_click_fixes_mend_the_faulty_example(qtbot, example, workbench, settle):
     view = example("op_ini_faulty")
-    problems = workbench.problems
+    problems = workbench.docks.problems
     while fixable := [p for p in problems.table.rows() if p.fix]:
         problems.table.select(fixable[0])
         qtbot.mouseClick(problems.fix_button, LEFT)
         settle()
-    (left,) = problems.all()
+    (left,) = problems.table.rows()
     assert (left.rule, view.editor.line_text(left.line)) == (
         "column-count",
         "output0.dtype=float16,float32",
@@ -279,7 +283,7 @@ def test_build_page_follows_variant_and_unsaved_options(
 ):
     view = example("op_ini_clean")
     user = User(qtbot, view)
-    assert workbench.problems.all() == []
+    assert workbench.services.problems.all() == []
     user.click_cell("Variants", 0, 2)
     page = user.page("Build")
     qtbot.keyClicks(page.iterate, "ScaledAdd")
@@ -290,15 +294,17 @@ def test_build_page_follows_variant_and_unsaved_options(
 
     page.table.select(facts["-DTILE_BYTES=16384"])
     qtbot.keyClick(page.table.view, Qt.Key.Key_Return)
-    options = workbench.tabs.current()
+    options = workbench.view
     assert (options.path.name, options.editor.line()) == (
         "custom_compile_options.ini",
         2,
     )
     qtbot.keyClicks(options.editor, "X")
     settle()
-    assert [problem.rule for problem in workbench.problems.all()] == ["unknown-op"]
-    workbench.activate(view)
+    assert [problem.rule for problem in workbench.services.problems.all()] == [
+        "unknown-op"
+    ]
+    activate(workbench, view)
     settle()
     assert [f.value for f in page.table.rows() if f.kind == "option"] == ["-Werror"]
 
@@ -315,7 +321,7 @@ def test_a_column_leads_to_its_tiling_keys(
     user.press("Tiling keys")
     settle()
     assert workbench.banner.text() == ""
-    assert kernel in workbench.tabs.current().title
+    assert kernel in workbench.view.session.report.path.name
 
 
 def test_opdef_form_is_read_only_and_links_to_the_source(qtbot, example, settle):

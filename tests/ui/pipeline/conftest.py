@@ -4,9 +4,14 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QPushButton
 from tests.pipeline.kernels import compile_kernel
+from tests.ui.driving import (
+    field,
+    pick,
+    subject,
+    turn_to,
+)
 
 from opscope.base import CustomPipeline, Settings, has_tool
-from opscope.ui.views.pipeline import pipeline_panel
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -20,29 +25,39 @@ class User:
 
     @property
     def panel(self):
-        return pipeline_panel(self.workbench, activate=False)
+        return self.workbench.tabs.current().panes.pages["passes"].build()
+
+    @property
+    def answer(self):
+        return self.workbench.tabs.current().answer
 
     def compile(self, path=None, **options):
         if path:
-            self.workbench.open_path(path)
-        bar = self.workbench.run_bar
-        bar.set_options(dataclasses.replace(bar.options(), **options))
+            self.workbench.nav.open_path(path)
+        self.qtbot.keyClicks(field(self.workbench, "flags"), options.pop("flags", ""))
+        for name, text in options.items():
+            pick(self.workbench, name, text)
         self._click_action("compile")
         self.settle()
-        return self.panel
+        return subject(self.workbench).run and self.panel
 
     def add_pipeline(self, tool, passes):
         pipelines = {"mine": CustomPipeline(str(tool), passes)}
-        settings = dataclasses.replace(self.workbench.settings, pipelines=pipelines)
-        self.workbench.change_settings(settings)
+        settings = dataclasses.replace(
+            self.workbench.services.settings, pipelines=pipelines
+        )
+        self.workbench.services.change_settings(settings)
 
     def look_at(self, kernel):
-        pipeline_panel(self.workbench).show_run(compile_kernel(kernel))
+        run = compile_kernel(kernel)
+        self.workbench.nav.open_path(run.source)
+        subject(self.workbench).show_run(run)
+        turn_to(self.workbench, "passes")
         self.settle()
         return self.panel
 
     def open(self, path):
-        self.workbench.open_path(path)
+        self.workbench.nav.open_path(path)
         self.settle()
         return self.panel
 
@@ -73,7 +88,13 @@ class User:
         return table.rows()[number]
 
     def click_stage(self, label):
-        return self.click_row(self.panel.stages.table, lambda s: s.label == label)
+        stages, table = self.panel.stages, self.panel.stages.table
+        wanted = next(
+            s for s in self.panel.run.stages if s.label == label and s.changed
+        )
+        if (phase := stages.phase_of(wanted)) and wanted not in table.rows():
+            self.click_row(table, lambda row: row is phase)
+        return self.click_row(table, lambda row: getattr(row, "label", "") == label)
 
     def click_item(self, view, index):
         """In the last pane of a code view."""

@@ -3,8 +3,13 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
+from tests.ui.driving import (
+    activate,
+)
 
-from opscope.ui.views.pipeline import StageMark, _document
+from opscope.check import StageVerdict
+from opscope.ui.views.pipeline import _document
+from opscope.ui.views.pipeline._short_types import shortened
 
 PASSES = (
     "builtin.module(cse,func.func(cse,canonicalize),symbol-dce,func.func(lower-affine))"
@@ -53,7 +58,7 @@ def test_a_pipeline_from_settings_lists_its_changes(user, panel):
     def listed():
         return [stage.label for stage in panel.stages.table.rows()]
 
-    assert panel.header.status.text() == "6 of 10 passes changed the IR"
+    assert user.answer.sentence.text() == "6 of 10 passes changed the IR"
     assert listed()[:3] == ["input", "cse", "canonicalize"]
     assert panel.current_stage.label == "cse"
     assert panel.tabs.diff.summary.text() == "−2 +1"
@@ -82,7 +87,7 @@ def test_any_two_stages_of_one_function(user, panel):
     assert [s.function for s in panel.stages.table.rows()] == ["", "first", "first"]
     user.click_stage("lower-affine")
     diff = panel.tabs.diff
-    assert diff.left_caption.text() == "Stage 0"
+    assert diff.left_caption.text().startswith("− Stage 0")
     assert "arith.constant 0" in shown(diff, 0)
     assert "affine.apply" not in shown(diff)
     assert "@second" not in shown(diff, 0) + shown(diff)
@@ -102,6 +107,8 @@ def test_renumbering_is_hidden_but_a_swap_is_marked(large, user, tmp_path, monke
 def test_folding_and_stepping_through_changes(user, tmp_path):
     panel = user.open(write_log(tmp_path / "a.log", ("swap", chain(0, {10, 30}))))
     page, view = panel.tabs.diff, panel.tabs.diff.view
+    assert page.stacked.isChecked()  # a laptop has no room for two panes
+    user.click(page.stacked)
     assert [len(item) for item in view.items if isinstance(item, range)] == [9, 13, 9]
     assert view.current_row == 12
     user.click(page.next)
@@ -120,27 +127,27 @@ def test_two_runs_part_at_the_pass_that_an_extra_flag_adds(user, workbench, case
     user.add_pipeline("iree-opt", "cse")
     panel = user.compile(cases / "two_functions.mlir", pipeline="mine")
     user.compile(flags="--symbol-dce")
-    assert panel.header.chooser.currentText().endswith("mine, --symbol-dce")
-    panel.header.compare_menu.aboutToShow.emit()
-    (other,) = panel.header.compare_menu.actions()
+    assert panel.runs.chooser.currentText().endswith("mine, --symbol-dce")
+    panel.runs.compare_menu.aboutToShow.emit()
+    (other,) = panel.runs.compare_menu.actions()
     other.trigger()
     user.settle()
-    comparison = workbench.tabs.current()
+    comparison = workbench.view
     assert comparison.verdict.text() == "The runs first differ after symbol-dce."
     assert [pair.same for pair in comparison.table.rows()] == [True, True, False]
     assert comparison.page.summary.text() == "−1 +0"
 
-    workbench.activate(panel)
-    user.choose(panel.header.chooser, "1. ")
+    activate(workbench, panel)
+    user.choose(panel.runs.chooser, "1. ")
     assert panel.run.options.flags == ()
 
 
 def test_an_edit_marks_the_run_as_old_and_compiles_unsaved(user, workbench, panel):
     user.click_stage("symbol-dce")
-    editor = workbench.open_source(panel.run.source).editor
+    editor = workbench.nav.open_source(panel.run.source).editor
     editor.replace_text(panel.run.source_text.replace("arith.subi", "arith.xori"))
     user.settle()
-    assert panel.header.status.text().startswith("Edited since this run")
+    assert user.answer.state.text() == "Stale: the kernel has been edited since"
     user.compile()
     assert panel.current_stage.label == "symbol-dce"
     assert "arith.xori" in shown(panel.tabs.diff)
@@ -148,8 +155,33 @@ def test_an_edit_marks_the_run_as_old_and_compiles_unsaved(user, workbench, pane
 
 def test_verdicts_sit_beside_their_stages(user, panel):
     stage = user.click_stage("symbol-dce")
-    panel.set_marks({stage.index: StageMark("error", "mismatch")})
+    panel.subject.verdicts = [StageVerdict(stage.index, stage.label, "mismatch", "off")]
+    panel.subject.verdicts_changed.emit()
+    user.settle()
     table = panel.stages.table
     assert table.current() == stage
     assert table.view.currentIndex().siblingAtColumn(2).data() == "mismatch"
-    assert ("Verdict", "mismatch") in panel.inspected.rows
+    assert ("Verdict", "Simulated: off.") in panel.inspected.rows
+
+
+def test_types_are_shortened_unless_they_have_changed():
+    kind = "memref<8xf32, strided<[1], offset: {}>, #hivm.address_space<ub>>"
+    line = f"cast %a : {kind.format(0)} to {kind.format(4)} extra"
+    marks = [(at := line.index("4>"), at + 1), (len(line) - 5, len(line))]
+    short, moved = shortened(line, marks)
+    assert short == (
+        "cast %a : memref<8xf32, strided<…>, ub> to "
+        "memref<8xf32, strided<[1], offset: 4>, ub> extra"
+    )
+    assert [short[start:end] for start, end in moved] == ["4", "extra"]
+
+
+def test_two_runs_differ_in_their_memory_plans(user, workbench, ascend, cases):
+    panel = user.compile(cases / "kernels" / "rms_norm.mlir")
+    user.compile(flags="--enable-auto-multi-buffer")
+    panel.runs.compare_menu.aboutToShow.emit()
+    panel.runs.compare_menu.actions()[0].trigger()
+    user.settle()
+    before, after = workbench.view.memory.text().removeprefix("UB: ").split(" → ")
+    assert before != after
+    assert "bytes in" in before

@@ -35,7 +35,7 @@ def test_the_list_has_the_changed_stages_and_one_asked_for(user, panel, ops):
     changed = [n for n in range(STAGES) if n == 0 or ops[n] != ops[n - 1]]
     assert [stage.index for stage in panel.stages.table.rows()] == changed
     hidden = max(set(range(STAGES)) - set(changed))
-    panel.select_stage(hidden)
+    panel.selection.select_stage(hidden)
     rows = panel.stages.table.rows()
     assert [stage.index for stage in rows] == sorted([*changed, hidden])
     assert panel.current_stage.index == hidden
@@ -44,7 +44,7 @@ def test_the_list_has_the_changed_stages_and_one_asked_for(user, panel, ops):
 
 
 def test_the_plot_keeps_a_spike_and_is_exact_when_zoomed(user, panel, ops):
-    user.click_tab(panel.overviews, panel.op_counts)
+    user.click(panel.toggles[panel.op_counts])
     canvas = panel.op_counts.plot.canvas
     curve = canvas.listDataItems()[list(panel.op_counts.counts).index("test")]
     edges, heights = curve.getOriginalDataset()

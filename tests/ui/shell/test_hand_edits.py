@@ -25,14 +25,14 @@ notes = "seen"
 
 def test_the_theme_changes_one_line_of_the_settings(workbench):
     write_atomically(settings_path(), BY_HAND.encode())
-    workbench.set_theme("dark")
+    workbench.commands.trigger("view.theme")
     assert settings_path().read_text().replace('theme = "dark"\n', "") == BY_HAND
-    assert "npu" in workbench.settings.devices
+    assert "npu" in workbench.services.settings.devices
 
 
 def test_the_dialog_saves_only_what_was_changed_in_it(workbench):
     write_atomically(settings_path(), BY_HAND.encode())
-    dialog = SettingsDialog(workbench)
+    dialog = SettingsDialog(workbench.services, workbench)
     settings_path().write_text(later := BY_HAND + 'host = "npu1"\n')
     dialog.font_size.setValue(12)
     dialog.buttons.accepted.emit()
@@ -42,7 +42,7 @@ def test_the_dialog_saves_only_what_was_changed_in_it(workbench):
 @pytest.fixture
 def view(workbench, tmp_path, settle):
     (tmp_path / "opscope.toml").write_text(WORKSPACE)
-    view = workbench.open_path(tmp_path)
+    view = workbench.nav.open_path(tmp_path)
     settle()
     view.editor.notes.moveCursor(view.editor.notes.textCursor().MoveOperation.End)
     return view

@@ -19,7 +19,7 @@ from opscope.ui.shell import Workbench
 app = QApplication([])
 window = Workbench()
 for name in sys.argv[1:]:
-    window.open_path(Path(name)).editor.insertPlainText("unsaved ")
+    window.nav.open_path(Path(name)).editor.insertPlainText("unsaved ")
 while len(list(user_dir("state").glob("recovery/*/*.txt"))) < len(sys.argv) - 1:
     app.processEvents()
 os.kill(os.getpid(), signal.SIGKILL)
@@ -35,7 +35,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def view(workbench, path, qtbot):
-    view = workbench.open_path(path)
+    view = workbench.nav.open_path(path)
     qtbot.keyClicks(view.editor, "1 ")
     return view
 
@@ -60,7 +60,7 @@ def test_closing_asks(view, path, workbench, settle, answer, choice, closes, sav
 
 
 def test_a_clean_tab_follows_the_disk(workbench, path, qtbot):
-    view = workbench.open_path(path)
+    view = workbench.nav.open_path(path)
     for text in ("first\n", "second\n"):
         write_atomically(path, text.encode())
         qtbot.waitUntil(lambda text=text: view.text() == text, timeout=30_000)
@@ -83,7 +83,7 @@ def test_neither_side_of_a_conflict_is_lost_unasked(view, path, qtbot, answer):
 
 
 def test_a_deleted_file_can_be_put_back(workbench, path, qtbot):
-    view = workbench.open_path(path)
+    view = workbench.nav.open_path(path)
     path.unlink()
     qtbot.waitUntil(view.is_modified, timeout=30_000)
     assert view.save()
@@ -98,7 +98,7 @@ def test_save_as_leaves_the_original(view, path, workbench, click_action, monkey
         SAVED,
         SAVED.replace(b"one", b"1 one"),
     )
-    assert workbench.tabs.current().path == copy
+    assert workbench.view.path == copy
 
 
 def test_edits_outlive_a_crash(path, open_window):
@@ -108,25 +108,26 @@ def test_edits_outlive_a_crash(path, open_window):
     gone.unlink()
 
     window = open_window()
-    texts = {view.path.name: view.text() for view in window.tabs.views()[1:]}
+    files = window.services.files.by_path
+    texts = {path.name: view.text() for path, view in files.items()}
     assert texts == {
         path.name: "unsaved one\n二\u00a0two\n",
         "gone.txt": "unsaved text",
     }
-    assert window.text_view(path).is_modified()
+    assert files[path].is_modified()
     assert path.read_bytes() == SAVED
     # The first window is alive, so a second one leaves its copies alone.
-    assert len(open_window().tabs.views()) == 1
+    assert not open_window().services.files.unsaved()
 
 
 def test_recovery_leaves_a_newer_file_alone(path, open_window):
     subprocess.run([sys.executable, "-c", TYPE_THEN_CRASH, path], timeout=200)
     path.write_text("newer")
     window = open_window()
-    copy = window.tabs.current()
+    copy = window.view
     assert copy.text() == "unsaved one\n二\u00a0two\n"
     assert "changed since" in copy.banner.text()
-    assert all(view.save() for view in window.tabs.views())
+    assert all(view.save() for view in window.services.files.by_path.values())
     assert path.read_text() == "newer"
 
 
@@ -141,7 +142,7 @@ def test_a_change_that_keeps_size_and_time_is_seen(view, path, answer):
 
 def test_an_editor_saves_its_input_unless_it_is_read_only(workbench, path, qtbot):
     with protect_inputs():
-        view = workbench.open_path(path)
+        view = workbench.nav.open_path(path)
         qtbot.keyClicks(view.editor, "1 ")
         path.chmod(0o444)
         assert not view.save()
@@ -157,6 +158,6 @@ def test_an_editor_saves_its_input_unless_it_is_read_only(workbench, path, qtbot
 )
 def test_other_files_are_refused_untouched(workbench, path, data, cause):
     path.write_bytes(data)
-    assert workbench.open_source(path) is None
+    assert workbench.nav.open_source(path) is None
     assert cause in workbench.banner.text()
     assert path.read_bytes() == data

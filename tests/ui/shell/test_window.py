@@ -1,20 +1,31 @@
 import collections
+import dataclasses
 import subprocess
 import sys
 
+import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialogButtonBox
+from tests.check.samples import RIGHT, SWAP, settings_with
+from tests.ui.driving import (
+    activate,
+    close,
+    gallery,
+    pick,
+    said,
+    subject,
+)
 
 from opscope.base import (
     CustomPipeline,
     Problem,
     load_settings,
+    save_settings,
     user_dir,
     write_atomically,
 )
-from opscope.ui.shell import RunOptions
-from opscope.ui.shell._examples import examples
+from opscope.ui.model import examples
 from opscope.ui.shell._palette import Palette
 from opscope.ui.shell._settings_dialog import SettingsDialog
 from opscope.ui.theme import colours
@@ -25,54 +36,125 @@ LEFT = Qt.MouseButton.LeftButton
 def test_a_card_opens_the_users_own_copy(workbench, qtbot):
     original = next(e for e in examples() if e.name == "rms_norm").folder
     text = (original / "rms_norm.mlir").read_text()
-    qtbot.mouseClick(workbench.show_gallery().cards["rms_norm"], LEFT)
-    view = workbench.tabs.current()
+    qtbot.mouseClick(gallery(workbench).cards["rms_norm"], LEFT)
+    view = workbench.view
     qtbot.keyClicks(view.editor, " ")
     view.save()
-    workbench.tabs.close_view(view)
-    workbench.open_example("rms_norm")
-    assert workbench.current_source().text == " " + text
-    assert "edited copy" in workbench.tabs.current().banner.text()
+    close(workbench, view)
+    workbench.nav.open_example("rms_norm")
+    assert workbench.view.text() == " " + text
+    assert "edited copy" in workbench.view.banner.text()
     assert (original / "rms_norm.mlir").read_text() == text
 
 
-def test_layout_files_and_options_return(open_window, tmp_path):
-    path = tmp_path / "a, 文件.txt"
-    path.write_text("x")
+def test_layout_files_and_choices_return(open_window, tmp_path):
+    path = tmp_path / "a, 文件.mlir"
+    path.write_text(SWAP)
     first = open_window(path)
-    first.docks.by_name["Inspector"].hide()
+    first.docks.reveal("Log")
     first.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, first.docks.by_name["Log"])
-    first.run_bar.set_options(RunOptions(block_dim=20, flags="--a=1,2"))
-    chosen = first.run_bar.options()
+    subject(first).change(block_dim=20, flags=("--a=1,2",), seed=7, expect={"0": "-x"})
+    chosen = subject(first).case
     first.close()
 
     second = open_window()
-    docks = second.docks.by_name
-    assert docks["Inspector"].isHidden()
-    assert second.dockWidgetArea(docks["Log"]) == Qt.DockWidgetArea.TopDockWidgetArea
-    assert second.tabs.current().path == path
-    assert second.run_bar.options() == chosen
-    assert second.session.recent() == [path]
-    second.actions_.trigger("view.reset")
-    assert docks["Inspector"].isVisible()
+    log = second.docks.by_name["Log"]
+    assert second.dockWidgetArea(log) == Qt.DockWidgetArea.TopDockWidgetArea
+    assert (second.view.path, subject(second).case) == (path, chosen)
+    assert second.state.paths("recent") == [path]
+    second.commands.trigger("view.reset")
+    assert log.isHidden()
 
 
-def test_panels_return_in_their_order(open_window, tmp_path):
+@pytest.mark.parametrize("device", ["iree", "npu"])
+def test_the_last_result_returns_but_no_code_of_the_users_runs(
+    device, open_window, tmp_path, qtbot
+):
+    save_settings(settings_with(npu=f"echo >> {tmp_path}/runs; {RIGHT}"))
+    (path := tmp_path / "swap.mlir").write_text(SWAP)
+    first = open_window(path)
+    pick(first, "device", device)
+    first.commands.trigger("check.run")
+    qtbot.waitUntil(first.at_rest, timeout=120_000)
+    answer = said(first)
+    first.close()
+
+    second = open_window()
+    assert said(second) == answer
+    if device == "iree":
+        assert second.view.panel.comparison.passed
+    else:
+        assert (bool(subject(second).stale), (tmp_path / "runs").read_text()) == (
+            1,
+            "\n",
+        )
+
+
+def test_tabs_return_in_their_order(open_window, tmp_path, qtbot):
     (file := tmp_path / "opscope.toml").write_text("version = 1\n")
     first = open_window(file)
-    workspace = first.tabs.current()
-    first.open_source(file)
-    first.activate(workspace)
-    titles = [view.title for view in first.tabs.views()]
+    for name in ("tail_tile", "row_scale", "model_triage"):
+        first.nav.open_example(name)
+        qtbot.waitUntil(first.at_rest, timeout=120_000)
+    first.tabs.activate(first.tabs.all()[2])
+    titles = [tab.title for tab in first.tabs.all()]
     first.close()
 
     second = open_window()
-    assert [view.title for view in second.tabs.views()] == titles
-    assert second.tabs.current().title == f"Workspace: {tmp_path.name}"
+    assert [tab.title for tab in second.tabs.all()] == titles
+    assert second.view.panel.comparison.causes[0].kind == "tail"
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_work_gets_the_screen(theme, workbench, settle):
+    services = workbench.services
+    services.change_settings(dataclasses.replace(services.settings, theme=theme))
+    workbench.nav.open_example("planted_miscompile")
+    settle()
+    view = workbench.view
+    assert view.width() * view.height() >= 0.7 * 1366 * 768
+    assert view.tabs.diff.view.verticalScrollBar().pageStep() >= 30
+
+
+def test_source_and_view_sit_side_by_side_on_a_desktop(workbench, settle, click_action):
+    workbench.resize(1920, 1080)
+    workbench.nav.open_example("ub_overflow")
+    settle()
+    tab = workbench.tabs.current()
+    source, view = tab.editor, tab.panes.pages["memory"].built
+    assert [source.isVisible(), view.isVisible()] == [True, True]
+    assert all(v.width() >= v.minimumSizeHint().width() for v in (source, view))
+    activate(workbench, view)
+    click_action("page.maximise")
+    assert not source.isVisible()
+    click_action("page.maximise")
+    click_action("page.tear")
+    assert view.window() is not workbench
+    view.window().close()
+    assert view.window() is workbench
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("k.ttir", "module {}", "before the adapter"),
+        ("cache/AB12/k.ttadapter", "module {}", "a Triton cache"),
+        ("run.log", "==== test session starts ====", "a pytest log"),
+    ],
+)
+def test_what_cannot_be_checked_says_what_to_open(
+    name, text, words, workbench, tmp_path, click_action
+):
+    write_atomically(tmp_path / name, text.encode())
+    workbench.nav.open_paths([tmp_path / name.partition("/")[0]])
+    assert words in workbench.banner.text()
+    if not name.endswith(".ttir"):
+        click_action("compile")
+        assert workbench.banner.text().startswith("Open a kernel first")
 
 
 def test_tab_goes_round_the_window_and_only_to_what_is_seen(workbench, qtbot):
-    start = workbench.show_gallery().cards["rms_norm"]
+    start = gallery(workbench).cards["rms_norm"]
     start.setFocus()
     visited = []
     while (focused := workbench.focusWidget()) not in visited:
@@ -80,14 +162,14 @@ def test_tab_goes_round_the_window_and_only_to_what_is_seen(workbench, qtbot):
         visited.append(focused)
         qtbot.keyClick(focused, Qt.Key.Key_Tab)
     assert focused is start
-    assert workbench.problems.table.view in visited
+    assert workbench.dock_buttons["Problems"] in visited
 
 
 def test_problems_go_with_the_tab_that_found_them(workbench):
-    gallery = workbench.show_gallery()
-    workbench.problems.set(gallery.cards["rms_norm"], [Problem("error", "wrong")])
-    workbench.tabs.close_view(gallery)
-    assert not workbench.problems.all()
+    view = gallery(workbench)
+    workbench.services.problems.set(view.cards["rms_norm"], [Problem("error", "wrong")])
+    close(workbench, view)
+    assert not workbench.services.problems.all()
 
 
 def test_drop_and_file_tree(workbench, tmp_path, qtbot):
@@ -101,7 +183,7 @@ def test_drop_and_file_tree(workbench, tmp_path, qtbot):
     files = workbench.docks.files
     files.tree.setCurrentIndex(files.model.index(str(tmp_path / "note.txt")))
     qtbot.keyClick(files.tree, Qt.Key.Key_Return)
-    assert workbench.current_source().text == "hello"
+    assert workbench.view.text() == "hello"
 
 
 def test_the_palette_runs_a_command(workbench, qtbot, click_action):
@@ -109,7 +191,7 @@ def test_the_palette_runs_a_command(workbench, qtbot, click_action):
     palette = workbench.findChild(Palette)
     qtbot.keyClicks(palette.query, "example swiglu")
     qtbot.keyClick(palette.query, Qt.Key.Key_Return)
-    assert workbench.tabs.current().title == "swiglu.mlir"
+    assert workbench.view.title == "swiglu.mlir"
 
 
 def test_settings_are_applied_and_stored(workbench, qtbot, click_action):
@@ -134,7 +216,7 @@ def test_broken_settings_do_not_keep_the_window_shut(open_window):
 def test_no_two_commands_share_a_shortcut(workbench):
     keys = collections.Counter(
         key.toString()
-        for entry in workbench.actions_.entries.values()
+        for entry in workbench.commands.by_name.values()
         for key in entry.action.shortcuts()
     )
     assert [key for key, count in keys.items() if count > 1 or not key] == []
@@ -143,7 +225,7 @@ def test_no_two_commands_share_a_shortcut(workbench):
 def test_the_window_is_built_without_the_heavy_libraries():
     code = (
         "import sys; from PySide6.QtWidgets import QApplication as A; app = A([]);"
-        "from opscope.ui._app import make_workbench; window = make_workbench();"
+        "from opscope.ui.shell import Workbench; window = Workbench(); window.start();"
         "print(*{'numpy', 'pyqtgraph', 'iree'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"

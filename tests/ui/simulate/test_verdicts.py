@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
+from tests.ui.driving import (
+    activate,
+    close,
+    said,
+    subject,
+    turn_to,
+)
 
 from opscope.base import Settings, has_tool
-from opscope.ui.views.simulate import launch_for
-from opscope.ui.views.simulate._launch_dialog import LaunchDialog
-from opscope.ui.views.simulate._verdicts_page import find_page
+from opscope.ui.views.golden._launch_dialog import LaunchDialog
 
 pytestmark = pytest.mark.skipif(
     not has_tool("bishengir-compile", Settings()), reason="needs the Ascend compiler"
@@ -18,38 +23,41 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
-def load_device_output(qtbot, monkeypatch, settle, tmp_path):
-    def load(page, array):
+def load_device_output(qtbot, workbench, monkeypatch, settle, tmp_path):
+    def load(array):
+        panel = turn_to(workbench, "passes")
+        panel.show_overview(page := panel.errors)
         array.tofile(path := tmp_path / "device.bin")
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        settle()
+        assert page.device_button.isEnabled()
         qtbot.mouseClick(page.device_button, LEFT)
         settle()
-        return page.panel.banner.text()
+        return workbench.banner.text()
 
     return load
 
 
 def inspected(workbench):
-    return dict(workbench.tabs.current().inspected.rows)
+    return dict(workbench.view.inspected.rows)
 
 
 def test_from_the_miscompile_to_the_store(qtbot, workbench, settle, load_device_output):
-    workbench.open_example("planted_miscompile")
+    workbench.nav.open_example("planted_miscompile")
     settle()
-    page = find_page(workbench)
-    panel, stages = page.panel, page.panel.run.stages
-    assert workbench.tabs.current() is panel
+    panel = workbench.view
+    page, stages, result = panel.errors, panel.run.stages, panel.subject.result
     wrong = panel.current_stage
     assert wrong.label == "hivm-flatten-ops"
     assert panel.tabs.currentWidget() is panel.tabs.diff
-    assert panel.banner.text().startswith("First wrong pass: hivm-flatten-ops")
+    assert said(workbench).startswith("First wrong pass: hivm-flatten-ops")
     marks = [panel.stages.mark(stage).text for stage in stages]
     assert marks == ["match"] * wrong.index + ["mismatch"] * (len(marks) - wrong.index)
-    assert "at or before" in load_device_output(page, page.result.outputs[0].actual)
+    assert "at or before" in load_device_output(result.outputs[0].actual)
 
-    qtbot.mouseClick(page.open_button, LEFT)
+    dict(panel.inspected.links)["Show its output"]()
     settle()
-    accuracy = workbench.tabs.current().panel
+    accuracy = workbench.view.panel
     assert accuracy.comparison.mismatches == 3000
     accuracy._select(202 * 1000)
     assert inspected(workbench)["Written by"] == "nothing"
@@ -58,44 +66,44 @@ def test_from_the_miscompile_to_the_store(qtbot, workbench, settle, load_device_
     assert (rows["On"], rows["Loop index"]) == ("vector core 1", "8")
     assert rows["Source"].startswith("scale_shift.mlir:")
 
-    workbench.activate(panel)
+    activate(workbench, panel)
     canvas = page.plot.canvas
     point = canvas.getViewBox().mapViewToScene(QPointF(20, page.plot.points.data[0][1]))
     qtbot.mouseClick(canvas.viewport(), LEFT, pos=canvas.mapFromScene(point))
     assert panel.current_stage.index == 20
-    qtbot.mouseClick(page.open_button, LEFT)
+    dict(panel.inspected.links)["Show its output"]()
     settle()
-    assert workbench.tabs.current().panel.comparison.passed
+    assert workbench.view.panel.comparison.passed
 
 
 def test_a_hazard_leads_to_its_line(qtbot, workbench, settle, click_action):
-    workbench.open_example("planted_race")
+    workbench.nav.open_example("planted_race")
     settle()
-    page = find_page(workbench)
-    assert page.panel.overviews.currentWidget() is page.hazards
-    (hazard,) = page.hazards.rows()
-    (problem,) = workbench.problems.all()
+    view, editor = workbench.view, workbench.tabs.current().editor.editor
+    hazards = turn_to(workbench, "hazards")
+    (hazard,) = hazards.table.rows()
+    (problem,) = workbench.services.problems.all()
     assert (problem.rule, problem.line) == ("race", hazard.site.line)
-    diff = page.panel.tabs.diff.view
+    assert (editor.isVisible(), editor.line()) == (True, hazard.site.line)
+    assert "hivm.hir.load" in editor.textCursor().block().text()
+    assert "UB buffer bytes 0..1023" in inspected(workbench)["Earlier"]
+    assert inspected(workbench)["It needs"] == "a flag from V to MTE2"
+    dict(hazards.inspected.links)["Show it in the IR"]()
+    settle()
+    diff = workbench.view.tabs.diff.view
     (lit,) = diff.lit[-1]
     assert "hivm.hir.load" in diff.document.listings[-1].lines[lit]
-    page.hazards.select(hazard)
-    assert inspected(workbench)["Addresses"] == "UB buffer bytes 0..1023"
-    qtbot.keyClick(page.hazards.view, Qt.Key.Key_Return)
-    cursor = workbench.tabs.current().editor.textCursor()
-    assert "hivm.hir.load" in cursor.block().text()
 
-    click_action("compile")  # another run has no verdicts yet
-    assert page.hazards.rows() == []
+    editor.replace_text(editor.text().replace("// hivm", "hivm"))
+    click_action("check.run")
     settle()
-    assert page.hazards.rows() == workbench.problems.all() == []
-    assert page.hazards.view.empty_text == "Not checked yet."
-    assert not page.open_button.isEnabled()
+    assert workbench.services.problems.all() == []
+    assert view.subject.answer.level == "clean"
 
 
 def test_a_triton_launch(qtbot, workbench, settle, click_action, load_device_output):
     path = KERNELS / "masked_scale.ttadapter.mlir"
-    workbench.open_path(path)
+    workbench.nav.open_path(path)
     click_action("simulate.launch")
     settle()
     dialog = workbench.findChild(LaunchDialog)
@@ -106,52 +114,51 @@ def test_a_triton_launch(qtbot, workbench, settle, click_action, load_device_out
     dialog.scalars[4].setText("700")
     qtbot.mouseClick(dialog.check, LEFT)
     settle()
-    assert launch_for(workbench, path).grid == (3, 1, 1)
-    page = find_page(workbench)
-    assert page.result.golden.outputs[0].shape == (700,)
-    workbench.activate(page.panel)
+    assert subject(workbench).case.launch.grid == (3, 1, 1)
+    assert subject(workbench).result.golden.outputs[0].shape == (700,)
+    assert workbench.view.panel.header.verdict.text() == "SAME"
     zeros = np.zeros(700, np.float32)
-    assert "after the last simulated stage" in load_device_output(page, zeros)
+    assert "after the last simulated stage" in load_device_output(zeros)
 
 
 def test_cancel_keeps_the_verdicts_so_far(qtbot, workbench, settle, click_action):
-    workbench.open_path(KERNELS / "attention.ttadapter.mlir")
+    workbench.nav.open_path(KERNELS / "attention.ttadapter.mlir")
     click_action("check.run")
-    qtbot.waitUntil(
-        lambda: bool((page := find_page(workbench)) and page.legend.text()),
-        timeout=120_000,
-    )
+    qtbot.waitUntil(lambda: bool(subject(workbench).verdicts), timeout=120_000)
     workbench.jobs.cancel_all()
     settle()
-    page = find_page(workbench)
-    assert page.result is None
-    assert page.panel.banner.text().startswith("The check ended after")
-    assert page.panel.stages.mark(page.panel.run.stages[0]).text == "match"
+    assert subject(workbench).result is None
+    assert "the check ended after" in said(workbench)
+    panel = turn_to(workbench, "passes")
+    assert panel.stages.mark(panel.run.stages[0]).text == "match"
 
 
 def test_mending_a_stage_by_hand(workbench, settle, click_action):
-    workbench.open_example("planted_miscompile")
+    workbench.nav.open_example("planted_miscompile")
     settle()
-    dict(workbench.tabs.current().inspected.links)["Open this IR in an editor"]()
+    dict(workbench.view.inspected.links)["Open this IR in an editor"]()
     settle()
-    view = workbench.tabs.current()
+    view = workbench.view
     planted = view.text()
-    for rows, said in ((200, "3,000 of 203,000"), (203, "equal"), (204, "but its")):
+    for rows, words in ((200, "3,000 of 203,000"), (203, "equal"), (204, "but its")):
         view.editor.replace_text(planted.replace("+ 200,", f"+ {rows},"))
         click_action("simulate.edited")
         settle()
-        assert said in view.banner.text()
-    (problem,) = workbench.problems.all()
-    assert "hivm.hir.load" in view.text().splitlines()[problem.line - 1]
-    workbench.settings_changed.emit()  # verifies the same text again
+        assert words in view.banner.text()
+
+    def problems():
+        return workbench.services.problems.in_file(view.path)
+
+    found = problems()
+    assert "hivm.hir.load" in view.text().splitlines()[found[0].line - 1]
+    workbench.services.settings_changed.emit()  # verifies the same text again
     settle()
-    assert workbench.problems.all() == [problem]
+    assert problems() == found
     view.editor.replace_text(planted)
     settle()
-    assert workbench.problems.all() == []
+    assert problems() == []
     view.editor.replace_text(planted.replace("+ 200,", "+ 204,"))
-    click_action("simulate.edited")
     settle()
-    assert workbench.problems.all() == [problem]
-    workbench.tabs.close_view(view, confirm=False)
-    assert workbench.problems.all() == []
+    assert problems() == found
+    close(workbench, view, confirm=False)
+    assert workbench.services.problems.all() == []

@@ -1,14 +1,21 @@
+import json
 from xml.etree import ElementTree
 
+import msgspec
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from tests.check.samples import RIGHT, SWAP, settings_with
+from tests.ui.driving import (
+    close,
+    field,
+    pick,
+    subject,
+)
 
-from opscope.case import GoldenOptions
+from opscope.base import load_settings, resource_path
 from opscope.project import annotate_case, load_workspace
-from opscope.ui.views.golden import options_for, set_options
 
 X = np.linspace(1, 2, 100, dtype=np.float32)
 TEXT = """\
@@ -35,7 +42,7 @@ def file(tmp_path):
 
 @pytest.fixture
 def view(workbench, file, settle):
-    opened = workbench.open_path(file.parent)
+    opened = workbench.nav.open_path(file.parent)
     settle()
     return opened
 
@@ -101,7 +108,7 @@ def test_a_reinterpreted_pair_is_reported_and_kept_as_it_is(
     workbench, view, file, press, save_as, click_action, settle
 ):
     press(view, "Open")
-    press(pair := workbench.tabs.current(), "Apply")
+    press(pair := workbench.view, "Apply")
     assert pair.panel.comparison.passed
     save_as(page := file.parent / "pair.html")
     click_action("report.save")
@@ -110,7 +117,7 @@ def test_a_reinterpreted_pair_is_reported_and_kept_as_it_is(
     assert "not as reinterpreted" in workbench.banner.text()
     click_action("workspace.add")
     settle()
-    assert "without the reinterpretation" in workbench.banner.text()
+    assert "without its reinterpretation" in workbench.banner.text()
 
 
 def test_notes_save_themselves_beside_a_colleagues_edit(
@@ -124,7 +131,7 @@ def test_notes_save_themselves_beside_a_colleagues_edit(
         ("theirs", ""),
     ]
     qtbot.keyClicks(view.editor.notes, " tile")
-    assert workbench.tabs.close_view(view)
+    assert close(workbench, view)
     assert load_workspace(file).cases[0].notes == "tail tile"
 
 
@@ -155,28 +162,61 @@ def test_a_check_becomes_a_case_and_opens_with_its_choices(
     workbench, click_action, settle, press, save_as, tmp_path
 ):
     (kernel := tmp_path / "swap.mlir").write_text(SWAP)
-    workbench.change_settings(settings_with(npu=RIGHT))
-    workbench.open_path(kernel)
-    workbench.run_bar.device.choose("npu")
-    set_options(workbench, kernel, GoldenOptions(seed=7))
+    workbench.services.change_settings(settings_with(npu=RIGHT))
+    workbench.nav.open_path(kernel)
+    pick(workbench, "device", "npu")
+    subject(workbench).change(seed=7)
     click_action("check.run")
     settle()
-    checked = workbench.tabs.current()
-    inputs = checked.result.golden.inputs
-    workbench.open_path(kernel)
+    checked = subject(workbench).result
+    workbench.nav.open_path(kernel)
     save_as(page := tmp_path / "from the editor.html")
     click_action("report.save")
     settle()
     assert "--seed 7" in page.read_text()
-    workbench.activate(checked)
-    save_as(tmp_path / "opscope.toml")
-    press(checked, "To workspace")
-    assert 'kernel = "swap.mlir"' in (tmp_path / "opscope.toml").read_text()
+    save_as(file := tmp_path / "opscope.toml")
+    press(workbench.tabs.current().answer, "Add to a workspace")
+    assert 'kernel = "swap.mlir"' in file.read_text()
 
-    workbench.run_bar.device.choose("iree")
-    set_options(workbench, kernel, GoldenOptions())
-    workbench.tabs.close_view(checked)
-    press(workbench.tabs.current(), "Open")
-    assert np.array_equal(workbench.tabs.current().result.golden.inputs, inputs)
-    assert workbench.run_bar.options().device == "npu"
-    assert options_for(workbench, kernel).seed == 7
+    workbench.tabs.close_tab(workbench.tabs.with_file(kernel))
+    press(workbench.view, "Open")
+    again = subject(workbench).result
+    assert np.array_equal(again.golden.inputs, checked.golden.inputs)
+    assert field(workbench, "device").currentText() == "npu"
+
+
+def test_one_case_gives_one_result_everywhere(workbench, cli, settle, press, tmp_path):
+    source = resource_path("examples", "planted_miscompile", "planted.log")
+    (file := tmp_path / "opscope.toml").write_text(
+        f'version = 1\n[[case]]\nkernel = "{source}"\nseed = 3\nall_stages = true\n'
+    )
+    printed = cli("check", source, "--all-stages", "--seed", "3", "--json").json
+    assert printed["first_wrong_pass"] == "hivm-flatten-ops"
+    assert cli("run", file, "--json").json["cases"][0]["result"] == printed
+    view = workbench.nav.open_path(file)
+    settle()
+    press(view, "Open")
+    assert (
+        json.loads(msgspec.json.encode(subject(workbench).result.to_json())) == printed
+    )
+
+
+def test_a_case_with_code_runs_once_its_folder_is_trusted(
+    workbench, settle, press, answer, tmp_path
+):
+    (tmp_path / "swap.mlir").write_text(SWAP)
+    ran = tmp_path / "ran"
+    (file := tmp_path / "opscope.toml").write_text(
+        'version = 1\n[[case]]\nkernel = "swap.mlir"\ndevice = "iree"\n'
+        f"expect = {{0 = \"open('{ran}', 'w').close()\"}}\n"
+    )
+    view = workbench.nav.open_path(file)
+    settle()
+    for action in ("Open", "Run all"):
+        answer("Cancel")
+        press(view, action)
+    assert (verdicts(view), ran.exists()) == (["inconclusive"], False)
+    answer("Trust and run")
+    press(view, "Run all")
+    assert ran.exists()
+    assert load_settings().trusted_folders == (str(tmp_path),)

@@ -197,7 +197,9 @@ def _slabs(case: Evidence, line: AxisRuns) -> Iterator[Cause]:
         return
     # A wrong formula spoils halves and whole heads too. An idle core leaves no values.
     is_idle = case.filler is not None or is_junk(case)
-    if not (is_idle or hint.cores) and extent >= line.length / 2:
+    if not (is_idle or hint.cores) and (extent >= line.length / 2 or extent == 1):
+        return
+    if not hint.cores and line.breadth < 0.9:  # only a part of the share is wrong
         return
     units = [1, 8, 16, 32, 64, 128, 256, 512, 1024, *hint.tile]
     counts = [
@@ -235,7 +237,7 @@ def _slab(line: AxisRuns, edges: Array, strength: float) -> Cause | None:
     axis, scale = (line.axis, 1) if line.axis is not None else (None, line.step)
     return Cause(
         "core",
-        f"only {line.noun} {edges[core]:,} to {edges[core + 1] - 1:,}: the share of "
+        f"{_only(line, edges[core], edges[core + 1])}: the share of "
         f"core {core}, if {line.length:,} are split over {edges.size - 1} cores",
         strength,
         tiling=Tiling(
@@ -245,7 +247,13 @@ def _slab(line: AxisRuns, edges: Array, strength: float) -> Cause | None:
 
 
 def _span(line: AxisRuns) -> str:
-    return f"only {line.noun} {line.starts[0]:,} to {line.stops[0] - 1:,}"
+    return _only(line, line.starts[0], line.stops[0])
+
+
+def _only(line: AxisRuns, start: int, stop: int) -> str:
+    if stop == start + 1:
+        return f"only number {start:,} of the {line.noun}"
+    return f"only {line.noun} {start:,} to {stop - 1:,}"
 
 
 def _blocks(case: Evidence, line: AxisRuns, is_idle: bool) -> Iterator[Cause]:

@@ -3,4 +3,5 @@
 from opscope.accuracy.plots._distributions import Distributions, distributions
 from opscope.accuracy.plots._grids import grid_lines
 from opscope.accuracy.plots._plane import Plane, Projection, Raster, Window
+from opscope.accuracy.plots._slices import MAX_SLICES, wrong_shares
 from opscope.accuracy.plots._survey import MEASURES, Element, Survey, Values

@@ -14,7 +14,7 @@ _MAX_LINE = 2000  # Qt lays out longer lines very slowly
 _ICONS = {"running": "run", "done": "ok", "failed": "error", "cancelled": "cancel"}
 
 
-def _progress_text(job: Job) -> str:
+def progress_text(job: Job) -> str:
     if not job.running:
         return job.message
     if job.worker.task.cancelled:
@@ -70,7 +70,7 @@ class JobList(QWidget):
                 Column(
                     "Time", lambda j: j.elapsed, text=lambda j: f"{j.elapsed:.1f} s"
                 ),
-                Column("Progress", _progress_text, stretch=True),
+                Column("Progress", progress_text, stretch=True),
             ],
             filterable=False,
             empty="Compiles, checks and comparisons are listed here.",
@@ -135,6 +135,6 @@ class JobStatus(QWidget):
         if running:
             job = running[-1]
             done, total, _ = job.progress
-            self._text.setText(f"{job.title}  {_progress_text(job)}")
+            self._text.setText(f"{job.title}  {progress_text(job)}")
             self._bar.setMaximum(1000 if total else 0)
             self._bar.setValue(min(1000, 1000 * done // total) if total else 0)

@@ -19,6 +19,13 @@ _TICKS_PER_PROGRESS = 3  # each repaint takes the GIL from the workers
 _DELIVERY_SECONDS = 0.02
 
 
+def is_within(child: QObject | None, ancestor: QObject) -> bool:
+    child = child if shiboken6.isValid(child) else None
+    while child is not None and child is not ancestor:
+        child = child.parent()
+    return child is ancestor
+
+
 class JobManager(QObject):
     """Signals: `started(Job)`, `changed(Job)` and `logged(Job, lines)` for the docks,
     and `failed(OpscopeError)` for errors that the job's owner did not ask for."""
@@ -89,10 +96,7 @@ class JobManager(QObject):
     def abandon(self, owner: QObject) -> None:
         """Abandon the jobs of `owner` and of its descendants."""
         for job in self._running:
-            ancestor = job.owner if shiboken6.isValid(job.owner) else None
-            while ancestor is not None and ancestor is not owner:
-                ancestor = ancestor.parent()
-            if ancestor is owner:
+            if is_within(job.owner, owner):
                 job.abandon()
 
     def shut_down(self) -> None:

@@ -1,6 +1,4 @@
-"""The main window, and what panels need to live in it."""
+"""The main window: its tabs, bars, docks and menus."""
 
-from opscope.ui.shell._run_bar import Choice, RunOptions
-from opscope.ui.shell._text_view import TextView
-from opscope.ui.shell._view import Source, View
+from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._workbench import Workbench

@@ -1,144 +1,89 @@
-"""The docks around the tabs, and where they start."""
+"""The docks around the tabs. None takes room until it is asked for."""
 
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from opscope.ui.jobs import JobList, LogView
+from opscope.ui.model import Services
 from opscope.ui.shell._file_tree import FileTree
-from opscope.ui.shell._gallery import ExampleList
-from opscope.ui.shell._side_panels import Inspector, Outline
-from opscope.ui.widgets import Debounce
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
+from opscope.ui.shell._navigator import Navigator
+from opscope.ui.shell._outline import Outline
+from opscope.ui.shell._problems import ProblemList
+from opscope.ui.shell._tabs import Tabs
 
 _Area = Qt.DockWidgetArea
-
-_WIDE_SCREEN = 1600
-_WIDE = {
-    _Area.LeftDockWidgetArea: [["Examples", "Files"], ["Outline"]],
-    _Area.RightDockWidgetArea: [["Inspector"]],
-    _Area.BottomDockWidgetArea: [["Problems", "Jobs", "Log"]],
-}
-# On a laptop's screen, a second column of docks would leave a diff too little room.
-_NARROW = {
-    _Area.LeftDockWidgetArea: [["Examples", "Files"], ["Inspector", "Outline"]],
-    _Area.BottomDockWidgetArea: [["Problems", "Jobs", "Log"]],
-}
+_SIDE = ("Files", "Outline")
 
 
 class Docks:
-    def __init__(self, workbench: "Workbench") -> None:
-        self._workbench = workbench
-        self._before_hiding = QByteArray()
-        self.files = FileTree(workbench)
-        self.inspector = Inspector(workbench.tabs)
-        self.outline = Outline(workbench.tabs)
-        self.jobs = JobList(workbench.jobs)
+    def __init__(
+        self, window: QMainWindow, services: Services, tabs: Tabs, nav: Navigator
+    ) -> None:
+        self._window, self._tabs = window, tabs
+        self._put_away: list[QDockWidget] = []
+        self.files = FileTree(services, nav)
+        self.outline = Outline(tabs)
+        self.problems = ProblemList(services, tabs, nav)
+        self.jobs = JobList(services.jobs)
         self.log = LogView("What the tools print appears here.")
-        self.log.follow(workbench.jobs)
+        self.log.follow(services.jobs)
         contents: dict[str, QWidget] = {
             "Files": self.files,
-            "Examples": ExampleList(workbench),
             "Outline": self.outline,
-            "Inspector": self.inspector,
-            "Problems": workbench.problems,
+            "Problems": self.problems,
             "Jobs": self.jobs,
             "Log": self.log,
         }
         self.by_name: dict[str, QDockWidget] = {}
-        self._moved = Debounce(workbench, 0, self._fit_title_bars)
         for name, content in contents.items():
-            dock = QDockWidget(name, workbench)
+            dock = self.by_name[name] = QDockWidget(name, window)
             dock.setObjectName(name)
             dock.setWidget(content)
-            self.by_name[name] = dock
-            self._watch(dock)
-        workbench.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
-        workbench.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
-        workbench.setDockOptions(
-            workbench.dockOptions() | QMainWindow.DockOption.GroupedDragging
-        )
+        window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        window.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         self.reset()
 
     def reset(self) -> None:
-        window, docks = self._workbench, self.by_name
-        wide = window.screen().availableSize().width() >= _WIDE_SCREEN
-        for area, groups in (_WIDE if wide else _NARROW).items():
-            for first, *others in groups:
-                for name in (first, *others):
-                    window.removeDockWidget(docks[name])
-                    docks[name].setFloating(False)
-                    window.addDockWidget(area, docks[name])
-                    if name != first:
-                        window.tabifyDockWidget(docks[first], docks[name])
-                    docks[name].show()
-                docks[first].raise_()
-        sides = [docks["Examples"], docks["Inspector"]]
-        window.resizeDocks(
-            sides, [240, 280 if wide else 240], Qt.Orientation.Horizontal
-        )
-        lower = docks["Outline" if wide else "Inspector"]
-        stacked = [docks["Examples"], lower, docks["Problems"]]
-        heights = [600, 250, 140] if wide else [320, 320, 90]
-        window.resizeDocks(stacked, heights, Qt.Orientation.Vertical)
-
-    def add_beside(self, name: str, dock: QDockWidget) -> None:
-        """Make a panel's own dock a tab beside one of ours."""
-        self._workbench.addDockWidget(_Area.LeftDockWidgetArea, dock)
-        if self.by_name[name].isVisible() and not self.by_name[name].isFloating():
-            self._workbench.tabifyDockWidget(self.by_name[name], dock)
-        self._watch(dock)
+        for name, dock in self.by_name.items():
+            dock.setFloating(False)
+            side = (
+                _Area.LeftDockWidgetArea
+                if name in _SIDE
+                else _Area.BottomDockWidgetArea
+            )
+            self._window.addDockWidget(side, dock)
+            dock.hide()
 
     def reveal(self, name: str, focus: bool = False) -> None:
-        dock = self.by_name[name]
-        dock.show()
+        """The bottom has room for one dock, so the others there give way."""
+        window, dock = self._window, self.by_name[name]
+        bottom = window.dockWidgetArea(dock) == _Area.BottomDockWidgetArea
+        for other in self.by_name.values():
+            below = window.dockWidgetArea(other) == _Area.BottomDockWidgetArea
+            if bottom and below and other is not dock and not other.isFloating():
+                other.hide()
+        if dock.isHidden():
+            dock.show()
+            way = Qt.Orientation.Vertical if bottom else Qt.Orientation.Horizontal
+            window.resizeDocks([dock], [170 if bottom else 230], way)
         dock.raise_()
         if focus and (content := dock.widget()):
             content.setFocus()
 
-    def hides(self, widget: QWidget) -> bool:
-        """Whether the widget is in a dock behind another's tab."""
-        return any(
-            dock.isAncestorOf(widget) and dock.visibleRegion().isEmpty()
-            for dock in self._workbench.findChildren(QDockWidget)
-        )
-
-    def toggle(self, name: str) -> None:
-        """Go to the dock; from inside it, hide it."""
-        dock = self.by_name[name]
-        focused = self._workbench.focusWidget()
-        if dock.isVisible() and focused and dock.isAncestorOf(focused):
+    def toggle(self, name: str, at_once: bool = False) -> None:
+        """Go to the dock; from inside it, or `at_once`, hide it."""
+        dock, focused = self.by_name[name], self._window.focusWidget()
+        if dock.isVisible() and (at_once or (focused and dock.isAncestorOf(focused))):
             dock.hide()
-            if view := self._workbench.tabs.current():
-                view.setFocus()
+            self._tabs.step(0)
         else:
             self.reveal(name, focus=True)
 
-    def toggle_all(self) -> None:
-        """Give the current tab the whole window, or bring the docks back."""
-        shown = [dock for dock in self.by_name.values() if dock.isVisible()]
-        if shown:
-            self._before_hiding = self._workbench.saveState()
-            for dock in shown:
-                dock.hide()
-        elif not self._workbench.restoreState(self._before_hiding):
-            self.reset()
-
-    def _watch(self, dock: QDockWidget) -> None:
-        dock.visibilityChanged.connect(self._moved.poke)
-        dock.topLevelChanged.connect(self._moved.poke)
-
-    def _fit_title_bars(self) -> None:
-        """A dock with a tab needs no title bar too; it is dragged by the tab."""
-        for dock in self._workbench.findChildren(QDockWidget):
-            others = self._workbench.tabifiedDockWidgets(dock)
-            tabbed = not dock.isFloating() and any(o.isVisible() for o in others)
-            blank = dock.titleBarWidget()
-            if tabbed and blank is None:
-                dock.setTitleBarWidget(QWidget())
-            elif not tabbed and blank is not None:
-                dock.setTitleBarWidget(None)  # type: ignore[arg-type]
-                blank.deleteLater()
+    def put_away(self, away: bool) -> None:
+        """Hide all, or bring back those that were hidden so."""
+        if away:
+            self._put_away += [d for d in self.by_name.values() if d.isVisible()]
+        for dock in self._put_away:
+            dock.setVisible(not away)
+        if not away:
+            self._put_away = []

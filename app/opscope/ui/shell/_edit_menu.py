@@ -2,15 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
 from opscope.ui.editor import EditorPane
-from opscope.ui.shell._text_view import TextView
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
+from opscope.ui.model import Commands
+from opscope.ui.shell._tabs import Tabs
 
 Work = Callable[[EditorPane], object]
 
@@ -50,22 +47,22 @@ _COMMANDS: tuple[tuple[int, str, str, str, Work], ...] = (
 )
 
 
-def add_edit_menu(workbench: "Workbench") -> None:
+def add_edit_menu(commands: Commands, tabs: Tabs) -> None:
     for section, name, text, keys, work in _COMMANDS:
-        slot = functools.partial(_in_editor, workbench, work)
-        workbench.actions_.add(
-            f"edit.{name}", text, slot, "Edit", keys, section=section
-        )
+        slot = functools.partial(_in_editor, tabs, name, work)
+        commands.add("Edit", section, f"edit.{name}", text, slot, keys)
 
 
-def _in_editor(workbench: "Workbench", work: Work) -> None:
+def _in_editor(tabs: Tabs, name: str, work: Work) -> None:
     """Act on the editor with the focus, else on the current tab's."""
-    view = workbench.tabs.current()
-    panes = view.findChildren(EditorPane) if view else []
-    focused = workbench.focusWidget()
-    chosen = [p for p in panes if focused and p.isAncestorOf(focused)]
-    chosen += [p for p in panes if p.isVisible()]
-    if isinstance(view, TextView):
-        chosen.append(view.pane)
-    if chosen:
-        work(chosen[0])
+    widget: QWidget | None = QApplication.focusWidget()
+    while widget and not isinstance(widget, EditorPane):
+        widget = widget.parentWidget()
+    tab = tabs.current()
+    if isinstance(widget, EditorPane):
+        work(widget)
+    elif name == "find" and tab and tab.current and tab.current.search():
+        return
+    elif tab and (view := tab.editor):
+        tab.show_file(view.path, beside=True)
+        work(view.pane)

@@ -3,96 +3,150 @@
 import functools
 import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QMenu
 
 from opscope.base import InputError, resource_path, user_dir, write_atomically
-from opscope.ui.shell._text_view import TextView
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
+from opscope.ui.model import Services
+from opscope.ui.shell._navigator import Navigator
+from opscope.ui.shell._tabs import Tabs
+from opscope.ui.shell._window_state import WindowState
+from opscope.ui.views import load
 
 
 class FileMenu(QObject):
-    def __init__(self, workbench: "Workbench") -> None:
-        super().__init__(workbench)
-        self._workbench = workbench
-        self._recent = QMenu(workbench)
+    def __init__(
+        self, services: Services, tabs: Tabs, nav: Navigator, state: WindowState
+    ) -> None:
+        super().__init__(tabs)
+        self._services, self._tabs, self._nav, self._state = services, tabs, nav, state
+        self._recent = QMenu(tabs)
         self._recent.aboutToShow.connect(self._fill_recent)
-        for section, name, text, slot, keys, icon in (
-            (0, "new", "&New Kernel", self._new, "Ctrl+N", ""),
-            (0, "open", "&Open File…", self._open, "Ctrl+O", "file"),
-            (0, "folder", "Open &Folder…", self._open_folder, "Ctrl+Shift+O", "folder"),
-            (0, "recent", "Open &Recent", self._fill_recent, "", ""),
-            (1, "save", "&Save", self._save, "Ctrl+S", "save"),
-            (1, "save_as", "Save &As…", self._save_as, "Ctrl+Shift+S", ""),
-            (1, "save_all", "Save A&ll", self._save_all, "", ""),
-            (8, "settings", "Se&ttings…", self._settings, "Ctrl+,", "settings"),
-            (9, "close", "&Close Tab", self._close_tab, "Ctrl+W", ""),
-            (9, "quit", "&Quit", workbench.close, "Ctrl+Q", ""),
-        ):
-            workbench.actions_.add(
-                f"file.{name}", text, slot, "File", keys, icon, section=section
-            )
-        workbench.actions_["file.recent"].setMenu(self._recent)
+        partial = functools.partial
+        add, op = partial(services.commands.add, "File"), partial(partial, self._on_op)
+        # fmt: off
+        add(0, "file.new", "&New Kernel", self._new, "Ctrl+N")
+        add(0, "file.open", "&Open File…", self._open, "Ctrl+O", icon="file")
+        add(0, "file.folder", "Open &Folder…", self._open_folder, "Ctrl+Shift+O", "",
+            "folder")
+        add(0, "file.recent", "Open &Recent", self._fill_recent)
+        add(1, "file.save", "&Save", self._save, "Ctrl+S", icon="save")
+        add(1, "file.save_as", "Save &As…", self._save_as, "Ctrl+Shift+S")
+        add(1, "file.save_all", "Save A&ll", self._save_all)
+        add(2, "workspace.add", "Add to &Workspace", self._add, "Ctrl+Shift+A",
+            "Keep this check or comparison as a case in opscope.toml", "add")
+        add(2, "report.save", "Save Re&port…", self._report, "Ctrl+Shift+R",
+            "Save this result as one self-contained HTML file", "export")
+        add(3, "new_op", "N&ew Op…", op("new_op"), "",
+            "Add an op to this op .ini, or start a new file")
+        add(3, "import_msopgen", "&Import msopgen JSON…", op("import_msopgen"), "",
+            "Add the ops of an msopgen file")
+        add(3, "export_ops_info", "E&xport Ops-Info JSON…", op("export_ops_info"), "",
+            "Write what CANN's converter would")
+        add(8, "file.settings", "Se&ttings…", self._settings, "Ctrl+,", icon="settings")
+        add(9, "file.close", "&Close", self._close, "Ctrl+W",
+            "Close this file or view if it is a guest in its tab, and else the tab")
+        add(9, "file.quit", "&Quit", self._quit, "Ctrl+Q")
+        services.commands.add("Run", 8, "check.devices", "&Devices…",
+            partial(self._settings, "Devices"), "",
+            "Add a device of your own, here or through ssh, and test the connection")
+        services.commands.add("", 0, "file.tools", "Set Tool Paths…",
+            partial(self._settings, "Tools"))
+        # fmt: on
+        services.commands["file.recent"].setMenu(self._recent)
 
     def _new(self) -> None:
         folder = user_dir("data") / "kernels"
         names = (folder / f"kernel_{n}.mlir" for n in itertools.count(1))
         path = next(name for name in names if not name.exists())
         write_atomically(path, resource_path("new_kernel.mlir").read_bytes())
-        self._workbench.open_path(path)
+        self._nav.open_path(path)
 
     def _open(self) -> None:
-        window = self._workbench
-        names, _ = QFileDialog.getOpenFileNames(window, "Open", str(window.folder()))
-        for name in names:
-            window.open_path(Path(name))
+        start = str(self._nav.folder())
+        names, _ = QFileDialog.getOpenFileNames(self._tabs, "Open", start)
+        self._nav.open_paths([Path(name) for name in names])
 
     def _open_folder(self) -> None:
-        window = self._workbench
-        if name := QFileDialog.getExistingDirectory(
-            window, "Open", str(window.folder())
-        ):
-            window.open_path(Path(name))
+        start = str(self._nav.folder())
+        if name := QFileDialog.getExistingDirectory(self._tabs, "Open", start):
+            self._nav.open_path(Path(name))
 
     def _fill_recent(self) -> None:
         self._recent.clear()
-        for path in self._workbench.session.recent():
-            open_ = functools.partial(self._workbench.open_path, path)
+        for path in self._state.paths("recent"):
+            open_ = functools.partial(self._nav.open_path, path)
             self._recent.addAction(str(path).replace("&", "&&"), open_)
         if self._recent.isEmpty():
             self._recent.addAction("Nothing yet").setEnabled(False)
 
     def _save(self) -> None:
-        if view := self._workbench.tabs.current():
-            view.save()
+        """From a view of a kernel, that is the kernel."""
+        if (tab := self._tabs.current()) and tab.current:
+            hosted = tab.editor and tab.kind.hosts and not tab.current.is_modified()
+            (tab.editor if hosted and tab.editor else tab.current).save()
 
     def _save_all(self) -> None:
-        for view in self._workbench.tabs.views():
-            if view.is_modified():
-                view.save()
+        for tab in self._tabs.all():
+            for view in tab.views():
+                if view.is_modified():
+                    view.save()
 
     def _save_as(self) -> None:
-        window, view = self._workbench, self._workbench.tabs.current()
-        if not isinstance(view, TextView):
+        tab = self._tabs.current()
+        if not (tab and (view := tab.editor)):
             raise InputError("Save As is for text files; this tab holds none")
-        name, _ = QFileDialog.getSaveFileName(window, "Save as", str(view.path))
-        if not name:
-            return
-        other = window.text_view(Path(name))
-        if other is view:
+        name, _ = QFileDialog.getSaveFileName(tab, "Save as", str(view.path))
+        path, line, case = Path(name).resolve(), view.editor.line(), tab.subject.case
+        if name and path == view.path:
             view.save()
-        elif other is None or window.tabs.close_view(other):
-            write_atomically(Path(name), view.file_text().encode(), editing=True)
-            window.tabs.close_view(view, confirm=False)
-            window.open_source(Path(name), view.editor.line())
+        elif name and self._close_file(path, confirm=True):
+            write_atomically(path, view.file_text().encode(), editing=True)
+            was_subject = tab.subject.path == view.path
+            self._close_file(view.path, confirm=False)
+            if copy := (self._nav.open_file if was_subject else self._nav.open_source)(
+                path
+            ):
+                copy.go_to(line)
+                if was_subject and copy.subject.case.source == path:
+                    copy.subject.set_case(case.changed(source=path))
 
-    def _close_tab(self) -> None:
-        if view := self._workbench.tabs.current():
-            self._workbench.tabs.close_view(view)
+    def _close_file(self, path: Path, confirm: bool) -> bool:
+        if (tab := self._tabs.with_file(path)) is None:
+            return True
+        page = tab.panes.pages[path]
+        if page.closable:
+            return tab.close_page(page, confirm)
+        return self._tabs.close_tab(tab, confirm)
 
-    def _settings(self) -> None:
-        self._workbench.open_settings()
+    def _close(self) -> None:
+        if (tab := self._tabs.current()) is None:
+            return
+        if (page := tab.panes.current) and page.closable and len(tab.panes.pages) > 1:
+            tab.close_page(page)
+        else:
+            self._tabs.close_tab(tab)
+
+    def _add(self) -> None:
+        from opscope.ui.shell._adding import add_current
+
+        add_current(self._tabs)
+
+    def _report(self) -> None:
+        from opscope.ui.shell._reporting import save_report
+
+        save_report(self._tabs)
+
+    def _on_op(self, command: str) -> None:
+        tab = self._tabs.current()
+        editor = tab.editor if tab else None
+        load(f"opinfo._commands:{command}")(self._services, editor, self._tabs)
+
+    def _settings(self, page: str = "") -> None:
+        from opscope.ui.shell._settings_dialog import SettingsDialog
+
+        SettingsDialog(self._services, self._tabs, page).open()
+
+    def _quit(self) -> None:
+        self._tabs.window().close()

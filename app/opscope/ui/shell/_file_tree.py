@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, Qt
 from PySide6.QtWidgets import (
@@ -14,17 +14,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from opscope.ui.model import Services
+from opscope.ui.shell._navigator import Navigator
 from opscope.ui.theme import icon
+from opscope.ui.views import openers_for
 from opscope.ui.widgets import ElidedLabel, EmptyState, column, tooltip
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
-
 
 Index = QModelIndex | QPersistentModelIndex
 
 
-class _Model(QFileSystemModel):
+class _FileModel(QFileSystemModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DecorationRole:
             return icon("folder" if self.isDir(index) else "file")
@@ -32,11 +31,11 @@ class _Model(QFileSystemModel):
 
 
 class FileTree(QStackedWidget):
-    def __init__(self, workbench: "Workbench") -> None:
+    def __init__(self, services: Services, nav: Navigator) -> None:
         super().__init__()
-        self._workbench = workbench
+        self._nav = nav
         self.root: Path | None = None
-        self.model = _Model(self)
+        self.model = _FileModel(self)
         self.tree = QTreeView(headerHidden=True, indentation=12, uniformRowHeights=True)
         self.tree.setAccessibleName("Files")
         self.tree.setFrameShape(QTreeView.Shape.NoFrame)
@@ -51,7 +50,7 @@ class FileTree(QStackedWidget):
         page = QWidget()
         page.setLayout(column(self._name, self.tree, spacing=0))
         page.setFocusProxy(self.tree)
-        choose = functools.partial(workbench.actions_.trigger, "file.folder")
+        choose = functools.partial(services.commands.trigger, "file.folder")
         self.addWidget(EmptyState("No folder", "", [("Open folder…", choose)]))
         self.addWidget(page)
 
@@ -65,7 +64,7 @@ class FileTree(QStackedWidget):
 
     def _on_activated(self, index: QModelIndex) -> None:
         if not self.model.isDir(index):
-            self._workbench.open_path(Path(self.model.filePath(index)))
+            self._nav.open_path(Path(self.model.filePath(index)))
 
     def _on_menu(self, at: QPoint) -> None:
         index = self.tree.indexAt(at)
@@ -74,9 +73,9 @@ class FileTree(QStackedWidget):
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for opener in self._workbench.openers.accepting(path):
-            open_ = functools.partial(self._workbench.open_path, path, opener=opener)
-            menu.addAction(f"Open with: {opener.name}", open_)
+        for opener in openers_for(path):
+            open_ = functools.partial(self._nav.open_path, path, opener=opener)
+            menu.addAction(f"Open with: {opener.title}", open_)
         menu.addSeparator()
         copy = functools.partial(QApplication.clipboard().setText, str(path))
         menu.addAction("Copy path", copy)

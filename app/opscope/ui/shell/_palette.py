@@ -3,17 +3,16 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
-from opscope.ui.shell._examples import examples
+from opscope.ui.model import Services, examples
+from opscope.ui.shell._navigator import Navigator
+from opscope.ui.shell._tabs import Tabs
 from opscope.ui.widgets import Column, Table, column
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
 
 
 @dataclass(frozen=True)
@@ -23,27 +22,34 @@ class _Command:
     run: Callable[[], object]
 
 
-def _commands(workbench: "Workbench") -> Iterator[_Command]:
+def _commands(
+    services: Services, tabs: Tabs, nav: Navigator, recent: list[Path]
+) -> Iterator[_Command]:
     partial = functools.partial
-    for entry in workbench.actions_.entries.values():
-        action = entry.action
-        if action.isEnabled() and not action.menu():
-            title = f"{entry.menu}: {action.text().replace('&', '')}"
+    for command in services.commands.by_name.values():
+        action = command.action
+        if command.menu and action.isEnabled() and not action.menu():
+            title = f"{command.menu}: {command.title}"
             yield _Command(title, action.shortcut().toString(), action.trigger)
-    for view in workbench.tabs.views():
-        yield _Command(f"Tab: {view.title}", "", partial(workbench.activate, view))
+    if tab := tabs.current():
+        for page in tab.panes.pages.values():
+            yield _Command(f"Show: {page.title}", "", partial(tab.panes.bring_up, page))
+    for tab in tabs.all():
+        yield _Command(f"Tab: {tab.title}", "", partial(tabs.activate, tab))
     for example in examples():
-        run = partial(workbench.open_example, example.name)
+        run = partial(nav.open_example, example.name)
         yield _Command(f"Example: {example.title}", "", run)
-    for path in workbench.session.recent():
-        yield _Command(f"Recent: {path}", "", partial(workbench.open_path, path))
+    for path in recent:
+        yield _Command(f"Recent: {path}", "", partial(nav.open_path, path))
 
 
 class Palette(QDialog):
-    def __init__(self, workbench: "Workbench") -> None:
-        super().__init__(workbench, Qt.WindowType.Popup)
+    def __init__(
+        self, services: Services, tabs: Tabs, nav: Navigator, recent: list[Path]
+    ) -> None:
+        super().__init__(tabs, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._commands = list(_commands(workbench))
+        self._commands = list(_commands(services, tabs, nav, recent))
         self.query = QLineEdit(placeholderText="Type a command, example or file")
         self.table: Table[_Command] = Table(
             [
@@ -60,8 +66,8 @@ class Palette(QDialog):
         self.table.clicked.connect(self._run)
         self._narrow()
         self.resize(600, 380)
-        top = workbench.mapToGlobal(workbench.rect().topLeft())
-        self.move(top.x() + (workbench.width() - 600) // 2, top.y() + 60)
+        top = tabs.mapToGlobal(tabs.rect().topLeft())
+        self.move(top.x() + (tabs.width() - 600) // 2, top.y() + 30)
         self.query.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -1,17 +1,13 @@
-"""The Problems dock: every panel's findings in one list."""
+"""The Problems dock: every tab's findings in one list."""
 
-from collections.abc import Hashable, Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from opscope.base import Fix, Problem
+from opscope.ui.jobs import is_within
+from opscope.ui.model import Services
+from opscope.ui.shell._navigator import Navigator
+from opscope.ui.shell._tabs import Tabs
 from opscope.ui.widgets import Column, Table, button, column, row, tooltip
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
 
 _RANK = {"error": 0, "warning": 1, "note": 2}
 
@@ -21,13 +17,10 @@ def _place(problem: Problem) -> str:
     return f"{name}:{problem.line}" if name and problem.line else name
 
 
-class Problems(QWidget):
-    changed = Signal()
-
-    def __init__(self, workbench: "Workbench") -> None:
+class ProblemList(QWidget):
+    def __init__(self, services: Services, tabs: Tabs, nav: Navigator) -> None:
         super().__init__()
-        self._workbench = workbench
-        self._by_owner: dict[Hashable, tuple[Problem, ...]] = {}
+        self._services, self._tabs, self._nav = services, tabs, nav
         self.table: Table[Problem] = Table(
             [
                 Column(
@@ -51,39 +44,12 @@ class Problems(QWidget):
         self.table.selected.connect(self._update_fix)
         self.table.clicked.connect(self._jump)
         self.table.activated.connect(self._jump)
+        services.problems.changed.connect(self._refresh)
 
-    def set(self, owner: Hashable, problems: Iterable[Problem]) -> None:
-        """Replace the problems that `owner` reported before."""
-        old, new = self._by_owner.pop(owner, ()), tuple(problems)
-        if new:
-            self._by_owner[owner] = new
-        for path in {p.path for p in (*old, *new) if p.path}:
-            if view := self._workbench.text_view(path):
-                view.editor.set_problems(self.in_file(view.path))
-        if old != new:
-            self.table.set_rows(sorted(self.all(), key=lambda p: _RANK[p.severity]))
-            self.changed.emit()
+    def _refresh(self) -> None:
+        problems = self._services.problems.all()
+        self.table.set_rows(sorted(problems, key=lambda p: _RANK[p.severity]))
         self._update_fix()
-
-    def drop(self, view: QWidget) -> None:
-        """Forget what a view, or any widget in it, has reported."""
-        for owner in list(self._by_owner):
-            if isinstance(owner, QWidget) and view.isAncestorOf(owner):
-                self.set(owner, ())
-
-    def all(self) -> list[Problem]:
-        # The verifier and a compile often find the same thing.
-        unique = {
-            (p.path, p.line, p.column, p.message): p
-            for problems in self._by_owner.values()
-            for p in problems
-        }
-        return list(unique.values())
-
-    def in_file(self, path: Path) -> list[Problem]:
-        problems = self.all()
-        names = {p for p in {p.path for p in problems} if p and p.resolve() == path}
-        return [problem for problem in problems if problem.path in names]
 
     def _current_fix(self) -> Fix | None:
         problem = self.table.current()
@@ -95,16 +61,22 @@ class Problems(QWidget):
         self.fix_button.setToolTip(tooltip(fix.title if fix else ""))
 
     def _jump(self, problem: Problem) -> None:
+        """In the tab that found it; without a line, to that tab's evidence."""
+        owner = self._services.problems.owner_of(problem)
+        tab = next((t for t in self._tabs.all() if is_within(owner, t)), None)
+        if tab:
+            self._tabs.activate(tab)
         if problem.path and problem.line:
-            self._workbench.open_source(problem.path, problem.line, problem.column)
-        elif problem.path and self._workbench.text_view(problem.path):
-            self._workbench.open_source(problem.path)
+            self._nav.open_source(problem.path, problem.line, problem.column)
+        elif tab:
+            tab.show_evidence()
 
     def _fix(self) -> None:
         problem, fix = self.table.current(), self._current_fix()
         if problem and problem.path and problem.line and fix:
-            view = self._workbench.open_source(problem.path, problem.line)
+            self._jump(problem)
+            view = self._nav.open_source(problem.path, problem.line)
             if view and fix in view.editor.fixes_on(problem.line):
                 view.editor.apply_edits(fix.edits)
             elif view:
-                self._workbench.notify("The fix no longer applies to this text")
+                self._services.notify("The fix no longer applies to this text")

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Generic, TypeVar, cast, get_args
+from typing import Generic, TypeVar, cast, get_args
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -31,10 +31,8 @@ from opscope.base import (
     find_tool,
     load_settings,
 )
+from opscope.ui.model import Services
 from opscope.ui.widgets import Banner, button, column, label, row, tooltip
-
-if TYPE_CHECKING:
-    from opscope.ui.shell._workbench import Workbench
 
 R = TypeVar("R", CustomPipeline, CustomDevice)
 
@@ -94,7 +92,7 @@ class RecordsPage(QWidget, Generic[R]):
         self.list.setMaximumWidth(170)
         self.list.setAccessibleName("Names")
         self.list.addItems(list(records))
-        self.name = _line("", "As shown in the toolbar and given on the command line")
+        self.name = _line("", "As shown in the bar and given on the command line")
         self.fields = {key: _line("", hint) for key, (_, hint) in fields.items()}
         titled = {fields[key][0]: field for key, field in self.fields.items()}
         self.form = _form({"Name": self.name, **titled}, note)
@@ -153,12 +151,12 @@ class RecordsPage(QWidget, Generic[R]):
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, workbench: "Workbench", page: str = "") -> None:
-        super().__init__(workbench)
+    def __init__(self, services: Services, parent: QWidget, page: str = "") -> None:
+        super().__init__(parent)
         self.setWindowTitle("Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workbench = workbench
-        settings = workbench.settings
+        self._services = services
+        settings = services.settings
         with contextlib.suppress(OpscopeError):  # Save reports a broken file
             settings = load_settings()
         self.banner = Banner()
@@ -234,14 +232,16 @@ class SettingsDialog(QDialog):
         return _form(self.tools, "A path given here wins over the one that was found.")
 
     def _test_device(self) -> None:
-        device, test = self.devices.current(), self._workbench.device_test
-        if device is None or test is None:
+        from opscope.devices import check_connection
+
+        device, settings = self.devices.current(), self._services.settings
+        if device is None:
             self.banner.show_message("Add a device first.")
             return
         self.banner.show_message("Connecting…")
-        self._workbench.jobs.start(
+        self._services.jobs.start(
             "Test connection",
-            lambda task: test(device, task),
+            lambda task: check_connection(device, settings=settings, task=task),
             owner=self,
             key="test",
             on_done=self.banner.show_message,
@@ -268,11 +268,11 @@ class SettingsDialog(QDialog):
     def _save(self) -> None:
         try:
             chosen = self._chosen(self.pipelines.records(), self.devices.records())
-            self._workbench.change_settings(chosen, self._shown)
+            self._services.change_settings(chosen, self._shown)
         except OpscopeError as error:
             self.banner.show_message(str(error), "error")
         else:
             self.accept()
 
     def _on_finished(self) -> None:
-        self._workbench.jobs.abandon(self)
+        self._services.jobs.abandon(self)

@@ -1,111 +1,95 @@
-"""The main window: what every panel is given to work with."""
+"""The main window, which puts the parts together. Nothing else refers to it."""
 
-import dataclasses
 import functools
-import hashlib
+import importlib
 import traceback
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar, cast
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QToolButton, QWidget
 
-from opscope.base import (
-    CustomDevice,
-    InputError,
-    OpscopeError,
-    Problem,
-    Settings,
-    Task,
-    Theme,
-    load_settings,
-    read_text,
-    save_settings,
-    user_dir,
-    write_atomically,
-)
-from opscope.ui.jobs import InternalError, JobManager, JobStatus
-from opscope.ui.shell._actions import Actions
+from opscope.base import OpscopeError, Settings, Task, load_settings
+from opscope.ui.jobs import InternalError, JobStatus
+from opscope.ui.model import Services, briefly, problem_of, scratch_file
 from opscope.ui.shell._docks import Docks
 from opscope.ui.shell._edit_menu import add_edit_menu
-from opscope.ui.shell._examples import example_named
 from opscope.ui.shell._file_menu import FileMenu
-from opscope.ui.shell._gallery import Gallery
-from opscope.ui.shell._openers import Opener, Openers
-from opscope.ui.shell._problems import Problems
-from opscope.ui.shell._recovery import Recovery
-from opscope.ui.shell._run_bar import RunBar
+from opscope.ui.shell._navigator import Navigator
+from opscope.ui.shell._palette import Palette
+from opscope.ui.shell._run_menu import RunMenu
+from opscope.ui.shell._stored_tabs import StoredTabs
 from opscope.ui.shell._tabs import Tabs
-from opscope.ui.shell._text_view import TextView
-from opscope.ui.shell._view import Source, View
 from opscope.ui.shell._view_menu import add_view_menu
 from opscope.ui.shell._window_state import WindowState
-from opscope.ui.theme import apply_theme
-from opscope.ui.widgets import Banner, Debounce, Table, column
+from opscope.ui.shell.tours import Tours
+from opscope.ui.theme import apply_theme, icon
+from opscope.ui.views import TextView, View
+from opscope.ui.widgets import Banner, Debounce, Table, button, column, row
 
-V = TypeVar("V", bound=View)
+_MENUS = ("File", "Edit", "View", "Run", "Tools", "Help")
+_BUTTONS = ("compile", "build", "check.run", "cancel")
+# Importing these competes for the GIL; better at once than at the first keystroke.
+_PRELOADED = ("opscope.mlir.ir", "opscope.check")
 
 
 class Workbench(QMainWindow):
-    """Signals: `settings_changed()`, `view_opened(view)`, `started()`, `closing()`,
-    and from any file's editor `text_edited(view)`, `cursor_line_changed(view, line)`
-    and `editor_menu_requested(view, menu, line)`."""
-
-    settings_changed = Signal()
-    view_opened = Signal(object)
-    started = Signal()
-    closing = Signal()
-    text_edited = Signal(object)
-    cursor_line_changed = Signal(object, int)
-    editor_menu_requested = Signal(object, object, int)
-
     def __init__(self) -> None:
         super().__init__()
-        self.settings, unreadable = Settings(), None
+        settings, unreadable = Settings(), None
         try:
-            self.settings = load_settings()
+            settings = load_settings()
         except OpscopeError as error:
             unreadable = error
-        apply_theme(self.settings.theme, self.settings.font_size)
+        apply_theme(settings.theme, settings.font_size)
         self.setWindowTitle("Opscope")
         self.setAcceptDrops(True)
         self.setIconSize(QSize(16, 16))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1720, 1000)))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1920, 1080)))
 
-        self.jobs = JobManager(self)
-        self.recovery = Recovery(self.jobs, self)
-        self.session = WindowState(self)
-        self.openers = Openers()
-        self.editors: dict[str, Callable[[Path], View]] = {}  # by lower-case suffix
-        self.banner = Banner()
-        self.tabs = Tabs()
-        self.run_bar = RunBar()
-        self.problems = Problems(self)
-        self.actions_ = Actions(self)
-        self.docks = Docks(self)
-        self.device_test: Callable[[CustomDevice, Task], str] | None = None
-        FileMenu(self)
-        add_edit_menu(self)
-        add_view_menu(self)
+        self.services = services = Services(settings, self)
+        self.jobs, self.commands = services.jobs, services.commands
+        self.banner, self.tabs = Banner(), Tabs()
+        self.nav = nav = Navigator(services, self.tabs)
+        self.state = WindowState(self)
+        self.stored = StoredTabs(services, self.tabs, nav)
+        self.docks = Docks(self, services, self.tabs, nav)
+        FileMenu(services, self.tabs, nav, self.state)
+        add_edit_menu(services.commands, self.tabs)
+        keys = "Ctrl+Shift+P; Ctrl+P"
+        self.commands.add(
+            "View", 0, "view.palette", "&Command Palette…", self._ask, keys
+        )
+        add_view_menu(services, self.tabs, self.docks, nav)
+        RunMenu(services, self.tabs, nav)
+        self.tours = Tours(self, services, nav, self.at_rest)
+        self._build_menus()
+        self._build_bars()
 
-        centre = QWidget()
-        centre.setLayout(column(self.banner, self.tabs, spacing=0))
-        self.setCentralWidget(centre)
-        self.statusBar().addPermanentWidget(JobStatus(self.jobs))
-        self.add_opener("Text editor", Path.is_file, self._open_text, -100)
-        self.jobs.failed.connect(self.report)
-        self.problems.changed.connect(self._count_problems)
-        self.tabs.view_closed.connect(self._on_view_closed)
-        self.tabs.current_changed.connect(self._on_current_changed)
+        services.failed.connect(self.report)
+        services.told.connect(self.banner.show_message)
+        services.notified.connect(self._notify)
+        services.settings_changed.connect(self._apply_settings)
+        services.problems.changed.connect(self._count_problems)
+        self.commands.starting.connect(self._clear_report)
+        self.tabs.changed.connect(self._on_tabs_changed)
+        self.tabs.opened.connect(self.state.add_recent)
+        nav.folder_opened.connect(self._on_folder_opened)
         if unreadable:
             self.report(unreadable)
 
+    @property
+    def view(self) -> View | None:
+        """The one that the user is in."""
+        tab = self.tabs.current()
+        return tab.current if tab else None
+
     def start(self, paths: Sequence[Path] = ()) -> None:
         """Show the window; the rest follows once it is painted."""
-        self.session.restore_layout()
-        self.show_gallery()
+        self.state.restore()
+        self._count_problems()
+        self.nav.open_kind("welcome")
         self.show()
         Debounce(self, 30, functools.partial(self._finish_starting, paths)).poke()
 
@@ -113,158 +97,27 @@ class Workbench(QMainWindow):
         """Whether no job runs or waits for a pause in typing, and no table sorts."""
         return (
             self.jobs.idle
-            and not any(timer.isActive() for timer in self.findChildren(Debounce))
+            and not any(timer.isActive() for timer in Debounce.within(self))
             and not any(table.busy for table in self.findChildren(Table))
         )
 
     def shut_down(self) -> None:
-        for view in self.tabs.views():
-            if isinstance(view, TextView):
-                view.keep_recoverable()
+        for tab in self.tabs.all():
+            for view in tab.views():
+                if isinstance(view, TextView):
+                    view.keep_recoverable()
         self.jobs.shut_down()
-        self.recovery.close()
+        self.services.recovery.close()
 
-    # Views
-
-    def show_view(
-        self, key: Hashable, factory: Callable[[], V], activate: bool = True
-    ) -> V:
-        """The tab with this key, made if need be. A text file's key is its path."""
-        view = self.tabs.find(key)
-        if view is None:
-            view = factory()
-            view.inspected_changed.connect(self.docks.inspector.refresh)
-            view.outline_changed.connect(self.docks.outline.refresh)
-            self.tabs.add(key, view)
-            if isinstance(view, TextView):
-                view.editor.set_problems(self.problems.in_file(view.path))
-            self.view_opened.emit(view)
-        if activate:
-            self.activate(view)
-        return cast(V, view)
-
-    def activate(self, view: View) -> None:
-        self.tabs.setCurrentWidget(view)
-        view.setFocus()
-
-    def show_gallery(self) -> Gallery:
-        return self.show_view("welcome", lambda: Gallery(self))
-
-    def text_view(self, path: Path) -> TextView | None:
-        view = self.tabs.find(path.resolve())
-        return view if isinstance(view, TextView) else None
-
-    def source_of(self, path: Path) -> Source:
-        view = self.text_view(path)
-        return Source(path, view.text() if view else read_text(path))
-
-    def current_source(self) -> Source:
-        view = self.tabs.current()
-        if view is None or view.source_path is None:
-            raise InputError(
-                "Open a kernel first: an MLIR file, or one of the examples."
-            )
-        return self.source_of(view.source_path)
-
-    def folder(self) -> Path:
-        """Where a file dialog should start."""
-        view = self.tabs.current()
-        if view and view.source_path:
-            return view.source_path.parent
-        return self.docks.files.root or Path.cwd()
-
-    # Opening
-
-    def add_opener(
-        self,
-        name: str,
-        accepts: Callable[[Path], bool],
-        open: Callable[[Path], View | None],
-        priority: int = 0,
-    ) -> None:
-        self.openers.append(Opener(name, accepts, open, priority))
-
-    def open_path(
-        self,
-        path: Path,
-        line: int | None = None,
-        column: int | None = None,
-        opener: Opener | None = None,
-    ) -> View | None:
-        """Open a file or folder in the panel that suits it, or say why not."""
-        path = path.resolve()
-        if path.is_dir() and opener is None:
-            self.docks.files.set_root(path)
-            self.docks.reveal("Files")
-        elif self.docks.files.root is None and path.is_file():
-            self.docks.files.set_root(path.parent)
-        try:
-            if not path.exists():
-                raise InputError("no such file or folder", path)
-            opener = opener or next(iter(self.openers.accepting(path)), None)
-            view = opener.open(path) if opener else None
-        except OpscopeError as error:
-            self.report(error, can_jump=False)
-            return None
-        self.session.add_recent(path)
-        if view and line:
-            view.go_to(line, column)
-        return view
-
-    def open_source(
-        self, path: Path, line: int | None = None, column: int | None = None
-    ) -> TextView | None:
-        """Show a file's text, in its own panel's editor if it has one."""
-        path = path.resolve()
-        try:
-            if not self.text_view(path) and path.suffix.lower() in self.editors:
-                self.editors[path.suffix.lower()](path)
-            view = self._open_text(path)
-        except OpscopeError as error:
-            self.report(error, can_jump=False)
-            return None
-        if line:
-            view.go_to(line, column)
-        return view
-
-    def open_scratch(self, name: str, text: str) -> TextView:
-        """Generated text as a file, so that it can be edited and compiled."""
-        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
-        path = (user_dir("cache") / "scratch" / digest / Path(name).name).resolve()
-        if not self.text_view(path):
-            write_atomically(path, text.encode())
-        return self._open_text(path)
-
-    def open_example(self, name: str, parent: Path | None = None) -> None:
-        """Open the user's own copy of an example, kept in `parent`."""
-        example = example_named(name)
-        folder = example.copy_to(parent or user_dir("data") / "examples")
-        self.banner.hide()
-        self.docks.files.set_root(folder)
-        for entry in example.open:
-            view = self.open_path(folder / entry)
-            if isinstance(view, TextView):
-                view.offer_original(read_text(example.folder / entry))
-        if example.action and not self.banner.text():  # else a file did not open
-            self.actions_.trigger(example.action)
-
-    # Messages and settings
-
-    def notify(self, text: str) -> None:
-        self.statusBar().showMessage(text, 8000)
-
-    def report(self, error: OpscopeError, can_jump: bool = True) -> None:
-        problem = Problem("error", error.message, error.path, error.line, error.column)
-        self.problems.set(self, [problem])
+    def report(self, error: OpscopeError) -> None:
+        self.services.problems.set(self, [problem_of(error)])
         buttons = []
-        if error.path and error.line and can_jump and error.path.is_file():
+        if (path := error.path) and error.line and self.tabs.with_file(path.resolve()):
             jump = functools.partial(
-                self.open_source, error.path, error.line, error.column
+                self.nav.open_source, path, error.line, error.column
             )
             buttons.append(("Go to line", jump))
-        name = error.path.name if error.path else None
-        brief = OpscopeError(error.message, name or None, error.line, error.column)
-        self.banner.show_message(str(brief), "error", buttons)
+        self.banner.show_message(briefly(error), "error", buttons)
 
     def report_exception(self, error: BaseException) -> None:
         """For what escapes a slot."""
@@ -275,104 +128,134 @@ class Workbench(QMainWindow):
             error = InternalError.of(error)
         self.report(error)
 
-    def change_settings(
-        self, settings: Settings, before: Settings | None = None
-    ) -> None:
-        """Save what differs from `before`, and take up edits made in the file."""
-        self.settings = settings = save_settings(settings, before or self.settings)
-        apply_theme(settings.theme, settings.font_size)
-        self.run_bar.refill()
-        self.settings_changed.emit()
-
-    def set_theme(self, name: Theme) -> None:
-        now = load_settings()
-        self.change_settings(dataclasses.replace(now, theme=name), now)
-
-    def open_settings(self, page: str = "") -> None:
-        from opscope.ui.shell._settings_dialog import SettingsDialog
-
-        SettingsDialog(self, page).open()
-
-    # Qt events
-
-    def focusNextPrevChild(self, next: bool) -> bool:
-        """Skips the docks behind another's tab, which Qt only moves out of sight."""
-        passed = set()
-        while super().focusNextPrevChild(next):
-            focused = self.focusWidget()
-            if focused in passed or not (focused and self.docks.hides(focused)):
-                return True
-            passed.add(focused)
-        return False
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for url in event.mimeData().urls():
-            if url.isLocalFile():
-                self.open_path(Path(url.toLocalFile()))
+        urls = event.mimeData().urls()
+        self._clear_report()
+        self.nav.open_paths([Path(u.toLocalFile()) for u in urls if u.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not all(self.tabs.confirm(view) for view in self.tabs.views()):
+        if not all(self.tabs.confirm(tab) for tab in self.tabs.all()):
             event.ignore()
             return
-        self.closing.emit()
-        self.session.save()
-        for timer in self.findChildren(Debounce):
+        self.tours.end()
+        self.docks.put_away(False)
+        self.state.save(self.docks.files.root)
+        for timer in Debounce.within(self):
             timer.stop()
         self.jobs.shut_down()
-        for view in self.tabs.views():
-            self.tabs.close_view(view, confirm=False)
+        self.stored.close()
+        for tab in self.tabs.by_recency()[::-1]:
+            self.tabs.close_tab(tab, confirm=False)
         self.shut_down()
 
+    def _build_menus(self) -> None:
+        for title in _MENUS:
+            menu, section = self.menuBar().addMenu(f"&{title}"), None
+            own = (c for c in self.commands.by_name.values() if c.menu == title)
+            for command in sorted(own, key=lambda command: command.section):
+                if section not in (None, command.section):
+                    menu.addSeparator()
+                menu.addAction(command.action)
+                section = command.section
+
+    def _build_bars(self) -> None:
+        self.buttons = {name: QToolButton(autoRaise=True) for name in _BUTTONS}
+        for name, each in self.buttons.items():
+            each.setDefaultAction(self.commands[name])
+            each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        corner = QWidget()
+        corner.setLayout(row(*self.buttons.values(), margin=1, spacing=2))
+        self.tabs.setCornerWidget(corner)
+        centre = QWidget()
+        centre.setLayout(column(self.banner, self.tabs, spacing=0))
+        self.setCentralWidget(centre)
+        self.dock_buttons = {
+            name: button(name, functools.partial(self.docks.toggle, name, True))
+            for name in self.docks.by_name
+        }
+        self.statusBar().addPermanentWidget(JobStatus(self.jobs))
+        for name, toggle in self.dock_buttons.items():
+            toggle.setFlat(True)
+            toggle.setToolTip(self.commands[f"view.{name.lower()}"].toolTip())
+            self.statusBar().addPermanentWidget(toggle)
+
     def _finish_starting(self, paths: Sequence[Path]) -> None:
-        self.run_bar.refill()
-        for choice in self.run_bar.pipeline.choices:
-            if choice.unavailable and not self.banner.text():
-                self.banner.show_message(
-                    f"The {choice.name} pipeline is not available, but the rest works. "
-                    f"{choice.unavailable}"
-                )
-        self.session.restore_files()
-        for path in paths:
-            self.open_path(path)
-        for orphan in self.recovery.orphans():
+        for folder in self.state.paths("folder"):
+            self.docks.files.set_root(folder)
+        self.stored.restore(others_wanted=bool(paths))
+        self.nav.open_paths(paths)
+        for orphan in self.services.recovery.orphans():
             self._recover(*orphan)
-        self.started.emit()
+        self.jobs.start(
+            "Look for the compilers",
+            functools.partial(_preload, self.services.settings),
+            owner=self,
+            on_done=self._on_preloaded,
+            quiet=True,
+        )
+
+    def _on_preloaded(self, lacking: str) -> None:
+        if lacking and not self.banner.text():
+            self.banner.show_message(lacking)
 
     def _recover(self, path: Path, text: str, base: str) -> None:
-        view = self.open_source(path) if path.is_file() else None
+        view = self.nav.open_file(path) if path.is_file() else None
         if view is None or not view.recover(text, base):
             # The file is gone, newer or taken, so the text gets a file of its own.
-            data = text.encode(errors="replace")
-            folder = (
-                user_dir("data") / "recovered" / hashlib.sha256(data).hexdigest()[:8]
-            )
-            if not (copy := folder / path.name).exists():
-                write_atomically(copy, data)
             why = " That file has changed since, so this is a copy." if view else ""
-            self._open_text(copy.resolve()).banner.show_message(
-                f"Recovered unsaved edits to {path}.{why}", "warning"
-            )
+            if copy := self.nav.open_file(scratch_file(path.name, text, kept=True)):
+                message = f"Recovered unsaved edits to {path}.{why}"
+                copy.banner.show_message(message, "warning")
 
-    def _open_text(self, path: Path) -> TextView:
-        return self.show_view(path, lambda: TextView(self, path))
+    def _ask(self) -> None:
+        Palette(self.services, self.tabs, self.nav, self.state.paths("recent")).show()
+
+    def _notify(self, text: str) -> None:
+        self.statusBar().showMessage(text, 8000)
+
+    def _clear_report(self) -> None:
+        self.banner.hide()
+        self.services.problems.set(self, ())
+
+    def _apply_settings(self) -> None:
+        apply_theme(self.services.settings.theme, self.services.settings.font_size)
 
     def _count_problems(self) -> None:
-        count = len(self.problems.all())
-        title = f"Problems ({count:,})" if count else "Problems"
-        self.docks.by_name["Problems"].setWindowTitle(title)
+        problems, toggle = self.services.problems.all(), self.dock_buttons["Problems"]
+        count, levels = len(problems), {problem.severity for problem in problems}
+        toggle.setText(f"{count or 'No':} problem{'s' * (count != 1)}")
+        toggle.setIcon(
+            icon(next((n for n in ("error", "warning") if n in levels), "dot"))
+        )
+        if not count and not self.docks.by_name["Problems"].isFloating():
+            self.docks.by_name["Problems"].hide()
 
-    def _on_view_closed(self, view: View) -> None:
-        self.jobs.abandon(view)
-        self.problems.drop(view)
-        for timer in view.findChildren(Debounce):
-            timer.stop()
-        if not self.tabs.count():
-            self.notify("Open a file with Ctrl+O, or an example from the list")
+    def _on_folder_opened(self, folder: Path, asked: bool) -> None:
+        self.docks.files.set_root(folder)
+        if asked:
+            self.docks.reveal("Files")
 
-    def _on_current_changed(self, view: View | None) -> None:
-        title = view.title.replace("[*]", "[*][*]") if view else ""
+    def _on_tabs_changed(self) -> None:
+        tab = self.tabs.current()
+        title = tab.title.replace("[*]", "[*][*]") if tab else ""
         self.setWindowTitle(f"{title} – Opscope" if title else "Opscope")
+        for name, each in self.buttons.items():
+            each.setVisible(name == "cancel" or bool(tab and name in tab.kind.commands))
+        if tab is None:
+            self._notify("Open a file with Ctrl+O, or an example from Help > Welcome")
+
+
+def _preload(settings: Settings, _: Task) -> str:
+    """Says which pipeline cannot run here, if any."""
+    from opscope.pipeline import pipeline_names, why_unavailable
+
+    for name in _PRELOADED:
+        importlib.import_module(name)
+    for name in pipeline_names(settings):
+        if reason := why_unavailable(name, settings):
+            return f"The {name} pipeline is not available, but the rest works. {reason}"
+    return ""

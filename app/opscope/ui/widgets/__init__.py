@@ -6,6 +6,7 @@ from opscope.ui.widgets._basics import (
     column,
     explain,
     glossary,
+    icon_button,
     label,
     row,
     set_role,
@@ -13,5 +14,12 @@ from opscope.ui.widgets._basics import (
 )
 from opscope.ui.widgets._debounce import Debounce
 from opscope.ui.widgets._export import add_table_actions
-from opscope.ui.widgets._messages import Banner, Details, DetailsView, EmptyState, ask
+from opscope.ui.widgets._messages import (
+    Banner,
+    Buttons,
+    Details,
+    DetailsView,
+    EmptyState,
+    ask,
+)
 from opscope.ui.widgets._table import Column, Table

@@ -106,6 +106,13 @@ def button(
     return widget
 
 
+def icon_button(icon: str, slot: Callable[[], object], tip: str) -> QPushButton:
+    widget = button("", slot, icon, tip)
+    widget.setFlat(True)
+    widget.setFixedSize(26, 22)
+    return widget
+
+
 def row(
     *items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6
 ) -> QHBoxLayout:

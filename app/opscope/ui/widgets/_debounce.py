@@ -17,3 +17,7 @@ class Debounce(QTimer):
     def poke(self, *_: object) -> None:
         """Unlike `start`, this does not take a signal's argument for an interval."""
         self.start()
+
+    @classmethod
+    def within(cls, ancestor: QObject) -> "list[Debounce]":
+        return list(ancestor.findChildren(cls))

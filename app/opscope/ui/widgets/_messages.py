@@ -1,4 +1,4 @@
-"""Banners, empty views, questions and the Inspector's details."""
+"""Banners, empty views, questions and the details of what is selected."""
 
 import html
 from collections.abc import Callable, Sequence
@@ -23,6 +23,7 @@ Buttons = Sequence[tuple[str, Callable[[], object]]]
 
 _MAX_BANNER = 500
 _MAX_DETAIL = 4000
+_INLINE_LINES = 3
 
 
 def _clipped(text: str, limit: int) -> str:
@@ -104,7 +105,7 @@ def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | Non
 
 @dataclass(frozen=True)
 class Details:
-    """What the Inspector says about the selected thing."""
+    """What a view says about the selected thing."""
 
     title: str
     rows: Sequence[tuple[str, object]] = ()
@@ -113,14 +114,18 @@ class Details:
 
 
 class DetailsView(QTextBrowser):
-    def __init__(self) -> None:
+    """A table, or `inline` a strip of a few lines that runs the facts together."""
+
+    def __init__(self, inline: bool = False) -> None:
         super().__init__(openLinks=False)
+        self._inline = inline
         self.setAccessibleName("Details")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        self.document().setDocumentMargin(10)
+        self.document().setDocumentMargin(4 if inline else 10)
         self._details = Details("")
         self.anchorClicked.connect(self._on_link)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
         on_theme_change(self._render)
 
     def show_details(self, details: Details) -> None:
@@ -133,20 +138,31 @@ class DetailsView(QTextBrowser):
             return f'<span style="white-space:pre-wrap">{escaped}</span>'
 
         details, c = self._details, colours()
-        rows = "".join(
-            f'<tr><td style="color:{c.muted}; padding:2px 8px 2px 0">{text(name)}</td>'
-            f'<td style="padding:2px 0">{text(value)}</td></tr>'
+        title, body = f"<b>{text(details.title)}</b>", text(details.text)
+        links = [
+            f'<a style="color:{c.accent}" href="{index}">{text(name)}</a>'
+            for index, (name, _) in enumerate(details.links)
+        ]
+        rows = [
+            (f'<span style="color:{c.muted}">{text(name)}</span>', text(value))
             for name, value in details.rows
+        ]
+        if self._inline:
+            parts = [title, *map("&nbsp;".join, rows), body, *links]
+            self.setHtml(" &nbsp; &nbsp;".join(parts))
+            return
+        cell = '<td style="padding:2px 8px 2px 0">{}</td>'
+        table = "".join(f"<tr>{cell * 2}</tr>".format(*each) for each in rows)
+        # The links lead, since a laptop's screen shows only the first rows.
+        self.setHtml(
+            f"<p>{'<br>'.join([title, *links])}</p>"
+            f'<table cellspacing="0">{table}</table><p>{body}</p>'
         )
-        links = "".join(
-            f'<p style="margin:0 0 4px 0"><a style="color:{c.accent}" href="{index}">'
-            f"{text(title)}</a></p>"
-            for index, (title, _) in enumerate(details.links)
-        )
-        table = f'<table cellspacing="0">{rows}</table>' if rows else ""
-        body = f"<p>{text(details.text)}</p>" if details.text else ""
-        # The links lead, since a laptop's Inspector shows only the first rows.
-        self.setHtml(f"<p><b>{text(details.title)}</b></p>{links}{table}{body}")
+
+    def _fit(self) -> None:
+        if self._inline:
+            most = _INLINE_LINES * self.fontMetrics().lineSpacing() + 10
+            self.setFixedHeight(min(most, int(self.document().size().height()) + 2))
 
     def _on_link(self, url: QUrl) -> None:
         self._details.links[int(url.toString())][1]()

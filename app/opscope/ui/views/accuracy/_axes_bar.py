@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider, QSpinBox, QWidget
 
-from opscope.accuracy import Tiling
+from opscope.accuracy import Region, Tiling, axis_nouns
 from opscope.accuracy.plots import Projection
 from opscope.tensors import Shape
 from opscope.ui.widgets import label, row, tooltip
@@ -19,8 +19,10 @@ _SLIDERS_PER_ROW = 3
 class _Position(QWidget):
     """One index along an axis that is not drawn, or the worst of them all."""
 
-    def __init__(self, axis: int, length: int) -> None:
+    def __init__(self, shape: Shape, axis: int) -> None:
         super().__init__()
+        length, name = shape[axis], axis_nouns(shape, axis)[0].capitalize()
+        name = f"Axis {axis}" if name.startswith("Axis") else f"{name} (axis {axis})"
         last = min(length - 1, _INT_MAX)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.spin = QSpinBox()
@@ -32,7 +34,7 @@ class _Position(QWidget):
             control.setAccessibleName(f"Index along axis {axis}")
         self.slider.valueChanged.connect(self.spin.setValue)
         self.spin.valueChanged.connect(self.slider.setValue)
-        self.setLayout(row(label(f"Axis {axis}", "muted"), self.slider, self.spin))
+        self.setLayout(row(label(name, "muted"), self.slider, self.spin))
 
 
 class AxesBar(QObject):
@@ -94,7 +96,7 @@ class AxesBar(QObject):
         for position in self.positions.values():
             position.hide()
             position.deleteLater()
-        self.positions = {a: _Position(a, n) for a, n in enumerate(shape) if n > 1}
+        self.positions = {a: _Position(shape, a) for a, n in enumerate(shape) if n > 1}
         with QSignalBlocker(self.rows), QSignalBlocker(self.columns):
             for combo, name in ((self.rows, "Rows"), (self.columns, "Columns")):
                 combo.clear()
@@ -118,6 +120,22 @@ class AxesBar(QObject):
         if self.projection.fixed:
             for axis in self.positions.keys() - self._drawn:
                 self.positions[axis].spin.setValue(index[axis])
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        """The axes that have a slider."""
+        others = sorted(self.positions.keys() - self._drawn)
+        return tuple(others) if self.projection.fixed else ()
+
+    def open_on(self, region: Region | None, first: Shape) -> None:
+        """Draw the axis along which the fault has a range, in a slice that has it."""
+        ranges = region.ranges if region else ()
+        for axis in self.hidden if region else ():
+            assert region
+            is_row_whole = len(ranges[self._drawn[0]]) == region.shape[self._drawn[0]]
+            if is_row_whole and 1 < len(ranges[axis]) < region.shape[axis]:
+                self.rows.setCurrentIndex(self.rows.findData(axis))
+        self.slice_at(first)
 
     def suit(self, tiling: Tiling) -> None:
         """Bring out boundaries that lie along the axes which are not drawn."""

@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from PySide6.QtWidgets import QWidget
+
 from opscope.accuracy import load_pair
 from opscope.base import OpscopeError
-from opscope.case import ReadOptions
+from opscope.case import Criteria, ReadOptions
 from opscope.tensors import open_tensor
-from opscope.ui.shell import Workbench
-from opscope.ui.views.accuracy import show_files
+from opscope.ui.model import (
+    Services,
+)
 from opscope.ui.views.accuracy._files_dialog import FilesDialog
 from opscope.ui.views.accuracy._reading import Files
 
@@ -30,10 +33,10 @@ def _have_a_shape(files: Files) -> bool:
     )
 
 
-def open_files(workbench: Workbench, paths: Sequence[Path]) -> None:
+def open_files(services: Services, paths: Sequence[Path], parent: QWidget) -> None:
     """Two files that describe themselves are compared at once. For others, ask."""
     if len(paths) > 2:
-        workbench.banner.show_message(
+        services.tell(
             f"Of {len(paths)} tensor files, the first two are compared. For many "
             "pairs, put them in two folders and compare those."
         )
@@ -46,20 +49,20 @@ def open_files(workbench: Workbench, paths: Sequence[Path]) -> None:
     files = Files(golden, actual, ReadOptions())
 
     def show(files: Files) -> None:
-        show_files(workbench, files.golden, files.actual, options=files.options)
+        services.nav.open_case(files.case(Criteria()))
 
     def ask(_: OpscopeError | None = None) -> None:
-        dialog = FilesDialog(workbench, files, workbench)
+        dialog = FilesDialog(services, files, parent)
         dialog.chosen.connect(show)
         dialog.open()
 
     if len(paths) < 2:
         ask()
         return
-    workbench.jobs.start(
+    services.jobs.start(
         "Look at the files",
         lambda _: _have_a_shape(files),
-        owner=workbench,
+        owner=parent,
         on_done=lambda described: show(files) if described else ask(),
         on_error=ask,
         quiet=True,

@@ -24,7 +24,9 @@ from PySide6.QtWidgets import (
 from opscope.base import InputError
 from opscope.case import ReadOptions
 from opscope.tensors import DTYPES, LAYOUTS, find_dtype, parse_shape, split_spec
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Services,
+)
 from opscope.ui.views.accuracy._colours import colour_values, to_image
 from opscope.ui.views.accuracy._preview import Preview, SidePreview, preview
 from opscope.ui.views.accuracy._reading import FILE_FILTER, Files
@@ -132,11 +134,11 @@ class FilesDialog(QDialog):
 
     chosen = Signal(object)
 
-    def __init__(self, workbench: Workbench, files: Files, parent: QWidget) -> None:
+    def __init__(self, services: Services, files: Files, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Compare two tensor files")
-        self._jobs, self._readable = workbench.jobs, files
-        folder = str(workbench.folder())
+        self._jobs, self._readable = services.jobs, files
+        folder = str(services.nav.folder())
         self.golden = _Side("Golden", files.golden, folder)
         self.actual = _Side("Actual, from the device", files.actual, folder)
         self.shape = QLineEdit(

@@ -84,6 +84,8 @@ class MetricsHeader(QWidget):
             self.say("No verdict", "warning", "by this standard")
         elif result.applied:
             self.say(f"{verdict} if reinterpreted", "warning", summary)
+        elif found.passed and result.pair.is_own_golden:
+            self.say("SAME", "accent", "as the source itself gives; values not checked")
         else:
             self.say(verdict, "ok" if found.passed else "error", summary)
         self.verdict.setToolTip(tooltip(f"{found.standard}: {found.rule}"))

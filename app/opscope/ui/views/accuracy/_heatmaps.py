@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, qGray
 
+from opscope.accuracy import Region
 from opscope.accuracy.plots import MEASURES, Plane, Raster, Values, grid_lines
 from opscope.tensors import Array, dtype_of, is_complex
 from opscope.ui import theme
@@ -33,6 +34,7 @@ class Picture:
     pixels: Array
     lines: dict[str, list[QLineF]]
     rings: list[QPointF]
+    regions: list[tuple[int, int, int, int]]  # top, left, height and width
 
 
 class _Heatmap(Box):
@@ -63,6 +65,9 @@ class _Heatmap(Box):
         if picture.lines and not shows_values and self._has_tiny_cells(raster):
             # Faults like to lie along boundaries, where a line would cover them.
             painter.drawImage(whole, _colours.to_image(picture.pixels * raster.wrong))
+        painter.setPen(QPen(theme.colours()["accent"], 2, Qt.PenStyle.DashLine))
+        for box in picture.regions:
+            painter.drawRect(self.area(*box).adjusted(-2, -2, 2, 2) & frame)
         if selected := self._canvas.selected:
             cell = self.area(*selected, 1, 1)
             wider, taller = (max(9 - n, 0) / 2 for n in (cell.width(), cell.height()))
@@ -126,6 +131,7 @@ class Heatmaps(PlaneCanvas):
     def __init__(self, camera: Camera) -> None:
         super().__init__("Heatmaps of the golden, the actual and the error", camera)
         self.maps = [_Heatmap(self) for _ in range(3)]
+        self.regions: list[Region] = []  # of the causes
         self.captions = [Caption() for _ in self.maps]
         self.legends = [Legend() for _ in self.maps]
         self._rows_axis = IndexAxis("left")
@@ -156,13 +162,29 @@ class Heatmaps(PlaneCanvas):
         for at, box in enumerate(self.maps):
             pixels[at][~raster.exists] = _colours.rgb(theme.colours().window)
             box.picture = Picture(
-                raster, values[at], digits[at], pixels[at], lines, rings * (at > 0)
+                raster,
+                values[at],
+                digits[at],
+                pixels[at],
+                lines,
+                rings * (at > 0),
+                self._outlines(plane) * (at > 1),
             )
             box.setRange(
                 xRange=(columns.start, columns.stop), yRange=(rows.start, rows.stop)
             )
             box.update()
         self._label(plane, values)
+
+    def _outlines(self, plane: Plane) -> list[tuple[int, int, int, int]]:
+        """Of the regions that reach into the slice on show."""
+        drawn, boxes = plane.projection, []
+        for region in () if drawn.fold else self.regions:
+            fixed = zip(drawn.fixed, region.ranges, strict=True)
+            if all(index is None or index in own for index, own in fixed):
+                rows, columns = region.ranges[drawn.rows], region.ranges[drawn.columns]
+                boxes.append((rows[0], columns[0], len(rows), len(columns)))
+        return boxes
 
     def _grid_lines(self, plane: Plane, raster: Raster) -> dict[str, list[QLineF]]:
         cell = self.maps[0].first_cell(raster)

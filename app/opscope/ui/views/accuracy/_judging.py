@@ -11,21 +11,13 @@ from opscope.accuracy import Cause, Comparison, Context, Tiling, compare
 from opscope.accuracy.plots import Survey
 from opscope.base import InputError, OpscopeError, Task, UnsupportedError
 from opscope.case import Criteria
-from opscope.tensors import Array, Shape
+from opscope.tensors import Shape
 from opscope.ui.jobs import JobManager
+from opscope.ui.model import ArrayPair
 
 T = TypeVar("T")
 
 _LISTED_FROM = 1 << 22  # elements: work on fewer is over before it could be cancelled
-
-
-@dataclass(frozen=True, eq=False)
-class ShownPair:
-    golden: Array
-    actual: Array
-    golden_label: str
-    actual_label: str
-    context: Context
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +27,14 @@ class Judged:
     `applied` holds the causes whose readings made `pair`. An empty one has no `survey`.
     """
 
-    pair: ShownPair
+    pair: ArrayPair
     comparison: Comparison
     survey: Survey | None
     applied: tuple[Cause, ...]
     refusal: OpscopeError | None
 
 
-def _reinterpreted(pair: ShownPair, cause: Cause) -> ShownPair:
+def _reinterpreted(pair: ArrayPair, cause: Cause) -> ArrayPair:
     assert cause.reading
     golden, actual = cause.reading.apply(pair.golden, pair.actual)
     # The further outputs are still read the old way.
@@ -53,7 +45,7 @@ def _reinterpreted(pair: ShownPair, cause: Cause) -> ShownPair:
 
 
 def _judge(
-    pair: ShownPair,
+    pair: ArrayPair,
     criteria: Criteria,
     applied: tuple[Cause, ...],
     comparison: Comparison | None,
@@ -85,7 +77,7 @@ class Judging(QObject):
     def __init__(self, jobs: JobManager, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs = jobs
-        self.given: ShownPair | None = None
+        self.given: ArrayPair | None = None
         self.criteria = Criteria()
         self.tiling: Tiling | None = None  # the user's, which wins over the given one
         self.applied: tuple[Cause, ...] = ()
@@ -93,7 +85,7 @@ class Judging(QObject):
         self._shape: Shape | None = None
         self._failure: OpscopeError | None = None
 
-    def show(self, pair: ShownPair, comparison: Comparison | None) -> None:
+    def show(self, pair: ArrayPair, comparison: Comparison | None) -> None:
         if self._shape not in (None, pair.golden.shape):
             self.tiling = None
         self._shape = pair.golden.shape

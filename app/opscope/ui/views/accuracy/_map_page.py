@@ -6,10 +6,17 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
-from opscope.accuracy import Cause, Tiling
-from opscope.accuracy.plots import MEASURES, Plane, Raster, Survey
+from opscope.accuracy import Cause, Tiling, axis_nouns
+from opscope.accuracy.plots import (
+    MAX_SLICES,
+    MEASURES,
+    Plane,
+    Raster,
+    Survey,
+    wrong_shares,
+)
 from opscope.base import Task
-from opscope.tensors import dtype_of, format_shape
+from opscope.tensors import Array, dtype_of, format_shape
 from opscope.ui.views.accuracy._axes_bar import AxesBar
 from opscope.ui.views.accuracy._camera import Camera, Span
 from opscope.ui.views.accuracy._colours import ErrorScale
@@ -18,6 +25,7 @@ from opscope.ui.views.accuracy._heatmaps import Heatmaps
 from opscope.ui.views.accuracy._judging import Judged, Judging
 from opscope.ui.views.accuracy._lines import Lines
 from opscope.ui.views.accuracy._plane_canvas import PlaneCanvas
+from opscope.ui.views.accuracy._slices import SliceOverview
 from opscope.ui.views.accuracy._words import briefly, exactly, tiling_text
 from opscope.ui.widgets import ElidedLabel, EmptyState, button, column, explain, row
 
@@ -57,9 +65,13 @@ class MapPage(QWidget):
         controls = row(self.axes.choosers, self.measure, self.grid, None, margin=4)
         for each in (self.worst_button, self.fit_button):
             controls.addWidget(each)
-        layout = column(
-            controls, self.axes.sliders, self.stack, self.readout, spacing=0
-        )
+        self.slices = SliceOverview()
+        self._sliced: tuple[Survey | None, tuple[int, ...]] = None, ()
+        choosing = row(self.slices, self.axes.sliders)
+        choosing.setContentsMargins(8, 0, 0, 0)
+        choosing.setStretch(1, 1)
+        layout = column(controls, choosing, self.stack, self.readout, spacing=0)
+        self.slices.picked.connect(self._on_slice_picked)
         layout.setStretchFactor(self.stack, 1)
         self.setLayout(layout)
         self.axes.changed.connect(self._project)
@@ -79,10 +91,16 @@ class MapPage(QWidget):
         survey, pair = result.survey, result.pair
         assert survey
         inferred = next((c.tiling for c in result.comparison.causes[:1]), None)
+        regions = [cause.region for cause in result.comparison.causes if cause.region]
         if self._survey is None or self._survey.shape != survey.shape:
             self.clear()
             self.axes.set_shape(survey.shape)
-            self.axes.suit(inferred or Tiling())
+            # Boundaries that are only inferred say less than a region with a name.
+            if not regions or regions[0].narrowed_axes < 2:
+                self.axes.suit(inferred or Tiling())
+            if first := result.comparison.first_mismatch:
+                self.axes.open_on(next(iter(regions), None), first)
+        self.heatmaps.regions = [each for each in regions if each.share < 1]
         self._survey = survey
         for canvas in (self.heatmaps, self.lines):
             canvas.labels = (pair.golden_label, pair.actual_label)
@@ -92,7 +110,7 @@ class MapPage(QWidget):
 
     def clear(self) -> None:
         self._survey = self._selected = self._once_drawn = None
-        self._drawing = False
+        self._drawing, self._sliced = False, (None, ())
         self._wait("Drawing…")
 
     def show_cause(self, cause: Cause) -> None:
@@ -102,6 +120,8 @@ class MapPage(QWidget):
             self.grid.set_tiling(cause.tiling, True)
             self.grid.insist(*grids_of(cause.tiling))
             self.axes.suit(cause.tiling)
+        if cause.region and cause.region.share < 1:
+            self.axes.slice_at(tuple(each[0] for each in cause.region.ranges))
         if cause.kind in ("short-copy", "overrun"):
             self.grid.insist("bytes")
         self._when_drawn(self._frame_mismatches)
@@ -109,6 +129,8 @@ class MapPage(QWidget):
     def mark(self, flat: int) -> None:
         """Outline the element that was selected elsewhere."""
         self._selected = flat
+        if self._survey and self.camera.plane and not self.camera.plane.shows(flat):
+            self.axes.slice_at(self._survey.element(flat).index)
         self._redraw()
 
     def go_to(self, flat: int) -> None:
@@ -171,6 +193,7 @@ class MapPage(QWidget):
             overview = plane.overview(task=task)
             return plane, overview, ErrorScale.of(overview.errors)
 
+        self._show_slices(survey)
         # A slider would fill the list of jobs.
         is_slice = any(index is not None for index in projection.fixed)
         self._drawing = True
@@ -178,6 +201,33 @@ class MapPage(QWidget):
         self._session.derive(
             "Draw the heatmaps", work, self._on_drawn, self._on_ended, quiet=is_slice
         )
+
+    def _show_slices(self, survey: Survey) -> None:
+        axes, shape = self.axes.hidden[:2], survey.shape
+        at = tuple(self.axes.positions[axis].spin.value() for axis in axes)
+        self.slices.chosen = (0, *at)[-2:] if axes and min(at) >= 0 else ()
+        self.slices.update()
+        if self._sliced == (survey, axes):
+            return
+        self._sliced = survey, axes
+        self.slices.show_shares(None)
+        names = " and ".join(axis_nouns(shape, axis)[0] for axis in axes)
+
+        def show(shares: Array) -> None:
+            if self._sliced == (survey, axes) and shares.any():
+                self.slices.show_shares(shares, names)
+
+        if axes and math.prod(shape[axis] for axis in axes) <= MAX_SLICES:
+            self._session.derive(
+                "Survey the slices",
+                lambda task: wrong_shares(survey, axes, task=task),
+                show,
+                quiet=True,
+            )
+
+    def _on_slice_picked(self, *at: int) -> None:
+        for axis, index in zip(self._sliced[1][::-1], at[::-1], strict=False):
+            self.axes.positions[axis].spin.setValue(index)
 
     def _on_drawn(self, drawn: tuple[Plane, Raster, ErrorScale]) -> None:
         plane, overview, scale = drawn

@@ -1,7 +1,6 @@
-"""The whole panel: verdict, causes and plots, and the Inspector's part in them."""
+"""The whole panel: verdict, causes and plots, and the details of an element."""
 
 import dataclasses
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,20 @@ from typing import Any
 from PySide6.QtCore import QBuffer, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QStackedWidget, QWidget
 
-from opscope.accuracy import Cause, Comparison, Context, Tiling
+from opscope.accuracy import Cause, Comparison, Tiling
+from opscope.accuracy.plots import Projection
 from opscope.base import OpscopeError, write_atomically
 from opscope.case import Criteria
 from opscope.tensors import Array, Shape, dtype_of, format_shape
-from opscope.ui.shell import View
+from opscope.ui.model import ArrayPair, Subject
+from opscope.ui.views import View
 from opscope.ui.views.accuracy._findings import CauseList
 from opscope.ui.views.accuracy._header import MetricsHeader
-from opscope.ui.views.accuracy._judging import Judged, Judging, ShownPair
+from opscope.ui.views.accuracy._judging import Judged, Judging
 from opscope.ui.views.accuracy._pages import Pages
 from opscope.ui.views.accuracy._reading import FILE_FILTER, read_further
 from opscope.ui.views.accuracy._words import briefly, exactly, trouble
-from opscope.ui.widgets import Details, EmptyState, button, column
+from opscope.ui.widgets import Details, EmptyState, column
 
 # By their names in `Context`.
 _FURTHER = {
@@ -41,15 +42,11 @@ class AccuracyPanel(QWidget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._view = view
-        self._describe: Callable[[Shape], Details] | None = None
         self._selected: tuple[Shape, int] | None = None  # in which shape, and where
-        self.session = Judging(view.workbench.jobs, self)
+        self.session = Judging(view.services.jobs, self)
         self.menu = QMenu(self)
         self.header, self.findings = MetricsHeader(self.menu), CauseList()
         self.pages = Pages(self.session)
-        enlarge = view.workbench.docks.toggle_all
-        tip = "Hide or show the docks, for larger plots (F11)"
-        self.pages.setCornerWidget(button("", enlarge, "expand", tip))
         self.message = EmptyState("Nothing to compare yet")
         self._body = QStackedWidget()
         self._body.addWidget(self.message)
@@ -80,35 +77,15 @@ class AccuracyPanel(QWidget):
         return self.session.result.comparison if self.session.result else None
 
     @property
-    def pair(self) -> ShownPair | None:
+    def pair(self) -> ArrayPair | None:
         """As given, whatever reinterpretation the user is trying."""
         return self.session.given
 
-    def show_pair(
-        self,
-        golden: Array,
-        actual: Array,
-        *,
-        golden_label: str = "Golden",
-        actual_label: str = "Device",
-        criteria: Criteria | None = None,
-        context: Context | None = None,
-        comparison: Comparison | None = None,
-        describe: Callable[[Shape], Details] | None = None,
-    ) -> None:
-        """Zoom and selection are kept for the same shape, and criteria if none given.
-
-        `comparison` saves a pass if it is known for these criteria and this context.
-        `describe` adds to what the Inspector says of an element, such as its writer.
-        """
-        self._describe = describe
-        if criteria is None and self.criteria != Criteria():
-            comparison = None
-        self.set_criteria(criteria)
-        pair = ShownPair(
-            golden, actual, golden_label, actual_label, context or Context()
-        )
-        self.session.show(pair, comparison)
+    def show_pair(self, pair: ArrayPair) -> None:
+        """Zoom and selection stay for the same shape, and criteria if it has none."""
+        is_known = pair.criteria or self.criteria == Criteria()
+        self.set_criteria(pair.criteria)
+        self.session.show(pair, pair.comparison if is_known else None)
 
     def set_criteria(self, criteria: Criteria | None) -> None:
         """For the next pair; None keeps them."""
@@ -143,7 +120,7 @@ class AccuracyPanel(QWidget):
                     dataclasses.replace(self.pair.context, **changes)
                 )
 
-        self._view.workbench.jobs.start(
+        self._view.services.jobs.start(
             f"Read {Path(spec).name}",
             lambda task: read_further(spec, pair.actual, role == "exact", task),
             owner=self,
@@ -155,29 +132,23 @@ class AccuracyPanel(QWidget):
         buffer = QBuffer()
         self.pages.picture().grab().save(buffer, "PNG")
         write_atomically(path, bytes(buffer.data().data()))
-        self._view.workbench.notify(f"Saved {path}")
+        self._view.services.notify(f"Saved {path}")
 
     def _fill_menu(self) -> None:
-        menu, commands = self.menu, self._view.workbench.actions_.entries
+        menu, commands = self.menu, self._view.services.commands
         for role, what in _FURTHER.items():
             menu.addAction(f"Load {what}…", partial(self._ask_for, role))
         menu.addAction("Compare again", self._judge_again)
         menu.addSeparator()
         menu.addAction("Export this page as PNG…", self._ask_for_png)
         menu.addAction("Copy the summary", self._copy_summary)
-        menu.addActions(
-            [
-                commands[n].action
-                for n in ("report.save", "workspace.add")
-                if n in commands
-            ]
-        )
+        menu.addActions([commands["report.save"], commands["workspace.add"]])
 
     def _judge_again(self) -> None:
         self.session.judge()
 
     def _ask_for(self, role: str) -> None:
-        folder = str(self._view.workbench.folder())
+        folder = str(self._view.services.nav.folder())
         name, _ = QFileDialog.getOpenFileName(
             self, f"Load {_FURTHER[role]}", folder, FILE_FILTER
         )
@@ -185,7 +156,7 @@ class AccuracyPanel(QWidget):
             self.load_further(role, name)
 
     def _ask_for_png(self) -> None:
-        start = str(self._view.workbench.folder() / "accuracy.png")
+        start = str(self._view.services.nav.folder() / "accuracy.png")
         name, _ = QFileDialog.getSaveFileName(
             self, "Export as PNG", start, "PNG (*.png)"
         )
@@ -257,7 +228,7 @@ class AccuracyPanel(QWidget):
         self._selected = (survey.shape, flat)
         element = survey.element(flat)
         # A reinterpretation moves elements away from where they were written.
-        known = self._describe if not result.applied else None
+        known = result.pair.describe if not result.applied else None
         more = known(element.index) if known else Details("")
         rows = [
             ("Verdict", "mismatch" if element.wrong else "within the tolerance"),
@@ -274,3 +245,28 @@ class AccuracyPanel(QWidget):
         title = f"Element {format_shape(element.index)}"
         self._view.inspect(Details(title, rows, more.text, more.links))
         self.element_selected.emit(element.index)
+
+
+class PanelView(View):
+    """A view around one panel."""
+
+    details_beside = True
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.panel = AccuracyPanel(self)
+        self.panel.session.tiling = self.selection.tiling
+        self.selection.tiling_changed.connect(self._use_tiling)
+
+    @property
+    def axes(self) -> Projection:
+        return self.panel.pages.map.axes.projection
+
+    def caveat(self) -> str:
+        return "its reinterpretation" * bool(self.panel.session.applied)
+
+    def closed(self) -> None:
+        self.panel.session.clear()
+
+    def _use_tiling(self) -> None:
+        self.panel.set_tiling(self.selection.tiling)

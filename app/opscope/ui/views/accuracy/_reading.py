@@ -9,7 +9,7 @@ import numpy as np
 
 from opscope.accuracy import Pair, load_like, load_pair
 from opscope.base import InputError, Task, user_dir
-from opscope.case import ReadOptions
+from opscope.case import Case, Criteria, ReadOptions
 from opscope.tensors import Array, split_spec
 
 FILE_FILTER = (
@@ -37,6 +37,14 @@ class Files:
         if golden == actual:
             golden, actual = (f"{path.parent.name}/{golden}" for path in self.paths)
         return golden, actual
+
+    def case(self, criteria: Criteria) -> Case:
+        return Case(
+            Path(self.actual),
+            golden=Path(self.golden),
+            criteria=criteria,
+            read_options=self.options,
+        )
 
     def read(self, task: Task) -> Pair:
         pair = load_pair(self.golden, self.actual, self.options)

@@ -1,4 +1,4 @@
-"""The tab that shows, rewrite by rewrite, whether an epilogue can be fused."""
+"""The view that shows, rewrite by rewrite, whether an epilogue can be fused."""
 
 from pathlib import Path
 
@@ -8,8 +8,11 @@ from PySide6.QtWidgets import QComboBox, QLayout, QSplitter, QStackedWidget, QWi
 from opscope.base import OpscopeError, call_in_child
 from opscope.tools.fusion import CAVEAT, FusionExplanation, explain_fusion, headline
 from opscope.ui.editor import MLIR, CodeEditor
-from opscope.ui.shell import TextView, View, Workbench
+from opscope.ui.model import (
+    Subject,
+)
 from opscope.ui.theme import icon
+from opscope.ui.views import View
 from opscope.ui.views.fusion._result import ResultPane
 from opscope.ui.views.fusion._step_pane import StepPane
 from opscope.ui.views.fusion._steps import RewriteStep, list_stages
@@ -30,9 +33,9 @@ from opscope.ui.widgets import (
 class FusionView(View):
     """Follows the edits to its source."""
 
-    def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, f"Fusion: {path.name}")
-        self.source_path = self._path = path
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self._path = subject.path
         self.explanations: tuple[FusionExplanation, ...] = ()
         self._error_line: int | None = None
 
@@ -41,7 +44,7 @@ class FusionView(View):
         self.matmuls.setMaximumWidth(380)
         self.matmuls.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.verdict = label(wrap=True)
-        self.caveat = ElidedLabel(CAVEAT, "muted")
+        self.disclaimer = ElidedLabel(CAVEAT, "muted")
         self.stages = Table[RewriteStep](
             [
                 Column("Step", lambda s: s.number, _step_title, icon=lambda s: s.icon),
@@ -56,7 +59,7 @@ class FusionView(View):
         self._details = QStackedWidget()
         self.empty = EmptyState(
             "No verdict yet",
-            "If no job is running, choose Run > Explain Epilogue Fusion.",
+            "It is worked out after each edit.",
             [("Open the source", self._edit)],
         )
         self._pages = QStackedWidget()
@@ -69,7 +72,8 @@ class FusionView(View):
         self.stages.selected.connect(self._show_stage)
         for origin in (*self.step.graphs, self.result):
             origin.line_clicked.connect(self._point_at)
-        workbench.text_edited.connect(self._on_text_edited)
+        self.services.files.edited.connect(self._on_text_edited)
+        self._on_text_edited(self._path)
 
     def _arrange(self) -> QWidget:
         self._details.addWidget(self.step)
@@ -79,15 +83,15 @@ class FusionView(View):
         )
         body = _splitter(Qt.Orientation.Vertical, {upper: 400, self.source: 110})
         edit = button("Edit", self._edit, tip="Open the source at the current line")
-        header = row(self.matmuls, self.caveat, edit)
-        header.setStretchFactor(self.caveat, 1)
+        header = row(self.matmuls, self.disclaimer, edit)
+        header.setStretchFactor(self.disclaimer, 1)
         layout = column(header, self.verdict, body, margin=8)
         layout.setStretchFactor(body, 1)
         return _holding(layout)
 
     def explain(self, text: str) -> None:
-        path, settings = self._path, self.workbench.settings
-        self.workbench.jobs.start(
+        path, settings = self._path, self.services.settings
+        self.services.jobs.start(
             f"Explain fusion in {path.name}",
             lambda task: call_in_child(
                 explain_fusion, text, path, settings=settings, task=task
@@ -99,9 +103,10 @@ class FusionView(View):
             quiet=bool(self.explanations),
         )
 
-    def _on_text_edited(self, view: TextView) -> None:
-        if view.path == self._path and view.text() != self.source.text():
-            self.explain(view.text())
+    def _on_text_edited(self, path: Path) -> None:
+        file = self.services.files.by_path.get(path) if path == self._path else None
+        if file and file.text() != self.source.text():
+            self.explain(file.text())
 
     def _on_explained(
         self, text: str, explanations: tuple[FusionExplanation, ...]
@@ -159,7 +164,7 @@ class FusionView(View):
         self.source.go_to(line, 1)
 
     def _edit(self) -> None:
-        self.workbench.open_source(
+        self.services.nav.open_source(
             self._path, self._error_line or self.source.line(), None
         )
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from opscope.case import GoldenOptions
 from opscope.golden import ValueSummary, survey
 from opscope.mlir import ir
-from opscope.ui.shell import View
+from opscope.ui.views import View
 from opscope.ui.views.golden._columns import STATISTICS
 from opscope.ui.views.golden._values import open_line
 from opscope.ui.widgets import (
@@ -88,7 +88,7 @@ class IntermediatesPage(QWidget):
                 self._stale = False
                 self._show_rows(values)
 
-        self._view.workbench.jobs.start(
+        self._view.services.jobs.start(
             f"Values of {self._path.name}",
             lambda task: survey(*kernel, task=task),
             owner=self._view,
@@ -110,8 +110,8 @@ class IntermediatesPage(QWidget):
 
     def _go_to_line(self) -> None:
         if value := self.table.current():
-            self._view.workbench.open_source(self._path, value.line)
+            self._view.services.nav.open_source(self._path, value.line)
 
     def _plot(self) -> None:
         if self._kernel and (value := self.table.current()):
-            open_line(self._view, self._path, value.line, self._kernel[1], value.name)
+            open_line(self._view.subject, value.line, value.name)

@@ -1,4 +1,4 @@
-"""Everything that the Golden tab shows, computed away from the GUI thread."""
+"""Everything that the Inputs view shows, computed away from the GUI thread."""
 
 from dataclasses import dataclass, field
 
@@ -7,13 +7,13 @@ from opscope.case import GoldenOptions
 from opscope.golden import (
     Golden,
     Statistics,
-    compute_golden,
     export_script,
+    golden_of,
     statistics_of,
 )
 from opscope.mlir import ir
+from opscope.sources import Kernel
 from opscope.tensors import Array, dtype_of, format_shape
-from opscope.ui.shell import Source
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,16 @@ class Report:
 
 
 def make_report(
-    source: Source, options: GoldenOptions, settings: Settings, task: Task
+    kernel: Kernel, options: GoldenOptions, settings: Settings, task: Task
 ) -> Report:
-    module = ir.parse(source.text, path=source.path, settings=settings, task=task)
+    module = ir.parse(kernel.text, path=kernel.path, settings=settings, task=task)
     functions = tuple(n for n, f in module.functions.items() if f.regions[0].blocks)
     entry = module.entry(options.entry if options.entry in functions else None)
     name, arguments = entry.attributes["sym_name"], entry.body.arguments
     golden: Golden | OpscopeError
     script: str | OpscopeError
     try:
-        golden = compute_golden(module, options, settings=settings, task=task)
+        golden = golden_of(kernel, options, settings=settings, task=task)
         rows = _rows(golden)
     except OpscopeError as error:
         golden = error

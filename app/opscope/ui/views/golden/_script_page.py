@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from opscope.base import OpscopeError, write_atomically
 from opscope.ui.editor import PYTHON, CodeEditor, EditorPane
-from opscope.ui.shell import View
+from opscope.ui.views import View
 from opscope.ui.widgets import ElidedLabel, EmptyState, button, column, row
 
 # A model's weights come last, and can fill millions of lines.
@@ -42,15 +42,15 @@ class ScriptPage(QWidget):
             self.editor.set_text(shown)
 
     def _save(self) -> None:
-        text, workbench = self._text, self._view.workbench
+        text, services = self._text, self._view.services
         start = str(self._path.with_name(f"{self._path.stem}_golden.py"))
         name, _ = QFileDialog.getSaveFileName(
             self, "Save script", start, "Python (*.py)"
         )
         if name:
-            workbench.jobs.start(
+            services.jobs.start(
                 "Save the script",
                 lambda _: write_atomically(Path(name), text.encode()),
                 owner=self._view,
-                on_done=lambda _: workbench.notify(f"Saved {name}"),
+                on_done=lambda _: services.notify(f"Saved {name}"),
             )

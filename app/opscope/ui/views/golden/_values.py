@@ -1,49 +1,45 @@
 """Opens a tensor of the golden in the accuracy panel, beside its float64 value."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import functools
 
 from opscope.base import Task
-from opscope.case import GoldenOptions
 from opscope.golden import Intermediate, values_at
 from opscope.mlir import ir
-from opscope.ui.shell import View, Workbench
+from opscope.ui.model import (
+    ArrayPair,
+    Subject,
+)
 
 
-def open_line(
-    view: View, path: Path, line: int, options: GoldenOptions, name: str = ""
-) -> None:
-    """Each result of the line, or the one called `name`."""
-    workbench = view.workbench
-    text, settings = workbench.source_of(path).text, workbench.settings
+def open_line(subject: Subject, line: int, name: str = "") -> None:
+    """The line's result that is called `name`, or else its first."""
+    services, path, options = (
+        subject.services,
+        subject.path,
+        subject.case.golden_options,
+    )
+    text, settings = services.files.text_of(path), services.settings
 
-    def work(task: Task) -> Sequence[Intermediate]:
+    def work(task: Task) -> Intermediate:
         module = ir.parse(text, path=path, settings=settings, task=task)
         values = values_at(module, options, line, task=task)
-        return [value for value in values if value.name == name] or values
+        return next((value for value in values if value.name == name), values[0])
 
-    workbench.jobs.start(
+    services.jobs.start(
         f"Value of line {line} of {path.name}",
         work,
-        owner=view,
+        owner=subject,
         key="value",
-        on_done=lambda values: show_values(workbench, path, values),
+        on_done=functools.partial(show_value, subject),
     )
 
 
-def show_values(
-    workbench: Workbench, path: Path, values: Sequence[Intermediate]
-) -> None:
-    """The first result of an op is its main one, so its tab is opened last."""
-    from opscope.ui.views.accuracy import show_arrays  # pyqtgraph is slow to import
-
-    for value in reversed(values):
-        show_arrays(
-            workbench,
-            value.exact,
-            value.rounded,
-            golden_label=f"{value.name} with float64 throughout",
-            actual_label=f"{value.name} in the NumPy golden",
-            key=f"value:{path}:{value.name}",
-            title=f"Value of {value.name}",
-        )
+def show_value(subject: Subject, value: Intermediate) -> None:
+    pair = ArrayPair(
+        value.exact,
+        value.rounded,
+        f"{value.name} with float64 throughout",
+        f"{value.name} in the NumPy golden",
+        f"Value of {value.name}",
+    )
+    subject.show_pair(pair)

@@ -1,23 +1,24 @@
-"""The Golden tab. It follows the kernel's editor and its own controls."""
+"""The Inputs view. It follows the kernel's editor and its own controls."""
 
-import dataclasses
 from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QTabWidget
 
 from opscope.base import OpscopeError, Task
-from opscope.case import GoldenOptions
+from opscope.case import Case, GoldenOptions
 from opscope.golden import Golden, Intermediate, exact_outputs
+from opscope.simulate import Signature
+from opscope.sources import Kernel
 from opscope.tensors import list_members
-from opscope.ui.shell import TextView, View, Workbench
+from opscope.ui.model import Subject, briefly
+from opscope.ui.views import View
 from opscope.ui.views.golden._form import OptionsForm
 from opscope.ui.views.golden._intermediates import IntermediatesPage
 from opscope.ui.views.golden._report import Report, TensorRow, make_report
 from opscope.ui.views.golden._script_page import ScriptPage
 from opscope.ui.views.golden._tensors import TensorsPage
-from opscope.ui.views.golden._values import show_values
+from opscope.ui.views.golden._values import show_value
 from opscope.ui.widgets import (
     Banner,
     Debounce,
@@ -30,15 +31,10 @@ from opscope.ui.widgets import (
 
 
 class GoldenView(View):
-    """Signals: `options_chosen(path, options)`, for the user's changes."""
-
-    options_chosen = Signal(object, object)
-
-    def __init__(
-        self, workbench: Workbench, path: Path, options: GoldenOptions
-    ) -> None:
-        super().__init__(workbench, f"Golden: {path.name}")
-        self.source_path = self._path = path
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self._path = path = subject.path
+        self._case: Case | None = None
         self.report: Report | None = None
         self._stale = False
         self._refresh_soon = Debounce(self, 250, self._refresh)
@@ -58,11 +54,8 @@ class GoldenView(View):
         self.pages.addTab(self.tensors, "Inputs and outputs")
         self.pages.addTab(self.intermediates, "Intermediate values")
         self.pages.addTab(self.script, "NumPy script")
-        self.own_script_button = button(
-            "", self._switch_script, tip="Run as: python FILE.py INPUT.npy... --out DIR"
-        )
         reset = button("Reset", self._reset, tip="Go back to the default inputs")
-        footer = row(self.status, self.own_script_button, reset)
+        footer = row(self.status, reset)
         footer.setStretch(0, 1)
         self.setLayout(column(self.form, self.banner, self.pages, footer, margin=6))
         self.setFocusProxy(self.tensors.table)
@@ -71,12 +64,13 @@ class GoldenView(View):
         self.tensors.file_picked.connect(self._on_file_picked)
         self.tensors.opened.connect(self._plot)
         self.tensors.table.selected.connect(self._inspect)
-        workbench.text_edited.connect(self._on_text_edited)
-        self.set_options(options)
+        self.services.files.edited.connect(self._on_text_edited)
+        subject.case_changed.connect(self._follow)
+        self._follow()
 
-    def set_options(self, options: GoldenOptions) -> None:
-        self.form.show_options(options)
-        self._adopt(options)
+    @property
+    def options(self) -> GoldenOptions:
+        return self.subject.case.golden_options
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -85,39 +79,31 @@ class GoldenView(View):
 
     # Options
 
-    def _adopt(self, options: GoldenOptions) -> None:
-        self.options = options
-        self.tensors.show_options(options)
-        self.own_script_button.setText(
-            "Stop using my script" if options.golden_script else "Use my own script…"
-        )
+    def _follow(self) -> None:
+        before, case = self._case, self.subject.case
+        self._case = case
+        if before and (before.golden_options, before.launch) == (
+            self.options,
+            case.launch,
+        ):
+            return
+        if self.form.applied_to(self.options) != self.options:  # else it is being typed
+            self.form.show_options(self.options)
+        self.tensors.show_options(self.options)
         self._expire("Computing…")
         self._refresh_soon.poke()
 
     def _choose(self, options: GoldenOptions) -> None:
-        self._adopt(options)
-        self.options_chosen.emit(self._path, options)
+        self.subject.change(golden_options=options)
 
     def _on_form_edited(self) -> None:
         self._choose(self.form.applied_to(self.options))
 
     def _reset(self) -> None:
-        self.form.show_options(GoldenOptions())
         self._choose(GoldenOptions())
 
-    def _switch_script(self) -> None:
-        script = None
-        if not self.options.golden_script:
-            name, _ = QFileDialog.getOpenFileName(
-                self, "Run a golden script", str(self._path.parent), "Python (*.py)"
-            )
-            if not name:
-                return
-            script = Path(name)
-        self._choose(dataclasses.replace(self.options, golden_script=script))
-
     def _on_file_picked(self, name: str) -> None:
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             f"Read {Path(name).name}",
             lambda _: list_members(Path(name)),
             owner=self,
@@ -126,8 +112,8 @@ class GoldenView(View):
 
     # Results
 
-    def _on_text_edited(self, view: TextView) -> None:
-        if view.path == self._path:
+    def _on_text_edited(self, path: Path) -> None:
+        if path == self._path:
             self._stale = True
             if self.isVisible():
                 self._refresh_soon.poke()
@@ -143,15 +129,16 @@ class GoldenView(View):
     def _refresh(self) -> None:
         self._stale = False
         self._expire("Computing…")
-        options, settings = self.options, self.workbench.settings
+        options, settings = self.options, self.services.settings
         try:
-            source = self.workbench.source_of(self._path)
+            text, case = self.services.files.text_of(self._path), self.subject.case
+            kernel = Kernel(text, self._path, case.compile_options, case.launch)
         except OpscopeError as error:
             self._on_failed(error)
             return
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             f"Golden of {self._path.name}",
-            lambda task: make_report(source, options, settings, task),
+            lambda task: make_report(kernel, options, settings, task),
             owner=self,
             key="golden",
             on_done=lambda report: self._on_done(report, options),
@@ -160,7 +147,7 @@ class GoldenView(View):
         )
 
     def _on_done(self, report: Report, options: GoldenOptions) -> None:
-        if options is not self.options:
+        if options != self.options:
             return  # the next run is about to start
         self.report = report
         self.form.show_kernel(report.functions, report.entry, report.is_dynamic)
@@ -190,10 +177,9 @@ class GoldenView(View):
         buttons = []
         if (path := error.path) and (line := error.line):
             buttons.append(
-                ("Go to line", lambda: self.workbench.open_source(path, line))
+                ("Go to line", lambda: self.services.nav.open_source(path, line))
             )
-        brief = OpscopeError(error.message, path and path.name, error.line)
-        self.banner.show_message(str(brief), "error", buttons)
+        self.banner.show_message(briefly(error), "error", buttons)
         self.status.setText("There is no golden.")
 
     def _inspect(self, tensor: TensorRow) -> None:
@@ -208,20 +194,21 @@ class GoldenView(View):
     def _plot(self, tensor: TensorRow) -> None:
         if not self.report or not isinstance(golden := self.report.golden, Golden):
             return
-        module, options, at = self.report.module, self.options, tensor.position
+        module, at = self.report.module, tensor.position
+        takes_buffers = Signature.of(module, golden.entry).takes_buffers
 
-        def work(task: Task) -> list[Intermediate]:
+        def work(task: Task) -> Intermediate:
             values = exact = (golden.inputs if tensor.is_input else golden.outputs)[at]
-            if not (tensor.is_input or options.golden_script):
+            if not (tensor.is_input or at in golden.given or takes_buffers):
                 exact = exact_outputs(module, golden, task=task)[at]
-            return [Intermediate(tensor.name, values, exact)]
+            return Intermediate(tensor.name, values, exact)
 
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             f"Plot {tensor.name}",
             work,
             owner=self,
             key="plot",
-            on_done=lambda values: show_values(self.workbench, self._path, values),
+            on_done=lambda value: show_value(self.subject, value),
         )
 
     def _save_tensors(self) -> None:
@@ -229,9 +216,9 @@ class GoldenView(View):
             return
         start = str(self._path.parent)
         if name := QFileDialog.getExistingDirectory(self, "Save the tensors in", start):
-            self.workbench.jobs.start(
+            self.services.jobs.start(
                 "Save the tensors",
                 lambda _: golden.save(Path(name)),
                 owner=self,
-                on_done=lambda _: self.workbench.notify(f"Saved the tensors in {name}"),
+                on_done=lambda _: self.services.notify(f"Saved the tensors in {name}"),
             )

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from opscope.ui.shell import View, Workbench
+from opscope.ui.model import (
+    Subject,
+)
+from opscope.ui.views import View
 from opscope.ui.widgets import (
     Column,
     Details,
@@ -25,8 +28,8 @@ _EDITOR_KEYS = "In an editor, Tab indents; Esc and then Tab moves the focus on."
 
 
 class GlossaryView(View):
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench, "Glossary")
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
         self.text = QTextBrowser()
         self.text.setAccessibleName("Glossary")
         self.text.setFrameShape(QFrame.Shape.NoFrame)
@@ -37,8 +40,8 @@ class GlossaryView(View):
 
 
 class ShortcutsView(View):
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench, "Shortcuts")
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
         self.table: Table[QAction] = Table(
             [
                 Column(
@@ -48,7 +51,7 @@ class ShortcutsView(View):
                 Column("What it does", lambda a: a.statusTip()),
             ]
         )
-        actions = (entry.action for entry in workbench.actions_.entries.values())
+        actions = (entry.action for entry in self.services.commands.by_name.values())
         self.table.set_rows(action for action in actions if action.shortcuts())
         self.table.activated.connect(QAction.trigger)
         self.setLayout(column(self.table, label(_EDITOR_KEYS, "muted"), margin=4))
@@ -62,10 +65,10 @@ def _icon(item: "Item") -> str:
 class AboutView(View):
     """What `opscope doctor` prints."""
 
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, subject: Subject) -> None:
         from importlib.metadata import version
 
-        super().__init__(workbench, "About")
+        super().__init__(subject)
         self.table: Table[Item] = Table(
             [
                 Column("Name", lambda item: item.name, icon=_icon),
@@ -78,18 +81,18 @@ class AboutView(View):
         heading = row(
             label(f"Opscope {version('opscope')}", "title"),
             None,
-            button("Set tool paths…", lambda: workbench.open_settings("Tools")),
+            button("Set tool paths…", self.services.commands["file.tools"].trigger),
         )
         licence = "Under the MIT licence. It uses Qt through PySide6, under the LGPL 3."
         self.setLayout(column(heading, label(licence, "muted"), self.table, margin=10))
         self.setFocusProxy(self.table)
-        workbench.settings_changed.connect(self._examine)
+        self.services.settings_changed.connect(self._examine)
         self._examine()
 
     def _examine(self) -> None:
         from opscope.tools.doctor import examine
 
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             "Look for tools",
             examine,
             owner=self,

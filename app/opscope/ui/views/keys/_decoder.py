@@ -3,7 +3,7 @@
 import functools
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from opscope.ascendc import (
     KeyExplanation,
@@ -17,7 +17,6 @@ from opscope.ui.views.keys._bit_strip import BitStrip
 from opscope.ui.views.keys._inspection import KeyInspection
 from opscope.ui.widgets import Debounce, button, column, explain, label, row, set_role
 
-_MAX_CHOICES = 1024
 _MAX_DIFFERENCE = 28
 
 
@@ -41,25 +40,15 @@ class Decoder(QWidget):
         self.verdict.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse
         )
-        self.pickers: list[QComboBox] = []
-        self._strip = BitStrip()
-        self._picker_row = row(spacing=0)
+        self.strip = BitStrip()
+        self.strip.picked.connect(self._on_picked)
         self._links = row()
-        fields = QWidget()
-        fields.setLayout(
-            column(row(self._strip, None), self._picker_row, None, spacing=0)
-        )
-        self._fields = QScrollArea(widgetResizable=True)
-        self._fields.setFrameShape(QScrollArea.Shape.NoFrame)
-        self._fields.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._fields.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._fields.setWidget(fields)
         caption = label("Key")
         caption.setBuddy(self.entry)
         self.setLayout(
             column(
                 row(caption, self.entry),
-                self._fields,
+                self.strip,
                 self.verdict,
                 self._links,
                 spacing=4,
@@ -71,24 +60,7 @@ class Decoder(QWidget):
     def reset(self) -> None:
         """Make a picker for each field of the kernel's template."""
         keyset, self._fresh = self._session.keyset, True
-        self._strip.set_fields(fields := decode_fields(keyset, 0))
-        _clear(self._picker_row)
-        self.pickers = []
-        for decoded, width in zip(fields[::-1], self._strip.widths(), strict=True):
-            field, picker = decoded.field, QComboBox(placeholderText="invalid")
-            picker.setAccessibleName(f"Value of {field.name}")
-            picker.setFixedWidth(width)
-            picker.addItems(
-                [field.label(value) for value in field.values[:_MAX_CHOICES]]
-            )
-            picker.activated.connect(self._on_picked)
-            self._picker_row.addWidget(picker)
-            self.pickers.insert(0, picker)
-        self._picker_row.addStretch(1)
-        self._fields.setVisible(bool(fields))
-        heights = (self._strip.sizeHint(), QComboBox().sizeHint())
-        bar = self._fields.horizontalScrollBar().sizeHint().height()
-        self._fields.setFixedHeight(sum(size.height() for size in heights) + bar)
+        self.strip.reset(decode_fields(keyset, 0))
         self._say("", None)
 
     def show_key(self, key: TilingKey) -> None:
@@ -119,7 +91,7 @@ class Decoder(QWidget):
 
     def _on_picked(self) -> None:
         if template := self._session.keyset.template:
-            pairs = zip(template.fields, self.pickers, strict=True)
+            pairs = zip(template.fields, self.strip.pickers, strict=True)
             values = [
                 field.values[max(picker.currentIndex(), 0)] for field, picker in pairs
             ]
@@ -130,12 +102,7 @@ class Decoder(QWidget):
         self._on_typed()
 
     def _show(self, found: KeyExplanation) -> None:
-        self._strip.set_fields(found.fields)
-        for decoded, picker in zip(found.fields, self.pickers, strict=True):
-            picker.setPlaceholderText(decoded.label)
-            picker.setCurrentIndex(picker.findText(decoded.label))
-            if decoded.value is None:
-                self._fields.horizontalScrollBar().setValue(picker.x())
+        self.strip.show_values(found.fields)
         name = f"{found.value} ({found.value:#x})"
         if found.key:
             self._say(f"{name} is built, as {found.key.typing.label}.", "ok")

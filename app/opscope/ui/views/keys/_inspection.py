@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from opscope.ascendc import KernelDetails, KernelReport, KeySet, TilingKey
 from opscope.base import OpscopeError, call_in_child
 from opscope.cpp import SourceLine
-from opscope.ui.shell import View
+from opscope.ui.views import View
 from opscope.ui.widgets import Details
 
 
@@ -26,7 +26,7 @@ class KeyInspection(QObject):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.view, self.workbench = view, view.workbench
+        self.view, self.services = view, view.services
         self.report: KernelReport | None = None
         self.survey: KernelDetails | None = None
         self.key: TilingKey | None = None
@@ -63,7 +63,7 @@ class KeyInspection(QObject):
 
     def open_place(self, place: SourceLine | None) -> None:
         if place:
-            self.workbench.open_source(place.path, place.line, None)
+            self.services.nav.open_source(place.path, place.line, None)
 
     def start(
         self,
@@ -77,8 +77,8 @@ class KeyInspection(QObject):
         **kwargs: Any,
     ) -> None:
         """Call a core function in a child process; a newer call supersedes it."""
-        limit = self.workbench.settings.time_limit
-        self.workbench.jobs.start(
+        limit = self.services.settings.time_limit
+        self.services.jobs.start(
             title,
             lambda task: call_in_child(
                 function, *args, task=task, time_limit=limit, label=title, **kwargs

@@ -37,6 +37,7 @@ class KeysPage(InspectionPage):
                 f"a type, or a field as in {field.name}={field.label(field.values[0])}"
             )
         self.filter.setPlaceholderText(f"Filter by digits, {example}")
+        self.table.empty = "No keys." if self.session.report else "Reading the kernel…"
         self.decoder.reset()
         self.table.set_columns(list(self._columns()))
         self.apply_filter()
@@ -60,7 +61,8 @@ class KeysPage(InspectionPage):
         keys, total = filter_keys(keyset, self.filter.text()), len(keyset.keys)
         self.table.set_rows(keys)
         part = f"{len(keys):,} of " if len(keys) < total else ""
-        self.count.setText(f"{part}{total:,} key{'s' * (total != 1)}")
+        count = f"{part}{total:,} key{'s' * (total != 1)}"
+        self.count.setText(count * bool(self.session.report))
 
     def _columns(self) -> Iterator[Column[TilingKey]]:
         keyset = self.session.keyset

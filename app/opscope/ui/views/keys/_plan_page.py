@@ -76,7 +76,7 @@ class PlanPage(InspectionPage):
         )
         if report and report.kernel and report.keyset.keys:
             flags = {name: box.isChecked() for name, box in self.options.items()}
-            home = self.session.workbench.settings.cann_home
+            home = self.session.services.settings.cann_home
             try:
                 self._plan = BuildPlan(
                     report.kernel, report.keyset, PlanOptions(**flags, cann_home=home)
@@ -134,7 +134,7 @@ class PlanPage(InspectionPage):
             write_compile_commands,
             self._plan,
             path,
-            on_done=lambda count: self.session.workbench.notify(
+            on_done=lambda count: self.session.services.notify(
                 f"Wrote {count:,} commands to {path}"
             ),
         )

@@ -41,7 +41,7 @@ class SocsPage(InspectionPage):
             "Keys by SoC",
             keys_by_soc,
             report.kernel,
-            settings=self.session.workbench.settings,
+            settings=self.session.services.settings,
             on_done=self._on_compared,
             on_error=lambda error: self.status.setText(str(error)),
         )

@@ -3,86 +3,91 @@
 import shlex
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from opscope.ascendc import KernelReport, parse_defines
-from opscope.base import InputError
-from opscope.case import Case
-from opscope.socs import SOCS, find_soc
-from opscope.ui.widgets import column, explain, label, row, tooltip
+from opscope.base import InputError, OpscopeError
+from opscope.ui.model import OperatorSubject
+from opscope.ui.widgets import explain, label, row, tooltip
 
+_SHORT_LABEL = 90  # characters
 _NO_VARIANT = "none: no dtype is defined"
 
 
 class TargetBar(QWidget):
-    """Signal `changed` is for the user's changes only."""
-
-    changed = Signal()
-
-    def __init__(self, *buttons: QWidget) -> None:
+    def __init__(self, subject: OperatorSubject) -> None:
         super().__init__()
-        self.soc, self.variant = QComboBox(), QComboBox()
-        self.soc.addItems([soc.name for soc in SOCS])
-        self.soc.setCurrentIndex(-1)
-        self.soc.setMaxVisibleItems(20)
+        self._subject = subject
+        self.variant = QComboBox(maxVisibleItems=30)
+        self.variant.setToolTip(explain("variant"))
+        self.variant.setAccessibleName("Variant")
         self.variant.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        for picker, term in ((self.soc, "SoC"), (self.variant, "variant")):
-            picker.setAccessibleName(term)
-            picker.setToolTip(explain(term))
-            picker.activated.connect(self.changed)
+        self.variant.view().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.deterministic = QCheckBox("Deterministic")
         self.deterministic.setToolTip(tooltip("Build with DETERMINISTIC_MODE=1"))
-        self.deterministic.clicked.connect(self.changed)
         self.flags = QLineEdit(placeholderText="-DNAME=VALUE  -I folder")
         self.flags.setAccessibleName("Defines and include folders")
+        layout = row(label("Variant"), self.variant, self.deterministic, self.flags)
+        layout.setStretch(1, 3)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        self.variant.activated.connect(self._on_variant)
+        self.deterministic.clicked.connect(self._on_deterministic)
         self.flags.editingFinished.connect(self._on_flags_edited)
-        first = row(
-            label("SoC"), self.soc, label("Variant"), self.variant, self.deterministic
-        )
-        first.setStretch(3, 1)
-        self.setLayout(
-            column(first, row(label("Flags"), self.flags, *buttons), spacing=4)
-        )
-        self._shown_soc = ""
+        subject.report_changed.connect(self._show_report)
+        self._show_report()
 
-    def applied_to(self, case: Case) -> Case:
-        soc, index = self.soc.currentText(), self.variant.currentIndex()
-        if soc and soc != self._shown_soc:  # else the operator's own choice stands
-            case = case.changed(soc=find_soc(soc, full_only=True).unique_name)
-        if self.variant.count() > 1:
-            chosen = index if index < self.variant.count() - 1 else None
-            case = case.changed(variant=chosen)
-        defines, folders = self._read_flags(case.source)
-        return case.changed(
-            defines=parse_defines(defines),
-            include_dirs=tuple(folders),
-            deterministic=self.deterministic.isChecked(),
-        )
+    def refresh(self) -> None:
+        options = self._subject.case.build_options
+        self.deterministic.setChecked(options.deterministic)
+        if not self.flags.isModified():
+            defines = (f"-D{name}={value}" for name, value in options.defines.items())
+            folders = (f"-I{folder}" for folder in options.include_dirs)
+            self.flags.setText(shlex.join([*defines, *folders]))
 
-    def show_report(self, report: KernelReport) -> None:
-        """Leaves `changed` silent."""
-        kernel = None if report.product else report.kernel
+    def commit(self) -> None:
+        from opscope.ascendc import parse_defines
+
+        if self.flags.isModified():
+            defines, folders = self._read_flags(self._subject.case.source)
+            parsed = parse_defines(defines)
+            self.flags.setModified(False)
+            self._subject.change(defines=parsed, include_dirs=tuple(folders))
+
+    def _show_report(self) -> None:
+        report = self._subject.report
+        kernel = report.kernel if report and not report.product else None
         variants = kernel.operator.variants if kernel and kernel.operator else ()
-        self.soc.setCurrentText(report.soc.name)
-        self._shown_soc = report.soc.name
+        built = report.product.variant if report and report.product else None
         self.variant.clear()
-        self.variant.addItems([f"{i}: {v.label}" for i, v in enumerate(variants)])
-        built = report.product.variant if report.product else None
-        self.variant.addItem(built.label if built else _NO_VARIANT)
+        for index, text in enumerate(_told_apart([v.label for v in variants])):
+            self.variant.addItem(f"{index}: {text}")
+            tip = tooltip(variants[index].label)
+            self.variant.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
+        self.variant.addItem(built.label if built else _NO_VARIANT * bool(report))
         chosen = kernel.variant if kernel else None
         matches = (i for i, variant in enumerate(variants) if variant is chosen)
         self.variant.setCurrentIndex(next(matches, len(variants)))
         self.variant.setEnabled(bool(variants))
-        self.flags.setEnabled(bool(kernel and kernel.entry.suffix != ".i"))
+        self.flags.setEnabled(
+            not report or bool(kernel and kernel.entry.suffix != ".i")
+        )
         self.deterministic.setEnabled(kernel is not None)
 
+    def _on_variant(self, index: int) -> None:
+        is_variant = index < self.variant.count() - 1
+        self._subject.choose_variant(index if is_variant else None)
+
+    def _on_deterministic(self, checked: bool) -> None:
+        self._subject.change(deterministic=checked)
+
     def _on_flags_edited(self) -> None:
-        if self.flags.isModified():
-            self.flags.setModified(False)
-            self.changed.emit()
+        try:
+            self.commit()
+        except OpscopeError as error:
+            self._subject.services.report(error)
 
     def _read_flags(self, path: Path) -> tuple[list[str], list[Path]]:
         try:
@@ -99,3 +104,23 @@ class TargetBar(QWidget):
             else:
                 defines.append(value)
         return defines, folders
+
+
+def _told_apart(labels: list[str]) -> list[str]:
+    """Of long labels, the ports that tell variants apart; those alike, together."""
+    if max(map(len, labels), default=0) <= _SHORT_LABEL or len(labels) < 2:
+        return labels
+    ports = zip(*(label.split(", ") for label in labels), strict=False)
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for port in ports:
+        kinds = tuple(text.partition(" ")[2].removesuffix(" ND") for text in port)
+        alike.setdefault(kinds, []).append(port[0].partition(" ")[0])
+    varying = {kinds: names for kinds, names in alike.items() if len(set(kinds)) > 1}
+    return [
+        ", ".join(
+            f"{names[0]}{f' (+{len(names) - 1})' * (len(names) > 1)} {kinds[index]}"
+            for kinds, names in varying.items()
+        )
+        or label
+        for index, label in enumerate(labels)
+    ]

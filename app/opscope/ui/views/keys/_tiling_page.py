@@ -146,7 +146,7 @@ class TilingDataPage(InspectionPage):
             self.session.open_place(layout.place)
 
     def _use_in_accuracy(self) -> None:
-        from opscope.ui.views.accuracy import use_tiling
+        from opscope.accuracy import Tiling
 
         if layout := self._layout():
             values = decode_tiling(layout, self._data).values
@@ -155,9 +155,16 @@ class TilingDataPage(InspectionPage):
                 for v in values
                 if isinstance(v.value, int) and v.value > 0
             }
-            use_tiling(
-                self.session.workbench, f"{layout.name} from {self._data_name}", fields
-            )
+            source = f"{layout.name} from {self._data_name}"
+            tiling = Tiling.from_fields(fields, source)
+            if tiling.tile or tiling.cores or tiling.block:
+                self.session.services.nav.use_tiling(tiling)
+            else:
+                self.session.services.tell(
+                    f"No field of {source} is named like a tile size or a core count. "
+                    "Enter them beside the heatmaps, under Grid.",
+                    "error",
+                )
 
 
 def _rows(

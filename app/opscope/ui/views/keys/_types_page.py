@@ -5,7 +5,7 @@ import dataclasses
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from opscope.ascendc import TilingKey, effective_type, refusal
-from opscope.ui.views.keys._core_map import CoreMap
+from opscope.ui.views._core_map import CoreMap
 from opscope.ui.views.keys._inspection import InspectionPage, KeyInspection, sentence
 from opscope.ui.views.keys._key_table import KERNEL_TYPE, KEY, KeyTable
 from opscope.ui.widgets import Column, column, label, set_role, tooltip

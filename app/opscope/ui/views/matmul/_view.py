@@ -1,4 +1,4 @@
-"""The tab that sets up a suite, runs it and shows its results."""
+"""The view that sets up a suite, runs it and shows its results."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,12 +18,15 @@ from opscope.tools.matmul import (
     save_suite,
     tally,
 )
-from opscope.ui.shell import View, Workbench
-from opscope.ui.views.matmul import SUITE_SUFFIX
-from opscope.ui.views.matmul._case_bar import CaseBar
+from opscope.ui.model import (
+    NOTHING,
+    Subject,
+)
+from opscope.ui.views import View
+from opscope.ui.views._kinds import SUITE_SUFFIX
+from opscope.ui.views.matmul._cell_bar import CellBar
 from opscope.ui.views.matmul._form import SuiteForm
 from opscope.ui.views.matmul._grid import ResultGrid
-from opscope.ui.views.pipeline import compile_options
 from opscope.ui.widgets import (
     Debounce,
     ElidedLabel,
@@ -36,11 +39,10 @@ from opscope.ui.widgets import (
 
 
 class MatmulView(View):
-    """`path` is the suite's file, if it has one."""
-
-    def __init__(self, workbench: Workbench, path: Path | None) -> None:
+    def __init__(self, subject: Subject) -> None:
+        path = None if subject.path == NOTHING else subject.path
         suite = load_suite(path) if path else Suite(("f32:f32", "f16:f32", "i8:i32"))
-        super().__init__(workbench, path.name if path else "Matmul suite")
+        super().__init__(subject)
         self.backing_path, self._saved = path, suite
         self._objection = ""
         self._running = False
@@ -49,7 +51,7 @@ class MatmulView(View):
         self.form.set_suite(suite)
         self.grid = ResultGrid(self)
         self.table = self._make_table()
-        self.case_bar = CaseBar(workbench, self)
+        self.cell_bar = CellBar(subject)
         self.summary = ElidedLabel()
         self.run_button = button("Run", self.run, "run", "Run every case")
         self.rerun_button = button("Run failed again", self._run_failed, "refresh")
@@ -62,13 +64,13 @@ class MatmulView(View):
             self.run_button, self.rerun_button, self.summary, self.export_button
         )
         controls.setStretchFactor(self.summary, 1)
-        self.setLayout(column(self.form, controls, self.table, self.case_bar, margin=8))
+        self.setLayout(column(self.form, controls, self.table, self.cell_bar, margin=8))
         self.setFocusProxy(self.run_button)
 
         self.form.changed.connect(Debounce(self, 250, self._plan).poke)
         self.form.submitted.connect(self.run)
         self.form.device.activated.connect(self._on_device_chosen)
-        workbench.settings_changed.connect(self._list_devices)
+        self.services.settings_changed.connect(self._list_devices)
         self._list_devices()
         self._plan()
 
@@ -92,6 +94,10 @@ class MatmulView(View):
         if not self._running and self._plan():
             self._start(self.grid.cases)
 
+    def check(self) -> bool:
+        self.run()
+        return True
+
     def is_modified(self) -> bool:
         return self.backing_path is not None and self.form.suite() != self._saved
 
@@ -101,7 +107,7 @@ class MatmulView(View):
         )
 
     def _list_devices(self) -> None:
-        self.form.set_devices(device_names(self.workbench.settings))
+        self.form.set_devices(device_names(self.services.settings))
 
     def _on_device_chosen(self) -> None:
         """One grid never mixes the results of two devices."""
@@ -133,11 +139,11 @@ class MatmulView(View):
         return [results[case] for case in self.grid.cases if case in results]
 
     def _start(self, cases: Sequence[MatmulCase]) -> None:
-        device = open_device(self.form.device.currentText(), self.workbench.settings)
-        options = compile_options(self.workbench)
+        device = open_device(self.form.device.currentText(), self.services.settings)
+        options = self.subject.case.compile_options
         self._running = True
         self.grid.set_waiting(cases)
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             f"Matmul suite: {len(cases):,} cases on {device.name}",
             lambda task: run_cases(cases, device, options, task=task),
             owner=self,
@@ -187,11 +193,11 @@ class MatmulView(View):
     def _show_current(self) -> None:
         case = self.grid.case_at(self.table.currentIndex())
         result = self.grid.results.get(case) if case else None
-        self.case_bar.show_case(case, result, self.form.device.currentText())
-        self.inspect(self.case_bar.details())
+        self.cell_bar.show_case(case, result, self.form.device.currentText())
+        self.inspect(self.cell_bar.details())
 
     def _on_activated(self) -> None:
-        self.case_bar.open_most_telling()
+        self.cell_bar.open_most_telling()
 
     def _ask_for_file(self, title: str, name: str, kind: str) -> Path | None:
         start = self.backing_path.with_name(name) if self.backing_path else name
@@ -211,30 +217,30 @@ class MatmulView(View):
             suite.cases()
             save_suite(path, suite)
         except OpscopeError as error:
-            self.workbench.report(error)
+            self.services.report(error)
             return False
         if path == self.backing_path:
             self._saved = suite
-        self.workbench.notify(f"Saved {path}")
+        self.services.notify(f"Saved {path}")
         return True
 
     def _emit_cases(self) -> None:
         name = QFileDialog.getExistingDirectory(self, "Write a folder per case into")
         if name and self._plan():
             cases = self.grid.cases
-            self.workbench.jobs.start(
+            self.services.jobs.start(
                 f"Write {len(cases):,} matmul cases",
                 lambda task: emit_cases(cases, Path(name), task=task),
                 owner=self,
-                on_done=lambda _: self.workbench.notify(f"Wrote the cases to {name}"),
+                on_done=lambda _: self.services.notify(f"Wrote the cases to {name}"),
             )
 
     def _write_junit(self) -> None:
         if path := self._ask_for_file("Save the results", "junit.xml", "XML (*.xml)"):
             results = self._results()
-            self.workbench.jobs.start(
+            self.services.jobs.start(
                 "Write JUnit XML",
                 lambda _: write_junit(path, "matmul", map(matmul_junit_case, results)),
                 owner=self,
-                on_done=lambda _: self.workbench.notify(f"Saved {path}"),
+                on_done=lambda _: self.services.notify(f"Saved {path}"),
             )

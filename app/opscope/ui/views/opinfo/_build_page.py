@@ -20,7 +20,7 @@ from opscope.opinfo import (
     view_build,
 )
 from opscope.socs import SHORT_SOCS, Soc
-from opscope.ui.shell import TextView
+from opscope.ui.views import TextView
 from opscope.ui.widgets import Column, Table, column, explain, label, row, tooltip
 
 _REPLAY_HELP = (
@@ -98,7 +98,7 @@ class BuildPage(QWidget):
         self.batch.textChanged.connect(self._refresh)
         self.iterate.textChanged.connect(self._refresh)
         self.table.activated.connect(self._on_activated)
-        owner.workbench.text_edited.connect(self._on_text_edited)
+        owner.services.files.edited.connect(self._on_text_edited)
 
     def show_section(self, section: IniSection, variant_count: int) -> None:
         self._section = section
@@ -111,7 +111,7 @@ class BuildPage(QWidget):
     def _refresh(self) -> None:
         if self._section is None or not self.isVisible():
             return
-        workbench = self._owner.workbench
+        services = self._owner.services
         request = _Request(
             self._section,
             self.variant.value(),
@@ -120,12 +120,12 @@ class BuildPage(QWidget):
             self.iterate.text(),
             self._owner.path,
             {
-                view.path: view.file_text()
-                for view in workbench.tabs.views()
-                if isinstance(view, TextView) and is_options_file(view.path)
+                path: file.file_text()
+                for path, file in services.files.by_path.items()
+                if is_options_file(path)
             },
         )
-        workbench.jobs.start(
+        services.jobs.start(
             "List what the build sees",
             functools.partial(_facts, request),
             owner=self._owner,
@@ -134,13 +134,13 @@ class BuildPage(QWidget):
             quiet=True,
         )
 
-    def _on_text_edited(self, view: TextView) -> None:
-        if is_options_file(view.path):
+    def _on_text_edited(self, path: Path) -> None:
+        if is_options_file(path):
             self._refresh()
 
     def _on_activated(self, fact: Fact) -> None:
         if fact.path:
-            self._owner.workbench.open_source(fact.path, fact.line)
+            self._owner.services.nav.open_source(fact.path, fact.line)
         elif fact.line:
             self.line_requested.emit(fact.line)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from opscope.base import Problem, Task, call_in_child
 from opscope.opinfo import BOM, lint_text
-from opscope.ui.shell import TextView
+from opscope.ui.views import TextView
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def start_lint(view: TextView, on_done: Callable[[Sequence[Problem]], object]) -
         if view.text() == text:
             on_done(problems)
 
-    view.workbench.jobs.start(
+    view.services.jobs.start(
         f"Lint {path.name}", work, owner=view, key="lint", on_done=finish, quiet=True
     )
 

@@ -14,7 +14,7 @@ from opscope.opinfo import (
     ports_sheet,
     variants_sheet,
 )
-from opscope.ui.shell import TextView
+from opscope.ui.views import TextView
 from opscope.ui.views.opinfo._build_page import BuildPage
 from opscope.ui.views.opinfo._grid import Grid
 from opscope.ui.widgets import Column, EmptyState, Table, button, column

@@ -18,7 +18,9 @@ from opscope.opinfo import (
     socs_of,
 )
 from opscope.ui.editor import Completion
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Subject,
+)
 from opscope.ui.views.opinfo._checking import offer_to_drop_bom, start_lint
 from opscope.ui.views.opinfo._new_op_dialog import NewOpDialog
 from opscope.ui.views.opinfo._op_view import OpView
@@ -36,12 +38,12 @@ _EMPTY = (
 
 
 class IniView(OpView):
-    def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, path, editable=True)
+    def __init__(self, subject: Subject, path: Path) -> None:
+        super().__init__(subject, path, editable=True)
         self._shown_text: str | None = None
         menu = QMenu(self)
         menu.addActions(
-            [workbench.actions_["new_op"], workbench.actions_["import_msopgen"]]
+            [self.services.commands["new_op"], self.services.commands["import_msopgen"]]
         )
         self.remove_action = menu.addAction("Remove this op", self._remove_op)
         self.ops_button = QPushButton("Ops")
@@ -64,7 +66,7 @@ class IniView(OpView):
         self.editor.line_changed.connect(self._follow_cursor)
         for grid in self.form.grids.values():
             grid.change_requested.connect(self._apply)
-        self.check()
+        self.lint()
 
     def show_problems(self, problems: Sequence[Problem]) -> None:
         super().show_problems(problems)
@@ -80,7 +82,7 @@ class IniView(OpView):
             self, "Import msopgen JSON", str(self.path.parent), "*.json"
         )
         if name:
-            self.workbench.jobs.start(
+            self.services.jobs.start(
                 f"Import {Path(name).name}",
                 lambda task: ops_from_msopgen(Path(name)),
                 owner=self,
@@ -98,7 +100,10 @@ class IniView(OpView):
         self._on_op_picked()
 
     def _start_check(self) -> None:
-        start_lint(self, self.show_problems)
+        if self.text().strip():
+            start_lint(self, self.show_problems)
+        else:  # a file that has only just been started
+            self.show_problems(())
 
     def _read_text(self) -> bool:
         """Bring the form up to date; False if it was."""
@@ -118,12 +123,12 @@ class IniView(OpView):
         self._read_text()
         section = self.form.section
         if section is None or shown is None or shown.own_lines != section.own_lines:
-            self.workbench.notify("The text had changed; the form shows it now")
+            self.services.notify("The text had changed; the form shows it now")
             return
         try:
             self.editor.apply_edits(change(section))
         except OpscopeError as error:
-            self.workbench.banner.show_message(f"Not changed: {error}", "warning")
+            self.services.tell(f"Not changed: {error}", "warning")
         self._read_text()
 
     def _remove_op(self) -> None:
@@ -132,7 +137,7 @@ class IniView(OpView):
     def _on_edited(self) -> None:
         if self._read_text() and self.editor.hasFocus():
             self._follow_cursor(self.editor.line())
-        self.check()
+        self.lint()
 
     def _follow_cursor(self, line: int) -> None:
         if self.problems is None and self.text() != self._shown_text:

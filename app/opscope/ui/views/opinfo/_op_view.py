@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QSplitter, QTabBar, QWidget
 
-from opscope.base import InputError, OpscopeError, Problem, write_atomically
+from opscope.base import InputError, Problem, write_atomically
 from opscope.opinfo import (
     Cell,
     IniDocument,
@@ -13,7 +13,11 @@ from opscope.opinfo import (
     read_op,
     require_exportable,
 )
-from opscope.ui.shell import TextView, Workbench
+from opscope.ui.model import (
+    OperatorSubject,
+    Subject,
+)
+from opscope.ui.views import TextView
 from opscope.ui.views.opinfo._form import Form
 from opscope.ui.widgets import Details, ElidedLabel, button, column, row, set_role
 
@@ -23,8 +27,8 @@ _MODES = {"Text": (True, False), "Both": (True, True), "Form": (False, True)}
 class OpView(TextView):
     """`document` is the .ini text that the form shows."""
 
-    def __init__(self, workbench: Workbench, path: Path, *, editable: bool) -> None:
-        super().__init__(workbench, path)
+    def __init__(self, subject: Subject, path: Path, *, editable: bool) -> None:
+        super().__init__(subject, path)
         self.document = IniDocument("")
         self.problems: Sequence[Problem] | None = None  # None while they are sought
         self._checked: str | None = None
@@ -38,7 +42,7 @@ class OpView(TextView):
         self.tools = row()
         self.export_button = button(
             "Export JSON…",
-            lambda: workbench.actions_.trigger("export_ops_info"),
+            lambda: self.services.commands.trigger("export_ops_info"),
             tip="Write the ops-info JSON, as CANN's converter would",
         )
         bar = row(self.modes, self.status, self.tools, self.export_button, spacing=8)
@@ -67,7 +71,7 @@ class OpView(TextView):
         """The line of the file that a line of `document` comes from."""
         return line
 
-    def check(self) -> None:
+    def lint(self) -> None:
         """Start the search for problems, unless it has begun for this very text."""
         if (text := self.file_text()) != self._checked:
             self._checked = text
@@ -85,7 +89,7 @@ class OpView(TextView):
 
     def show_problems(self, problems: Sequence[Problem]) -> None:
         self.problems = problems
-        self.workbench.problems.set(self, problems)
+        self.services.problems.set(self, problems)
         counts = {
             severity: sum(problem.severity == severity for problem in problems)
             for severity in ("error", "warning")
@@ -108,7 +112,7 @@ class OpView(TextView):
             raise InputError("is the source, and would be overwritten", self.path)
         if name:
             write_atomically(Path(name), data)
-            self.workbench.notify(f"Wrote {name}")
+            self.services.notify(f"Wrote {name}")
 
     def go_to(self, line: int, column: int | None = None) -> None:
         if self.pane.isHidden():
@@ -126,22 +130,16 @@ class OpView(TextView):
         self.form.pages.setCurrentWidget(self.form.build)
 
     def _show_keys(self, *, raise_tab: bool = True) -> None:
-        from opscope.ui.views.keys import show_variant
-
-        if section := self.form.section:
+        section, subject = self.form.section, self.subject
+        if not (section and isinstance(subject, OperatorSubject)):
+            return
+        if raise_tab or subject.report:  # keys that are on show follow the form
             variant = self.form.build.variant.value()
-            if raise_tab and self.is_modified():
-                self.workbench.notify("The tiling keys are those of the saved file")
-            try:
-                show_variant(
-                    self.workbench,
-                    self.path,
-                    section.name,
-                    variant,
-                    raise_tab=raise_tab,
-                )
-            except OpscopeError as error:
-                self.workbench.report(error)
+            subject.choose_variant(variant, op_file=self.path, op_type=section.name)
+        if raise_tab:
+            subject.show("keys")
+            if self.is_modified():
+                self.services.notify("The tiling keys are those of the saved file")
 
     def _on_content_changed(self) -> None:
         self.problems = self._checked = None

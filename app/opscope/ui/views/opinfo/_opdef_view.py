@@ -7,15 +7,17 @@ from PySide6.QtWidgets import QComboBox
 
 from opscope.base import OpscopeError, Problem
 from opscope.opinfo import GeneratedInis, IniDocument, generate_ini
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Subject,
+)
 from opscope.ui.views.opinfo._checking import run
 from opscope.ui.views.opinfo._op_view import OpView
 from opscope.ui.widgets import label, tooltip
 
 
 class OpDefView(OpView):
-    def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, path, editable=False)
+    def __init__(self, subject: Subject, path: Path) -> None:
+        super().__init__(subject, path, editable=False)
         self._generated: GeneratedInis | None = None
         self._source_lines: tuple[int, ...] = ()
         self.config = QComboBox(minimumContentsLength=12)
@@ -28,15 +30,15 @@ class OpDefView(OpView):
         self.show_document(IniDocument(""))
         self.config.activated.connect(self._show_config)
         self.form.build.soc.textActivated.connect(self._on_build_soc)
-        self.edited.connect(self.check)
-        self.check()
+        self.edited.connect(self.lint)
+        self.lint()
 
     def file_line(self, line: int) -> int:
         lines = self._source_lines
         return lines[min(line, len(lines)) - 1] if lines else line
 
     def _start_check(self) -> None:
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             f"Read {self.path.name}",
             functools.partial(run, generate_ini, self.text(), self.path),
             owner=self,
@@ -68,7 +70,7 @@ class OpDefView(OpView):
 
     def _on_build_soc(self, soc: str) -> None:
         if self.config.findText(soc) < 0:
-            self.workbench.notify(
+            self.services.notify(
                 f"There is no AddConfig for {soc}, so only the options follow"
             )
         else:

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from opscope.opinfo import complete_option, explain_option, op_types_beside
 from opscope.ui.editor import Completion, Language
-from opscope.ui.shell import TextView, Workbench
+from opscope.ui.model import (
+    Subject,
+)
+from opscope.ui.views import TextView
 from opscope.ui.views.opinfo._checking import offer_to_drop_bom, start_lint
 from opscope.ui.widgets import Details
 
@@ -15,8 +18,8 @@ _LANGUAGE = Language(
 
 
 class OptionsView(TextView):
-    def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, path, _LANGUAGE)
+    def __init__(self, subject: Subject, path: Path) -> None:
+        super().__init__(subject, path, _LANGUAGE)
         self._op_types: tuple[str, ...] = ()
         self.editor.completions = self._complete
         self.editor.hover = self._explain
@@ -34,7 +37,7 @@ class OptionsView(TextView):
         )
         offer_to_drop_bom(self)
         self.edited.connect(self._on_edited)
-        workbench.jobs.start(
+        self.services.jobs.start(
             "List the project's ops",
             lambda task: op_types_beside(path),
             owner=self,
@@ -46,7 +49,7 @@ class OptionsView(TextView):
         self._op_types = names
 
     def _on_edited(self) -> None:
-        start_lint(self, functools.partial(self.workbench.problems.set, self))
+        start_lint(self, functools.partial(self.services.problems.set, self))
 
     def _complete(self, before: str, line: int) -> Completion:
         return Completion(*complete_option(before, self._op_types))

@@ -49,6 +49,7 @@ class CodeView(QAbstractScrollArea):
         self.items: list[Item] = []
         self.lit: Sequence[Collection[int]] = ()
         self.empty_text = ""
+        self.short_types = True
         self._pattern: re.Pattern[str] | None = None
         self._current = self._anchor = -1  # indexes into `items`
         self._pane = 0
@@ -95,6 +96,11 @@ class CodeView(QAbstractScrollArea):
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
         self._pattern = pattern
         self.viewport().update()
+
+    @property
+    def is_brief(self) -> bool:
+        """What is sought may be in a part that would be left out."""
+        return self.short_types and self._pattern is None
 
     @property
     def current_row(self) -> int | None:
@@ -255,9 +261,8 @@ class CodeView(QAbstractScrollArea):
                 painter.drawText(area.adjusted(16, 0, -16, 0), flags, self.empty_text)
                 return
             column = self.horizontalScrollBar().value()
-            rows = RowPainter(
-                painter, self.document, self.metrics, column, self.lit, self._pattern
-            )
+            looks = column, self.lit, self._pattern, self.is_brief
+            rows = RowPainter(painter, self.document, self.metrics, *looks)
             top = self.verticalScrollBar().value()
             first, last = sorted((self._anchor, self._current))
             bottom = top + area.height() // self.metrics.row + 1

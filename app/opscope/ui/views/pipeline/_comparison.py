@@ -1,13 +1,24 @@
 """Two runs aligned pass by pass, with the first difference marked."""
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from opscope.base import Task
-from opscope.pipeline import PipelineRun, Stage, StagePair, align_runs
-from opscope.ui.shell import View, Workbench
+from opscope.pipeline import (
+    MemoryPlan,
+    PipelineRun,
+    Stage,
+    StagePair,
+    align_runs,
+    memory_plans,
+)
+from opscope.ui.model import (
+    KernelSubject,
+)
+from opscope.ui.views import View
 from opscope.ui.views.pipeline._ir_page import DiffSide, IrPage
 from opscope.ui.views.pipeline._page import over_runs
 from opscope.ui.widgets import Column, Details, ElidedLabel, Table, column, label, row
@@ -17,6 +28,7 @@ class _Rows(NamedTuple):
     every: tuple[StagePair, ...] = ()
     changed: tuple[StagePair, ...] = ()
     first_difference: StagePair | None = None
+    memory: str = ""
 
 
 def _aligned(left: PipelineRun, right: PipelineRun, task: Task) -> _Rows:
@@ -30,23 +42,36 @@ def _aligned(left: PipelineRun, right: PipelineRun, task: Task) -> _Rows:
         or (pair.in_left and left.stages[pair.left].changed)
         or (pair.in_right and right.stages[pair.right].changed)
     )
-    return _Rows(alignment.pairs, changed, first)
+    plans = [over_runs(memory_plans, run)(task) for run in (left, right)]
+    return _Rows(alignment.pairs, changed, first, _memory_change(*plans))
+
+
+def _memory_change(*sides: Sequence[MemoryPlan]) -> str:
+    """Of each memory, the fullest plan in either run."""
+    left, right = ({plan.name: plan for plan in reversed(side)} for side in sides)
+
+    def need(plan: MemoryPlan | None) -> str:
+        if plan is None:
+            return "no plan"
+        over = ", too many" * plan.overflows
+        return f"{plan.required:,} bytes in {len(plan.buffers):,} buffers{over}"
+
+    return "\n".join(
+        f"{name}: {need(left.get(name))} → {need(right.get(name))}"
+        for name in left | right
+    )
 
 
 class ComparisonView(View):
-    def __init__(
-        self,
-        workbench: Workbench,
-        runs: tuple[PipelineRun, PipelineRun],
-        names: tuple[str, str],
-    ) -> None:
-        super().__init__(workbench, "Compare runs")
-        self._runs, self._names = runs, names
+    subject: KernelSubject
+
+    def __init__(self, subject: KernelSubject) -> None:
+        super().__init__(subject)
+        services = self.services
         self._rows = _Rows()
         self._first: StagePair | None = None
-        self.source_path = runs[1].source if runs[1].options else None
-        self.verdict = label("Aligning the two runs…", "heading", wrap=True)
-        sides = ElidedLabel("Left: run {}.   Right: run {}.".format(*names), "muted")
+        self.verdict = label(role="heading", wrap=True)
+        self.sides, self.memory = ElidedLabel(role="muted"), label(wrap=True)
         self.changed_only = QCheckBox("Changed only")
         self.changed_only.setChecked(True)
         self.table: Table[StagePair] = Table(
@@ -61,7 +86,7 @@ class ComparisonView(View):
             ]
         )
         self.table.filter.setPlaceholderText("Filter passes")
-        self.page = IrPage(workbench, "Differences between the runs")
+        self.page = IrPage(services, "Differences between the runs")
         self.page.add_shortcuts(self)
         stages = QWidget()
         stages.setLayout(
@@ -73,22 +98,39 @@ class ComparisonView(View):
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([300, 700])
         layout = column(
-            column(self.verdict, sides, margin=6, spacing=2), splitter, spacing=0
+            column(self.verdict, self.sides, self.memory, margin=6, spacing=2),
+            splitter,
+            spacing=0,
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.table)
         self.changed_only.toggled.connect(self._fill)
         self.table.selected.connect(self._on_selected)
-        workbench.jobs.start(
+        self.selection.other_run_changed.connect(self._align)
+        self._align()
+
+    def _align(self) -> None:
+        left, right = self.selection.other_run, self.subject.run
+        assert left
+        assert right
+        self.table.set_rows(())
+        self._runs = left, right
+        self._names = tuple(map(self.services.runs.name_of, self._runs))
+        self.verdict.setText("Aligning the two runs…")
+        self.sides.setText("Left: run {}.   Right: run {}.".format(*self._names))
+        self.services.jobs.start(
             "Aligning two runs",
-            functools.partial(_aligned, *runs),
+            functools.partial(_aligned, left, right),
             owner=self,
+            key="align",
             on_done=self._on_aligned,
         )
 
     def _on_aligned(self, rows: _Rows) -> None:
         self._rows, self._first = rows, rows.first_difference
+        self.memory.setText(rows.memory)
+        self.memory.setVisible(bool(rows.memory))
         self._fill()
         if self._first:
             stage = self._stage(self._first)

@@ -5,15 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from opscope.base import OpscopeError, Task
 from opscope.pipeline import NO_LINE
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Services,
+)
 from opscope.ui.views.pipeline._code_view import CodeView
 from opscope.ui.views.pipeline._document import CodeDocument, load_document
+from opscope.ui.views.pipeline._short_types import shortened
 from opscope.ui.widgets import ElidedLabel, button, column, label, row, tooltip
+
+_NARROWEST_PANE = 90  # characters
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,11 @@ class IrPage(QWidget):
 
     loaded = Signal()
 
-    def __init__(self, workbench: Workbench, name: str) -> None:
+    def __init__(self, services: Services, name: str) -> None:
         super().__init__()
-        self._workbench = workbench
+        self._services = services
         self._changes: list[range] = []
+        self._captions = "", ""
         self.view = CodeView(name)
         self.view.empty_text = "Select a stage to see its IR."
         self.left_caption, self.right_caption = ElidedLabel(), ElidedLabel()
@@ -42,6 +48,14 @@ class IrPage(QWidget):
         self.stacked = QCheckBox("Stack")
         self.stacked.setToolTip(tooltip("Put new lines under old ones, at full width"))
         self.stacked.toggled.connect(self._on_layout)
+        self.stacked.clicked.connect(self._on_stacked_chosen)
+        self._stacked_chosen = False  # else it follows the width
+        self.short_types = QCheckBox("Short types")
+        self.short_types.setChecked(True)
+        self.short_types.setToolTip(
+            tooltip("Leave out layouts and attributes, unless they have changed")
+        )
+        self.short_types.toggled.connect(self._on_short_types)
         self.fold = QCheckBox("Fold")
         self.fold.setChecked(True)
         self.fold.setToolTip(tooltip("Fold away the unchanged lines"))
@@ -52,6 +66,7 @@ class IrPage(QWidget):
         right = row(
             self.right_caption,
             self.summary,
+            self.short_types,
             self.stacked,
             self.fold,
             self.previous,
@@ -63,6 +78,8 @@ class IrPage(QWidget):
         bar.setContentsMargins(6, 2, 2, 2)
         bar.setStretch(0, 1)
         bar.setStretch(1, 1)
+        self.left_caption.setMinimumWidth(60)
+        self.right_caption.setMinimumWidth(60)
         self.setLayout(column(bar, self.view, spacing=0))
         self.setFocusProxy(self.view)
         self._show_controls()
@@ -75,7 +92,7 @@ class IrPage(QWidget):
             shortcut.activated.connect(slot)
 
     def clear(self, hint: str) -> None:
-        self._workbench.jobs.abandon(self)
+        self._services.jobs.abandon(self)
         self._show_nothing(hint)
 
     def show_sides(
@@ -94,7 +111,7 @@ class IrPage(QWidget):
                 return document, ""
             return document, same if before else "the log lacks the IR before it"
 
-        self._workbench.jobs.start(
+        self._services.jobs.start(
             "Reading a stage",
             work,
             owner=self,
@@ -135,8 +152,7 @@ class IrPage(QWidget):
         self.view.set_document(
             document, self.fold.isChecked(), self.stacked.isChecked()
         )
-        self.left_caption.setText(left.caption if left else "")
-        self.right_caption.setText(right.caption)
+        self._captions = left.caption if left else "", right.caption
         if diff:
             note = "−{:,} +{:,}".format(*diff.counts())
         self.summary.setText(note or f"{len(document.rows[0]):,} lines")
@@ -152,11 +168,16 @@ class IrPage(QWidget):
         self._changes = []
         self.view.empty_text = hint
         self.view.set_document(CodeDocument.of_plain_text(""))
-        for text in (self.left_caption, self.right_caption, self.summary):
-            text.setText("")
+        self._captions = "", ""
+        self.summary.setText("")
         self._show_controls()
 
     def _show_controls(self) -> None:
+        left, right = self._captions
+        if self._changes and self.stacked.isChecked():
+            left, right = f"− {left}    + {right}", ""
+        self.left_caption.setText(left)
+        self.right_caption.setText(right)
         for widget in (
             self.left_caption,
             self.previous,
@@ -166,6 +187,18 @@ class IrPage(QWidget):
         ):
             widget.setVisible(bool(self._changes))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if not self._stacked_chosen:
+            room = self.width() / self.view.metrics.character
+            self.stacked.setChecked(room < 2 * _NARROWEST_PANE)
+
+    def _on_stacked_chosen(self) -> None:
+        self._stacked_chosen = True
+
+    def _on_short_types(self, short: bool) -> None:
+        self.view.short_types = short
+        self.view.viewport().update()
+
     def _on_layout(self) -> None:
         view = self.view
         current, lit = view.current_row, view.lit
@@ -173,6 +206,7 @@ class IrPage(QWidget):
             view.document, self.fold.isChecked(), self.stacked.isChecked()
         )
         view.light(lit)
+        self._show_controls()
         if current is not None:
             view.go_to_row(current)
 
@@ -192,5 +226,11 @@ class IrPage(QWidget):
         """In a long line, the words that changed may be far to the right."""
         diff = self.view.document.diff
         assert diff
-        starts = [side[0][0] for side in diff.marks(change.start) if side and sideways]
+        starts = []
+        for pane, marks in enumerate(diff.marks(change.start) if sideways else ()):
+            if marks and self.view.is_brief:
+                number = self.view.document.rows[pane][change.start]
+                line = self.view.document.listings[pane].lines[number]
+                marks = shortened(line, marks)[1]
+            starts += [start for start, _ in marks[:1]]
         self.view.go_to_row(change.start, min(starts, default=0))

@@ -1,5 +1,7 @@
 """The buffers of one on-chip memory, as address against lifetime."""
 
+import html
+import itertools
 from collections.abc import Sequence
 
 import pyqtgraph as pg
@@ -13,6 +15,7 @@ from opscope.ui.views.pipeline._plots import Plot, series_colour
 from opscope.ui.widgets import tooltip
 
 _KIB = 1024
+_MOST_IN_LEGEND = 16
 
 
 class _Box(QGraphicsRectItem):
@@ -71,6 +74,7 @@ class MemoryPlot(Plot):
         self._captions: Sequence[str] = ()
         self._selected: PlannedBuffer | None = None
         self._boxes: dict[tuple[int, ...], _Box] = {}
+        self.legend = ""  # rich text
 
     def set_plan(self, plan: MemoryPlan, captions: Sequence[str]) -> None:
         """`captions` says what writes each buffer, and from which source line."""
@@ -129,6 +133,12 @@ class MemoryPlot(Plot):
             size = f"{box.buffers[0].size:,} bytes"
             box.setToolTip(tooltip("\n".join([size, *box.captions])))
         self.canvas.addItem(group)
+        entries = (
+            f'<span style="color:{series_colour(n).name()}">■</span>&nbsp;'
+            + html.escape(line).replace(" ", "&nbsp;")
+            for line, n in itertools.islice(lines.items(), _MOST_IN_LEGEND)
+        )
+        self.legend = "First written by: " + " &nbsp;".join(entries)
 
     def _add_level(
         self, name: str, size: int, colour: str, style: Qt.PenStyle, position: float

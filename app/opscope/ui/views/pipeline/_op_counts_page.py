@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QLabel
 from opscope.base import Task
 from opscope.pipeline import PipelineRun, count_ops
 from opscope.ui import theme
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Services,
+)
 from opscope.ui.views.pipeline._page import RunPage, over_runs
 from opscope.ui.widgets import column
 
@@ -30,8 +32,8 @@ class OpCountsPage(RunPage):
 
     stage_clicked = Signal(int)
 
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         self.plot: OpCountPlot | None = None
         self.counts: dict[str, np.ndarray] = {}
         self._stage = 0
@@ -62,7 +64,7 @@ class OpCountsPage(RunPage):
             return dict(counts)
 
         self.legend.setText("Counting ops…")
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             "Counting ops", work, owner=self, on_done=self._on_counted, key="count"
         )
 

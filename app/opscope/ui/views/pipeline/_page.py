@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from opscope.base import Task, call_in_child
 from opscope.pipeline import PipelineRun
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Services,
+)
 
 T = TypeVar("T")
 
@@ -16,15 +18,15 @@ _LARGE_DUMP = 1 << 20  # bytes, past which one regex call would stall the window
 
 
 class RunPage(QWidget):
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__()
-        self.workbench = workbench
+        self.services = services
         self.run: PipelineRun | None = None
         self._stale = False
 
     def set_run(self, run: PipelineRun | None) -> None:
         """A finished run, or None while there is none."""
-        self.workbench.jobs.abandon(self)
+        self.services.jobs.abandon(self)
         self.run, self._stale = run, run is not None
         self.clear()
         if self.isVisible():

@@ -11,6 +11,7 @@ from opscope.pipeline import NO_LINE
 from opscope.ui import theme
 from opscope.ui.editor import MLIR, syntax_spans
 from opscope.ui.views.pipeline._document import CodeDocument, HalfRow, Item
+from opscope.ui.views.pipeline._short_types import shortened
 
 # Signs and a bar go with the colours, which not everyone can tell apart.
 _SIDES = (("−", "removed"), ("+", "added"))
@@ -37,7 +38,9 @@ class RowPainter:
         first_column: int,
         lit: Sequence[Collection[int]],
         pattern: re.Pattern[str] | None,
+        brief: bool,
     ) -> None:
+        self._brief = brief
         self._painter = painter
         self._document = document
         self._metrics = metrics
@@ -109,6 +112,8 @@ class RowPainter:
 
         painter.setClipRect(area.adjusted(metrics.gutter, 0, 0, 0))
         line = self._document.listings[pane].lines[number]
+        if self._brief:
+            line, marks = shortened(line, marks)
         self._fill(area, marks, f"{role}_word")
         self._point_to_hidden(area, marks, role)
         if self._pattern:
@@ -116,7 +121,8 @@ class RowPainter:
                 line, max(self._first - 200, 0), self._last + 200
             )
             self._outline(area, (hit.span() for hit in hits))
-        if not line[self._first : self._last].isascii():  # not one cell a character
+        # Other characters may not take one cell each.
+        if not line[self._first : self._last].replace("…", ".").isascii():
             painter.setPen(colours["text"])
             self._write(area, line, self._first, self._last)
             return

@@ -4,7 +4,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from opscope.pipeline import PipelineRun, SearchResult, search_pattern, search_stages
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Services,
+)
 from opscope.ui.views.pipeline._page import RunPage, over_runs
 from opscope.ui.widgets import Column, Debounce, Table, column, label, row
 
@@ -17,8 +19,8 @@ class SearchPage(RunPage):
     pattern_changed = Signal(object)
     stage_chosen = Signal(int)
 
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         self.query = QLineEdit(
             placeholderText="An op or any text", clearButtonEnabled=True
         )
@@ -55,12 +57,12 @@ class SearchPage(RunPage):
 
     def _search(self) -> None:
         query, whole_word = self.query.text().strip(), self.whole_word.isChecked()
-        self.workbench.jobs.abandon(self)
+        self.services.jobs.abandon(self)
         self.clear()
         self.pattern_changed.emit(search_pattern(query, whole_word) if query else None)
         if query and self.run:
             self.answer.setText("Searching…")
-            self.workbench.jobs.start(
+            self.services.jobs.start(
                 "Searching the stages",
                 over_runs(search_stages, self.run, query, whole_word),
                 owner=self,

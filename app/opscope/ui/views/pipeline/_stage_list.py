@@ -1,4 +1,4 @@
-"""The list of a run's stages, with its filters."""
+"""The list of a run's stages, in phases that fold, with its filters."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
@@ -6,17 +6,22 @@ from operator import attrgetter
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QWidget
 
-from opscope.pipeline import Stage
+from opscope.pipeline import Phase, Stage, group_phases
 from opscope.ui.views.pipeline._marks import StageMark
 from opscope.ui.widgets import Column, Table, column, row, tooltip
 
 _MAX_FUNCTIONS = 2000
+_MAX_GROUPED = 20_000  # stages; a longer log holds many compiles
+_WORST_FIRST = ("error", "ok", "note")
+
+Row = Stage | Phase
 
 
 class StageList(QWidget):
-    """Signals: `selected(Stage)`, and `function_changed()` from its function filter."""
+    """Signals: `selected(Stage)`, `phase_selected(Phase)`, and `function_changed()`."""
 
     selected = Signal(object)
+    phase_selected = Signal(object)
     function_changed = Signal()
 
     def __init__(self) -> None:
@@ -28,7 +33,10 @@ class StageList(QWidget):
         self._extra: set[int] = set()  # asked for from elsewhere, though filtered out
         self._names: set[str] = set()
         self._main_function = ""
-        self.table: Table[Stage] = Table(self._columns(), empty="No stages yet.")
+        self._phases: tuple[Phase, ...] = ()
+        self._unfolded: set[Phase] = set()
+        self.table: Table[Row] = Table(self._columns(), empty="No stages yet.")
+        self.table.view.horizontalHeader().hide()
         self.table.filter.setPlaceholderText("Filter passes")
         self.table.view.setSelectionMode(
             QAbstractItemView.SelectionMode.SingleSelection
@@ -53,7 +61,10 @@ class StageList(QWidget):
         self.setFocusProxy(self.table)
         self.changed_only.toggled.connect(self._on_filter)
         self.functions.activated.connect(self.function_changed)
-        self.table.selected.connect(self.selected)
+        self.table.selected.connect(self._on_selected)
+        self.table.clicked.connect(self._toggle)
+        self.table.activated.connect(self._toggle)
+        self.table.filter.textChanged.connect(self._on_text)
 
     @property
     def function(self) -> str:
@@ -62,14 +73,18 @@ class StageList(QWidget):
     def mark(self, stage: Stage) -> StageMark | None:
         return self._marks.get(stage.index)
 
+    def phase_of(self, stage: Stage) -> Phase | None:
+        return next((p for p in self._phases if stage.index in p.stages), None)
+
     def clear(self) -> None:
+        self._phases, self._unfolded = (), set()
         self._stages, self._notable, self._marks, self._changing = (), [], {}, None
         self._extra, self._names = set(), set()
         self.functions.clear()
         self.functions.addItem("All functions", "")
         self.table.set_columns(self._columns())
 
-    def set_stages(self, stages: Sequence[Stage]) -> None:
+    def set_stages(self, stages: Sequence[Stage], finished: bool) -> None:
         """While a run grows, only its new stages are added."""
         old, self._stages = self._stages, stages
         count = len(old)
@@ -78,18 +93,24 @@ class StageList(QWidget):
         new = stages[count:] if grew else stages
         notable = _notable(new)
         self._notable = self._notable + notable if grew else notable
-        if grew:
+        if finished and len(stages) <= _MAX_GROUPED:
+            phases = group_phases(stages)
+            self._phases = phases * (len(phases) > 2)  # more than input and the rest
+            current = self.table.current()
+            self._unfolded |= {p for p in phases if _is_in(current, p)}
+        if grew and not self._phases:
             self.table.add_rows(self._filtered(new, notable))
         else:
             self._refill()
         self.add_functions(map(attrgetter("function"), new))
-        self._fit_numbers()
+        self._fit_columns()
 
-    def _fit_numbers(self) -> None:
+    def _fit_columns(self) -> None:
+        view, metrics = self.table.view, self.fontMetrics()
         digits = len(str(len(self._stages)))
-        self.table.view.setColumnWidth(
-            0, self.fontMetrics().horizontalAdvance("0" * digits) + 16
-        )
+        view.setColumnWidth(0, metrics.horizontalAdvance("0" * digits) + 14)
+        view.setColumnWidth(2, metrics.horizontalAdvance("mismatch") + 14)
+        view.setColumnHidden(2, not self._marks)
 
     def add_functions(self, names: Iterable[str]) -> None:
         for name in sorted(set(names) - self._names - {""}):
@@ -104,32 +125,47 @@ class StageList(QWidget):
         self._on_filter()
 
     def set_marks(self, marks: Mapping[int, StageMark]) -> None:
-        had_column, current = bool(self._marks), self.table.current()
         self._marks = dict(marks)
-        if had_column != bool(marks):
-            self.table.set_columns(self._columns())
-            self._refill()
-            if current:
-                self.table.blockSignals(True)
-                self.table.select(current)
-                self.table.blockSignals(False)
+        self._fit_columns()
         self.table.refresh()
 
     def select(self, stage: Stage) -> None:
-        if not self._filtered([stage], _notable([stage])):
-            self._extra.add(stage.index)
+        hidden = not self._filtered([stage], _notable([stage]))
+        phase = self.phase_of(stage)
+        if hidden or (phase and phase not in self._unfolded):
+            self._extra.update([stage.index] * hidden)
+            self._unfolded = {phase} if phase else set()
             self._refill()
         self.table.select(stage)
 
+    def _on_selected(self, chosen: Row) -> None:
+        signal = self.phase_selected if isinstance(chosen, Phase) else self.selected
+        signal.emit(chosen)
+
+    def _toggle(self, chosen: Row) -> None:
+        if isinstance(chosen, Phase):
+            self._unfolded ^= {chosen}
+            self._refill()
+
+    def _on_text(self) -> None:
+        if self._phases:
+            self._refill()
+
     def _on_filter(self) -> None:
         current = self.table.current()
-        self._extra = {current.index} if current else set()
+        self._extra = {current.index} if isinstance(current, Stage) else set()
         self._refill()
         self.table.view.scrollTo(self.table.view.currentIndex())
 
     def _refill(self) -> None:
-        self.table.set_rows(self._filtered(self._stages, self._notable))
-        self._fit_numbers()
+        stages = self._filtered(self._stages, self._notable)
+        rows: list[Row] = []
+        # What is typed is sought in folded phases too.
+        for phase in () if self.table.filter.text() else self._phases:
+            if own := [stage for stage in stages if stage.index in phase.stages]:
+                rows += [phase, *own * (phase in self._unfolded)]
+        self.table.set_rows(rows or stages)
+        self._fit_columns()
 
     def _filtered(self, stages: Sequence[Stage], notable: list[Stage]) -> list[Stage]:
         """`stages` are consecutive, and may be too many to test them one by one."""
@@ -144,9 +180,9 @@ class StageList(QWidget):
         first, last = stages[0].index, stages[-1].index
         return [stages[n - first] for n in sorted(kept) if first <= n <= last]
 
-    def _columns(self) -> list[Column[Stage]]:
-        columns: list[Column[Stage]] = [
-            Column("#", lambda stage: stage.index, colour=lambda _: "muted"),
+    def _columns(self) -> list[Column[Row]]:
+        return [
+            Column("#", self._number, colour=lambda _: "muted"),
             Column(
                 "Pass",
                 self._name,
@@ -155,36 +191,47 @@ class StageList(QWidget):
                 tip=_describe,
                 stretch=True,
             ),
+            Column(
+                "Verdict",
+                lambda each: mark.text if (mark := self._mark(each)) else None,
+                tip=lambda each: mark.tooltip if (mark := self._mark(each)) else "",
+            ),
         ]
-        if self._marks:
-            columns.append(
-                Column(
-                    "Verdict",
-                    lambda stage: mark.text if (mark := self.mark(stage)) else None,
-                    tip=lambda stage: (
-                        (m.tooltip or m.text) if (m := self.mark(stage)) else ""
-                    ),
-                )
-            )
-        return columns
 
-    def _name(self, stage: Stage) -> str:
+    def _number(self, each: Row) -> int | str:
+        return "▸▾"[each in self._unfolded] if isinstance(each, Phase) else each.index
+
+    def _name(self, each: Row) -> str:
         """Most passes run on the kernel itself; only other functions are named."""
-        other = stage.function not in ("", self._main_function)
-        return f"{stage.label}  @{stage.function}" if other else stage.label
+        if isinstance(each, Phase):
+            return each.name
+        other = each.function not in ("", self._main_function)
+        return f"{each.label}  @{each.function}" if other else each.label
 
-    def _icon(self, stage: Stage) -> str | None:
-        if stage.failed:
-            return "error"
-        mark = self.mark(stage)
-        return mark.level if mark else None
+    def _mark(self, each: Row) -> StageMark | None:
+        """A phase has that of its worst stage, or of the last of the like."""
+        if isinstance(each, Stage):
+            return self.mark(each)
+        marks = filter(None, map(self._marks.get, reversed(each.stages)))
+        return min(marks, key=lambda mark: _WORST_FIRST.index(mark.level), default=None)
+
+    def _icon(self, each: Row) -> str | None:
+        last = self._stages[each.stages[-1]] if isinstance(each, Phase) else each
+        mark = self._mark(each)
+        return "error" if last.failed else mark.level if mark else None
+
+
+def _is_in(each: Row | None, phase: Phase) -> bool:
+    return isinstance(each, Stage) and each.index in phase.stages
 
 
 def _notable(stages: Sequence[Stage]) -> list[Stage]:
     return [stage for stage in stages if stage.changed or stage.failed]
 
 
-def _colour(stage: Stage) -> str | None:
+def _colour(stage: Row) -> str | None:
+    if isinstance(stage, Phase):
+        return "accent"
     return "error" if stage.failed else None if stage.changed else "muted"
 
 
@@ -196,7 +243,9 @@ def stage_result(stage: Stage) -> str:
     return "changed the IR" if stage.changed else "no change"
 
 
-def _describe(stage: Stage) -> str:
+def _describe(stage: Row) -> str:
+    if isinstance(stage, Phase):
+        return stage.summary
     if not stage.pass_name:
         return "The input"
     where = f" on @{stage.function}" if stage.function else ""

@@ -85,6 +85,7 @@ def details_of(row: Row, open_pair: Callable[[], object]) -> Details:
             ("Rule", found.rule),
             *((cause.kind, cause.summary) for cause in found.causes),
         ]
-    rows += [("Golden", pair.golden or "none"), ("Actual", pair.actual or "none")]
+    for side, spec in (("Golden", pair.golden), ("Actual", pair.actual)):
+        rows.append((side, spec.rpartition("/")[2] if spec else "none"))
     links = [("Open the pair", open_pair)] if pair.golden and pair.actual else []
     return Details(pair.name, rows, row.result.problem if row.result else "", links)

@@ -1,7 +1,9 @@
-"""The Model triage tab: a plot and a table that fill in as pairs are compared."""
+"""The Triage view: a plot and a table that fill in as pairs are compared."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
@@ -9,60 +11,57 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 from opscope.base import OpscopeError, Task
 from opscope.case import Case
 from opscope.tools.triage import Pairing, PairResult, Triage, first_divergence, triage
-from opscope.ui.jobs import Job
-from opscope.ui.shell import View, Workbench
-from opscope.ui.views.accuracy import show_files
+from opscope.ui.model import (
+    NOTHING,
+    Answer,
+    Subject,
+)
+from opscope.ui.views import View
 from opscope.ui.views.triage._form import TriageForm
 from opscope.ui.views.triage._plot import PairErrorPlot
 from opscope.ui.views.triage._rows import COLUMNS, Row, details_of
 from opscope.ui.widgets import (
     Banner,
     Debounce,
-    Details,
     ElidedLabel,
     EmptyState,
     Table,
     button,
     column,
     row,
-    set_role,
 )
+
+if TYPE_CHECKING:
+    from opscope.reports import Section
 
 _REDRAW_MS = 250
 _ROWS_PER_MS = 20  # longer lists are redrawn less often
 
 
 class TriageView(View):
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__(workbench, "Model triage")
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
         self.result: Triage | None = None
         self._request: Case | None = None
         self._rows: list[Row] = []
         self._first: Row | None = None
-        self._job: Job | None = None
         self._redraw = Debounce(self, _REDRAW_MS, self._show_progress)
 
         self.form = TriageForm()
         self.banner = Banner()
-        self.headline = ElidedLabel(role="heading")
         self.tally = ElidedLabel(role="muted")
         self.open_first = button("Open first divergence", self._open_first)
         self.plot = PairErrorPlot()
         self.table = Table(COLUMNS)
         self.table.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        trigger = workbench.actions_.trigger
-        self._keep = (
-            button("Add to workspace", functools.partial(trigger, "workspace.add")),
-            button("Save report…", functools.partial(trigger, "report.save"), "export"),
-        )
-        summary = row(self.tally, self.open_first, *self._keep)
+        summary = row(self.tally, self.open_first)
         summary.setStretch(0, 1)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.plot)
         splitter.addWidget(self.table)
         splitter.setSizes([165, 270])
         results = QWidget()
-        results.setLayout(column(self.headline, summary, splitter, spacing=4))
+        results.setLayout(column(summary, splitter, spacing=4))
         self._empty = EmptyState(
             "Find the op where two runs of a model part",
             "Choose a golden and an actual folder, and press Compare. They may be "
@@ -79,80 +78,77 @@ class TriageView(View):
         self.table.clicked.connect(self.open_pair)
         self.table.activated.connect(self.open_pair)
         self.plot.picked.connect(self._on_picked)
+        subject.case_changed.connect(self._follow)
+        subject.result_changed.connect(self._show_result)
+        self._follow()
 
-    def set_folders(self, golden: Path, actual: Path) -> None:
-        self.form.set_request(Case(actual, golden=golden))
+    def check(self) -> bool:
+        self.start()
+        return True
 
-    def offer_folder(self, path: Path) -> None:
-        """The first folder that is opened is the golden, and the next the actual."""
-        if self.form.golden.text() in ("", str(path)):
-            self.form.golden.setText(str(path))
-            self.banner.show_message("This is the golden. Now open the actual folder.")
-        else:
-            self.form.actual.setText(str(path))
-            self.start()
+    def section(self) -> "Callable[[Task], Section] | None":
+        from opscope.reports import triage_section
+
+        if (result := self.result) is None:
+            return None
+        return lambda task: triage_section(result, task=task)
 
     def start(self) -> None:
         self.banner.hide()
         try:
             request = self.form.request()
         except OpscopeError as error:
-            self._on_error(error)
+            self.banner.show_message(str(error), "error")
             return
         self.result, self._request = None, request
+        self.subject.set_case(request)
         scheduler = self.form.scheduler.text().strip()
         self._set_rows([])
-        self.headline.setText("Listing the folders…")
-
-        def work(task: Task) -> Triage:
-            return triage(request, scheduler=scheduler, task=task)
-
-        self._job = self.workbench.jobs.start(
+        self.subject.start(
             f"Triage of {request.source.name}",
-            work,
-            owner=self,
-            key="triage",
-            on_partial=self._on_partial,
-            on_done=self.show_result,
-            on_error=self._on_error,
-            on_finished=self._on_finished,
+            lambda task: triage(request, scheduler=scheduler, task=task),
+            self.subject.show_result,
+            self._on_partial,
+            self._on_error,
+            self._on_stopped,
         )
 
-    def show_result(self, result: Triage) -> None:
-        if self._job and self._job.running:
-            self._job.abandon()
+    def open_pair(self, chosen: Row) -> None:
+        pair, request = chosen.pair, self._request
+        if request and pair.golden and pair.actual:
+            sides = {"golden": Path(pair.golden), "source": Path(pair.actual)}
+            self.subject.show_pair(request.changed(**sides))
+
+    def _follow(self) -> None:
+        case = self.subject.case
+        if case == self._request or case.golden is None:
+            return
+        self.form.set_request(case)
+        if case.source == NOTHING:
+            self.form.actual.clear()
+            self.banner.show_message("This is the golden. Now open the actual folder.")
+        else:
+            self.start()
+
+    def _show_result(self) -> None:
+        result: Triage = self.subject.result
         self._redraw.stop()
         if result.request is not self._request:
+            self.subject.abandon()
             self._request = result.request
             self.form.set_request(result.request)
             self._set_rows([Row(r.index, r.pair, r) for r in result.rows])
         self.result = result
         self._show_rows(result.first_divergence)
-        self.headline.setText(result.headline)
-        set_role(self.headline, "ok" if result.passed else "error")
         self.tally.setText(result.tally)
-        for widget in self._keep:
-            widget.setEnabled(True)
-        self.inspect(Details("Model triage", text="\n".join(result.notes)))
-        if len(result.notes) > 1:
-            self.banner.show_message(" ".join(result.notes[1:]))
+        notes = tuple(result.notes)
+        self.subject.say(Answer(result.verdict, result.headline, notes, "triage"))
+        if len(notes) > 1:
+            self.banner.show_message(" ".join(notes[1:]))
         if (wrong := result.first_divergence or result.first_mismatch) and (
             self.table.current() is None
         ):
             self.table.select(self._rows[wrong.index])
-
-    def open_pair(self, chosen: Row) -> None:
-        pair, request = chosen.pair, self._request
-        if request and pair.golden and pair.actual:
-            show_files(
-                self.workbench,
-                pair.golden,
-                pair.actual,
-                key="triage-pair",
-                title=pair.name.rpartition("/")[2],
-                criteria=request.criteria,
-                options=request.read_options,
-            )
 
     def _set_rows(self, rows: list[Row]) -> None:
         self._rows, self._first = rows, None
@@ -160,17 +156,14 @@ class TriageView(View):
         self.table.set_rows(rows)
         self.plot.set_rows(rows)
         self.tally.setText("")
-        set_role(self.headline, "heading")
         self.inspect(None)
-        for widget in (self.open_first, *self._keep):
-            widget.setEnabled(False)
+        self.open_first.setEnabled(False)
         self._pages.setCurrentIndex(1)
         self.setFocusProxy(self.table)
 
     def _on_partial(self, partial: Pairing | tuple[PairResult, ...]) -> None:
         if isinstance(partial, Pairing):
             self._set_rows([Row(*numbered) for numbered in enumerate(partial.pairs)])
-            self.headline.setText("Comparing…")
             return
         for result in partial:
             self._rows[result.index].result = result
@@ -188,9 +181,10 @@ class TriageView(View):
                 return
             self._show_rows(first)
             if first:
-                self.headline.setText(f"First divergence so far: {first.pair.op_name}")
+                so_far = f"First divergence so far: {first.pair.op_name}"
+                self.subject.say(Answer("note", so_far, view="triage"))
 
-        self.workbench.jobs.start(
+        self.services.jobs.start(
             "Find the first divergence",
             lambda _: first_divergence(results),
             owner=self,
@@ -215,15 +209,14 @@ class TriageView(View):
             self.table.refresh()
 
     def _on_error(self, error: OpscopeError) -> None:
-        self.banner.show_message(str(error), "error")
+        self._on_stopped()
+        self.subject.say(Answer.of_error(error))
 
-    def _on_finished(self) -> None:
-        if self.result is None:
-            self._redraw.stop()
-            self._show_progress()
-            if not self._first:
-                self.headline.setText("Stopped before all pairs were compared")
-            self._pages.setCurrentIndex(int(bool(self._rows)))
+    def _on_stopped(self) -> None:
+        self._redraw.stop()
+        self._show_progress()
+        self.subject.say(Answer("note", "Stopped before all pairs were compared"))
+        self._pages.setCurrentIndex(int(bool(self._rows)))
 
     def _on_selected(self, chosen: Row) -> None:
         self.plot.show_cursor(chosen.index)

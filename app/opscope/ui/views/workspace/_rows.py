@@ -7,10 +7,10 @@ from opscope.check import Result
 from opscope.project import SavedCase
 from opscope.tools.run_workspace import CaseResult
 from opscope.tools.triage import Triage
-from opscope.ui.shell import Workbench
-from opscope.ui.views.accuracy import show_files
-from opscope.ui.views.check import open_check, show_check
-from opscope.ui.views.triage import triage_view
+from opscope.ui.model import (
+    KernelSubject,
+    Services,
+)
 from opscope.ui.views.workspace._runner import CaseRow
 from opscope.ui.widgets import Column, Details, tooltip
 
@@ -48,25 +48,11 @@ def details_of(
     )
 
 
-def open_case(workbench: Workbench, case: SavedCase, result: CaseResult | None) -> None:
-    """In its own panel, which runs it unless there is a result to show."""
-    request, outcome = case.request, result.outcome if result else None
-    if isinstance(outcome, Result):
-        show_check(workbench, outcome)
-    elif request.golden is None:
-        open_check(workbench, request)
-    elif isinstance(outcome, Triage):
-        triage_view(workbench).show_result(outcome)
-    elif request.is_folders:
-        view = triage_view(workbench)
-        view.form.set_request(request)
-        view.start()
-    else:
-        show_files(
-            workbench,
-            str(request.golden),
-            str(request.source),
-            title=case.name,
-            criteria=request.criteria,
-            options=request.read_options,
-        )
+def open_case(services: Services, case: SavedCase, result: CaseResult | None) -> None:
+    """In its own tab, which runs it unless there is a result to show."""
+    outcome = result.outcome if result else None
+    subject = services.nav.open_case(case.request)
+    if isinstance(outcome, Result | Triage):
+        subject.show_result(outcome)
+    elif isinstance(subject, KernelSubject):
+        subject.check()

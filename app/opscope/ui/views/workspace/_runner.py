@@ -15,7 +15,9 @@ from opscope.project import POLL_SECONDS, SavedCase, Watcher
 from opscope.reports import CaseSummary
 from opscope.tools.run_workspace import CaseResult, run_case
 from opscope.ui.jobs import Job
-from opscope.ui.shell import Workbench
+from opscope.ui.model import (
+    Services,
+)
 
 _KEPT_RESULTS = 8  # with their tensors; older cases run again when they are opened
 _POLL_SHARE = 0.1  # of the time, however many files there are
@@ -49,9 +51,9 @@ class CaseRunner(QObject):
 
     changed = Signal()
 
-    def __init__(self, workbench: Workbench, parent: QObject) -> None:
+    def __init__(self, services: Services, parent: QObject) -> None:
         super().__init__(parent)
-        self._workbench = workbench
+        self._services = services
         self.entries: list[CaseRow] = []
         self._queue: deque[CaseRow] = deque()
         self._results: deque[CaseResult] = deque(maxlen=_KEPT_RESULTS)
@@ -94,11 +96,9 @@ class CaseRunner(QObject):
         if self._queue and self._job is None:
             entry = self._queue.popleft()
             entry.activity = "running"
-            self._job = self._workbench.jobs.start(
+            self._job = self._services.jobs.start(
                 f"Case {entry.case.name}",
-                functools.partial(
-                    _run, entry.case, self.path, self._workbench.settings
-                ),
+                functools.partial(_run, entry.case, self.path, self._services.settings),
                 owner=self,
                 on_done=functools.partial(self._on_done, entry),
                 on_finished=functools.partial(self._on_finished, entry),
@@ -129,7 +129,7 @@ class CaseRunner(QObject):
         runs = [(e.case, e.stamp) for e in self.entries if e.last and not e.activity]
         if runs and self._watching:
             watcher = self._watcher
-            self._workbench.jobs.start(
+            self._services.jobs.start(
                 "Watching files",
                 lambda _: watcher.poll(runs),
                 owner=self,

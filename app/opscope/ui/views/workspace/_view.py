@@ -1,8 +1,7 @@
-"""The tab of one workspace: its cases, their verdicts and the engineer's notes."""
+"""The view of one workspace: its cases, their verdicts and the engineer's notes."""
 
 import functools
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QSplitter
@@ -10,7 +9,11 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QSplitter
 from opscope.base import OpscopeError
 from opscope.project import remove_case
 from opscope.reports import WorkspaceReport
-from opscope.ui.shell import View, Workbench
+from opscope.ui.model import (
+    Subject,
+)
+from opscope.ui.views import View
+from opscope.ui.views._trust import ask_for_trust
 from opscope.ui.views.workspace._notes import NotesEditor
 from opscope.ui.views.workspace._rows import COLUMNS, details_of, open_case
 from opscope.ui.views.workspace._runner import CaseRow, CaseRunner
@@ -29,11 +32,12 @@ from opscope.ui.widgets import (
 
 
 class WorkspaceView(View):
-    def __init__(self, workbench: Workbench, path: Path) -> None:
-        super().__init__(workbench, f"Workspace: {path.parent.name}")
-        self.path = self.backing_path = path
-        self.store = WorkspaceStore(workbench.jobs, path, self)
-        self.runner = CaseRunner(workbench, self)
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.path = path = subject.path
+        services = self.services
+        self.store = WorkspaceStore(services.jobs, path, self)
+        self.runner = CaseRunner(services, self)
         self.runner.path = path
         self._notes_path = path.with_name(f"{path.name} notes.txt")  # for recovery only
         self._wanted = ""
@@ -67,7 +71,7 @@ class WorkspaceView(View):
         self.store.refresh()
 
     def _arrange(self) -> None:
-        report = functools.partial(self.workbench.actions_.trigger, "report.save")
+        report = functools.partial(self.services.commands.trigger, "report.save")
         top = row(
             self.headline,
             self.watch,
@@ -87,8 +91,9 @@ class WorkspaceView(View):
         self.setLayout(layout)
         self.setFocusProxy(self.table)
 
-    def report(self) -> WorkspaceReport:
-        return WorkspaceReport(self.path, [e.summary for e in self.runner.entries])
+    def check(self) -> bool:
+        self._run_all()
+        return True
 
     def reveal(self, name: str) -> None:
         """Read the file again, and select this case."""
@@ -107,12 +112,12 @@ class WorkspaceView(View):
 
     def closed(self) -> None:
         self.runner.set_watching(False)
-        self.workbench.recovery.forget(self._notes_path)
+        self.services.recovery.forget(self._notes_path)
 
     def _on_read(self) -> None:
         self.banner.hide()
         if not self.store.unsaved:
-            self.workbench.recovery.forget(self._notes_path)
+            self.services.recovery.forget(self._notes_path)
         self.runner.set_cases(self.store.cases)
         entries = self.runner.entries
         current = self._current.case.name if self._current else ""
@@ -132,7 +137,7 @@ class WorkspaceView(View):
         text = str(OpscopeError(error.message, self.path.name, error.line))
         buttons: list[tuple[str, Callable[[], object]]] = [("Edit file", edit)]
         if self.store.unsaved:
-            self.workbench.recovery.keep(self._notes_path, self.store.unsaved_text())
+            self.services.recovery.keep(self._notes_path, self.store.unsaved_text())
             text = f"Your notes are not saved. {text}"
             buttons += [("Try again", self.store.refresh), ("Cut notes", self._cut)]
         self.banner.show_message(text, "error", buttons)
@@ -142,14 +147,16 @@ class WorkspaceView(View):
 
     def _cut(self) -> None:
         QApplication.clipboard().setText(self.store.take_unsaved())
-        self.workbench.notify("Your unsaved notes are on the clipboard")
+        self.services.notify("Your unsaved notes are on the clipboard")
         self.title_changed.emit()
 
     def _show_entries(self) -> None:
         entries = self.runner.entries
         verdicts = {entry.last.verdict if entry.last else "" for entry in entries}
+        report = WorkspaceReport(self.path, [entry.summary for entry in entries])
+        self.subject.show_result(report)
         if verdicts - {""}:
-            self.headline.setText(self.report().headline)
+            self.headline.setText(report.headline)
         else:
             count = f"{len(entries)} case{'s' * (len(entries) != 1)}"
             self.headline.setText(f"{count}, not run yet" if entries else "No cases")
@@ -179,21 +186,28 @@ class WorkspaceView(View):
             self.title_changed.emit()
 
     def _run_all(self) -> None:
+        self._may_run(self.runner.entries)
         self.runner.run(self.runner.entries)
 
     def _run_current(self) -> None:
-        self.runner.run(filter(None, [self._current]))
+        if self._current:
+            self._may_run([self._current])
+            self.runner.run([self._current])
+
+    def _may_run(self, entries: Sequence[CaseRow]) -> bool:
+        cases = [entry.case.request for entry in entries]
+        return ask_for_trust(self.services, cases, self.path, self)
 
     def _open_current(self) -> None:
-        if entry := self._current:
+        if (entry := self._current) and self._may_run([entry]):
             try:
-                open_case(self.workbench, entry.case, self.runner.result_of(entry))
+                open_case(self.services, entry.case, self.runner.result_of(entry))
             except OpscopeError as error:
                 self.banner.show_message(f"{entry.case.name}: {error}", "error")
 
     def _edit_file(self, line: int | None = None) -> None:
         self.store.flush()
-        self.workbench.open_source(self.path, line)
+        self.services.nav.open_source(self.path, line)
 
     def _remove(self) -> None:
         if self._current is None:
@@ -201,7 +215,7 @@ class WorkspaceView(View):
         path, name = self.path, self._current.case.name
         if ask(self, f"Remove the case {name}?", "Its notes go with it.", "Remove"):
             self.store.flush()
-            self.workbench.jobs.start(
+            self.services.jobs.start(
                 f"Removing {name}",
                 lambda _: remove_case(path, name),
                 owner=self,
