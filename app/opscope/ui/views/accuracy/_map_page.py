@@ -100,7 +100,7 @@ class MapPage(QWidget):
                 self.axes.suit(inferred or Tiling())
             if first := result.comparison.first_mismatch:
                 self.axes.open_on(next(iter(regions), None), first)
-        self.heatmaps.regions = [each for each in regions if each.share < 1]
+        self.heatmaps.regions = [r for r in dict.fromkeys(regions) if r.share < 1]
         self._survey = survey
         for canvas in (self.heatmaps, self.lines):
             canvas.labels = (pair.golden_label, pair.actual_label)
