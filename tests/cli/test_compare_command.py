@@ -121,7 +121,8 @@ def test_empty_and_scalar_tensors(cli):
     np.save("empty.npy", GOLDEN[:0])
     np.save("one.npy", np.float32(1))
     np.save("nan.npy", np.float32("nan"))
-    assert cli("compare", "empty.npy", "empty.npy", "--json").json["passed"]
+    empty = cli("compare", "empty.npy", "empty.npy", "--json").json
+    assert empty["verdict"] == "inconclusive"
     result = cli("compare", "one.npy", "nan.npy", "--json").json
     assert (result["passed"], result["mismatches"], result["cosine"]) == (
         False,

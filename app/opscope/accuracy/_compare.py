@@ -50,6 +50,12 @@ def compare(
     if passed and golden.size and not metrics.finite:
         verdict = "fail" if metrics.broken else "inconclusive"
         reason = "the golden holds only NaN or Inf, so no value was checked"
+    # A kernel, whose inputs are known, may have an empty output beside others.
+    if not golden.size and not context.inputs:
+        verdict, reason = (
+            "inconclusive",
+            "the tensors are empty, so no value was checked",
+        )
     evidence = Evidence(reference, actual, tolerance, mask, context, task)
     with np.errstate(all="ignore"):
         error = evidence.systematic if metrics.max_abs and not mask.count else None

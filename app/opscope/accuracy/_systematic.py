@@ -34,7 +34,10 @@ class SystematicError:
         if self.kind == "rounding":
             return f"the values are rounded {self.way}, not to the nearest"
         if self.kind == "spread":
-            return f"the RMS error is {self.value:.2g} times what rounding can explain"
+            excess = f"{self.value:.2g} times what"
+            if self.value < 2:
+                excess = f"{math.ceil(100 * (self.value - 1))}% more than"
+            return f"the RMS error is {excess} rounding can explain"
         formula = f"golden {'+' if self.value > 0 else '−'} {abs(self.value):.2g}"
         if self.kind == "slope":
             digits = 2 - math.floor(math.log10(min(abs(self.value), 0.1)))
@@ -128,7 +131,11 @@ class _Errors:
                 groups, return_inverse=True, return_counts=True
             )
             slopes, noise = self._fit(self.g, groups)
-            most = self._limit(limits.WORST_ROW, noise, np.minimum(counts, self._count))
+            # Noise beyond the expected would give some of many rows a slope by chance.
+            left = (self.e - slopes[groups] * self.g) / self.sigma
+            excess = np.maximum(np.bincount(groups, left * left) / counts, 1)
+            counts = np.minimum(counts, self._count) / excess
+            most = self._limit(limits.WORST_ROW, noise, counts)
             if (beyond := np.abs(slopes) > most).any():
                 slope = float(np.quantile(slopes[beyond], 0.5, method="nearest"))
                 alike = np.abs(slopes / slope - 1) < 0.25

@@ -85,6 +85,9 @@ class Tolerance:
         return np.asarray(close | identical(golden, actual))
 
     def __str__(self) -> str:
+        if not (self.dtype.is_float or self.atol or self.rtol) and self.ulps <= 0.5:
+            jumps = self.allowance is not None and self.allowance.any()
+            return "equal" + ", except where rounding a float decides" * bool(jumps)
         # Beside the noise, the step of subnormals is not worth a word.
         least = 2 * self.dtype.smallest if self.noise and self.rtol else 0.0
         terms = [f"{self.atol:.3g}"] * (self.atol > least)

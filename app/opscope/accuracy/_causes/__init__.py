@@ -138,13 +138,26 @@ def _two_faults(whole: Evidence) -> list[Cause]:
         ):  # the band's outline is no place of its own
             second = [cause for cause in second if cause.kind not in PLACES]
         if not second or second[0].strength < tuning.CONFIDENT:
+            # Noise all around must not hide a box whose own errors have a signature.
+            if band.outer and _best(whole) < tuning.SIGNATURE:
+                first = [c for c in _search(one) if c.kind not in PLACES]
+                if first and first[0].strength >= tuning.SIGNATURE:
+                    return [first[0], *(second[:1] or [_unexplained(rest)])]
             continue
         first = _search(one)
         what, where = kinds(rest, places=False), kinds(rest, places=True)
         differs = (what and not what & kinds(one, places=False)) or (
             where and not where & (kinds(whole, places=True) | kinds(one, places=True))
         )
-        if differs and first and first[0].strength >= tuning.CONFIDENT:
+        # The band was picked for its outline, so that is no evidence of a second
+        # fault, unless its values differ in kind or the rest is fully accounted for.
+        stands_apart = (
+            kinds(one, places=False) - what
+            or second[0].strength >= tuning.SIGNATURE
+            or second[0].kind in PLACES
+        )
+        is_sure = first and first[0].strength >= tuning.CONFIDENT
+        if differs and stands_apart and is_sure:
             others = sorted(first[1:] + second[1:], key=lambda cause: -cause.strength)
             return [first[0], second[0], *others][: tuning.MAX_CAUSES]
     return []
@@ -159,14 +172,18 @@ def _ranked(case: Evidence) -> list[Cause]:
         "stale", strength=0.99
     )
     plainer = case.has(
-        "overflow", "scale", "bias", "pairing", strength=tuning.SIGNATURE
-    )
+        "scale", "bias", "pairing", "index-wrap", strength=tuning.SIGNATURE
+    ) or case.has("overflow", strength=tuning.CONFIDENT)
+    moved = case.has("stale", "shift", strength=tuning.SIGNATURE)
     best: dict[str, Cause] = {}
     for cause in sorted(case.found, key=lambda cause: -cause.strength):
-        is_guess = cause.strength < tuning.SHARED and (
-            (cause.kind == "stale" and (repeatable or plainer))
-            or (cause.kind in ("core", "lost-terms") and plainer)
-        )
+        is_weak = cause.strength < tuning.SHARED
+        is_guess = {
+            "core": cause.strength < tuning.SIGNATURE and (plainer or moved),
+            "stale": (is_weak and repeatable)
+            or (plainer and cause.strength < tuning.PROVEN),
+            "lost-terms": is_weak and plainer,
+        }.get(cause.kind)
         if cause.strength >= tuning.WORTH_NAMING and not is_guess:
             best.setdefault(cause.kind, cause)
     return list(best.values())[: tuning.MAX_CAUSES]
@@ -184,8 +201,8 @@ def _placed(case: Evidence, cause: Cause) -> Cause:
 
 def _unexplained(case: Evidence) -> Cause:
     summary = (
-        f"{percent(case.count / case.size)} of the elements are wrong, in no known "
-        "pattern of place or value"
+        f"{'another ' * bool(case.band)}{percent(case.count / case.size)} of the "
+        "elements are wrong, in no known pattern of place or value"
     )
     if not case.count:
         summary = "errors throughout, of no known kind"

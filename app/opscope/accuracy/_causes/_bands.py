@@ -32,20 +32,34 @@ def bands_of(case: Evidence) -> Iterator[Band]:
             band = _densest(case, flat[marked], length, step)
             if band and band not in seen:
                 seen.add(band)
-                yield band
+                yield _narrowed(case, flat[marked], band, range(last, rank))
 
 
-def _densest(case: Evidence, flat: Array, length: int, step: int) -> Band | None:
+def _narrowed(case: Evidence, flat: Array, band: Band, axes: range) -> Band:
+    """To a box, if the mismatches fill only a part of the band."""
+    flat = flat[band.holds(flat)]
+    for axis in axes:
+        step = math.prod(case.shape[axis + 1 :])
+        if part := _densest(case, flat, case.shape[axis], step, band):
+            return part
+    return band
+
+
+def _densest(
+    case: Evidence, flat: Array, length: int, step: int, outer: Band | None = None
+) -> Band | None:
     if flat.size < tuning.FEWEST_IN_A_FAULT:
         return None
     indices, counts = np.unique(flat // step % length, return_counts=True)
     density = counts * (case.count / case.positions.size) / (case.size / length)
+    if outer:
+        density *= outer.length / len(outer.indices)
     dense = indices[density >= max(tuning.BAND_DENSITY, density.max() / 2)]
     if not dense.size:
         return None
     starts, stops, _ = runs_of(dense)
     longest = np.argmax(stops - starts)
-    band = Band(length, step, range(starts[longest], stops[longest]))
+    band = Band(length, step, range(starts[longest], stops[longest]), outer=outer)
     is_solid = band.holds(flat).sum() >= tuning.FEWEST_IN_A_FAULT
     return (
         band if is_solid and len(band.indices) <= tuning.WIDEST_BAND * length else None

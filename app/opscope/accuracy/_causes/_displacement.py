@@ -109,7 +109,11 @@ def _shift_or_stale(case: Evidence, shift: Cause, reading: Shifted) -> Iterator[
     source = flat + lag
     source = source[(source >= 0) & (source < case.size)]
     source_is_right = mostly(~case.is_wrong(source), 0.6) and shift.strength < 0.98
-    head_is_right = lag < 0 and (flat % reading.period).min() >= -lag
+    head_is_right = (
+        lag < 0
+        and (flat % reading.period).min() >= -lag
+        and not mostly(case.is_wrong(spread(-lag, 1024)), 0.5)  # a sample may skip it
+    )
     blockwise = abs(lag) * case.element_bytes >= 32 and (
         lag % 8 == 0 or lag % case.shape[-1] == 0 or source_is_right
     )
@@ -126,8 +130,6 @@ def _shift_or_stale(case: Evidence, shift: Cause, reading: Shifted) -> Iterator[
         yield dataclasses.replace(shift, strength=shift.strength - 0.3)
     else:
         yield shift
-        if blockwise and lag < 0:
-            yield dataclasses.replace(stale, strength=shift.strength - 0.3)
 
 
 def _pitches(case: Evidence, in_golden: _Finder) -> Iterator[Reading]:

@@ -51,16 +51,22 @@ class Cause:
 
 
 class Band(NamedTuple):
-    """Some `indices` of an axis with `step` elements to each; or all others."""
+    """Some `indices` of an axis with `step` elements to each; or all others.
+
+    It may be cut from an `outer` band along another axis.
+    """
 
     length: int
     step: int
     indices: range
     inside: bool = True
+    outer: "Band | None" = None
 
     def holds(self, flat: Array) -> Array:
         index = flat // self.step % self.length
         within = (index >= self.indices.start) & (index < self.indices.stop)
+        if self.outer:
+            within &= self.outer.holds(flat)
         return np.asarray(within == self.inside)
 
 
@@ -191,7 +197,7 @@ class Evidence:
     def region(self) -> Region:
         """Where the fault is: the whole tensor, if the mismatches lie about singly."""
         whole = Region(self.shape, tuple(map(range, self.shape)))
-        if self.systematic and (self.systematic.region or not self.is_located):
+        if self.systematic and (self.systematic.region or not self.is_regional):
             return self.systematic.region or whole
         if self.count == 1 or (self.count and self.is_regional):
             return Region.around(self.positions, self.shape)

@@ -122,14 +122,16 @@ def on_average(case: Evidence) -> Iterator[Cause]:
         kind = "scale" if error.kind == "slope" else error.kind
         yield Cause(kind, str(error), 0.91, "ulp" if kind == "rounding" else "density")
         return
-    _, g, a = (case.wrong if case.is_located else case.overall).finite()
+    is_part = case.is_located or (case.band and case.band.inside)
+    _, g, a = (case.wrong if is_part else case.overall).finite()
     slope = _slope(g, a)
     is_new = g.size >= 64 and slope > 0.2 and not case.has("lost-terms", "overflow")
-    if is_new and case.count > 8 and rms(a - slope * g) < 0.5 * rms(a - g):
+    left = rms(a - slope * g) / rms(a - g)
+    if is_new and case.count > 8 and left < 0.5:
         summary = (
             f"roughly {slope:.4g} × golden, which is most of the error but not all"
         )
-        yield Cause("scale", summary, 0.65, "density")
+        yield Cause("scale", summary, 0.9 if left < 0.05 else 0.65, "density")
 
 
 def _mends(case: Evidence, wrong: Elements, fit: _Fit) -> bool:
@@ -146,7 +148,14 @@ def _described(kind: str, fit: _Fit, per: str, whole: bool, strength: float) -> 
             "then only rounding is left"
         )
         powers = np.log2(np.abs(fit.scale))
-        if kind == "scale" and mostly(np.abs(powers - np.rint(powers)) < 0.01):
+        if kind == "scale" and np.ptp(powers) < 0.1 * np.abs(powers).min():
+            summary = f"the wrong elements are {np.median(values):.4g} × golden"
+            summary += f", plus an offset for each {per}" * bool(fit.bias.any())
+        elif (
+            kind == "scale"
+            and mostly(np.abs(powers - np.rint(powers)) < 0.01)
+            and np.rint(powers).any()
+        ):
             summary += ". All are powers of two, like e8m0 scales"
         return Cause(kind, summary, strength, "relative")
     scale, bias = float(fit.scale[0]), float(fit.bias[0])
@@ -195,7 +204,13 @@ def lost_terms(case: Evidence) -> Iterator[Cause]:
     noise = math.sqrt(expected / g.size)
     # The loss must stand out from chance, and so must what is left.
     is_clear = min(share, expected) > 2.5 * noise and share < max(0.9, 1 - 3 * noise)
-    if is_clear and abs(share - expected) < 4 * noise + 0.25 * min(expected, 1 - share):
+    # Lost terms are spread like the sums, not heaped on a few rows.
+    is_even = _evenness(lost) > 0.45 * _evenness(g)
+    if (
+        is_clear
+        and is_even
+        and abs(share - expected) < 4 * noise + 0.25 * min(expected, 1 - share)
+    ):
         cosine = _slope(g, a) * rms(g) / rms(a)
         summary = (
             f"slope {1 - share:.3f} and cosine {cosine:.3f} are what is left when "
@@ -222,7 +237,7 @@ def few_lost_terms(case: Evidence) -> Iterator[Cause]:
     fits = abs(1 - _slope(g, a) - expected) < 3 * math.sqrt(expected / g.size)
     # Terms are bell-shaped, and as large in a small sum as in a large one.
     is_even = 0.6 < rms(lost[large]) / rms(lost[~large]) < 1.6
-    is_bell = np.median(np.abs(lost)) > 0.4 * rms(lost)
+    is_bell = _evenness(lost) > 0.4
     if fits and is_even and is_bell and 1e-5 < expected < 0.1:
         summary = (
             "small values err as much as large ones: if these are sums, "
@@ -251,6 +266,11 @@ def dirty_padding(case: Evidence) -> Iterator[Cause]:
         yield Cause("lost-terms", summary, 0.7, "density")
 
 
+def _evenness(values: Array) -> float:
+    """0.67 for a bell curve, and near 0 if a few values outweigh the rest."""
+    return float(np.median(np.abs(values)) / rms(values))
+
+
 def _slope(x: Array, y: Array) -> float:
     return float(x @ y / (x @ x)) if x.any() else 0.0
 
@@ -267,6 +287,8 @@ def _low_rank(case: Evidence) -> int:
     flat = np.add.outer(rows * width, columns)
     _, g, a = case.sample(flat.reshape(-1))
     if min(flat.shape) < 4 or not np.isfinite(a - g).all():
+        return 0
+    if _evenness(a - g) < 0.05:  # a frame or a cross has a low rank by its outline
         return 0
     energy = np.linalg.svd((a - g).reshape(flat.shape), compute_uv=False) ** 2
     own = np.linalg.svd(g.reshape(flat.shape), compute_uv=False) ** 2

@@ -8,7 +8,8 @@ import numpy as np
 
 from opscope.accuracy._causes._evidence import Evidence
 from opscope.accuracy._context import Edges
-from opscope.tensors import Array
+from opscope.accuracy._region import axis_nouns
+from opscope.tensors import Array, Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,29 +71,30 @@ def lines_of(case: Evidence) -> Iterator[AxisRuns]:
     spans = [(axis, axis + 1) for axis in range(rank)]
     spans += [(0, n) for n in range(2, rank + 1)] + [(n, rank) for n in range(rank)]
     seen = set()
+    extents = [
+        int(np.ptp(i)) + 1 for i in np.unravel_index(case.positions, case.shape or 1)
+    ]
     for first, last in spans:
         length, step = math.prod(case.shape[first:last]), math.prod(case.shape[last:])
         if length > 1 and (length, step) not in seen:
             seen.add((length, step))
-            noun = _noun(first, last, rank)
-            yield _line(case, first if last == first + 1 else None, noun, length, step)
+            axis = first if last == first + 1 else None
+            box = math.prod(extents[:first] + extents[last:])
+            yield _line(case, axis, _noun(case.shape, first, last), length, step, box)
 
 
-def _noun(first: int, last: int, rank: int) -> str:
-    if (first, last) == (0, rank):
-        return "elements"
-    if first == rank - 1:
-        return "columns"
-    if last == rank - 1 and first in (0, rank - 2):
-        return "rows" if first == rank - 2 else "stacked rows"
+def _noun(shape: Shape, first: int, last: int) -> str:
     if last == first + 1:
-        return f"indices of axis {first}"
-    return f"positions in axes {first} to {last - 1}"
+        return axis_nouns(shape, first)[1]
+    if last == len(shape):
+        return "slice elements" if first else "elements"
+    return f"stacked {axis_nouns(shape, last - 1)[1]}"
 
 
 def _line(
-    case: Evidence, axis: int | None, noun: str, length: int, step: int
+    case: Evidence, axis: int | None, noun: str, length: int, step: int, box: int
 ) -> AxisRuns:
+    """`box` is the mismatches' extent in all the other axes."""
     rest, inner = np.divmod(case.positions, step)
     outer, index = np.divmod(rest, length)
     positions, counts = np.unique(index, return_counts=True)
@@ -103,7 +105,7 @@ def _line(
         starts, stops = starts[keep], stops[keep]
         positions = positions[(positions >= starts[0]) & (positions < stops[-1])]
         slack = _slack(positions.size / (stops - starts).sum())
-    spanned = int(np.ptp(outer) + 1) * int(np.ptp(inner) + 1)
+    spanned = min(int(np.ptp(outer) + 1) * int(np.ptp(inner) + 1), box)
     return AxisRuns(
         axis,
         noun,

@@ -20,6 +20,7 @@ from opscope.accuracy._causes._tuning import (
 )
 from opscope.accuracy._context import Tiling
 from opscope.accuracy._elements import distinct, spread
+from opscope.accuracy._region import Region
 from opscope.tensors import Array
 
 _TILE_SIZES = (512, 256, 128, 64, 32, 16, 8)
@@ -162,6 +163,10 @@ class _Fold:
             strength += 0.1 if cores == given else -0.3
         elif self.line.starts.size == 2 and cores not in USUAL_CORES:
             return  # any two runs have some period
+        elif self.case.filler is None and self.period * self.line.step in (
+            math.prod(self.case.shape[axis:]) for axis in range(len(self.case.shape))
+        ):
+            return  # the same place in every slice, such as an image's border
         if (self.line.positions % self.period // self.run).std():
             return  # the short last block does not follow the others
         pieces = f"tiles of {self.run:,} " * (self.run > 1) + self.line.noun
@@ -254,7 +259,7 @@ def tile_grid(case: Evidence) -> Iterator[Placement]:
                 summary += ": the work of one core"
                 yield Placement(Cause("core", summary, 0.8, tiling=tiling), fill)
                 return
-        if 1 < tiles.size < 0.6 * total:
+        if tiles.size > 1 and _is_scattered(case):
             yield Placement(scattered_blocks(tiles.size, f"{size} tile", tiling), fill)
         return
 
@@ -277,13 +282,23 @@ def aligned_blocks(case: Evidence, line: AxisRuns) -> Iterator[Placement]:
         return
     edges = np.concatenate([line.starts, line.stops[line.stops < line.length]])
     size = int(np.gcd.reduce(edges))
-    if size * line.step >= 16 and size > 1:
+    is_row = size * line.step == case.shape[-1]  # a row may err for its own data
+    if size * line.step >= 16 and size > 1 and not is_row and _is_scattered(case):
         covered = int((line.stops - line.starts).sum())
         tiling = tiling_along(line, len(case.shape), tile=size)
         cause = scattered_blocks(
             -(-covered // size), "block", tiling, f"{size:,} {line.noun}"
         )
         yield Placement(cause, line.weight / covered)
+
+
+def _is_scattered(case: Evidence) -> bool:
+    """Not most of the tensor, one solid box, or the same part of several slices."""
+    flat, matrix = case.positions, math.prod(case.shape[-2:])
+    area = Region.around(flat, case.shape).share * case.size
+    if (slices := distinct(flat // matrix).size) > 1:
+        area = min(area, slices * np.unique(flat % matrix).size)
+    return bool(case.count < min(0.8 * area, case.size / 2) * case.cohesion)
 
 
 def scattered_blocks(count: int, noun: str, tiling: Tiling, size: str = "") -> Cause:

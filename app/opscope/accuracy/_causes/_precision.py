@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from opscope.accuracy._causes._evidence import Cause, Elements, Evidence, mostly, rms
+from opscope.accuracy._causes._tuning import MARGINAL
+from opscope.accuracy._elements import spread
 from opscope.accuracy._rules import percent
 from opscope.tensors import (
     Array,
@@ -122,6 +124,14 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
         return
     if case.has("scale", "bias", strength=0.9) and not case.has("lost-terms"):
         return
+    if not grid and _is_smooth(g, a):
+        if not case.has("scale", "bias", "overflow", "underflow"):
+            summary = (
+                "the error is a smooth function of the value, as with another formula "
+                "or approximation"
+            )
+            yield Cause("formula", summary, 0.75, "density")
+        return
     # Rounding touches most elements, and none far more than the rest.
     size = np.abs(g) + rms(g)
     errors = d / size
@@ -139,6 +149,14 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
     evidence = (
         f"errors throughout, {ratio:.1f} times those of rounding to {narrow} once"
     )
+    is_marginal = case.systematic and is_spread and case.systematic.value < MARGINAL
+    if is_marginal and not grid and case.context.noise is None:
+        summary = (
+            f"{evidence}: a short sum in {narrow} errs as much, but so may a correct "
+            f"chain of {narrow} ops; checking the kernel itself can tell"
+        )
+        yield Cause("narrow-accumulator", summary, 0.5, "ulp")
+        return
     if grid:
         summary = f"every value is exactly a {grid}: its low bits are zero"
         yield Cause("narrow-intermediate", summary, 0.86 + 0.06 * (ratio < 2), "ulp")
@@ -152,6 +170,15 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
         if ratio < 16 and not grid and not bounded:
             summary = "or intermediate values were rounded before they were combined"
             yield Cause("narrow-intermediate", summary, 0.5, "ulp")
+
+
+def _is_smooth(g: Array, a: Array) -> bool:
+    """Whether like values err alike, over steps too wide for a rounding's sawtooth."""
+    _, order = np.unique(g, return_index=True)
+    if order.size < 64 or abs(g.mean()) > 3 * g.std():  # like sums drift alike too
+        return False
+    e = (a - g)[order[spread(order.size, 256)]]
+    return mostly(np.abs(np.diff(e)) < 0.15 * (np.abs(e[1:]) + np.abs(e[:-1])), 0.45)
 
 
 def _coarser_grid(case: Evidence, sample: Elements) -> DType | None:

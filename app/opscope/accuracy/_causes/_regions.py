@@ -261,7 +261,8 @@ def _blocks(case: Evidence, line: AxisRuns, is_idle: bool) -> Iterator[Cause]:
     start, stop = int(line.starts[0]), int(line.stops[0])
     rank, span = len(case.shape), _span(line)
     size = stop - start
-    if start % size == 0 and size * line.step >= 64 and not line.is_suffix:
+    is_work = size * line.step >= 64 and (is_idle or line.is_outermost)
+    if start % size == 0 and is_work and not line.is_suffix:
         summary = (
             f"{span}: block {start // size:,} of blocks of {size:,}, one core's work"
         )

@@ -21,6 +21,8 @@ SLIGHT = 3
 # Float32 errors below this share of the values may be ill-conditioning: one rounding
 # to float16, the least that a wrong type adds, errs twice as much.
 FAINT = 1e-4
+# An RMS error within so many times its limit may be one more correct 16-bit rounding.
+MARGINAL = 1.2
 
 # Two faults ----------------------------------------------------------------------
 
