@@ -133,6 +133,24 @@ def test_cancel_keeps_the_verdicts_so_far(qtbot, workbench, settle, click_action
     assert panel.stages.mark(panel.run.stages[0]).text == "match"
 
 
+@pytest.mark.parametrize("command", ["check.run", "compile"])
+def test_cancel_keeps_the_last_result(command, workbench, settle, click_action):
+    workbench.nav.open_example("rms_norm")
+    source, kernel = workbench.view, subject(workbench)
+    click_action("check.run")
+    settle()
+    before = kernel.result, kernel.answer, kernel.run, kernel.verdicts
+    source.editor.replace_text(source.text().replace("int 2048", "int 8192"))
+    click_action(command)
+    kernel.run_changed.connect(
+        workbench.jobs.cancel_all, Qt.ConnectionType.SingleShotConnection
+    )
+    settle()
+    assert (kernel.result, kernel.answer, kernel.run, kernel.verdicts) == before
+    assert kernel.stale
+    assert "accuracy" in workbench.tabs.current().panes.pages
+
+
 def test_mending_a_stage_by_hand(workbench, settle, click_action):
     workbench.nav.open_example("planted_miscompile")
     settle()

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from opscope.pipeline import PipelineRun
 
 _MANY_STAGES = 20_000  # more than any one compile has
+_RECALLED = "From the last time"
 
 
 class KernelSubject(Subject):
@@ -54,6 +55,7 @@ class KernelSubject(Subject):
         self._asked_text: str | None = None
         self.judges = False  # whether the answer is a check's, not just a compile's
         self._problems: list[Problem] = []
+        self._answered_run: PipelineRun | None = None
         self._caveat = ""  # why the answer covers less than the Case asks for
         self._early = False  # a device's result has come, and the stages are to follow
         self.setup = Setup()
@@ -102,14 +104,31 @@ class KernelSubject(Subject):
             functools.partial(self._on_check_cancelled, runs),
         )
 
-    def resume(self, was_checked: bool) -> None:
-        """Get the result of before a restart again, unless that runs users' code."""
-        from opscope.project import code_in
+    def recall(self, answer: Answer, was_checked: bool) -> None:
+        """Show the answer of before a restart, which has no evidence yet."""
+        self.judges = was_checked
+        self.say(answer, f"{_RECALLED}; press {self._command()} for its views")
 
-        own = self.case.device in self.services.settings.devices
-        if not (own or code_in(self.case)):
-            self.judges = was_checked
-            (self.check if was_checked else self.compile)()
+    def resume(self) -> None:
+        """Work a recalled answer out again, unless that runs untrusted code."""
+        from opscope.project import untrusted_folders
+
+        settings = self.services.settings
+        own = self.case.device in settings.devices
+        if not (own or untrusted_folders(self.case, self.path, settings)):
+            (self.check if self.judges else self.compile)()
+
+    def explain_recalled(self) -> bool:
+        """Whether the answer is only recalled; if so, the user is told the way on."""
+        if recalled := self.stale.startswith(_RECALLED):
+            way = "Wait" if self.job else f"Press {self._command()}"
+            self.services.tell(
+                f"This answer is from the last time. {way} for its evidence and report."
+            )
+        return recalled
+
+    def _command(self) -> str:
+        return "Check (F5)" if self.judges else "Compile (F7)"
 
     def judge_by(self, criteria: Criteria) -> None:
         """The outputs that there are, by another standard."""
@@ -148,7 +167,7 @@ class KernelSubject(Subject):
 
     def close(self) -> None:
         super().close()
-        self.run, self.verdicts = None, []
+        self.run, self._answered_run, self.verdicts = None, None, []
 
     # A compile
 
@@ -199,7 +218,7 @@ class KernelSubject(Subject):
             self.evidence_wanted.emit()
 
     def _on_compile_cancelled(self, asked: "_Question") -> None:
-        if self.growing and self.run:
+        if self.growing and self.run and not self.answer:
             self._on_compiled(asked, dataclasses.replace(self.run, message="Cancelled"))
         else:
             self._on_cancelled()
@@ -257,12 +276,22 @@ class KernelSubject(Subject):
             self._caveat = "Cancelled before all stages were simulated"
             self._review()
             self.evidence_wanted.emit()
-        elif self.run_count != runs_before:  # the last result's stages are gone
-            self._set_result(None)
+        elif self.run_count != runs_before and not self.answer:
             ended = f"Cancelled: the check ended after {len(self.verdicts)} stages."
             self._conclude(self._question(), Answer("note", ended, view="passes"), [])
         else:
             self._on_cancelled()
+
+    def _on_cancelled(self) -> None:
+        """The last answer stays, with its run. One that was cut short stays listed."""
+        self._stop_growing()
+        if self._answered_run:
+            self.show_run(self._answered_run)
+        if self.asked:
+            self._caveat = self._caveat or "The last job was cancelled"
+            self._review()
+        elif not self.stale:
+            super()._on_cancelled()
 
     def _set_result(self, result: "Result | None") -> None:
         self.result = result
@@ -290,6 +319,7 @@ class KernelSubject(Subject):
     ) -> None:
         (self.asked, self._asked_text), self.judges = asked, judges
         self.answer, self._problems, self._caveat = answer, problems, ""
+        self._answered_run = self.run
         self._review()
 
     def _on_edited(self, path: Path) -> None:
@@ -304,7 +334,9 @@ class KernelSubject(Subject):
         self.edited = None not in (text, self._asked_text) and text != self._asked_text
         same = case.compile_options == self.asked.compile_options
         stale = ""
-        if self.edited:
+        if case.source != self.asked.source:  # by Save As
+            self.edited, stale = True, f"It is about {self.asked.source.name}"
+        elif self.edited:
             stale = "The kernel has been edited since"
         elif case != self.asked if self.judges else not same:
             stale = "The choices have changed since"

@@ -1,15 +1,31 @@
 """Add to Workspace: the current tab's Case, kept in an opscope.toml."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QFileDialog
 
 from opscope.base import InputError, Task
-from opscope.project import FILE_NAME, SavedCase, add_case, create_workspace
+from opscope.check import Result
+from opscope.project import (
+    FILE_NAME,
+    SavedCase,
+    add_case,
+    create_workspace,
+    fingerprint,
+)
+from opscope.reports import CaseSummary
+from opscope.tools.run_workspace import CaseResult, Outcome
+from opscope.tools.triage import Triage
 from opscope.ui.model import NOTHING, KernelSubject
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.views import load
+
+if TYPE_CHECKING:
+    from opscope.ui.views.accuracy._panel import PanelView
+
+_Added = tuple[str, tuple[CaseResult, CaseSummary] | None]
 
 
 def add_current(tabs: Tabs) -> None:
@@ -23,14 +39,21 @@ def add_current(tabs: Tabs) -> None:
     if (path := _workspace_for(tabs, case)) is None:
         return
 
-    def add(task: Task) -> str:
-        create_workspace(path)
-        return add_case(path, case).cases[-1].name
+    outcome = None if parts else _outcome(tab)
 
-    def show(name: str) -> None:
+    def add(task: Task) -> _Added:
+        create_workspace(path)
+        added = add_case(path, case).cases[-1]
+        if outcome is None:
+            return added.name, None
+        result = CaseResult(added, outcome, 0.0, fingerprint(added.paths))
+        return added.name, (result, CaseSummary.of(result, plots=True, task=task))
+
+    def show(added: _Added) -> None:
+        name, ran = added
         view = services.nav.open_path(path)
         if isinstance(view, load("workspace._view:WorkspaceView")):
-            view.reveal(name)
+            view.reveal(name, ran)
         services.notify(f"Added {name} to {path}")
         if parts:
             services.tell(
@@ -54,6 +77,17 @@ def _saved_case(tab: SubjectTab) -> SavedCase | None:
         return None
     device = case.device or subject.setup.device
     return SavedCase(f"{case.source.stem} on {device}", case.changed(device=device))
+
+
+def _outcome(tab: SubjectTab) -> Outcome | None:
+    """That of the case that is added, if it is on show and still holds."""
+    subject, view = tab.subject, tab.current
+    if view and view.shown_case():  # two tensor files
+        judged = cast("PanelView", view).panel.session.result
+        return judged.comparison if judged and not judged.refusal else None
+    holds = not (subject.stale or subject.job)
+    result = subject.result
+    return result if holds and isinstance(result, Result | Triage) else None
 
 
 def _workspace_for(tabs: Tabs, case: SavedCase) -> Path | None:

@@ -1,5 +1,6 @@
 """The File menu."""
 
+import contextlib
 import functools
 import itertools
 from pathlib import Path
@@ -7,12 +8,19 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QMenu
 
-from opscope.base import InputError, resource_path, user_dir, write_atomically
+from opscope.base import (
+    InputError,
+    OpscopeError,
+    resource_path,
+    user_dir,
+    write_atomically,
+)
 from opscope.ui.model import Services
 from opscope.ui.shell._navigator import Navigator
+from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.shell._window_state import WindowState
-from opscope.ui.views import load
+from opscope.ui.views import TextView, load, openers_for
 
 
 class FileMenu(QObject):
@@ -98,27 +106,41 @@ class FileMenu(QObject):
         if not (tab and (view := tab.editor)):
             raise InputError("Save As is for text files; this tab holds none")
         name, _ = QFileDialog.getSaveFileName(tab, "Save as", str(view.path))
-        path, line, case = Path(name).resolve(), view.editor.line(), tab.subject.case
-        if name and path == view.path:
+        if not name:
+            return
+        if (path := Path(name).resolve()) == view.path:
             view.save()
-        elif name and self._close_file(path, confirm=True):
+            return
+        holder = self._tabs.with_file(path)
+        replaced = holder.file(path) if holder else None
+        if replaced is None or replaced.confirm_close():
             write_atomically(path, view.file_text().encode(), editing=True)
-            was_subject = tab.subject.path == view.path
-            self._close_file(view.path, confirm=False)
-            if copy := (self._nav.open_file if was_subject else self._nav.open_source)(
-                path
-            ):
-                copy.go_to(line)
-                if was_subject and copy.subject.case.source == path:
-                    copy.subject.set_case(case.changed(source=path))
+            if replaced:
+                replaced.reload()
+            self._turn_to_copy(tab, view, path)
 
-    def _close_file(self, path: Path, confirm: bool) -> bool:
-        if (tab := self._tabs.with_file(path)) is None:
-            return True
-        page = tab.panes.pages[path]
-        if page.closable:
-            return tab.close_page(page, confirm)
-        return self._tabs.close_tab(tab, confirm)
+    def _turn_to_copy(self, tab: SubjectTab, view: TextView, path: Path) -> None:
+        """Only `view` may go: the tab's other files, its answer and its runs stay."""
+        subject, page = tab.subject, tab.panes.pages[view.path]
+        is_new = self._tabs.with_file(path) is None
+        is_kernel = any(opener.kind == "kernel" for opener in openers_for(path))
+        if subject.kind == "kernel" and is_kernel and is_new and not page.closable:
+            subject.change(source=path)
+        stays = subject.path == view.path and not page.closable
+        if (copy := self._nav.open_file(path, None if stays else tab)) is None:
+            return
+        copy.go_to(view.editor.line())
+        self._tabs.opened.emit(path)
+        if not stays:
+            tab.close_page(page, confirm=False)
+            return
+        if is_new and copy.subject.case.source == path:
+            copy.subject.set_case(subject.case.changed(source=path))
+        if subject.answer or len(tab.files()) > 1:
+            with contextlib.suppress(OpscopeError):  # the original may be gone
+                view.reload()
+        else:
+            self._tabs.close_tab(tab, confirm=False)
 
     def _close(self) -> None:
         if (tab := self._tabs.current()) is None:

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QMenu, QSplitter, QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QMenu,
+    QSplitter,
+    QTabBar,
+    QTabWidget,
+    QWidget,
+)
 
 from opscope.ui.views import View
 from opscope.ui.widgets import column, icon_button, row, tooltip
@@ -101,6 +108,8 @@ class Panes(QSplitter):
         self._torn: dict[Page, _TornOff] = {}
         self._used: list[Page] = []  # the last one last
         self._alone: QTabWidget | None = None
+        self._name = ""
+        self._awaited_left: set[str] = set()
         self.left, self.right = self._pane(), self._pane()
 
     @property
@@ -110,6 +119,27 @@ class Panes(QSplitter):
     @property
     def is_split(self) -> bool:
         return bool(self.left.count() and self.right.count())
+
+    @property
+    def on_left(self) -> list[str]:
+        here = (str(k) for k, p in self.pages.items() if self.pane_of(p) is self.left)
+        return sorted({*here, *self._awaited_left})
+
+    def restore(self, on_left: list[str], sizes: list[int]) -> None:
+        """A page that is not here yet takes its side when it comes."""
+        self.split([page for key, page in self.pages.items() if str(key) in on_left])
+        self._awaited_left = {*on_left} - {*map(str, self.pages)}
+        if len(sizes) == 2 and all(sizes):
+            self.setSizes(sizes)
+
+    def set_name(self, name: str) -> None:
+        """What the pages are about, for the titles of those that are torn off."""
+        self._name = name
+        self._refresh()
+
+    def active_torn_off(self) -> Page | None:
+        active = QApplication.activeWindow()
+        return next((p for p, window in self._torn.items() if window is active), None)
 
     def last_file(self) -> Page | None:
         order = (*self.pages.values(), *self._used)
@@ -123,7 +153,8 @@ class Panes(QSplitter):
         self.pages[page.key] = page
         page.title_changed.connect(self._refresh)
         file = self.last_file() if isinstance(page.key, Path) else None
-        beside = file and self.is_split
+        beside = (file and self.is_split) or str(page.key) in self._awaited_left
+        self._awaited_left.discard(str(page.key))
         self._put(page, self.left if beside else self.right)
 
     def remove(self, page: Page) -> None:
@@ -162,7 +193,7 @@ class Panes(QSplitter):
     def split(self, pages: list[Page]) -> None:
         """Put these on the left, and all others on the right."""
         used, was_split = list(self._used), self.is_split
-        self._alone = None
+        self._alone, self._awaited_left = None, set()
         for page in self.pages.values():
             pane = self.left if page in pages else self.right
             if self.pane_of(page) not in (None, pane):
@@ -251,7 +282,9 @@ class Panes(QSplitter):
                 pane.setTabText(pane.indexOf(page), page.title.replace("&", "&&"))
                 pane.setTabToolTip(pane.indexOf(page), tooltip(page.accessibleName()))
             elif window := self._torn.get(page):
-                window.setWindowTitle(page.title.replace("[*]", "[*][*]"))
+                own = page.title.startswith(self._name)
+                title = page.title if own else f"{page.title} – {self._name}"
+                window.setWindowTitle(title.replace("[*]", "[*][*]"))
         for pane in (self.left, self.right):
             pane.setVisible(bool(pane.count()) and self._alone in (None, pane))
             several, policies = len(self.pages) > 1, Qt.FocusPolicy

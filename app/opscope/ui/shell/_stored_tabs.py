@@ -1,6 +1,7 @@
 """The open tabs, with their Cases and last answers, kept for the next start."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from opscope.ui.model import NOTHING, Answer, KernelSubject, Services
 from opscope.ui.shell._navigator import Navigator
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
+from opscope.ui.shell._view_states import state_of
 from opscope.ui.views import KINDS
 from opscope.ui.widgets import Debounce
 
@@ -28,6 +30,10 @@ class _Stored(msgspec.Struct):
     stages_chosen: bool
     answer: Answer | None
     was_checked: bool
+    on_left: list[str] = []
+    sizes: list[int] = []
+    arranged: bool = False
+    view_states: dict[str, Any] = {}
 
 
 class StoredTabs(QObject):
@@ -41,8 +47,11 @@ class StoredTabs(QObject):
         tabs.changed.connect(self._pause.poke)
         tabs.currentChanged.connect(self._resume)
 
-    def restore(self, others_wanted: bool) -> None:
-        """What cannot be read is dropped: it is state, and no file of the user's."""
+    def restore(self, paths: Sequence[Path]) -> None:
+        """Bring the tabs back, and open `paths` in front of them.
+
+        What cannot be read is dropped: it is state, and no file of the user's.
+        """
         stored, current = [], None
         with contextlib.suppress(OSError, msgspec.MsgspecError):
             stored = msgspec.json.decode(
@@ -57,9 +66,11 @@ class StoredTabs(QObject):
                     waiting[tab] = each
                     current = tab if each.is_current else current
         self._waiting, self._written = waiting, b""
-        if not others_wanted:
+        if paths:
+            self._nav.open_paths(paths)
+        else:
             self._tabs.activate(current or self._tabs.all()[0])
-            self._resume()
+        self._resume()
 
     def close(self) -> None:
         self._save()
@@ -72,11 +83,13 @@ class StoredTabs(QObject):
         if stored.kind not in KINDS or not exists:
             return None
         tab = self._nav.new_tab(stored.kind, case)
+        tab.view_states.update(stored.view_states)
         for path in filter(Path.is_file, stored.files):
             self._nav.open_file(path, tab)
         if isinstance(tab.subject, KernelSubject):
             tab.subject.stages_chosen = stored.stages_chosen
-            tab.subject.say(stored.answer, "From the last time" * bool(stored.answer))
+            if stored.answer and "check.run" in tab.kind.commands:
+                tab.subject.recall(stored.answer, stored.was_checked)
         return tab
 
     def _resume(self) -> None:
@@ -84,10 +97,13 @@ class StoredTabs(QObject):
         tab = self._tabs.current()
         if tab is None or not (stored := self._waiting.pop(tab, None)):
             return
+        tab.arranged = stored.arranged
+        if stored.on_left:
+            tab.panes.restore(stored.on_left, stored.sizes)
         if stored.view in tab.panes.pages:
             tab.show_view(stored.view)
-        if isinstance(subject := tab.subject, KernelSubject) and stored.answer:
-            subject.resume(stored.was_checked)
+        if isinstance(subject := tab.subject, KernelSubject) and subject.answer:
+            subject.resume()
 
     def _save(self) -> None:
         if self._written is None:
@@ -100,9 +116,13 @@ class StoredTabs(QObject):
             self._written = data
 
     def _stored(self, tab: SubjectTab) -> _Stored:
+        if waiting := self._waiting.get(tab):
+            return msgspec.structs.replace(waiting, is_current=False)
+        for name, each in tab.panes.pages.items():
+            if each.built and (state := state_of(str(name), each.built)) is not None:
+                tab.view_states[str(name)] = msgspec.to_builtins(state)
         subject, page = tab.subject, tab.panes.current
         kernel = subject if isinstance(subject, KernelSubject) else None
-        waiting = self._waiting.get(tab)
         return _Stored(
             subject.kind,
             case_to_table(subject.case, _ROOT),
@@ -111,5 +131,9 @@ class StoredTabs(QObject):
             tab is self._tabs.current(),
             bool(kernel and kernel.stages_chosen),
             subject.answer,
-            waiting.was_checked if waiting else bool(kernel and kernel.judges),
+            bool(kernel and kernel.judges),
+            tab.panes.on_left,
+            tab.panes.sizes(),
+            tab.arranged,
+            tab.view_states,
         )

@@ -2,8 +2,10 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from opscope.ui.jobs import is_within
@@ -11,6 +13,7 @@ from opscope.ui.model import NOTHING, KernelSubject, Subject
 from opscope.ui.shell._answer_bar import AnswerBar
 from opscope.ui.shell._case_bar import CaseBar
 from opscope.ui.shell._panes import Page, Panes
+from opscope.ui.shell._view_states import restore_state
 from opscope.ui.views import KINDS, VIEWS, TextView, View, load
 from opscope.ui.widgets import Debounce, column
 
@@ -29,6 +32,7 @@ class SubjectTab(QWidget):
         self.subject, self.services = subject, subject.services
         self.kind = KINDS[subject.kind]
         self.arranged = False  # by the user, whose split then stands
+        self.view_states: dict[str, Any] = {}  # by name, for views yet to be made
         self._maximised = False
         self._asked: set[str] = set()
         commands = self.services.commands
@@ -47,7 +51,7 @@ class SubjectTab(QWidget):
         self.panes.close_wanted.connect(self.close_page)
         subject.view_wanted.connect(self.show_view)
         subject.evidence_wanted.connect(self._offer_evidence)
-        subject.case_changed.connect(self.changed)
+        subject.case_changed.connect(self._name_panes)
         subject.answer_changed.connect(self.changed)
         subject.result_changed.connect(self._offer_views)
         if isinstance(subject, KernelSubject):
@@ -55,6 +59,7 @@ class SubjectTab(QWidget):
         self.services.files.edited.connect(self._offer_views)
         self.answer.evidence_wanted.connect(self.show_evidence)
         QApplication.instance().focusChanged.connect(self._on_focus)  # type: ignore[union-attr]
+        self._name_panes()
         self._offer_views()
 
     @property
@@ -148,6 +153,8 @@ class SubjectTab(QWidget):
             return
         subject = self.subject
         if isinstance(subject, KernelSubject):
+            if subject.explain_recalled():
+                return
             subject.show_checked_run()
         proves = answer.view in self.panes.pages
         if proves:
@@ -198,6 +205,18 @@ class SubjectTab(QWidget):
         self.subject.close()
         self._dispose(self)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        widened = event.oldSize().width() < WIDE <= self.width()
+        has_view = any(not isinstance(view, TextView) for view in self.views())
+        if widened and has_view and not (self.arranged or self._maximised):
+            focused = self.focusWidget()
+            self.put_source_beside()
+            if focused and focused.isVisible():
+                focused.setFocus()
+
+    def _name_panes(self) -> None:
+        self.panes.set_name(self.title)
+
     def _dispose(self, owner: QObject) -> None:
         self.services.jobs.abandon(owner)
         self.services.problems.drop(owner)
@@ -211,7 +230,7 @@ class SubjectTab(QWidget):
             page = self.panes.pages.get(name)
             applies = name in self._asked or entry.applies(self.subject)
             if applies and page is None:
-                make = functools.partial(_make, entry.factory, self.subject)
+                make = functools.partial(_make, name, self.subject, self.view_states)
                 page = Page(name, entry.title, make, rank, entry.closable)
                 page.setAccessibleName(entry.tip)
                 self.panes.add(page)
@@ -241,6 +260,7 @@ class SubjectTab(QWidget):
                 self.panes.use(page)
 
 
-def _make(factory: str, subject: Subject) -> View:
-    view: View = load(factory)(subject)
+def _make(name: str, subject: Subject, states: dict[str, Any]) -> View:
+    view: View = load(VIEWS[name].factory)(subject)
+    restore_state(name, view, states.get(name))
     return view

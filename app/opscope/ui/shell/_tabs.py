@@ -54,6 +54,13 @@ class Tabs(QTabWidget):
         if tab.panes.current:
             tab.panes.current.setFocus()
 
+    def follow_torn_off(self) -> None:
+        """A command given in a torn-off window is meant for that window's page."""
+        for tab in self.all():
+            if page := tab.panes.active_torn_off():
+                self.setCurrentWidget(tab)
+                tab.panes.use(page)
+
     def close_tab(self, tab: SubjectTab, confirm: bool = True) -> bool:
         if confirm and not self.confirm(tab):
             return False

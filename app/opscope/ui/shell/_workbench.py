@@ -73,6 +73,7 @@ class Workbench(QMainWindow):
         services.settings_changed.connect(self._apply_settings)
         services.problems.changed.connect(self._count_problems)
         self.commands.starting.connect(self._clear_report)
+        self.commands.starting.connect(self.tabs.follow_torn_off)
         self.tabs.changed.connect(self._on_tabs_changed)
         self.tabs.opened.connect(self.state.add_recent)
         nav.folder_opened.connect(self._on_folder_opened)
@@ -186,8 +187,7 @@ class Workbench(QMainWindow):
     def _finish_starting(self, paths: Sequence[Path]) -> None:
         for folder in self.state.paths("folder"):
             self.docks.files.set_root(folder)
-        self.stored.restore(others_wanted=bool(paths))
-        self.nav.open_paths(paths)
+        self.stored.restore(paths)
         for orphan in self.services.recovery.orphans():
             self._recover(*orphan)
         self.jobs.start(

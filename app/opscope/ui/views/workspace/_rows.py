@@ -18,7 +18,8 @@ _ICONS = {"passed": "ok", "failed": "error", "error": "warning", "running": "run
 
 
 def _verdict(entry: CaseRow) -> str:
-    return entry.activity or (entry.last.verdict if entry.last else "not run")
+    verdict = entry.last.verdict if entry.last else "not run"
+    return entry.activity or verdict + " (stale)" * entry.stale
 
 
 COLUMNS: tuple[Column[CaseRow], ...] = (
@@ -33,7 +34,7 @@ COLUMNS: tuple[Column[CaseRow], ...] = (
     Column(
         "Time",
         lambda entry: entry.last.seconds if entry.last else None,
-        lambda entry: f"{entry.last.seconds:.1f} s" if entry.last else "",
+        lambda e: f"{e.last.seconds:.1f} s" if e.last and e.last.seconds else "",
     ),
 )
 

@@ -25,18 +25,23 @@ _POLL_SHARE = 0.1  # of the time, however many files there are
 
 @dataclass(eq=False)
 class CaseRow:
-    """A row. `stamp` is the fingerprint of its files at its last run."""
+    """A row. `stamp` is the fingerprint of its files at its last run.
+
+    A `stale` result is from before a restart, or before a run that did not end.
+    """
 
     case: SavedCase
     last: CaseSummary | None = None
     stamp: int = 0
     activity: str = ""  # "queued" or "running"
+    stale: bool = False
 
     @property
     def summary(self) -> CaseSummary:
         if self.last is None:
             return CaseSummary(self.case)
-        return dataclasses.replace(self.last, case=self.case)
+        message = "Stale: " * self.stale + self.last.message
+        return dataclasses.replace(self.last, case=self.case, message=message)
 
 
 def _run(
@@ -55,6 +60,7 @@ class CaseRunner(QObject):
         super().__init__(parent)
         self._services = services
         self.entries: list[CaseRow] = []
+        self._adopted: dict[str, CaseRow] = {}
         self._queue: deque[CaseRow] = deque()
         self._results: deque[CaseResult] = deque(maxlen=_KEPT_RESULTS)
         self._job: Job | None = None
@@ -69,7 +75,7 @@ class CaseRunner(QObject):
         known = {entry.case.name: entry for entry in self.entries}
         self.entries = []
         for case in cases:
-            entry = known.get(case.name)
+            entry = self._adopted.pop(case.name, None) or known.get(case.name)
             if entry is None or entry.case.request != case.request:
                 entry = CaseRow(case)
             entry.case = case
@@ -77,8 +83,15 @@ class CaseRunner(QObject):
         kept = set(self.entries)
         self._queue = deque(entry for entry in self._queue if entry in kept)
 
+    def adopt(self, entry: CaseRow, result: CaseResult | None = None) -> None:
+        """A result from elsewhere, which shows once the file is read with its case."""
+        self._adopted[entry.case.name] = entry
+        if result:
+            self._results.append(result)
+            self._schedule_poll(time.monotonic())
+
     def result_of(self, entry: CaseRow) -> CaseResult | None:
-        newest_first = reversed(self._results) if entry.last else ()
+        newest_first = reversed(self._results) if entry.last and not entry.stale else ()
         return next((r for r in newest_first if r.case.name == entry.case.name), None)
 
     def run(self, entries: Iterable[CaseRow]) -> None:
@@ -107,16 +120,17 @@ class CaseRunner(QObject):
 
     def _on_done(self, entry: CaseRow, done: tuple[CaseResult, CaseSummary]) -> None:
         result, entry.last = done
-        entry.stamp = result.stamp
+        entry.stamp, entry.stale = result.stamp, False
         self._results.append(result)
 
     def _on_finished(self, entry: CaseRow) -> None:
         job, self._job = self._job, None
         entry.activity = ""
         if job and job.state != "done":
-            entry.last = None  # it may be about files that have changed since
+            entry.stale = bool(entry.last)  # its files may have changed since
         while job and job.state == "cancelled" and self._queue:
-            self._queue.pop().activity = ""
+            waiting = self._queue.pop()
+            waiting.activity, waiting.stale = "", bool(waiting.last)
         self._next()
         self._schedule_poll(time.monotonic())
 
@@ -126,7 +140,8 @@ class CaseRunner(QObject):
 
     def _poll(self) -> None:
         """Only cases that the user has run are watched: opening a file runs nothing."""
-        runs = [(e.case, e.stamp) for e in self.entries if e.last and not e.activity]
+        idle = (e for e in self.entries if e.last and not (e.activity or e.stale))
+        runs = [(entry.case, entry.stamp) for entry in idle]
         if runs and self._watching:
             watcher = self._watcher
             self._services.jobs.start(

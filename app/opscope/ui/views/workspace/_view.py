@@ -2,13 +2,16 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QSplitter
 
 from opscope.base import OpscopeError
-from opscope.project import remove_case
-from opscope.reports import WorkspaceReport
+from opscope.project import SavedCase, remove_case
+from opscope.reports import CaseSummary, WorkspaceReport
+from opscope.tools.run_workspace import CaseResult, CaseVerdict
 from opscope.ui.model import (
     Subject,
 )
@@ -29,6 +32,8 @@ from opscope.ui.widgets import (
     set_role,
     tooltip,
 )
+
+_Verdict = tuple[dict[str, Any], CaseVerdict, str, float]  # case, …, finding, seconds
 
 
 class WorkspaceView(View):
@@ -63,6 +68,7 @@ class WorkspaceView(View):
         self.store.changed.connect(self._on_read)
         self.store.failed.connect(self._on_failed)
         self.runner.changed.connect(self._show_entries)
+        self.runner.changed.connect(self.title_changed)  # so that the tab is stored
         self.watch.toggled.connect(self.runner.set_watching)
         self.table.selected.connect(self._show_current)
         self.table.activated.connect(self._open_current)
@@ -95,10 +101,38 @@ class WorkspaceView(View):
         self._run_all()
         return True
 
-    def reveal(self, name: str) -> None:
-        """Read the file again, and select this case."""
+    def reveal(
+        self, name: str, ran: tuple[CaseResult, CaseSummary] | None = None
+    ) -> None:
+        """Read the file again, and select this case, which `ran` in a tab already."""
+        if ran:
+            result, summary = ran
+            self.runner.adopt(CaseRow(result.case, summary, result.stamp), result)
         self._wanted = name
         self.store.refresh()
+
+    def verdicts(self) -> list[_Verdict] | None:
+        """As plain data, for `recall`. None until the cases are read."""
+        if not self.runner.entries:
+            return None
+        return [
+            (
+                e.case.to_table(self.path.parent),
+                last.verdict,
+                last.message,
+                last.seconds,
+            )
+            for e in self.runner.entries
+            if (last := e.last) and last.verdict != "skipped"
+        ]
+
+    def recall(self, verdicts: object) -> None:
+        for table, verdict, message, seconds in msgspec.convert(
+            verdicts, list[_Verdict]
+        ):
+            case = SavedCase.from_table(table, self.path.parent)
+            last = CaseSummary(case, verdict, message, seconds)
+            self.runner.adopt(CaseRow(case, last, stale=True))
 
     def is_modified(self) -> bool:
         return self.store.unsaved
@@ -155,12 +189,14 @@ class WorkspaceView(View):
         verdicts = {entry.last.verdict if entry.last else "" for entry in entries}
         report = WorkspaceReport(self.path, [entry.summary for entry in entries])
         self.subject.show_result(report)
+        stale = sum(entry.stale for entry in entries)
         if verdicts - {""}:
-            self.headline.setText(report.headline)
+            self.headline.setText(report.headline + f"; {stale} stale" * bool(stale))
         else:
             count = f"{len(entries)} case{'s' * (len(entries) != 1)}"
             self.headline.setText(f"{count}, not run yet" if entries else "No cases")
         wrong, right = verdicts & {"failed", "error"}, verdicts == {"passed"}
+        right &= not stale
         set_role(self.headline, "error" if wrong else "ok" if right else "heading")
         self.run_all.setEnabled(bool(entries))
         self.table.set_rows(entries)
@@ -186,13 +222,12 @@ class WorkspaceView(View):
             self.title_changed.emit()
 
     def _run_all(self) -> None:
-        self._may_run(self.runner.entries)
-        self.runner.run(self.runner.entries)
+        if self._may_run(self.runner.entries):
+            self.runner.run(self.runner.entries)
 
     def _run_current(self) -> None:
-        if self._current:
-            self._may_run([self._current])
-            self.runner.run([self._current])
+        if (entry := self._current) and self._may_run([entry]):
+            self.runner.run([entry])
 
     def _may_run(self, entries: Sequence[CaseRow]) -> bool:
         cases = [entry.case.request for entry in entries]
