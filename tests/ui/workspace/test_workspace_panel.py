@@ -83,6 +83,45 @@ def test_cases_run_on_request_and_again_when_a_file_changes(view, file, press, q
     qtbot.waitUntil(lambda: verdicts(view) == ["skipped", "error"], timeout=60_000)
 
 
+def test_verdicts_outlast_a_restart_as_stale(view, file, press, workbench, open_window):
+    press(view, "Run all")
+    workbench.close()
+    file.write_text(TEXT.replace("absent", "x"))
+    again = open_window().view
+    assert verdicts(again) == ["failed", "skipped"]
+    assert again.headline.text().endswith("1 stale")
+
+
+def test_cancel_keeps_the_verdicts(workbench, tmp_path, press, settle, click_action):
+    workbench.services.change_settings(settings_with(npu=RIGHT))
+    (tmp_path / "swap.mlir").write_text(SWAP)
+    (file := tmp_path / "opscope.toml").write_text(
+        'version = 1\n[[case]]\nkernel = "swap.mlir"\ndevice = "npu"\n'
+    )
+    view = workbench.nav.open_path(file)
+    settle()
+    press(view, "Run all")
+    workbench.services.change_settings(settings_with(npu="sleep 200"))
+    view.check()
+    click_action("cancel")
+    settle()
+    assert view.headline.text() == "1 of 1 cases passed; 1 stale"
+
+
+@pytest.mark.parametrize("title", ["Relative error", "Mismatches"])
+def test_a_report_plots_the_error_on_screen(
+    title, workbench, view, file, press, save_as, click_action, settle
+):
+    press(view, "Open")
+    workbench.view.panel.pages.map.measure.setCurrentText(title)
+    save_as(page := file.parent / "pair.html")
+    click_action("report.save")
+    settle()
+    _, caption, figure = page.read_text().partition(f"<figcaption>{title}<")
+    assert caption
+    assert "<span>1</span></div>" in figure  # the largest absolute error is 2
+
+
 def test_reports_of_a_workspace_and_of_a_pair(
     workbench, view, file, press, save_as, click_action, settle
 ):
@@ -177,6 +216,7 @@ def test_a_check_becomes_a_case_and_opens_with_its_choices(
     save_as(file := tmp_path / "opscope.toml")
     press(workbench.tabs.current().answer, "Add to a workspace")
     assert 'kernel = "swap.mlir"' in file.read_text()
+    assert verdicts(workbench.view) == ["passed"]
 
     workbench.tabs.close_tab(workbench.tabs.with_file(kernel))
     press(workbench.view, "Open")
@@ -215,7 +255,7 @@ def test_a_case_with_code_runs_once_its_folder_is_trusted(
     for action in ("Open", "Run all"):
         answer("Cancel")
         press(view, action)
-    assert (verdicts(view), ran.exists()) == (["inconclusive"], False)
+    assert (verdicts(view), ran.exists()) == (["skipped"], False)
     answer("Trust and run")
     press(view, "Run all")
     assert ran.exists()

@@ -3,21 +3,38 @@
 import functools
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
+import numpy as np
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
+from opscope.accuracy.plots import MEASURES, Survey
 from opscope.base import InputError, Task
-from opscope.reports import Section, WorkspaceReport, check_section, write_report
-from opscope.ui.model import KernelSubject
+from opscope.case import Criteria
+from opscope.reports import (
+    Section,
+    WorkspaceReport,
+    check_section,
+    compare_section,
+    write_report,
+)
+from opscope.ui.model import ArrayPair, KernelSubject
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.widgets import ask
 
+if TYPE_CHECKING:
+    from opscope.ui.views.accuracy._outputs import OutputsView
+    from opscope.ui.views.accuracy._panel import PanelView
+
 _FORMATS = {"HTML report (*.html)": ".html", "Main table (*.csv)": ".csv"}
 _JUNIT = {"JUnit XML (*.xml)": ".xml"}
+_PLOTS = ("accuracy", "files", "values")  # the views around an accuracy panel
+_CHUNK = 1 << 18
 
 
 def save_report(tabs: Tabs) -> None:
@@ -27,6 +44,12 @@ def save_report(tabs: Tabs) -> None:
         write, formats = functools.partial(_write_cases, report), formats | _JUNIT
     elif tab and (section := _section_maker(tab)):
         write = functools.partial(_write_section, section)
+    elif (
+        tab
+        and isinstance(tab.subject, KernelSubject)
+        and tab.subject.explain_recalled()
+    ):
+        return
     else:
         raise InputError(
             "Show a result first: a check, a comparison, a model triage or a workspace."
@@ -45,11 +68,53 @@ def save_report(tabs: Tabs) -> None:
 
 
 def _section_maker(tab: SubjectTab) -> Callable[[Task], Section] | None:
-    if tab.current and (section := tab.current.section()):
-        return section
+    for page in (tab.panes.current, tab.panes.pages.get("accuracy")):
+        if page and (view := page.built) and (section := view.section()):
+            if page.key not in _PLOTS:
+                return section
+            outputs = (
+                cast("OutputsView", view).outputs if page.key == "accuracy" else None
+            )
+            index = outputs.currentIndex() if outputs else 0
+            return _with_error_of(cast("PanelView", view), index, section)
     if isinstance(tab.subject, KernelSubject) and (result := tab.subject.result):
         return lambda task: check_section(result, task=task)
     return None
+
+
+def _with_error_of(
+    view: "PanelView", index: int, make: Callable[[Task], Section]
+) -> Callable[[Task], Section]:
+    """A section plots the absolute error; this one plots the kind that `view` does."""
+    pair, judged = view.panel.pair, view.panel.session.result
+    measure = view.panel.pages.map.measure.currentData()
+    if measure == "absolute" or not (pair and judged and judged.survey):
+        return make
+    # A report shows the tensors as given, not as reinterpreted.
+    known, axes = (None, None) if judged.applied else (judged.survey, view.axes)
+
+    def remake(task: Task) -> Section:
+        survey = known or Survey(pair.golden, pair.actual, Criteria(), pair.context)
+        errors = np.empty(survey.shape, np.float32)
+        for start in range(0, errors.size, _CHUNK):
+            task.check()
+            flat = np.arange(start, min(start + _CHUNK, errors.size))
+            values = survey.values(flat, measure)
+            with np.errstate(over="ignore"):
+                errors.flat[flat] = values.wrong if measure == "mask" else values.error
+        # Against zero, their absolute error is the errors themselves.
+        apart = ArrayPair(np.zeros(errors.shape, np.float32), errors)
+        drawn = compare_section(
+            ("", ""), apart, judged.comparison, "", axes=axes, task=task
+        )
+        error = replace(drawn.tensors[0].heatmaps[-1], title=MEASURES[measure])
+        section = make(task)
+        tensors = list(section.tensors)
+        heatmaps = (*tensors[index].heatmaps[:-1], error)
+        tensors[index] = replace(tensors[index], heatmaps=heatmaps)
+        return replace(section, tensors=tuple(tensors))
+
+    return remake
 
 
 def _choose_file(tab: SubjectTab, formats: dict[str, str]) -> Path | None:
