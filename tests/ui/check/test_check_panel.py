@@ -178,4 +178,4 @@ def test_only_a_kernel_can_be_checked(workbench, click_action, tmp_path):
     (path := tmp_path / "golden.py").write_text("")
     workbench.nav.open_path(path)
     click_action("check.run")
-    assert workbench.banner.text().startswith("Open a kernel first")
+    assert workbench.banner.text().startswith("Python is shown as text")

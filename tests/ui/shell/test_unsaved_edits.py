@@ -4,6 +4,8 @@ import sys
 
 import pytest
 from PySide6.QtWidgets import QFileDialog
+from tests.check.samples import DOUBLED, SWAP
+from tests.ui.driving import pick, subject
 
 from opscope.base import protect_inputs, user_dir, write_atomically
 
@@ -101,6 +103,39 @@ def test_save_as_leaves_the_original(view, path, workbench, click_action, monkey
     assert workbench.view.path == copy
 
 
+@pytest.mark.parametrize("name", ["copy.mlir", "copy.txt", "open.mlir"])
+def test_save_as_keeps_the_rest_of_the_tab(
+    name, path, workbench, click_action, settle, monkeypatch
+):
+    kernel, copy = path.with_name("swap.mlir"), path.with_name(name)
+    for each in (path.with_name("open.mlir"), kernel):
+        each.write_text(SWAP)
+        source = workbench.nav.open_path(each)
+    tab = workbench.tabs.current()
+    pick(workbench, "device", "iree")
+    click_action("check.run")
+    settle()
+    result = tab.subject.result
+    guest = workbench.nav.open_source(path)
+    guest.editor.insertPlainText("unsaved ")
+    workbench.nav.open_source(kernel)
+    source.editor.replace_text(DOUBLED)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(copy), ""))
+    click_action("file.save_as")
+    settle()
+    assert (kernel.read_text(), copy.read_text()) == (SWAP, DOUBLED)
+    assert (workbench.view.path, workbench.view.text()) == (copy, DOUBLED)
+    assert workbench.services.files.unsaved() == {path: guest.text()}
+    assert result
+    assert tab.subject.result is result
+    if name == "copy.mlir":
+        assert (tab.title, tab.subject.stale) == (name, "It is about swap.mlir")
+        click_action("check.run")
+        settle()
+        assert subject(workbench).result.case.source == copy
+        assert not tab.subject.stale
+
+
 def test_edits_outlive_a_crash(path, open_window):
     gone = path.with_name("gone.txt")
     gone.write_text("text")
@@ -154,7 +189,13 @@ def test_an_editor_saves_its_input_unless_it_is_read_only(workbench, path, qtbot
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [("a\n加".encode("gbk"), ":2: not UTF-8"), (b"\x7fELF\0\0", "not a text file")],
+    [
+        ("a\n加".encode("gbk"), ":2: not UTF-8"),
+        ("a".encode("utf-16"), "save it as UTF-8"),
+        (b"\x7fELF\0\xff", "a compiled program"),
+        (b"\x89PNG\r\n", "a PNG picture"),
+        (b"\xc3\0\0", "not a text file"),
+    ],
 )
 def test_other_files_are_refused_untouched(workbench, path, data, cause):
     path.write_bytes(data)

@@ -134,22 +134,55 @@ def test_source_and_view_sit_side_by_side_on_a_desktop(workbench, settle, click_
     assert view.window() is workbench
 
 
+def test_widening_splits_a_tab_unless_the_user_has_arranged_it(
+    workbench, settle, click_action
+):
+    workbench.nav.open_example("rms_norm")
+    click_action("golden.open")
+    for splits in (True, False):
+        for width in (1366, 1920):
+            workbench.resize(width, 768)
+            settle()
+        assert workbench.tabs.current().panes.is_split == splits
+        click_action("page.split")
+
+
+def test_a_torn_off_view_checks_its_own_kernel(workbench, settle, click_action, qtbot):
+    workbench.nav.open_example("rms_norm")
+    click_action("golden.open")
+    torn, own = workbench.view, subject(workbench)
+    click_action("page.tear")
+    workbench.nav.open_example("swiglu")
+    other = subject(workbench)
+    settle()
+    assert torn.window().windowTitle() == "Inputs – rms_norm.mlir"
+    torn.window().activateWindow()
+    qtbot.waitUntil(torn.window().isActiveWindow)
+    qtbot.keyClick(torn.window(), Qt.Key.Key_F5)
+    assert (bool(own.job), bool(other.job)) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("k.ttir", "module {}", "before the adapter"),
+        ("k.ttir", "tt.func @k() {}", "before the adapter"),
         ("cache/AB12/k.ttadapter", "module {}", "a Triton cache"),
         ("run.log", "==== test session starts ====", "a pytest log"),
     ],
 )
 def test_what_cannot_be_checked_says_what_to_open(
-    name, text, words, workbench, tmp_path, click_action
+    name, text, words, workbench, tmp_path, click_action, settle
 ):
     write_atomically(tmp_path / name, text.encode())
     workbench.nav.open_paths([tmp_path / name.partition("/")[0]])
     assert words in workbench.banner.text()
-    if not name.endswith(".ttir"):
-        click_action("compile")
+    settle()
+    assert not workbench.services.problems.all()
+    assert not workbench.buttons["compile"].isVisible()
+    click_action("compile")
+    if name.endswith(".ttir"):
+        assert words in workbench.banner.text()
+    else:
         assert workbench.banner.text().startswith("Open a kernel first")
 
 

@@ -85,14 +85,19 @@ class Navigator(QObject):
         except OpscopeError as error:
             self._services.report(error)
             return None
-        if remark := remark_on(path, opener):
-            others = [(f"Open {p.name}", partial(self.open_path, p)) for p in remark[1]]
-            self._services.tell(remark[0], "note", others)
+        self.explain(path, opener)
         if path.is_dir() or self._root is None:
             self._root = path if path.is_dir() else path.parent
             self.folder_opened.emit(self._root, opener is None)
         self._tabs.opened.emit(path)
         return view
+
+    def explain(self, path: Path, opener: Opener | None = None) -> bool:
+        """Say what to open instead of this. False if there is nothing to say."""
+        if remark := remark_on(path, opener):
+            others = [(f"Open {p.name}", partial(self.open_path, p)) for p in remark[1]]
+            self._services.tell(remark[0], "note", others)
+        return bool(remark)
 
     def open_source(
         self, path: Path, line: int | None = None, column: int | None = None

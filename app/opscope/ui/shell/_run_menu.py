@@ -117,8 +117,12 @@ class RunMenu(QObject):
             raise InputError(otherwise)
         return tab.show_view(name)
 
+    def _explain_text(self) -> bool:
+        subject = self._tab().subject
+        return subject.kind == "text" and self._nav.explain(subject.path)
+
     def _check(self) -> None:
-        if not any(view.check() for view in self._tab().views()):
+        if not (self._explain_text() or any(v.check() for v in self._tab().views())):
             self._kernel().check()
 
     def _check_with(self, **choices: object) -> None:
@@ -126,7 +130,8 @@ class RunMenu(QObject):
         self._kernel().check()
 
     def _compile(self) -> None:
-        self._kernel().compile()
+        if not self._explain_text():
+            self._kernel().compile()
 
     def _repeat(self) -> None:
         before = self._kernel().case.repeat

@@ -134,7 +134,9 @@ def _is_model_dump(path: Path) -> bool:
 
 
 def _is_mlir(path: Path) -> bool:
-    return path.is_file() and language_for(path) is MLIR
+    # No tool here knows Triton's own dialect, so a .ttir is only text.
+    is_triton = path.suffix.lower() == ".ttir"
+    return path.is_file() and language_for(path) is MLIR and not is_triton
 
 
 _TEXT = "_text_view:TextView"

@@ -16,6 +16,7 @@ from opscope.base import (
 )
 from opscope.ui.editor import CodeEditor, EditorPane, Language, language_for
 from opscope.ui.model import Subject
+from opscope.ui.views._remarks import binary_kind
 from opscope.ui.views._view import View
 from opscope.ui.widgets import Banner, Debounce, ask, column
 
@@ -24,9 +25,9 @@ _PAUSE_MS = 350
 
 
 def _read(path: Path) -> SavedText:
+    if kind := binary_kind(path):
+        raise InputError(kind, path)
     saved = SavedText(read_text(path, verbatim=True))
-    if "\0" in saved.text[:4096]:
-        raise InputError("not a text file, or not UTF-8 (it holds NUL bytes)", path)
     if saved.text.count("\n") > MAX_LINES:
         raise InputError(f"more than the editor's limit of {MAX_LINES:,} lines", path)
     return saved
