@@ -70,6 +70,21 @@ def test_one_edit_is_one_marked_row(old, new, expected):
     assert marked(diff(KERNEL, KERNEL.replace(old, new))) == [expected]
 
 
+def test_a_removed_region_does_not_mark_its_body():
+    body = ["%0 = a.a %x", "scf.if %0 {", "  b.b %0", "}", "c.c %0, 1"]
+    old = "\n".join(["scf.execute_region {", *(f"  {line}" for line in body), "}"])
+    new = "\n".join(body).replace(", 1", ", 2")
+    assert marked(diff(old, new)) == [
+        ("scf.execute_region {", ""),
+        (["1"], ["2"]),
+        ("}", ""),
+    ]
+
+
+def test_an_op_that_leaves_a_region_shows():
+    assert diff("a.a {\n  b.b\n  c.c\n}", "a.a {\n  b.b\n}\nc.c").counts() == (1, 1)
+
+
 def test_operands_swapped_by_renaming_their_definitions():
     swapped = KERNEL.replace("%0 = math", "%x = math").replace("%1 = math", "%0 = math")
     rows = marked(diff(KERNEL, swapped.replace("%x", "%1")))

@@ -1,4 +1,4 @@
-"""A line diff of two stages that ignores renumbering but not a changed operand.
+"""A line diff of two stages that ignores renumbering and indentation.
 
 Lines are matched with their value names masked. Matching then tells which definition
 on the left is which on the right, and a matched line whose operands do not correspond
@@ -38,10 +38,10 @@ class _Mentions:
     ids: list[int]
     lengths: list[int]
 
-    def words(self, line: int) -> tuple[list[Hashable], list[int]]:
+    def words(self, line: int, text: str) -> tuple[list[Hashable], list[int]]:
         """A line's words, and the columns at their edges."""
         keys: list[Hashable] = []
-        edges = [0]
+        edges = [len(text) - len(text.lstrip())]
         mention = self.starts[line]
         for word in _WORD.findall(self.masked[line]):
             is_value = word == HOLE
@@ -94,8 +94,8 @@ class Diff:
         lengths = len(self.left.lines[left]), len(self.right.lines[right])
         if max(lengths) > MAX_MARKED_LENGTH:
             return [(0, lengths[0])], [(0, lengths[1])]
-        old, old_edges = self._left_mentions.words(left)
-        new, new_edges = self._right_mentions.words(right)
+        old, old_edges = self._left_mentions.words(left, self.left.lines[left])
+        new, new_edges = self._right_mentions.words(right, self.right.lines[right])
         if _shape(old) == _shape(new):  # only operands differ: mark them in place
             different = [n for n in range(len(old)) if old[n] != new[n]]
             gaps = [(range(n, n + 1), range(n, n + 1)) for n in different]

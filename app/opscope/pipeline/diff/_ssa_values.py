@@ -22,12 +22,12 @@ class SsaValues:
     """
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self.masked: list[str] = []
+        self.masked: list[str] = []  # without indentation, as well as names
         self.names: list[str] = []
         for at in range(0, len(lines), _CHUNK_LINES):
             chunk = "\n".join(lines[at : at + _CHUNK_LINES])
             masked, names = _mask(chunk.replace(HOLE, "\\00"))
-            self.masked += masked.split("\n")
+            self.masked += map(str.lstrip, masked.split("\n"))
             self.names += names
         self.starts = [0]  # each line's mentions are starts[line]:starts[line + 1]
         self.ids: list[int] = []  # per mention, the number of the value's first one
@@ -80,9 +80,8 @@ class SsaValues:
         return [hash((line, *origins[start:end])) for line, start, end in spans]
 
 
-def _outline(masked: str) -> tuple[bool, bool, int, int, int]:
+def _outline(code: str) -> tuple[bool, bool, int, int, int]:
     """Whether a line ends and starts a region; its mentions and results; a hash."""
-    code = masked.lstrip()
     results = 0
     if code.startswith(HOLE):
         is_label = _LABEL.match(code)
