@@ -4,18 +4,17 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from opscope.base import Task
 from opscope.case import Case
 from opscope.ui.model import Subject
-from opscope.ui.widgets import Details, DetailsView, ask
+from opscope.ui.widgets import Compound, Details, DetailsView, ask
 
 if TYPE_CHECKING:
     from opscope.reports import Section
 
 
-class View(QWidget):
+class View(Compound):
     """It shows its subject, and reaches other views only through that.
 
     Its `details` go below it or `details_beside` it, unless it places them itself.

@@ -1,6 +1,7 @@
 """Small widgets that panels share. None of them reads its text as markup."""
 
 from opscope.ui.widgets._basics import (
+    Compound,
     ElidedLabel,
     button,
     column,

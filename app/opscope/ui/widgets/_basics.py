@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -82,6 +82,29 @@ class ElidedLabel(QLabel):
         )
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
+
+
+class Compound(QWidget):
+    """A container that hands the focus to its main child, yet lets Tab visit all.
+
+    With Qt's own focus proxy, Tab jumps over the children before that one.
+    """
+
+    _main_child: QWidget | None = None
+
+    def setFocusProxy(self, child: QWidget) -> None:
+        self._main_child = child
+
+    def setFocus(self, *reason: Qt.FocusReason) -> None:
+        """Directly, so that a child that has the focus does not lose it meanwhile."""
+        if self._main_child:
+            self._main_child.setFocus(*reason)
+        else:
+            super().setFocus(*reason)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self._main_child:
+            self._main_child.setFocus(event.reason())
 
 
 class _Button(QPushButton):

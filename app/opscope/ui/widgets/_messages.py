@@ -147,13 +147,13 @@ class DetailsView(QTextBrowser):
             (f'<span style="color:{c.muted}">{text(name)}</span>', text(value))
             for name, value in details.rows
         ]
+        # The links lead, since a laptop's screen shows only the first rows.
         if self._inline:
-            parts = [title, *map("&nbsp;".join, rows), body, *links]
+            parts = [title, *links, *map("&nbsp;".join, rows), body]
             self.setHtml(" &nbsp; &nbsp;".join(parts))
             return
         cell = '<td style="padding:2px 8px 2px 0">{}</td>'
         table = "".join(f"<tr>{cell * 2}</tr>".format(*each) for each in rows)
-        # The links lead, since a laptop's screen shows only the first rows.
         self.setHtml(
             f"<p>{'<br>'.join([title, *links])}</p>"
             f'<table cellspacing="0">{table}</table><p>{body}</p>'
@@ -161,8 +161,11 @@ class DetailsView(QTextBrowser):
 
     def _fit(self) -> None:
         if self._inline:
-            most = _INLINE_LINES * self.fontMetrics().lineSpacing() + 10
-            self.setFixedHeight(min(most, int(self.document().size().height()) + 2))
+            document = self.document()
+            height, lines = document.size().height() + 2, document.begin().layout()
+            if lines.lineCount() > _INLINE_LINES:  # end between two lines
+                height = document.documentMargin() + lines.lineAt(_INLINE_LINES).y()
+            self.setFixedHeight(int(height))
 
     def _on_link(self, url: QUrl) -> None:
         self._details.links[int(url.toString())][1]()

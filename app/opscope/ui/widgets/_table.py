@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from opscope.ui import theme
 from opscope.ui.widgets._arranging import Steps, matching, ordered
-from opscope.ui.widgets._basics import column, tooltip
+from opscope.ui.widgets._basics import Compound, column, tooltip
 from opscope.ui.widgets._debounce import Debounce
 from opscope.ui.widgets._export import add_table_actions
 
@@ -154,7 +154,7 @@ class _View(QTableView):
                 painter.drawText(area, flags, self.empty_text)
 
 
-class Table(QWidget, Generic[R]):
+class Table(Compound, Generic[R]):
     """Signals: `selected(record)` as the current row moves, `clicked(record)`, and
     `activated(record)` on Enter or a double click.
 

@@ -4,20 +4,20 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
 
 from opscope.base import Task, call_in_child
 from opscope.pipeline import PipelineRun
 from opscope.ui.model import (
     Services,
 )
+from opscope.ui.widgets import Compound
 
 T = TypeVar("T")
 
 _LARGE_DUMP = 1 << 20  # bytes, past which one regex call would stall the window
 
 
-class RunPage(QWidget):
+class RunPage(Compound):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self.services = services
