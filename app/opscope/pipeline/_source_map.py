@@ -59,14 +59,14 @@ class SourceMap:
             return self._carriers.get(location[:2], location.line)
         return self._carriers.get(location[:2])
 
-    def value_name(self, location: Location) -> str:
-        """What the compiled text calls the argument or result made at `location`."""
+    def value_at(self, location: Location) -> tuple[str, bool]:
+        """The name of the value made at `location`, and whether it is an argument."""
         if not (location.line and _COMPILED.fullmatch(str(location.path))):
-            return ""
+            return "", False
         line = "".join(self._lines[location.line - 1 : location.line])
         argument = _VALUE.match(line, (location.column or 1) - 1)
         name = argument or _VALUE.match(line.lstrip())
-        return name[0] if name else ""
+        return name[0] if name else "", bool(argument)
 
     def is_from(self, location: Location, path: Path, line: int) -> bool:
         """Whether an op at `location` came from that line of that file."""

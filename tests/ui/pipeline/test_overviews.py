@@ -146,3 +146,27 @@ def test_the_bar_chooses_the_soc(user, ascend, tmp_path):
     assert panel.run.status == "stopped"
     assert "Ascend950PR_9589" in panel.run.text(-1)
     assert [s.label for s in panel.run.stages].count("hacc-append-device-spec") == 1
+
+
+def test_a_tiny_kernel_is_drawn_and_worded_to_its_size(user, ascend, tmp_path):
+    source, result = "!torch.vtensor<[64],ui8>", "!torch.vtensor<[64],f32>"
+    path = tmp_path / "cast.mlir"
+    path.write_text(
+        f"func.func @k(%x: {source}) -> {result} {{\n"
+        "  %t = torch.constant.int 6\n"
+        "  %f = torch.constant.bool false\n"
+        "  %n = torch.constant.none\n"
+        f"  %0 = torch.aten.to.dtype %x, %t, %f, %f, %n : {source}, !torch.int,"
+        f" !torch.bool, !torch.bool, !torch.none -> {result}\n"
+        f"  return %0 : {result}\n}}\n"
+    )
+    user.compile(path)
+    memory = turn_to(user.workbench, "memory")
+    user.settle()
+    loaded, *others = memory.table.rows()
+    assert (loaded.value, loaded.dtype) == ("%x", "i8")
+    assert {(buffer.value, buffer.location) for buffer in others} == {("", None)}
+    assert memory.plot.canvas.getViewBox().viewRange()[1][1] < 1  # KiB
+    tiling = turn_to(user.workbench, "tiling")
+    user.settle()
+    assert tiling.cut.text() == "64 fits into one tile. One block does all the work."

@@ -32,7 +32,7 @@ class PlannedBuffer:
     writer: str = ""  # the first op to use it; `location` is that op's, if it has one
     shape: tuple[int | None, ...] = ()  # as its ops see it; None varies by tile
     dtype: str = ""  # as in MLIR
-    value: str = ""  # the source's name for what it first holds, such as %x
+    value: str = ""  # the source's name for what it first holds, such as %x, if certain
 
     @property
     def type_text(self) -> str:

@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from opscope.socs import find_soc
 MEMORIES = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
 PLANNING_PASS = "hivm-plan-memory"
 
+_LOADS = ("hivm.hir.load", "hivm.hir.nd2nz")
 _SIZE = re.compile(r'"(\w+)_SIZE", (\d{1,18})')
 _OVERFLOW = re.compile(
     r"(\w+) overflow, requires (\d{1,18}) bits while (\d{1,18}) bits available"
@@ -194,11 +196,24 @@ def _with_writers(
 
 
 def _with_values(plan: MemoryPlan, run: PipelineRun) -> tuple[PlannedBuffer, ...]:
-    name = run.source_map.value_name
-    return tuple(
-        replace(b, value=name(b.location)) if b.location and not b.temporary else b
-        for b in plan.buffers
-    )
+    """The compiler gives one location to many ops, so a name must be beyond doubt."""
+    computed = {b for b in plan.buffers if not (b.temporary or b.writer in _LOADS)}
+    claims = Counter(buffer.location for buffer in computed)
+    loaded: dict[str, str] = {}  # per argument, the dtype of its first load
+
+    def named(buffer: PlannedBuffer) -> PlannedBuffer:
+        if not buffer.location:
+            return buffer
+        name, is_argument = run.source_map.value_at(buffer.location)
+        if is_argument:
+            is_load = buffer.writer in _LOADS
+            if is_load and loaded.setdefault(name, buffer.dtype) == buffer.dtype:
+                return replace(buffer, value=name)
+            return replace(buffer, location=None)  # a signature computes nothing
+        alone = buffer in computed and claims[buffer.location] == 1
+        return replace(buffer, value=name) if alone else buffer
+
+    return tuple(map(named, plan.buffers))
 
 
 def _read_from_ir(text: str, stage: Stage) -> list[MemoryPlan]:

@@ -16,6 +16,7 @@ from opscope.ui.widgets import tooltip
 
 _KIB = 1024
 _MOST_IN_LEGEND = 16
+_LEAST_SHARE = 0.25  # of the capacity; a smaller plan gets the axis to itself
 
 
 class _Box(QGraphicsRectItem):
@@ -100,11 +101,12 @@ class MemoryPlot(Plot):
         right = max((buffer.last + 1 for buffer in plan.buffers), default=1)
         peak_colour = colours.error if plan.overflows else colours.muted
         self._add_level("peak", plan.required, peak_colour, Qt.PenStyle.DashLine, 0.99)
-        if plan.capacity:
+        top = max(plan.required, 1)
+        if plan.capacity and plan.required >= _LEAST_SHARE * plan.capacity:
+            top = max(top, plan.capacity)
             self._add_level(
                 "capacity", plan.capacity, colours.text, Qt.PenStyle.SolidLine, 0.01
             )
-        top = max(plan.required, plan.capacity or 0, 1)
         self.canvas.setRange(
             xRange=(left, right), yRange=(0, 1.12 * top / _KIB), padding=0.02
         )

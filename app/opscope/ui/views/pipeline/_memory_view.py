@@ -174,7 +174,7 @@ class MemoryView(View):
 
     def _tip(self, buffer: PlannedBuffer) -> str:
         if not (self.run and buffer.location):
-            return "The compiler gave this buffer no source location."
+            return "The compiler does not say which line this buffer is for."
         return "{}:{}".format(*self.run.locate(*buffer.location[:2]))
 
     def _on_selected(self, buffer: PlannedBuffer) -> None:

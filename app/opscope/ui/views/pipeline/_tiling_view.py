@@ -46,9 +46,15 @@ class TileMap(QWidget):
         self._per_block = -(-tiles // kernel.block_dim)
         whole = "×".join(str(axis.extent) for axis in self._axes)
         tile = "×".join(str(min(a.tile or 0, a.extent or 0)) for a in self._axes)
+        cut = f"{whole} is cut into tiles of {tile}"
+        if tiles == 1:
+            fits = f"{whole} fits into one tile" if tile == whole else cut
+            return f"{fits}. One block does all the work."
+        if (blocks := -(-tiles // self._per_block)) == 1:
+            return f"{cut}. One block takes all {tiles:,}."
+        share = f"up to {self._per_block:,}" if self._per_block > 1 else "one"
         return (
-            f"{whole} is cut into tiles of {tile}. {tiles:,} are shared out, up to "
-            f"{self._per_block:,} for each of {-(-tiles // self._per_block)} blocks. "
+            f"{cut}. {tiles:,} are shared out, {share} for each of {blocks} blocks. "
             "The colours, a block each, assume that they are dealt in order."
         )
 
