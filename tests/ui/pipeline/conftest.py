@@ -100,7 +100,8 @@ class User:
         """In the last pane of a code view."""
         bar = view.verticalScrollBar()
         bar.setValue(index)
-        y = int((index - bar.value() + 0.5) * view.metrics.row)
+        above = sum(map(view._wrapper.height, view.items[bar.value() : index]))
+        y = int((above + 0.5) * view.metrics.row)
         self.click(view.viewport(), QPoint(view.viewport().width() - 30, y))
 
     def click_plot(self, plot, x, y):

@@ -1,7 +1,7 @@
 """Stepping through stages and reading their diffs."""
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 from tests.ui.driving import (
     activate,
@@ -121,6 +121,61 @@ def test_folding_and_stepping_through_changes(user, tmp_path):
     assert view.items == list(range(45))
     user.click(page.stacked)
     assert (len(view.items), view.metrics.panes) == (47, 1)
+
+
+def test_long_lines_wrap_and_the_last_can_be_reached(user, tmp_path):
+    long = chain().replace(" : f32 loc", f" {{{'a = 1, ' * 40}z}} : f32 loc")
+    view = user.open(write_log(tmp_path / "a.log", ("p", long))).tabs.diff.view
+    assert not view.horizontalScrollBar().isVisible()
+    bar = view.verticalScrollBar()
+    bar.setValue(3)  # the first long line
+    user.click(view.viewport(), QPoint(200, int(1.5 * view.metrics.row)))
+    assert view.selected_text().startswith("    %0 = arith.subf %a, %b {a = 1")
+    user.press(view, Qt.Key.Key_End)
+    assert bar.value() == bar.maximum() == len(view.items) - bar.pageStep()
+    assert bar.pageStep() < view.metrics.rows
+
+
+def test_tab_reaches_every_control(qtbot, panel):
+    page, stages = panel.tabs.diff, panel.stages
+    panel.setFocus()
+    assert stages.table.view.hasFocus()
+    seen = set()
+    for _ in range(80):
+        qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        seen.add(QApplication.focusWidget())
+    assert seen >= {
+        *(panel.runs.chooser, panel.runs.compare, panel.tabs.pin),
+        *(stages.changed_only, stages.functions, stages.table.filter),
+        *(page.short_types, page.stacked, page.fold, page.previous, page.next),
+    }
+
+
+def test_names_have_room_beside_the_source(user, workbench, panel):
+    workbench.tabs.current().panes.split([workbench.tabs.current().panes.last_file()])
+    stage = user.click_stage("symbol-dce")
+    width = panel.stages.width()
+    panel.subject.verdicts = [StageVerdict(stage.index, stage.label, "mismatch", "off")]
+    panel.subject.verdicts_changed.emit()
+    user.settle()
+    assert panel.stages.width() == width
+    assert panel.stages.table.view.columnWidth(1) > 220
+    assert panel.tabs.tabBar().width() >= panel.tabs.tabBar().sizeHint().width()
+
+
+def test_runs_say_how_they_differ_and_none_is_not_running(user, workbench, panel):
+    chooser = panel.runs.chooser
+    user.compile()
+    assert chooser.currentText().endswith("a repeat of run 1")
+    editor = workbench.nav.open_source(panel.run.source).editor
+    editor.replace_text(panel.run.source_text.replace("arith.subi", "arith.xori"))
+    user.compile()
+    assert chooser.currentText().endswith("edited since run 2")
+    editor.replace_text("not IR")
+    user.compile()
+    panel.subject.check()
+    user.settle()
+    assert (chooser.currentIndex(), chooser.placeholderText()) == (-1, "No recent run")
 
 
 def test_two_runs_part_at_the_pass_that_an_extra_flag_adds(user, workbench, cases):

@@ -26,13 +26,13 @@ class CodeTabs(QTabWidget):
         self.addTab(self.diff, "Diff")
         self.addTab(self.ir, "IR")
         self.addTab(self.times, "Times")
-        self.caption = ElidedLabel(role="muted")
-        self.caption.setFixedWidth(260)
+        self.caption = ElidedLabel(role="muted")  # too long for the corner
+        self.caption.setContentsMargins(6, 2, 6, 2)
         self.pin = QCheckBox("Pin")
         self.pin.setToolTip(
             tooltip("Keep this stage on the left, and compare any other with it")
         )
-        self.corner = row(self.caption, self.pin, margin=1)
+        self.corner = row(self.pin, margin=1, spacing=0)
         holder = QWidget()
         holder.setLayout(self.corner)
         self.setCornerWidget(holder)

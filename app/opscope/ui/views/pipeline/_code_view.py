@@ -25,13 +25,14 @@ from opscope.ui.views.pipeline._document import (
     first_row,
     fold,
 )
-from opscope.ui.views.pipeline._row_painter import RowMetrics, RowPainter
+from opscope.ui.views.pipeline._row_painter import RowMetrics, RowPainter, RowWrapper
 
 Key = Qt.Key
 
 
 class CodeView(QAbstractScrollArea):
-    """Both panes share the scroll bars, so they cannot drift apart.
+    """Both panes share the scroll bars, so they cannot drift apart. Lines wrap, and
+    only those on the screen are measured, so the view scrolls by whole items.
 
     Signals: `line_selected(pane, line)` as the user moves, and `line_activated(pane,
     line)` on Enter or a double click. Lines count from 0.
@@ -49,13 +50,15 @@ class CodeView(QAbstractScrollArea):
         self.items: list[Item] = []
         self.lit: Sequence[Collection[int]] = ()
         self.empty_text = ""
-        self.short_types = True
+        self._short_types = True
         self._pattern: re.Pattern[str] | None = None
         self._current = self._anchor = -1  # indexes into `items`
         self._pane = 0
         self._across = 1  # how many panes are side by side
         self._measure()
         theme.on_theme_change(self._measure)
+        self.verticalScrollBar().valueChanged.connect(self._fit_page)
+        self.horizontalScrollBar().valueChanged.connect(self._measure)
 
     def set_document(
         self, document: CodeDocument, folded: bool = False, stacked: bool = False
@@ -95,12 +98,16 @@ class CodeView(QAbstractScrollArea):
 
     def highlight(self, pattern: re.Pattern[str] | None) -> None:
         self._pattern = pattern
-        self.viewport().update()
+        self._measure()
+
+    def set_short_types(self, short: bool) -> None:
+        self._short_types = short
+        self._measure()
 
     @property
     def is_brief(self) -> bool:
         """What is sought may be in a part that would be left out."""
-        return self.short_types and self._pattern is None
+        return self._short_types and self._pattern is None
 
     @property
     def current_row(self) -> int | None:
@@ -119,7 +126,7 @@ class CodeView(QAbstractScrollArea):
         self._current = self._anchor = index
         bar = self.verticalScrollBar()
         if not bar.value() <= index < bar.value() + bar.pageStep() - 2:
-            bar.setValue(index - min(3, bar.pageStep() // 3))
+            bar.setValue(index - min(3, self._fitting(index, -1) // 3))
         bar = self.horizontalScrollBar()
         if not bar.value() <= column < bar.value() + bar.pageStep() - 8:
             bar.setValue(column - bar.pageStep() // 2)
@@ -146,25 +153,44 @@ class CodeView(QAbstractScrollArea):
         measures = QFontMetricsF(font)
         character = measures.horizontalAdvance("x")
         lines = max(len(listing.lines) for listing in self.document.listings)
+        row = round(measures.height()) + 2
+        gutter = (max(len(str(lines)), 2) + 3) * character
+        pane = self.viewport().width() / self._across
+        columns = max(int((pane - gutter) / character), 1)
+        rows = max(self.viewport().height() // row, 1)
+        baseline = measures.ascent() + 1
         self.metrics = RowMetrics(
-            font,
-            character,
-            round(measures.height()) + 2,
-            measures.ascent() + 1,
-            (max(len(str(lines)), 2) + 3) * character,
-            self.viewport().width() / self._across,
-            self._across,
+            font, character, row, baseline, gutter, pane, self._across, columns, rows
         )
-        rows = max(self.viewport().height() // self.metrics.row, 1)
-        columns = max(int((self.metrics.pane - self.metrics.gutter) / character), 1)
-        for bar, total, page in (
-            (self.verticalScrollBar(), len(self.items), rows),
-            (self.horizontalScrollBar(), self.document.columns + 1, columns),
-        ):
-            bar.setRange(0, max(total - page, 0))
-            bar.setPageStep(page)
-        self.horizontalScrollBar().setSingleStep(4)
+        # Only a line that may not fit on the whole screen needs this bar.
+        bar, page = self.horizontalScrollBar(), rows * columns // 3
+        bar.setRange(0, max(self.document.columns - page, 0))
+        bar.setPageStep(page)
+        bar.setSingleStep(columns)
+        count = len(self.items)
+        self.verticalScrollBar().setRange(0, count - self._fitting(count - 1, -1))
+        self._fit_page()
         self.viewport().update()
+
+    @property
+    def _wrapper(self) -> RowWrapper:
+        column = self.horizontalScrollBar().value()
+        return RowWrapper(self.document, self.metrics, column, self.is_brief)
+
+    def _fitting(self, index: int, step: int, rows: int | None = None) -> int:
+        """How many items, from `index` up or down, fit into `rows` or the screen."""
+        wrapper, count = self._wrapper, 0
+        rows = self.metrics.rows if rows is None else rows
+        while 0 <= index < len(self.items):
+            rows -= wrapper.height(self.items[index])
+            if rows < 0:
+                break
+            index, count = index + step, count + 1
+        return count
+
+    def _fit_page(self) -> None:
+        bar = self.verticalScrollBar()
+        bar.setPageStep(self._fitting(bar.value(), 1))
 
     def _unfold(self, index: int) -> None:
         if isinstance(hidden := self.items[index], range):
@@ -179,7 +205,7 @@ class CodeView(QAbstractScrollArea):
         if not extend or self._anchor < 0:
             self._anchor = self._current
         bar = self.verticalScrollBar()
-        top = max(bar.value(), self._current - bar.pageStep() + 1)
+        top = max(bar.value(), self._current - self._fitting(self._current, -1) + 1)
         bar.setValue(min(top, self._current))
         self.viewport().update()
         if place := self._place():
@@ -203,7 +229,8 @@ class CodeView(QAbstractScrollArea):
 
     def _index_at(self, event: QMouseEvent) -> int:
         row = int(event.position().y() // self.metrics.row)
-        return self.verticalScrollBar().value() + row
+        top = self.verticalScrollBar().value()
+        return top + (row if row < 0 else self._fitting(top, 1, row))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -233,7 +260,7 @@ class CodeView(QAbstractScrollArea):
         steps = {
             Key.Key_Up: -1,
             Key.Key_Down: 1,
-            Key.Key_PageUp: -page,
+            Key.Key_PageUp: -self._fitting(self._current - 1, -1),
             Key.Key_PageDown: page,
             Key.Key_Home: -count,
             Key.Key_End: count,
@@ -260,12 +287,10 @@ class CodeView(QAbstractScrollArea):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(area.adjusted(16, 0, -16, 0), flags, self.empty_text)
                 return
-            column = self.horizontalScrollBar().value()
-            looks = column, self.lit, self._pattern, self.is_brief
-            rows = RowPainter(painter, self.document, self.metrics, *looks)
-            top = self.verticalScrollBar().value()
+            rows = RowPainter(painter, self._wrapper, self.lit, self._pattern)
             first, last = sorted((self._anchor, self._current))
-            bottom = top + area.height() // self.metrics.row + 1
-            for index, item in enumerate(self.items[top:bottom], top):
+            index, top = self.verticalScrollBar().value(), 0
+            while index < len(self.items) and top < area.height():
                 selected = self._pane if first <= index <= last else None
-                rows.paint(item, (index - top) * self.metrics.row, selected)
+                top += rows.paint(self.items[index], top, selected)
+                index += 1

@@ -21,6 +21,7 @@ from opscope.ui.model import (
 from opscope.ui.views import View
 from opscope.ui.views.pipeline._ir_page import DiffSide, IrPage
 from opscope.ui.views.pipeline._page import over_runs
+from opscope.ui.views.pipeline._run_chooser import run_name
 from opscope.ui.widgets import Column, Details, ElidedLabel, Table, column, label, row
 
 
@@ -116,7 +117,7 @@ class ComparisonView(View):
         assert right
         self.table.set_rows(())
         self._runs = left, right
-        self._names = tuple(map(self.services.runs.name_of, self._runs))
+        self._names = [run_name(self.subject, run) for run in self._runs]
         self.verdict.setText("Aligning the two runs…")
         self.sides.setText("Left: run {}.   Right: run {}.".format(*self._names))
         self.services.jobs.start(

@@ -16,7 +16,15 @@ from opscope.ui.model import (
 from opscope.ui.views.pipeline._code_view import CodeView
 from opscope.ui.views.pipeline._document import CodeDocument, load_document
 from opscope.ui.views.pipeline._short_types import shortened
-from opscope.ui.widgets import ElidedLabel, button, column, label, row, tooltip
+from opscope.ui.widgets import (
+    Compound,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    tooltip,
+)
 
 _NARROWEST_PANE = 90  # characters
 
@@ -29,7 +37,7 @@ class DiffSide:
     read: Callable[[], str]
 
 
-class IrPage(QWidget):
+class IrPage(Compound):
     """Signal: `loaded()` once the view shows what `show_sides` asked for."""
 
     loaded = Signal()
@@ -55,7 +63,7 @@ class IrPage(QWidget):
         self.short_types.setToolTip(
             tooltip("Leave out layouts and attributes, unless they have changed")
         )
-        self.short_types.toggled.connect(self._on_short_types)
+        self.short_types.toggled.connect(self.view.set_short_types)
         self.fold = QCheckBox("Fold")
         self.fold.setChecked(True)
         self.fold.setToolTip(tooltip("Fold away the unchanged lines"))
@@ -79,7 +87,6 @@ class IrPage(QWidget):
         bar.setStretch(0, 1)
         bar.setStretch(1, 1)
         self.left_caption.setMinimumWidth(60)
-        self.right_caption.setMinimumWidth(60)
         self.setLayout(column(bar, self.view, spacing=0))
         self.setFocusProxy(self.view)
         self._show_controls()
@@ -195,10 +202,6 @@ class IrPage(QWidget):
     def _on_stacked_chosen(self) -> None:
         self._stacked_chosen = True
 
-    def _on_short_types(self, short: bool) -> None:
-        self.view.short_types = short
-        self.view.viewport().update()
-
     def _on_layout(self) -> None:
         view = self.view
         current, lit = view.current_row, view.lit
@@ -223,7 +226,7 @@ class IrPage(QWidget):
             self._go_to_change(change)
 
     def _go_to_change(self, change: range, sideways: bool = True) -> None:
-        """In a long line, the words that changed may be far to the right."""
+        """In a line longer than the screen, the changed words may be out of sight."""
         diff = self.view.document.diff
         assert diff
         starts = []

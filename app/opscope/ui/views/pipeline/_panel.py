@@ -66,12 +66,14 @@ class PassesView(View):
         return toggle
 
     def _arrange(self) -> None:
-        stages = QWidget()
+        stages, code = QWidget(), QWidget()
         stages.setLayout(column(self.runs, self.stages, spacing=0))
+        stages.setMinimumWidth(260)
+        code.setLayout(column(self.tabs, self.tabs.caption, spacing=0))
         splitter = QSplitter(childrenCollapsible=False)
         for parts, sizes in (
             ((stages, self.details), [3000, 1000]),
-            ((self.tabs, self.overviews), [2000, 1000]),
+            ((code, self.overviews), [2000, 1000]),
         ):
             half = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
             for part in parts:

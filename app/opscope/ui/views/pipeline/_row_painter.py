@@ -1,8 +1,9 @@
-"""Painting one row of a code view: gutter, backgrounds, word marks, coloured text."""
+"""Wrapping and painting one row of a code view: gutter, word marks, coloured text."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QPainter
@@ -11,11 +12,12 @@ from opscope.pipeline import NO_LINE
 from opscope.ui import theme
 from opscope.ui.editor import MLIR, syntax_spans
 from opscope.ui.views.pipeline._document import CodeDocument, HalfRow, Item
-from opscope.ui.views.pipeline._short_types import shortened
+from opscope.ui.views.pipeline._short_types import Spans, shortened
 
 # Signs and a bar go with the colours, which not everyone can tell apart.
 _SIDES = (("−", "removed"), ("+", "added"))
 _LINEAGE_BAR = 3
+_HANGING_INDENT = 4
 
 
 @dataclass(frozen=True)
@@ -27,31 +29,96 @@ class RowMetrics:
     gutter: float
     pane: float
     panes: int
+    columns: int  # of text, in one pane
+    rows: int
+
+
+class _Piece(NamedTuple):
+    """The part of a line that is on one row of the screen."""
+
+    start: int
+    end: int
+    indent: int
+
+
+class _Line(NamedTuple):
+    pane: int
+    row: int
+    text: str
+    marks: Spans
+    pieces: list[_Piece]
+
+
+@dataclass(frozen=True)
+class RowWrapper:
+    """A line takes a screenful at most, from `first_column` on."""
+
+    document: CodeDocument
+    metrics: RowMetrics
+    first_column: int
+    brief: bool
+
+    def lines(self, item: Item) -> list[_Line]:
+        """One for each pane that shows the item."""
+        if isinstance(item, range):
+            return []
+        document = self.document
+        if isinstance(item, HalfRow):
+            row, panes = item.row, [item.pane]
+        else:
+            row, panes = item, [*range(len(document.listings))][-self.metrics.panes :]
+        both = document.diff.marks(row) if document.diff else ([],)
+        lines = []
+        for pane in panes:
+            number, marks = document.rows[pane][row], both[pane]
+            text = "" if number == NO_LINE else document.listings[pane].lines[number]
+            if self.brief:
+                text, marks = shortened(text, marks)
+            lines.append(_Line(pane, row, text, marks, self._pieces(text)))
+        return lines
+
+    def height(self, item: Item) -> int:
+        """In rows of the screen."""
+        return _height(self.lines(item))
+
+    def _pieces(self, text: str) -> list[_Piece]:
+        """Broken at spaces. On average they fill at least a third of a row."""
+        columns, start = self.metrics.columns, self.first_column
+        head = text[: columns // 4]
+        hanging = min(len(head) - len(head.lstrip()) + _HANGING_INDENT, columns // 4)
+        pieces: list[_Piece] = []
+        while start < len(text) and len(pieces) < self.metrics.rows:
+            indent = hanging if pieces else 0
+            end = start + columns - indent
+            if end < len(text):
+                end = text.rfind(" ", end - columns // 2, end) + 1 or end
+            pieces.append(_Piece(start, end, indent))
+            start = end
+        return pieces
+
+
+def _height(lines: list[_Line]) -> int:
+    return max([1, *(len(line.pieces) for line in lines)])
 
 
 class RowPainter:
     def __init__(
         self,
         painter: QPainter,
-        document: CodeDocument,
-        metrics: RowMetrics,
-        first_column: int,
+        wrapper: RowWrapper,
         lit: Sequence[Collection[int]],
         pattern: re.Pattern[str] | None,
-        brief: bool,
     ) -> None:
-        self._brief = brief
         self._painter = painter
-        self._document = document
-        self._metrics = metrics
-        self._first = first_column
-        self._last = first_column + int(metrics.pane / metrics.character)
+        self._wrapper = wrapper
+        self._document, self._metrics = wrapper.document, wrapper.metrics
         self._lit = lit
         self._pattern = pattern
         self._colours = theme.colours()
-        painter.setFont(metrics.font)
+        painter.setFont(self._metrics.font)
 
-    def paint(self, item: Item, top: int, selected_pane: int | None) -> None:
+    def paint(self, item: Item, top: int, selected_pane: int | None) -> int:
+        """Returns the height that it took."""
         metrics, painter = self._metrics, self._painter
         if isinstance(item, range):
             area = QRectF(0, top, metrics.pane * metrics.panes, metrics.row)
@@ -61,34 +128,24 @@ class RowPainter:
             painter.setPen(self._colours["muted"])
             text = f"⋯ {len(item):,} unchanged lines"
             painter.drawText(QPointF(metrics.gutter, top + metrics.baseline), text)
-            return
-        diff = self._document.diff
-        if isinstance(item, HalfRow):
-            row, panes = item.row, [item.pane]
-        else:
-            row, panes = item, [*range(len(self._document.listings))][-metrics.panes :]
-        marks = diff.marks(row) if diff else ([],)
-        for place, pane in enumerate(panes):
-            area = QRectF(place * metrics.pane, top, metrics.pane, metrics.row)
+            return metrics.row
+        lines = self._wrapper.lines(item)
+        height = _height(lines) * metrics.row
+        for place, line in enumerate(lines):
+            area = QRectF(place * metrics.pane, top, metrics.pane, height)
             painter.setClipRect(area)
-            selected = selected_pane == pane or (
-                selected_pane is not None and len(panes) == 1
+            selected = selected_pane == line.pane or (
+                selected_pane is not None and len(lines) == 1
             )
-            self._paint_line(pane, row, area, marks[pane], selected)
+            self._paint_line(line, area, selected)
             if place:
-                border = QRectF(area.left(), top, 1, metrics.row)
-                painter.setClipRect(area)
+                border = QRectF(area.left(), top, 1, height)
                 painter.fillRect(border, self._colours["border"])
+        return height
 
-    def _paint_line(
-        self,
-        pane: int,
-        row: int,
-        area: QRectF,
-        marks: list[tuple[int, int]],
-        selected: bool,
-    ) -> None:
+    def _paint_line(self, line: _Line, area: QRectF, selected: bool) -> None:
         painter, colours, metrics = self._painter, self._colours, self._metrics
+        pane, row = line.pane, line.row
         number, diff = self._document.rows[pane][row], self._document.diff
         sign, role = _SIDES[pane] if diff and diff.changed[row] else (" ", "base")
         gutter = QRectF(area.left(), area.top(), metrics.gutter, area.height())
@@ -108,75 +165,52 @@ class RowPainter:
         painter.setPen(colours["muted"])
         alignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         numbers = gutter.adjusted(0, 0, -metrics.character / 2, 0)
+        numbers.setHeight(metrics.row)
         painter.drawText(numbers, alignment, f"{number + 1} {sign}")
-
-        painter.setClipRect(area.adjusted(metrics.gutter, 0, 0, 0))
-        line = self._document.listings[pane].lines[number]
-        if self._brief:
-            line, marks = shortened(line, marks)
-        self._fill(area, marks, f"{role}_word")
-        self._point_to_hidden(area, marks, role)
-        if self._pattern:
-            hits = self._pattern.finditer(
-                line, max(self._first - 200, 0), self._last + 200
-            )
-            self._outline(area, (hit.span() for hit in hits))
-        # Other characters may not take one cell each.
-        if not line[self._first : self._last].replace("…", ".").isascii():
-            painter.setPen(colours["text"])
-            self._write(area, line, self._first, self._last)
+        if not line.pieces:
             return
-        for start, end, colour in self._runs(line):
+        first, last = line.pieces[0].start, line.pieces[-1].end
+        for box, _ in self._cells(area, line, line.marks):
+            painter.fillRect(box, colours[f"{role}_word"])
+        if self._pattern:
+            hits = self._pattern.finditer(line.text, max(first - 200, 0), last + 200)
+            painter.setPen(colours["accent"])
+            for box, _ in self._cells(area, line, (hit.span() for hit in hits)):
+                painter.drawRect(box.adjusted(0, 0, 0, -1))
+        for start, end, colour in _runs(line.text, first, last):
             painter.setPen(colours[colour])
-            self._write(area, line, start, end)
+            for box, text in self._cells(area, line, [(start, end)]):
+                painter.drawText(box.topLeft() + QPointF(0, metrics.baseline), text)
 
-    def _runs(self, line: str) -> Iterator[tuple[int, int, str]]:
-        """The visible part of a line, colour by colour."""
-        at = self._first
+    def _cells(
+        self, area: QRectF, line: _Line, spans: Iterable[tuple[int, int]]
+    ) -> Iterator[tuple[QRectF, str]]:
+        """Where each span is, and its text there, piece by piece."""
+        metrics = self._metrics
+        for first, last in spans:
+            for down, piece in enumerate(line.pieces):
+                start, end = max(first, piece.start), min(last, piece.end)
+                if start < end:
+                    across = piece.indent + start - piece.start
+                    box = QRectF(
+                        area.left() + metrics.gutter + across * metrics.character,
+                        area.top() + down * metrics.row,
+                        (end - start) * metrics.character,
+                        metrics.row,
+                    )
+                    yield box, line.text[start:end]
+
+
+def _runs(line: str, at: int, last: int) -> Iterator[tuple[int, int, str]]:
+    """A part of a line, colour by colour."""
+    # Other characters may not take one cell each.
+    if line[at:last].replace("…", ".").isascii():
         for start, length, role in syntax_spans(MLIR, line):
-            if start >= self._last:
+            if start >= last:
                 break
             if start + length > at:
                 if start > at:
                     yield at, start, "text"
-                yield max(start, at), min(start + length, self._last), role
+                yield max(start, at), min(start + length, last), role
                 at = start + length
-        yield at, self._last, "text"
-
-    def _write(self, area: QRectF, line: str, start: int, end: int) -> None:
-        if (text := line[start:end]).strip():
-            origin = (
-                self._cells(area, start, end).left(),
-                area.top() + self._metrics.baseline,
-            )
-            self._painter.drawText(QPointF(*origin), text)
-
-    def _cells(self, area: QRectF, start: int, end: int) -> QRectF:
-        width = self._metrics.character
-        start, end = max(start, self._first - 1), min(end, self._last)
-        left = area.left() + self._metrics.gutter + (start - self._first) * width
-        return QRectF(left, area.top(), max(end - start, 0) * width, area.height())
-
-    def _fill(self, area: QRectF, spans: Iterable[tuple[int, int]], role: str) -> None:
-        for span in spans:
-            self._painter.fillRect(self._cells(area, *span), self._colours[role])
-
-    def _point_to_hidden(
-        self, area: QRectF, marks: list[tuple[int, int]], role: str
-    ) -> None:
-        """An arrow says that changed words are scrolled out of sight."""
-        metrics = self._metrics
-        visible = int((metrics.pane - metrics.gutter) / metrics.character)
-        if marks and marks[-1][0] >= self._first + visible:
-            edge = QRectF(area)
-            edge.setLeft(area.right() - 2 * metrics.character)
-            self._painter.fillRect(edge, self._colours[f"{role}_word"])
-            self._painter.setPen(self._colours["text"])
-            self._painter.drawText(edge, Qt.AlignmentFlag.AlignCenter, "»")
-            area = area.adjusted(metrics.gutter, 0, -edge.width(), 0)
-            self._painter.setClipRect(area)
-
-    def _outline(self, area: QRectF, spans: Iterable[tuple[int, int]]) -> None:
-        self._painter.setPen(self._colours["accent"])
-        for span in spans:
-            self._painter.drawRect(self._cells(area, *span).adjusted(0, 0, 0, -1))
+    yield at, last, "text"

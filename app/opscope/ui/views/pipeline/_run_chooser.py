@@ -9,12 +9,29 @@ from opscope.ui.model import KernelSubject
 from opscope.ui.widgets import row, tooltip
 
 
+def run_name(subject: KernelSubject, run: PipelineRun) -> str:
+    """With what tells it from other runs of a file of that name."""
+    recent = subject.services.runs
+    name, number = recent.name_of(run), recent.number_of(run)
+    namesakes = [other for other in recent.of() if other.source.name == run.source.name]
+    if any(other.source != run.source for other in namesakes):
+        name += f", in {run.source.parent}"
+    for other in namesakes:  # the newest first
+        if other.source == run.source and (earlier := recent.number_of(other)) < number:
+            if other.source_text != run.source_text:
+                return f"{name}, edited since run {earlier}"
+            if other.options == run.options:
+                return f"{name}, a repeat of run {earlier}"
+            break
+    return name
+
+
 class RunChooser(QWidget):
     def __init__(self, subject: KernelSubject) -> None:
         super().__init__()
         self._subject, self._recent = subject, subject.services.runs
         self._runs: list[PipelineRun] = []
-        self.chooser = QComboBox(placeholderText="Running…")
+        self.chooser = QComboBox()
         self.chooser.setAccessibleName("Run")
         self.chooser.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -32,7 +49,10 @@ class RunChooser(QWidget):
     def refresh(self) -> None:
         run, self._runs = self._subject.run, self._recent.of(self._subject)
         self.chooser.clear()
-        self.chooser.addItems(list(map(self._recent.name_of, self._runs)))
+        self.chooser.setPlaceholderText(
+            "Running…" if self._subject.growing else "No recent run"
+        )
+        self.chooser.addItems([run_name(self._subject, each) for each in self._runs])
         view = self.chooser.view()
         view.setMinimumWidth(min(view.sizeHintForColumn(0) + 30, 800))
         self.chooser.setCurrentIndex(self._runs.index(run) if run in self._runs else -1)
@@ -47,7 +67,7 @@ class RunChooser(QWidget):
         self.compare_menu.clear()
         for run in self._recent.of():
             if run is not self._subject.run:
-                name = self._recent.name_of(run).replace("&", "&&")
+                name = run_name(self._subject, run).replace("&", "&&")
                 self.compare_menu.addAction(name, functools.partial(self._compare, run))
         if self.compare_menu.isEmpty():
             hint = "Compile again, or open a log, to have a second run"

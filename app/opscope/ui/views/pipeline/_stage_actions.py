@@ -22,7 +22,7 @@ def details(
 ) -> Details:
     is_last = stage.index == len(run.stages) - 1
     rows = [("Verdict", mark.tooltip)] if mark else []
-    rows += [(phase.name, phase.summary)] if phase else []
+    rows += [("Phase", f"{phase.name}. {phase.summary}")] if phase else []
     rows.append(("Stage", f"{stage.index} of {len(run.stages) - 1}"))
     if stage.pass_name:
         rows += [

@@ -4,20 +4,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox
 
 from opscope.pipeline import Phase, Stage, group_phases
 from opscope.ui.views.pipeline._marks import StageMark
-from opscope.ui.widgets import Column, Table, column, row, tooltip
+from opscope.ui.widgets import Column, Compound, Table, column, row, tooltip
 
 _MAX_FUNCTIONS = 2000
 _MAX_GROUPED = 20_000  # stages; a longer log holds many compiles
+_WIDTH_FOR_VERDICTS = 56  # characters; in less, the icon must do, and names come first
 _WORST_FIRST = ("error", "ok", "note")
 
 Row = Stage | Phase
 
 
-class StageList(QWidget):
+class StageList(Compound):
     """Signals: `selected(Stage)`, `phase_selected(Phase)`, and `function_changed()`."""
 
     selected = Signal(object)
@@ -110,7 +112,11 @@ class StageList(QWidget):
         digits = len(str(len(self._stages)))
         view.setColumnWidth(0, metrics.horizontalAdvance("0" * digits) + 14)
         view.setColumnWidth(2, metrics.horizontalAdvance("mismatch") + 14)
-        view.setColumnHidden(2, not self._marks)
+        narrow = self.width() < _WIDTH_FOR_VERDICTS * metrics.averageCharWidth()
+        view.setColumnHidden(2, narrow or not self._marks)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
 
     def add_functions(self, names: Iterable[str]) -> None:
         for name in sorted(set(names) - self._names - {""}):
@@ -188,7 +194,7 @@ class StageList(QWidget):
                 self._name,
                 icon=self._icon,
                 colour=_colour,
-                tip=_describe,
+                tip=self._tip,
                 stretch=True,
             ),
             Column(
@@ -214,6 +220,10 @@ class StageList(QWidget):
             return self.mark(each)
         marks = filter(None, map(self._marks.get, reversed(each.stages)))
         return min(marks, key=lambda mark: _WORST_FIRST.index(mark.level), default=None)
+
+    def _tip(self, each: Row) -> str:
+        mark = self._mark(each)
+        return f"{_describe(each)}\n{mark.tooltip}" if mark else _describe(each)
 
     def _icon(self, each: Row) -> str | None:
         last = self._stages[each.stages[-1]] if isinstance(each, Phase) else each
