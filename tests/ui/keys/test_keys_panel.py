@@ -87,6 +87,31 @@ def test_decoding_picking_and_searching_a_key(qtbot, workbench, example, enter, 
     assert decoder.entry.text() == "17435146"
 
 
+def test_an_unbuilt_key_replaces_the_details_of_the_last(example, enter, settle):
+    view = example("tiled_matmul")
+    decoder, table = view.keys_page.decoder, view.keys_page.table
+    before = table.current()
+    enter(decoder.entry, "657931")
+    assert (view.inspected.title, table.current()) == ("Tiling key 657931", None)
+    view.reload()
+    settle()
+    assert view.inspected.text.startswith("Not built")
+    table.select(before)
+    assert view.inspected.title == f"Tiling key {before.value}"
+    assert decoder.entry.text() == str(before.value)
+
+
+def test_keys_are_stale_until_the_new_ones_are_read(example, settle):
+    view = example("row_scale")
+    verdict = view.keys_page.decoder.verdict
+    view.subject.choose_variant(1)
+    assert view.subject.stale
+    assert (verdict.text(), view.inspected) == ("The keys below are out of date.", None)
+    settle()
+    assert not view.subject.stale
+    assert "is built" in verdict.text()
+
+
 def test_keys_follow_the_pickers_the_ini_and_unsaved_edits(
     qtbot, workbench, settle, example, enter
 ):

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from opscope.ascendc import FieldValue
 from opscope.ui import theme
+from opscope.ui.widgets import tooltip
 
-_PADDING = 6
+_PADDING = 4
 _MAX_CHOICES = 1024
 
 
@@ -33,6 +34,7 @@ class BitStrip(QWidget):
         for decoded in fields[::-1]:  # which is the order of the Tab key
             field, picker = decoded.field, QComboBox(self, placeholderText="invalid")
             picker.setAccessibleName(f"Value of {field.name}")
+            picker.setToolTip(tooltip(f"{field.name}, in bits {field.bit_range}"))
             picker.addItems([field.label(v) for v in field.values[:_MAX_CHOICES]])
             picker.activated.connect(self.picked)
             picker.show()
@@ -60,50 +62,47 @@ class BitStrip(QWidget):
         """Enough for any value, so that the fields keep their places."""
         field, text = decoded.field, self.fontMetrics().horizontalAdvance
         labels = [field.label(v) for v in (*field.values[:50], field.values[-1])]
-        widths = (
-            max(map(text, ("invalid", *labels))) + 24,
-            text(field.name),
-            text(f"bits {field.bit_range}"),
-            QFontMetrics(theme.mono_font()).horizontalAdvance("0" * field.bits),
-        )
+        bits = QFontMetrics(theme.mono_font()).horizontalAdvance("0" * field.bits)
+        picker = max(map(text, ("invalid", *labels))) + 36
+        widths = text(field.name) + bits + 2 * _PADDING, text(field.bit_range) + picker
         return max(widths) + 2 * _PADDING
 
     def _arrange(self) -> None:
-        drawn = 3 * self.fontMetrics().height() + 2 * _PADDING
+        """A field has two lines: its name and bits, then their place and its value."""
+        metrics = self.fontMetrics()
+        drawn = metrics.height() + _PADDING
         self._cells, left, top = [], 0, 0
         for decoded, picker in zip(self._fields[::-1], self.pickers[::-1], strict=True):
             width, height = self._width_of(decoded), picker.sizeHint().height()
             if left and left + width > self.width():
                 left, top = 0, top + drawn + height + _PADDING
             self._cells.append(QRect(left, top, width, drawn + height))
-            picker.setGeometry(left, top + drawn, width, height)
-            left += width
+            place = metrics.horizontalAdvance(decoded.field.bit_range) + 2 * _PADDING
+            picker.setGeometry(left + place, top + drawn, width - place, height)
+            left += width + _PADDING
         self.setMinimumHeight(self._cells[-1].bottom() + 1 if self._cells else 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = theme.colours(), self.fontMetrics().height()
-        centre = Qt.AlignmentFlag.AlignCenter
+        middle = Qt.AlignmentFlag.AlignVCenter
         cells = zip(self._fields[::-1], self._cells, strict=True)
         with QPainter(self) as painter:
             for index, (decoded, cell) in enumerate(cells):
-                field, (left, top, width) = (
-                    decoded.field,
-                    (cell.x(), cell.y(), cell.width()),
-                )
+                field = decoded.field
                 hue = QColor(colours.series[index % len(colours.series)])
                 edge = colours["error"] if decoded.value is None else QColor(hue)
                 hue.setAlpha(70)
-                box = QRect(left + 1, top + line, width - 3, line + _PADDING)
+                box = QRect(cell.x(), cell.y(), cell.width() - 1, line + _PADDING - 2)
                 painter.fillRect(box, hue)
                 painter.setPen(edge)
                 painter.drawRect(box)
                 painter.setFont(theme.mono_font())
                 painter.setPen(colours["text"])
-                painter.drawText(box, centre, f"{decoded.code:0{field.bits}b}")
+                inner = box.adjusted(_PADDING, 0, -_PADDING, 0)
+                code = f"{decoded.code:0{field.bits}b}"
+                painter.drawText(inner, middle | Qt.AlignmentFlag.AlignRight, code)
                 painter.setFont(self.font())
-                below = QRect(left, box.bottom() + 2, width, line + 2)
-                painter.drawText(below, centre, field.name)
+                painter.drawText(inner, middle, field.name)
                 painter.setPen(colours["muted"])
-                unit = "bits" if field.bits > 1 else "bit"
-                above = QRect(left, top, width, line)
-                painter.drawText(above, centre, f"{unit} {field.bit_range}")
+                below = cell.adjusted(_PADDING, line + _PADDING, 0, 0)
+                painter.drawText(below, middle, field.bit_range)

@@ -15,9 +15,16 @@ from opscope.ascendc import (
 from opscope.base import InputError
 from opscope.ui.views.keys._bit_strip import BitStrip
 from opscope.ui.views.keys._inspection import KeyInspection
-from opscope.ui.widgets import Debounce, button, column, explain, label, row, set_role
-
-_MAX_DIFFERENCE = 28
+from opscope.ui.widgets import (
+    Debounce,
+    ElidedLabel,
+    button,
+    column,
+    explain,
+    label,
+    row,
+    set_role,
+)
 
 
 class Decoder(QWidget):
@@ -42,20 +49,23 @@ class Decoder(QWidget):
         )
         self.strip = BitStrip()
         self.strip.picked.connect(self._on_picked)
-        self._links = row()
+        self._links, self._nearest = row(), row()
+        answer = row(self.verdict, self._links)
+        answer.setStretch(0, 1)
         caption = label("Key")
         caption.setBuddy(self.entry)
         self.setLayout(
             column(
                 row(caption, self.entry),
                 self.strip,
-                self.verdict,
-                self._links,
+                answer,
+                self._nearest,
                 spacing=4,
             )
         )
         self.entry.textEdited.connect(Debounce(self, 150, self._on_typed).poke)
         self.entry.returnPressed.connect(self._on_typed)
+        session.outdated.connect(self._on_outdated)
 
     def reset(self) -> None:
         """Make a picker for each field of the kernel's template."""
@@ -72,6 +82,9 @@ class Decoder(QWidget):
             self.entry.setText(str(key.value))
             self._show(explain_key(self._session.keyset, key.value))
 
+    def _on_outdated(self) -> None:
+        self._say("The keys below are out of date.", "muted")
+
     def _on_typed(self) -> None:
         self._asked = self.entry.text().strip()
         if not self._asked:
@@ -83,11 +96,13 @@ class Decoder(QWidget):
             self._say(f"{error.message[:1].upper()}{error.message[1:]}.", "warning")
             return
         self._show(found)
+        self._typing = True  # the pasted line stays as it is
         if found.key:
-            self._typing = True  # the pasted line stays as it is
             self._session.choose_key(found.key)
-            self._typing = False
             self.found.emit(found.key)
+        else:
+            self._session.choose_unbuilt(found)
+        self._typing = False
 
     def _on_picked(self) -> None:
         if template := self._session.keyset.template:
@@ -103,6 +118,9 @@ class Decoder(QWidget):
 
     def _show(self, found: KeyExplanation) -> None:
         self.strip.show_values(found.fields)
+        if self._session.stale:
+            self._on_outdated()
+            return
         name = f"{found.value} ({found.value:#x})"
         if found.key:
             self._say(f"{name} is built, as {found.key.typing.label}.", "ok")
@@ -110,30 +128,27 @@ class Decoder(QWidget):
         self._say(f"{name} is not built: {found.reason}.", "error")
         if found.place:
             show = functools.partial(self._session.open_place, found.place)
-            self._links.addWidget(button(f"Show {found.place}", show))
+            self._links.addWidget(button("Show source", show, tip=str(found.place)))
         report = self._session.report
         if report and report.keyset.files:
             search = functools.partial(self._session.search_requested.emit, found.value)
             tip = "Look for this key in the operator's other variants and SoCs"
             self._links.addWidget(button("Search variants", search, tip=tip))
         if found.nearest:
-            self._links.addWidget(label("Nearest built:", "muted"))
-        for near in found.nearest:
-            short, changes = near.difference, near.difference.split(", ")
-            if len(short) > _MAX_DIFFERENCE:  # the tooltip has all of it
-                one = f"other {short.partition(' = ')[0]}"
-                short = one if len(changes) == 1 else f"{len(changes)} fields differ"
-            choose = functools.partial(self._decode, near.key.value)
-            link = button(f"{near.key.value} ({short})", choose, tip=near.difference)
-            link.setMinimumWidth(60)
-            self._links.addWidget(link)
-        self._links.addStretch(1)
+            self._nearest.addWidget(label("Nearest built:", "muted"))
+            for near in found.nearest:
+                choose = functools.partial(self._decode, near.key.value)
+                link = button(str(near.key.value), choose, tip=near.difference)
+                self._nearest.addWidget(link)
+                self._nearest.addWidget(ElidedLabel(near.difference, "muted"))
+            self._nearest.addStretch(1)
 
     def _say(self, text: str, role: str | None) -> None:
         self.verdict.setText(text)
         self.verdict.setVisible(bool(text))
         set_role(self.verdict, role)
         _clear(self._links)
+        _clear(self._nearest)
 
 
 def _clear(layout: QLayout) -> None:

@@ -8,7 +8,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from opscope.ascendc import KernelDetails, KernelReport, KeySet, TilingKey
+from opscope.ascendc import (
+    KernelDetails,
+    KernelReport,
+    KeyExplanation,
+    KeySet,
+    TilingKey,
+)
 from opscope.base import OpscopeError, call_in_child
 from opscope.cpp import SourceLine
 from opscope.ui.views import View
@@ -16,12 +22,13 @@ from opscope.ui.widgets import Details
 
 
 class KeyInspection(QObject):
-    """Signals: `report_changed`, later `survey_changed`; `key_changed`; and
-    `search_requested(value)` for a key that this SoC and variant do not build."""
+    """Signals: `report_changed`, later `survey_changed`; `key_changed`; `outdated`;
+    and `search_requested(value)` for a key that this SoC and variant do not build."""
 
     report_changed = Signal()
     survey_changed = Signal()
     key_changed = Signal()
+    outdated = Signal()
     search_requested = Signal(object)
 
     def __init__(self, view: View) -> None:
@@ -30,6 +37,8 @@ class KeyInspection(QObject):
         self.report: KernelReport | None = None
         self.survey: KernelDetails | None = None
         self.key: TilingKey | None = None
+        self.unbuilt: KeyExplanation | None = None  # asked about since `key` was chosen
+        self.stale = False  # another report has been asked for
 
     @property
     def keyset(self) -> KeySet:
@@ -40,8 +49,13 @@ class KeyInspection(QObject):
         """Whether structs and products are still to come."""
         return self.report is not None and self.survey is None
 
+    def outdate(self) -> None:
+        self.stale = True
+        self.outdated.emit()
+        self._describe_key()
+
     def set_report(self, report: KernelReport | None) -> None:
-        self.report, self.survey = report, None
+        self.report, self.survey, self.unbuilt, self.stale = report, None, None, False
         same = self.keyset.find(self.key.value) if self.key else None
         self.key = same or next(iter(self.keyset.keys), None)
         self.report_changed.emit()
@@ -53,9 +67,14 @@ class KeyInspection(QObject):
         self._describe_key()
 
     def choose_key(self, key: TilingKey) -> None:
-        if key is not self.key:
-            self.key = key
+        if key is not self.key or self.unbuilt:
+            self.key, self.unbuilt = key, None
             self.key_changed.emit()
+        self._describe_key()
+
+    def choose_unbuilt(self, found: KeyExplanation) -> None:
+        self.unbuilt = found
+        self.key_changed.emit()
         self._describe_key()
 
     def struct_name(self, key: TilingKey) -> str | None:
@@ -92,7 +111,12 @@ class KeyInspection(QObject):
         )
 
     def _describe_key(self) -> None:
-        if not (key := self.key):
+        if (found := self.unbuilt) and not self.stale:
+            text = f"Not built: {found.reason}."
+            title = f"Tiling key {found.value}"
+            self.view.inspect(Details(title, [("Hex", hex(found.value))], text))
+            return
+        if self.stale or not (key := self.key):
             self.view.inspect(None)
             return
         typing, template = key.typing, self.keyset.template

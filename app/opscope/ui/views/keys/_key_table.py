@@ -30,7 +30,9 @@ class KeyTable(Table[TilingKey]):
         self.activated.connect(self._on_key_activated)
 
     def follow(self) -> None:
-        if (key := self._session.key) and self.current() is not key:
+        if self._session.unbuilt:
+            self.view.selectionModel().clear()
+        elif (key := self._session.key) and self.current() is not key:
             self.select(key)
 
     def _on_key_activated(self, key: TilingKey) -> None:

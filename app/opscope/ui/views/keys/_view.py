@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtCore import QFileSystemWatcher, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from opscope.ascendc import (
     BuildOutcome,
@@ -15,6 +16,7 @@ from opscope.ascendc import (
     search_key,
 )
 from opscope.base import OpscopeError, Problem
+from opscope.ui import theme
 from opscope.ui.model import (
     Answer,
     OperatorSubject,
@@ -33,6 +35,20 @@ from opscope.ui.views.keys._types_page import TypesPage
 from opscope.ui.widgets import Banner, Debounce, button, column
 
 _MAX_WATCHED = 200
+
+
+class _Veil(QWidget):
+    """Fades what is stale. Disabling it would take the focus from someone typing."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, visible=False)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.resize(1 << 14, 1 << 14)  # the parent clips it
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setOpacity(0.55)
+            painter.fillRect(event.rect(), theme.colours()["window"])
 
 
 class KeysView(View):
@@ -69,6 +85,7 @@ class KeysView(View):
             self.pages.addTab(page, title)
         tip = "Open the kernel's entry file beside its keys"
         self.pages.setCornerWidget(button("Source", self._open_source, tip=tip))
+        self._veil = _Veil(self.pages)
         self.setLayout(column(self.banner, self.pages, spacing=0))
         self.setFocusProxy(self.keys_page.decoder.entry)
         self._reload_soon = Debounce(self, 200, self.reload)
@@ -89,6 +106,10 @@ class KeysView(View):
 
     def reload(self) -> None:
         self._reported = False
+        if self.session.report:
+            self.session.outdate()
+            self._veil.show()
+            self.subject.say(self.subject.answer, "The new keys have not been read yet")
         self._case = self.subject.case.changed(unsaved=self._unsaved())
         self._first_variant = self.subject.first_variant
         self.session.start(
@@ -172,6 +193,7 @@ class KeysView(View):
 
     def _on_report(self, report: KernelReport) -> None:
         self._reported = True
+        self._veil.hide()
         self.subject.show_report(report)
         self.session.set_report(report)
         keyset = report.keyset
@@ -193,6 +215,7 @@ class KeysView(View):
     def _on_error(self, error: OpscopeError) -> None:
         if not self._reported:  # else the keys are right, and only the rest failed
             self.session.set_report(None)
+            self._veil.hide()
         self.subject.say(Answer.of_error(error))
         self._show_problems(problem_of(error), *self.session.keyset.problems)
         self._watch(*filter(None, [self.path, error.path]))
