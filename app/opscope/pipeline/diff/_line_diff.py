@@ -8,7 +8,7 @@ is a change after all.
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from opscope.base import InputError, Task
@@ -62,6 +62,7 @@ class Diff:
     changed: list[bool]
     _left_mentions: _Mentions
     _right_mentions: _Mentions
+    _marked: dict[int, tuple[Spans, Spans]] = field(default_factory=dict, compare=False)
 
     @property
     def changes(self) -> list[range]:
@@ -88,6 +89,11 @@ class Diff:
 
     def marks(self, row: int) -> tuple[Spans, Spans]:
         """The columns of the words that differ within a row, left and right."""
+        if row not in self._marked:  # a view asks each time it wraps or paints
+            self._marked[row] = self._find_marks(row)
+        return self._marked[row]
+
+    def _find_marks(self, row: int) -> tuple[Spans, Spans]:
         left, right = self.left_rows[row], self.right_rows[row]
         if not self.changed[row] or NO_LINE in (left, right):
             return [], []

@@ -1,8 +1,10 @@
 """Wrapping and painting one row of a code view: gutter, word marks, coloured text."""
 
+import bisect
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -188,7 +190,10 @@ class RowPainter:
         """Where each span is, and its text there, piece by piece."""
         metrics = self._metrics
         for first, last in spans:
-            for down, piece in enumerate(line.pieces):
+            at = bisect.bisect_right(line.pieces, first, key=attrgetter("end"))
+            for down, piece in enumerate(line.pieces[at:], at):
+                if piece.start >= last:
+                    break
                 start, end = max(first, piece.start), min(last, piece.end)
                 if start < end:
                     across = piece.indent + start - piece.start
