@@ -165,3 +165,10 @@ def test_no_output_replaces_a_file_of_the_workspace(cli, folder, option, name):
     before = (folder / name).read_bytes()
     result = cli("run", folder, "--case", "model", option, folder / name)
     assert (result.exit_code, (folder / name).read_bytes()) == (2, before)
+
+
+def test_two_outputs_cannot_share_a_file(cli, tmp_path):
+    same = tmp_path / "same.out"
+    result = cli("run", tmp_path, "--junit", same, "--report", same)
+    assert (result.exit_code, same.exists()) == (2, False)
+    assert "named for two outputs" in result.stderr

@@ -1,5 +1,7 @@
 """The user's settings: the only place that holds commands for Opscope to run."""
 
+import functools
+import operator
 import os
 from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field, fields
@@ -94,7 +96,8 @@ def save_settings(settings: Settings, before: Settings | None = None) -> Setting
     document = tomlkit.parse(stored.text.removesuffix("\n") + "\n")
     # WORKAROUND: among dotted keys, tomlkit puts a new [table] above the keys after it.
     dotted = any(key and key.is_dotted() for key, _ in document.body)
-    _update(document, before or now, settings, tomlkit.inline_table if dotted else dict)
+    new_table = tomlkit.inline_table if dotted else dict
+    _update(document, (), before or now, settings, new_table)
     if (text := tomlkit.dumps(document)) != printable(text):
         raise InputError("cannot hold a name that is not UTF-8", path)
     if (saved := _parse(text, path)) != now:
@@ -109,22 +112,27 @@ def _entries(value: Any) -> Mapping[str, Any]:
 
 
 def _update(
-    table: MutableMapping[str, Any],
+    root: MutableMapping[str, Any],
+    keys: tuple[str, ...],
     before: Any,
     after: Any,
     new_table: Callable[[], Any],
 ) -> None:
+    # WORKAROUND: tomlkit's view of a scattered table goes stale when a key is deleted.
+    def table() -> MutableMapping[str, Any]:
+        return functools.reduce(operator.getitem, keys, root)
+
     old, new = _entries(before), _entries(after)
-    for key in old.keys() - new.keys():
-        table.pop(key, None)
+    for key in [key for key in old if key not in new]:
+        table().pop(key, None)
     for key, value in new.items():
         if value == old.get(key):
             continue
         if not isinstance(value, Mapping | CustomPipeline | CustomDevice):
-            table[key] = value
-        elif key in table:
-            _update(table[key], old.get(key, {}), value, new_table)
+            table()[key] = value
+        elif key in table():
+            _update(root, (*keys, key), old.get(key, {}), value, new_table)
         else:
             blank = old[key] if isinstance(value, Mapping) else type(value)()
-            _update(added := new_table(), blank, value, new_table)
-            table[key] = added
+            _update(added := new_table(), (), blank, value, new_table)
+            table()[key] = added

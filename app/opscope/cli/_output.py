@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from opscope.base import Problem, Task, Verdict, printable, reserve_output
+from opscope.base import InputError, Problem, Task, Verdict, printable, reserve_output
 
 
 class OutputFile(click.Path):
@@ -22,6 +22,9 @@ class OutputFile(click.Path):
 
     def convert(self, value: Any, param: Any, ctx: click.Context | None) -> Any:
         path = Path(super().convert(value, param, ctx))  # type: ignore[arg-type]
+        taken = ctx.meta.setdefault(__name__, {}) if ctx else {}
+        if taken.setdefault(path.resolve(), param) is not param:
+            raise InputError("is named for two outputs; give each its own file", path)
         reserve_output(path)
         return path
 

@@ -18,7 +18,7 @@ NAMES = [f"{number}.npy" for number in range(99)]
     [
         (NAMES[:1], "only 1 of the 99"),
         (NAMES[:70], "29 outputs early, before 70"),
-        (["other.npy"], "0 has none, and the golden other has no actual"),
+        (["other.npy"], "is '0', and the golden other has no actual"),
     ],
 )
 def test_a_golden_that_covers_little_is_inconclusive(cli, tmp_path, golden, words):

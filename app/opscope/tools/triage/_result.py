@@ -32,7 +32,7 @@ class Triage:
             lone = next(row.pair.name for row in actual if not row.pair.golden)
             reason = (
                 f"only {paired:,} of the {len(actual):,} actual tensors have a golden "
-                f"of the same name; {lone} has none"
+                f"of the same name; the first without is '{lone}'"
             )
             if missing := self._missing:
                 reason += f", and the golden {missing[0].pair.name} has no actual"
@@ -52,8 +52,9 @@ class Triage:
         if not outputs:
             return "inconclusive", "only inputs have a golden"
         if blind and (len(blind) > few or blind[-1] is outputs[-1]):
-            first = f"{blind[0].pair.name} ({blind[0].finding})"
-            return "inconclusive", f"{len(blind):,} outputs say nothing, first {first}"
+            first = f"'{blind[0].pair.name}' ({blind[0].finding})"
+            count = f"{len(blind):,} of {len(outputs):,}"
+            return "inconclusive", f"{count} outputs say nothing, first {first}"
         return "pass", ""
 
     @property
