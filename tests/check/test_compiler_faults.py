@@ -1,4 +1,4 @@
-"""Miscompiles by the vendor's compiler, each confirmed in its source."""
+"""Miscompiles by the vendor's compiler, each confirmed in its IR or its source."""
 
 from pathlib import Path
 
@@ -21,6 +21,7 @@ FAULTS = {
     "shrui.ttadapter.mlir": ("convert-hfusion-to-hivm", {"inputs": [WORDS[0]]}),
     "extui64.ttadapter.mlir": ("convert-arith-to-hfusion", {"inputs": [WORDS[0]]}),
     "maxui.ttadapter.mlir": ("convert-hfusion-to-hivm", {"inputs": list(WORDS)}),
+    "histogram.ttadapter.mlir": ("hivm-plan-memory", {"inputs": [abs(WORDS[0]) % 4]}),
 }
 
 

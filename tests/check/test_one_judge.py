@@ -66,6 +66,7 @@ def test_more_stages_remove_no_finding():
     plain, staged = check(log), check(log, all_stages=True)
     assert plain.verdict == staged.verdict == "fail"
     assert set(plain.findings) < set(staged.findings)
+    assert not any(finding.verdict == "inconclusive" for finding in staged.findings)
 
 
 def test_a_kernel_that_is_its_own_golden_says_so_until_it_gets_a_reference(cli, write):

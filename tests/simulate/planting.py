@@ -24,6 +24,17 @@ def first_change(run, pass_name):
     return next(s for s in run.stages if s.changed and s.pass_name == pass_name)
 
 
+def _dump(stage, named, body):
+    scope = (
+        f"'func.func' operation: @{named.function}"
+        if named.function
+        else "'builtin.module' operation"
+    )
+    when = "After" if stage.pass_name else "Before"
+    header = f"IR Dump {when} {named.title} ({named.pass_name}) ({scope})"
+    return f"// -----// {header} //----- //\n{body.rstrip()}\n\n"
+
+
 def planted_log(run, pass_name, edit, keep=None):
     """The changed stages, edited from the first change of that pass onward.
 
@@ -37,16 +48,8 @@ def planted_log(run, pass_name, edit, keep=None):
     parts = []
     for stage in stages:
         text = run.text(stage.index)
-        named = stage if stage.pass_name else stages[1]
-        scope = (
-            f"'func.func' operation: @{named.function}"
-            if named.function
-            else "'builtin.module' operation"
-        )
-        when = "After" if stage.pass_name else "Before"
-        header = f"IR Dump {when} {named.title} ({named.pass_name}) ({scope})"
         body = edit(text) if stage.index >= start.index else text
-        parts.append(f"// -----// {header} //----- //\n{body.rstrip()}\n\n")
+        parts.append(_dump(stage, stage if stage.pass_name else stages[1], body))
     return "".join(parts)
 
 
@@ -55,6 +58,8 @@ def write_example():
     source = resource_path("examples", "planted_miscompile", "scale_shift.mlir")
     run = load_run(source, settings=Settings(), task=Task())
     log = planted_log(run, "hivm-flatten-ops", replacing(r"\+ 203,", "+ 200,"))
+    end = first_change(run, "convert-hivm-to-std")  # without which it is cut short
+    log += _dump(end, end, replacing(r"\+ 203,", "+ 200,")(run.text(end.index)))
     note = "// PLANTED: from hivm-flatten-ops on, the row count 203 was made 200.\n"
     log = re.sub(r'"[^"]*source\.mlir"', f'"{source.name}"', log)
     source.with_name("planted.log").write_text(note + log, "utf-8")

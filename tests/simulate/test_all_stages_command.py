@@ -11,7 +11,8 @@ def test_the_planted_example(cli):
     assert report["device"] == "simulator"
     assert report["first_wrong_pass"] == "hivm-flatten-ops"
     assert report["outputs"][0]["mismatches"] == 3000
-    assert {stage["verdict"] for stage in report["stages"]} == {"match", "mismatch"}
+    *open_stages, library_calls = (stage["verdict"] for stage in report["stages"])
+    assert (set(open_stages), library_calls) == ({"match", "mismatch"}, "unsupported")
 
 
 def test_the_planted_race_is_mended_as_its_comment_says(cli, tmp_path):

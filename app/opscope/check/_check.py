@@ -129,7 +129,9 @@ def _stage_runner(result: Result) -> StagedDevice:
 def _call(golden: Golden) -> Call:
     outputs = tuple(map(TensorSpec.of, golden.declared_outputs or golden.outputs))
     names = tuple(name.lstrip("%") for name in golden.input_names)
-    return Call(golden.inputs, golden.entry, outputs, names, golden.guessed)
+    return Call(
+        golden.inputs, golden.entry, outputs, names, golden.guessed, golden.held_by
+    )
 
 
 def _compiled(result: Result, task: Task) -> Result:

@@ -113,33 +113,19 @@ class Trace:
 
 
 class TraceWriter:
-    """Gathers a trace in Python. One row may stand for several cores in lockstep."""
+    """Gathers a trace in Python."""
 
     def __init__(self) -> None:
         self.cores: list[CoreId] = []
         self.memories: list[tuple[str, bool]] = []
         self.footprints: dict[Footprint, int] = {}
         self.in_order: set[int] = set()
-        # For each row EVENT's fields, the number of cores, and their step in address.
-        self.rows: list[int] = []
+        self.rows: list[int] = []  # EVENT's fields, row after row
 
     def finish(self, locate: Callable[[int], Site]) -> Trace:
-        names = EVENT.names or ()
-        table = np.array(self.rows, np.int64).reshape(-1, len(names) + 2)
-        counts, steps = table.T[-2:]
-        events = np.rec.fromarrays(table.T[:-2], EVENT).view(EVENT, np.ndarray)
-        if counts.max(initial=1) > 1:
-            rows, lanes = expand(np.zeros_like(counts), counts)
-            events = events.take(rows)
-            events["core"] += lanes
-            events["address"] += lanes * steps[rows]
+        table = np.array(self.rows, np.int64).reshape(-1, len(EVENT))
+        events = np.rec.fromarrays(table.T, EVENT).view(EVENT, np.ndarray)
         footprints = list(self.footprints)
         return Trace(
             events, self.cores, self.memories, footprints, locate, self.in_order
         )
-
-
-def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
-    """For the members of several ranges: which range each is of, and the member."""
-    owners = np.repeat(np.arange(counts.size), counts)
-    return owners, np.arange(owners.size) + (starts + counts - counts.cumsum())[owners]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from opscope.chip._events import Footprint, expand
+from opscope.chip._events import Footprint
 from opscope.tensors import Array
 
 _PAIRS_AT_ONCE = 1 << 21
@@ -38,8 +38,8 @@ def by_piece(
     cuts = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS_AT_ONCE, prepend=-1))
     for low, high in zip(cuts, [*cuts[1:], pieces.size], strict=False):
         first, last = starts.clip(low, high), stops.clip(low, high)
-        runs, piece = expand(first, last - first)
-        pairs, members = expand(firsts[owners[runs]], uses[owners[runs]])
+        runs, piece = _expand(first, last - first)
+        pairs, members = _expand(firsts[owners[runs]], uses[owners[runs]])
         yield np.divmod(np.sort(piece[pairs] * order.size + order[members]), order.size)
 
 
@@ -65,3 +65,9 @@ def common_bytes(*accesses: tuple[int, Footprint]) -> tuple[int, int]:
     first, last = (b + b_size).searchsorted(a, "right"), b.searchsorted(a + a_size) - 1
     a, first, last = a[first <= last], first[first <= last], last[first <= last]
     return int(max(a[0], b[first[0]])), int(min(a[-1] + a_size, b[last[-1]] + b_size))
+
+
+def _expand(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """For the members of several ranges: which range each is of, and the member."""
+    owners = np.repeat(np.arange(counts.size), counts)
+    return owners, np.arange(owners.size) + (starts + counts - counts.cumsum())[owners]

@@ -46,6 +46,8 @@ class Call:
     outputs: tuple[TensorSpec, ...] = ()
     input_names: tuple[str, ...] = ()
     guessed: frozenset[int] = frozenset()  # the inputs whose length nobody stated
+    # For each output the input that it overwrites, if a clean run has shown that.
+    held_by: tuple[int | None, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

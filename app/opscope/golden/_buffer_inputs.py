@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,16 +11,17 @@ from opscope.base import InputError, Settings, Task
 from opscope.case import GoldenOptions, Launch
 from opscope.golden._named import input_specs
 from opscope.golden._pointer_tables import pointer_arguments
-from opscope.interpret import Program, require_memory
+from opscope.interpret import require_memory
 from opscope.mlir.ir import Module, parse
 from opscope.simulate import (
     ADDRESS_SHIFT,
     Conditions,
-    Execution,
     Parameter,
     Signature,
+    Simulation,
     conform,
     has_flags,
+    simulate,
 )
 from opscope.sources import Kernel
 from opscope.tensors import AUTO, Array, dtype_of, load_array, random_array
@@ -29,7 +31,8 @@ DEFAULT_DIM = 37
 DEFAULT_INTEGER = 100
 DEFAULT_FLOAT = 0.5
 # Flat buffers start at this size and grow, to see how much the kernel touches.
-_PROBE_PATTERN, _POINTEE_PATTERN = 1 << 16, 1 << 10
+# They grow by repeating, so the sizes are primes: no wrong stride finds equal data.
+_PROBE_PATTERN, _POINTEE_PATTERN = 65_537, 1031
 _MAX_POINTERS = 1 << 12
 _TABLES = {"zeros": "zeros", "ascending": "multiples of 100"}
 
@@ -56,6 +59,14 @@ class Guess:
 
     integer: int = DEFAULT_INTEGER
     tables: dict[int, str] = field(default_factory=dict)
+
+
+class SourceRun(NamedTuple):
+    inputs: list[Array]
+    sources: list[str]  # where each input came from
+    notes: list[str]  # on what was chosen
+    simulation: Simulation
+    signature: Signature
 
 
 class BufferInputs:
@@ -104,12 +115,11 @@ class BufferInputs:
         guesses += [zeros, dict.fromkeys(tables, "ascending")] * bool(tables)
         return [Guess(tables=guess) for guess in guesses]
 
-    def make(self, guess: Guess) -> tuple[list[Array], list[str], list[str]]:
-        """The inputs, where each came from, and notes on what was chosen."""
+    def run(self, guess: Guess) -> SourceRun:
         parameters, launch = self.signature.parameters, self._launch
         notes: list[str] = []
         sizes = _sizes(self._options.dims, notes)
-        inputs, probed = [], []
+        inputs, probed, found = [], [], None
         ops = {op.name for op in self._module.walk()}
         is_cast = self.signature.triton or "memref.reinterpret_cast" in ops
         for at, parameter in enumerate(parameters):
@@ -139,7 +149,9 @@ class BufferInputs:
             named = ", ".join(self.names[at] for at in tables)
             notes.append(f"The addresses in {named} are those of generated buffers.")
         elif probed:
-            self._shorten(self._shared(inputs), probed, guess)
+            probe = self._shorten(self._shared(inputs), probed)
+            # The probe will do as the run, unless the lengths show in its result.
+            found = None if probe[0].hazards or "memref.dim" in ops else probe
         if probed:
             sized = ", ".join(f"{self.names[i]} has {inputs[i].size:,}" for i in probed)
             notes.append(
@@ -153,7 +165,16 @@ class BufferInputs:
             for at, kind in guess.tables.items()
         )
         sources = [self._source(at) for at in range(len(inputs))]
-        return self._shared(inputs), sources, notes
+        found = found or self._simulate(self._shared(inputs), self.conditions)
+        return SourceRun(self._shared(inputs), sources, notes, *found)
+
+    def _simulate(
+        self, inputs: list[Array], conditions: Conditions
+    ) -> tuple[Simulation, Signature]:
+        module, task = self._module, self._task
+        return simulate(
+            module, self.signature, inputs, conditions, provenance=True, task=task
+        )
 
     def _source(self, at: int) -> str:
         spec = self._specs.get(at)
@@ -194,18 +215,16 @@ class BufferInputs:
                         Parameter(position, name, dtype, (None,), True, False)
                     )
                     inputs.append(self._data(len(inputs), [_POINTEE_PATTERN], guess))
-            self._shorten(inputs, [*probed, *range(count, len(inputs))], guess)
+            self._shorten(inputs, [*probed, *range(count, len(inputs))])
 
-    def _shorten(self, inputs: list[Array], probed: list[int], guess: Guess) -> None:
+    def _shorten(
+        self, inputs: list[Array], probed: list[int]
+    ) -> tuple[Simulation, Signature]:
         self.conditions = replace(self.conditions, guessed=frozenset(probed))
-        program = Program(self._module)
-        probe = Execution(program, self.signature, inputs, self.conditions, self._task)
-        for at in probed:
-            count = probe.reach(at)
-            # The start of what was probed, since the data may decide what is touched.
-            fresh = self._data(at, [count], guess)
-            keep = fresh.dtype.kind in "iub" or count <= inputs[at].size
-            inputs[at] = np.resize(inputs[at], count) if keep else fresh
+        probe = self._simulate(inputs, replace(self.conditions, probing=True))
+        for at, count in probe[0].lengths.items():
+            inputs[at] = np.resize(inputs[at], count)
+        return probe
 
     def _distribution(self, at: int) -> str:
         return "".join(self._options.distributions[at : at + 1]) or AUTO

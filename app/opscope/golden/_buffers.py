@@ -7,8 +7,6 @@ from opscope.case import GoldenOptions
 from opscope.golden._buffer_inputs import BufferInputs, Guess, read_module
 from opscope.golden._given_outputs import Declared, with_given_outputs
 from opscope.golden._records import Golden
-from opscope.mlir.ir import Module
-from opscope.simulate import simulate
 from opscope.sources import Kernel
 from opscope.tensors import dtype_of, format_shape
 
@@ -21,7 +19,7 @@ def simulate_golden(
             "a kernel on raw buffers has no float64 form", kernel.path
         )
     module = read_module(kernel, settings, task)
-    golden = _best_run(module, BufferInputs(kernel, module, options, task), task)
+    golden = _best_run(BufferInputs(kernel, module, options, task))
     if golden.idle or not golden.finished:
         return golden
     declared = [
@@ -31,9 +29,9 @@ def simulate_golden(
     return with_given_outputs(golden, declared, options, kernel.path, settings, task)
 
 
-def _best_run(module: Module, inputs: BufferInputs, task: Task) -> Golden:
+def _best_run(inputs: BufferInputs) -> Golden:
     """A kernel is not blamed for integers of our own choice that mean nothing to it."""
-    first = _run(module, inputs, Guess(), task)
+    first = _run(inputs, Guess())
     if not (first.idle or first.hazards):
         return first
     guesses = inputs.other_tables()
@@ -41,7 +39,7 @@ def _best_run(module: Module, inputs: BufferInputs, task: Task) -> Golden:
         guesses = inputs.other_scalars() + guesses
     fallback = first
     for guess in guesses:
-        other = _run(module, inputs, guess, task)
+        other = _run(inputs, guess)
         if not (other.idle or other.hazards):
             met = [f"With other integers, {h.summary}." for h in first.hazards[:1]]
             return replace(other, notes=(*other.notes, *met))
@@ -50,13 +48,10 @@ def _best_run(module: Module, inputs: BufferInputs, task: Task) -> Golden:
     return fallback
 
 
-def _run(module: Module, maker: BufferInputs, guess: Guess, task: Task) -> Golden:
-    inputs, sources, notes = maker.make(guess)
-    run, signature = simulate(
-        module, maker.signature, inputs, maker.conditions, provenance=True, task=task
-    )
-    names, unwritten = [], []
-    for at, output in enumerate(signature.outputs or ()):
+def _run(maker: BufferInputs, guess: Guess) -> Golden:
+    inputs, sources, notes, run, signature = maker.run(guess)
+    outputs, names, unwritten = signature.outputs or (), [], []
+    for at, output in enumerate(outputs):
         held_by, trace = output.parameter, run.provenance[at]
         names.append(str(at) if held_by is None else maker.names[held_by])
         if not run.outputs[at].size or (trace and not any(trace.stores)):
@@ -81,4 +76,5 @@ def _run(module: Module, maker: BufferInputs, guess: Guess, task: Task) -> Golde
         finished=run.finished,
         guessed=frozenset(maker.conditions.guessed),
         idle=idle,
+        held_by=() if run.hazards else tuple(y.parameter for y in outputs),
     )

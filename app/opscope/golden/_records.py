@@ -32,6 +32,8 @@ class Golden:
     finished: bool = True
     guessed: frozenset[int] = frozenset()  # the inputs whose length nobody stated
     idle: str = ""
+    # After a run with no hazard: for each output, the input that it overwrites.
+    held_by: tuple[int | None, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         inputs = zip(self.inputs, self.input_names, self.input_sources, strict=True)

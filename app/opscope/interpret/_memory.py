@@ -29,27 +29,21 @@ class Fault(InputError):
 
 
 class Memory:
-    """`shared` memory is global: all cores see it, and it outlives them.
-
-    Cores in lockstep have their own memories side by side, as the `copies` of one. The
-    first axis of a buffer in it then steps from copy to copy.
-    """
+    """`shared` memory is global: all cores see it, and it outlives them."""
 
     given = False  # holds an input, so it is defined from the start
     cleared = False  # by the caller, should the kernel add to it atomically
     pattern: Array | None = None  # what it grows by, if nobody said how long it is
     reach = 0  # the end of the furthest access
     number = -1  # in the trace
-    origin = 0  # where it starts in `shadow`
 
-    def __init__(self, name: str, size: int, *, shared: bool, copies: int = 1) -> None:
+    def __init__(self, name: str, size: int, *, shared: bool) -> None:
         self.name = name
         self.size = size
         self.shared = shared
-        self.copies = copies
-        self.data = np.empty(size * copies, np.uint8)
+        self.data = np.empty(size, np.uint8)
         self.data.fill(POISON)
-        self.shadow = Shadow(size * copies)
+        self.shadow = Shadow(size)
 
     def extend(self, more: Array) -> None:
         self.data = np.concatenate([self.data, more])
@@ -77,12 +71,11 @@ def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
 
 @functools.lru_cache(1 << 12)
 def _layout(
-    shape: tuple[int, ...], strides: tuple[int, ...], size: int, pitch: int
+    shape: tuple[int, ...], strides: tuple[int, ...], size: int
 ) -> tuple[int, int, tuple[int, ...], Footprint]:
     """The first and the last element, the strides in bytes, and the footprint."""
     reaches = [(n - 1) * stride for n, stride in zip(shape, strides, strict=True)]
     steps = tuple([stride * size for stride in strides])
-    steps = (pitch, *steps[1:]) if pitch and steps else steps
     first = sum([reach for reach in reaches if reach < 0])
     return first, sum(reaches) - first, steps, Footprint.of(shape, steps, size)
 
@@ -143,17 +136,14 @@ class Buffer:
 
     def layout(self) -> tuple[int, int, tuple[int, ...], Footprint]:
         """Its span, its strides in bytes, and its footprint from the span's start."""
-        memory, size = self.memory, self.dtype.itemsize
-        pitch = memory.size if memory.copies > 1 else 0
+        size = self.dtype.itemsize
+        first, last, steps, footprint = _layout(self.shape, self.strides, size)
         if self.dtype.kind != "b":
-            first, last, steps, bytes_ = _layout(self.shape, self.strides, size, pitch)
             start = self.base + self.offset * size
-            return start + first * size, start + (last + 1) * size, steps, bytes_
-        first, last, _, _ = _layout(self.shape, self.strides, size, pitch)
+            return start + first * size, start + (last + 1) * size, steps, footprint
         start = self.base + (self.offset + first) // 8
         end = self.base + (self.offset + last) // 8 + 1
-        rows = memory.copies, end - start
-        return start, end, (pitch, 1), Footprint.of(rows, (pitch, 1), 1)
+        return start, end, (1,), Footprint(end - start)
 
     def span(self) -> tuple[int, int]:
         """The first address, and the one after the last, of a buffer with elements."""
@@ -189,11 +179,11 @@ class Buffer:
             raise Fault(f"{verb} {self.addresses()}, but {limit}")
 
     def view(self) -> Array:
-        """The elements in place; for a mask, the bytes that hold it in each copy."""
+        """The elements in place; for a mask, the bytes that hold it."""
         start, end, steps, _ = self.layout()
         data = self.memory.data
         if self.dtype.kind == "b":
-            return data.reshape(self.memory.copies, -1)[:, start:end]
+            return data[start:end]
         first = self.base + self.offset * self.dtype.itemsize
         return np.ndarray(self.shape, self.dtype, data, first, steps)
 
@@ -217,5 +207,4 @@ class Buffer:
     def _unpacked(self) -> tuple[Array, Array]:
         bits = np.unpackbits(self.view(), -1, bitorder="little")
         first = self.offset + 8 * (self.base - self.span()[0])
-        steps = (bits.shape[1], *self.strides[1:]) if len(bits) > 1 else self.strides
-        return bits, np.ndarray(self.shape, self.dtype, bits, first, steps)
+        return bits, np.ndarray(self.shape, self.dtype, bits, first, self.strides)

@@ -7,7 +7,7 @@ tiling data, bufferisation turns results into arguments, and a mixed kernel is s
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -58,6 +58,7 @@ class EntryCall:
         self._by_index: dict[int, Any] = {}
         # The user's arguments, as the kernel got them.
         self.given: list[Any] = []
+        self.lengths: dict[int, int] = {}  # of the inputs that were shortened
 
     def run(self) -> None:
         name = self._signature.entry
@@ -237,6 +238,13 @@ class EntryCall:
         if "tiling_key" not in roles:
             return 0
         return int(self._host.read(arguments[roles.index("tiling_key")], helper))
+
+    def shorten(self, indices: Iterable[int]) -> None:
+        """Cut these flat inputs to the elements that the kernel has needed."""
+        for index in indices:
+            memory, dtype = self.given[index].memory, self.given[index].dtype
+            count = self.lengths[index] = int(-(-memory.reach // dtype.itemsize))
+            self.given[index] = Buffer.at(memory, 0, (count,), dtype)
 
     def discover(self) -> Signature:
         """The signature with its outputs: the results, then the buffers written."""

@@ -51,6 +51,8 @@ class Conditions:
     sub_blocks_bound: bool = False
     # The inputs, by index, whose length nobody stated. They grow as the source needs.
     guessed: Collection[int] = ()
+    # Whether those end, as outputs, where the kernel's last access to them does.
+    probing: bool = False
     # Ops that get other data than usual when they read what was never written.
     scrambled: Collection[Operation] = ()
     noise: Noise | None = None
@@ -93,9 +95,9 @@ class Chip:
             self.writer.memories.append((memory.name, memory.shared))
         return memory.number
 
-    def on_chip_memory(self, space: str, copies: int = 1) -> Memory:
+    def on_chip_memory(self, space: str) -> Memory:
         name = ON_CHIP[space]
-        memory = Memory(name, self._sizes[name], shared=False, copies=copies)
+        memory = Memory(name, self._sizes[name], shared=False)
         memory.number = self._on_chip.get(name, -1)
         self._on_chip[name] = self.memory_number(memory)
         return memory

@@ -36,6 +36,7 @@ _MEETINGS = {
     "ALL_SUB_VECTOR": (Scope.TWINS, ("vector",)),
 }
 _MAX_GUESSED_BYTES = 1 << 28
+_Tile = tuple[int, Footprint]  # of an access: its lowest address, and its bytes
 
 
 class Stuck(Exception):
@@ -132,19 +133,17 @@ class Core(Machine):
     def _record(
         self, op: Operation, kind: int, pipe: str, peer: int, flag: int
     ) -> None:
-        row = kind, _PIPES[pipe], peer, *self._begin(op), flag, 0, 0, 1, 0
+        row = kind, _PIPES[pipe], peer, *self._begin(op), flag, 0, 0
         self.chip.writer.rows += row
 
     def _record_access(
-        self, op: Operation, kind: int, pipe: str, buffer: Buffer, *tile: Any
+        self, op: Operation, kind: int, pipe: str, memory: Memory, tile: _Tile
     ) -> None:
-        """`tile` is an address and a footprint; in lockstep, the cores and step too."""
-        writer, (address, footprint, *lanes) = self.chip.writer, tile
+        writer, (address, footprint) = self.chip.writer, tile
         shape = writer.footprints.setdefault(footprint, len(writer.footprints))
         number = _PIPES[pipe if self._has_flags == self._pipelined else "S"]
-        memory = self.chip.memory_number(buffer.memory)
-        row = kind, number, 0, *self._begin(op), memory, shape, address
-        writer.rows += (*row, *(lanes or (1, 0)))
+        target = self.chip.memory_number(memory)
+        writer.rows += kind, number, 0, *self._begin(op), target, shape, address
 
     # Memory
 
@@ -181,9 +180,7 @@ class Core(Machine):
             return is_undefined(value)
         value.check("reads")
         memory, (start, _, _, footprint) = value.memory, value.layout()
-        return not (
-            memory.given or memory.shadow.touches(memory.origin + start, footprint)
-        )
+        return not (memory.given or memory.shadow.touches(start, footprint))
 
     def read(self, source: Any, op: Operation, pipe: str = "S") -> Array:
         if type(source) is not Buffer:
@@ -195,8 +192,8 @@ class Core(Machine):
         memory, values = source.memory, source.load()
         is_atomic = pipe == "atomic" or (memory.shared and self._is_atomic(op))
         if not is_atomic and (memory.shared or self._has_flags):
-            self._record_access(op, _READ, pipe, source, *tile)
-        address, footprint = memory.origin + tile[0], tile[1]
+            self._record_access(op, _READ, pipe, memory, tile)
+        address, footprint = tile
         if memory.given or memory.shadow.covers(address, footprint):
             return values
         if source.dtype.kind == "b" and memory.shadow.touches(address, footprint):
@@ -229,7 +226,7 @@ class Core(Machine):
         if not (tile := self._reach(target, op, "writes")):
             return
         memory, kind, before = target.memory, _WRITE, None
-        address, footprint = memory.origin + tile[0], tile[1]
+        address, footprint = tile
         if atomic or (memory.shared and self._is_atomic(op)):
             kind = _ATOMIC
         elif memory.shared and memory.shadow.touches(address, footprint):
@@ -240,16 +237,14 @@ class Core(Machine):
             kind = _REWRITE if after.tobytes() == before.tobytes() else _WRITE
         memory.shadow.mark(address, footprint)
         if memory.shared or self._has_flags:
-            self._record_access(op, kind, pipe, target, *tile)
+            self._record_access(op, kind, pipe, memory, tile)
 
     def _is_atomic(self, op: Operation) -> bool:
         """Triton's atomics are plain loops over memory until they are converted."""
         return self._locked or "GenericAtomicRMW" in op.attributes
 
-    def _reach(
-        self, buffer: Buffer, op: Operation, verb: str
-    ) -> tuple[int, Footprint] | None:
-        """The address and the footprint; None unless it has elements, all in memory."""
+    def _reach(self, buffer: Buffer, op: Operation, verb: str) -> _Tile | None:
+        """None unless it has elements, all in memory."""
         if min(buffer.shape, default=1) <= 0:
             buffer.check(verb)
             return None
@@ -266,14 +261,17 @@ class Core(Machine):
     def _overrun(self, buffer: Buffer, op: Operation, verb: str) -> None:
         """The run goes on, unless a store leaves the memory altogether."""
         memory, (start, end) = buffer.memory, buffer.span()
-        access, limit = self.access(op, verb, buffer), buffer.limit_passed()
         # A store where the source has none is wrong at any length.
         is_fair = start >= 0 and (verb == "reads" or self.chip.is_source)
-        if memory.pattern is not None and is_fair:
-            self.chip.notes.setdefault(op, Hazard(Breach.GUESSED, access, detail=limit))
-            _lengthen(memory, memory.pattern, end)
+        pattern = memory.pattern if is_fair else None
+        found = self.chip.hazards if pattern is None else self.chip.notes
+        if op not in found:
+            breach = Breach.OUTSIDE if pattern is None else Breach.GUESSED
+            access = self.access(op, verb, buffer)
+            found[op] = Hazard(breach, access, detail=buffer.limit_passed())
+        if pattern is not None:
+            _lengthen(memory, pattern, end)
             return
-        self.chip.hazards.setdefault(op, Hazard(Breach.OUTSIDE, access, detail=limit))
         is_lost = verb == "writes" or buffer.dtype.kind == "b" or not memory.shared
         if is_lost and (start < 0 or end > memory.size):
             buffer.check(verb)
@@ -322,8 +320,8 @@ def _written(buffer: Buffer) -> Array:
     memory, size = buffer.memory, buffer.dtype.itemsize
     start, _, steps, footprint = buffer.layout()
     if buffer.dtype.kind == "b":
-        return np.array(memory.shadow.touches(memory.origin + start, footprint))
-    first = memory.origin + buffer.base + buffer.offset * size
+        return np.array(memory.shadow.touches(start, footprint))
+    first = buffer.base + buffer.offset * size
     return memory.shadow.elements(first, buffer.shape, steps, size)
 
 

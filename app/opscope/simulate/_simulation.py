@@ -2,8 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from opscope.base import Task, UnsupportedError
@@ -36,6 +36,7 @@ class Simulation:
     label: str = "simulated"
     stage: int | None = None
     notes: tuple[Hazard, ...] = ()  # findings that are harmless
+    lengths: Mapping[int, int] = field(default_factory=dict)  # that a probe has found
 
 
 class Execution:
@@ -50,13 +51,15 @@ class Execution:
         task: Task,
     ) -> None:
         self.chip = Chip(program, replace(conditions, triton=signature.triton), task)
-        self.chip.is_source = signature.outputs is None
+        self.chip.is_source = signature.outputs is None or conditions.probing
         host = Host(self.chip)
         self.call = EntryCall(host, signature, inputs)
         self.finished = False
         with contextlib.suppress(Fault, Stuck):  # which are among the hazards
             self.call.run()
             self.finished = True
+        if conditions.probing:
+            self.call.shorten(conditions.guessed)
         self.signature = (
             self.call.discover() if signature.outputs is None else signature
         )
@@ -73,11 +76,6 @@ class Execution:
             )
             for v, o in zip(self.values, expected, strict=True)
         )
-
-    def reach(self, index: int) -> int:
-        """How many elements of the input with that index the kernel needs."""
-        buffer = self.call.given[index]
-        return int(-(-buffer.memory.reach // buffer.dtype.itemsize))
 
 
 def simulate(
@@ -118,7 +116,12 @@ def simulate(
         for value, output in zip(first.values, first.outputs, strict=True)
     )
     result = Simulation(
-        first.outputs, tuple(hazards), writers, first.finished, notes=tuple(notes)
+        first.outputs,
+        tuple(hazards),
+        writers,
+        first.finished,
+        notes=tuple(notes),
+        lengths=first.call.lengths,
     )
     return result, first.signature
 

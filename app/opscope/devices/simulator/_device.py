@@ -1,9 +1,14 @@
 """The simulator as a device. Simulating holds the GIL, so a child does it."""
 
+import contextlib
+import itertools
+import os
+import queue
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from opscope.base import OpscopeError, Task, call_in_child
 from opscope.devices._interface import (
@@ -14,13 +19,24 @@ from opscope.devices._interface import (
     StageRun,
     compile_failure,
 )
-from opscope.devices.simulator._runner import run_each, run_one
+from opscope.devices.simulator._runner import run_each, run_one, same_bytes
 from opscope.devices.simulator._stages import is_ascend
 from opscope.pipeline import compile_source, pipeline_names
 from opscope.socs import find_soc
 from opscope.sources import Kernel
+from opscope.tensors import Array
 
 T = TypeVar("T")
+
+_MAX_CHILDREN = 4  # each holds the kernel's tensors
+_POLL_SECONDS = 0.02
+
+
+def _next(inbox: "queue.SimpleQueue[T]", task: Task) -> T:
+    while True:
+        task.check()
+        with contextlib.suppress(queue.Empty):
+            return inbox.get(timeout=_POLL_SECONDS)
 
 
 class SimulatorDevice(StagedDevice):
@@ -88,16 +104,41 @@ class SimulatorDevice(StagedDevice):
         *,
         task: Task,
     ) -> None:
-        outputs: tuple[Any, ...] = ()
+        last: tuple[Array, ...] = ()
+        with contextlib.closing(self._shared_out(kernel, call, task)) as stages:
+            for stage in stages:
+                run = stage.run
+                if not run.error:
+                    last = last if same_bytes(last, run.outputs) else run.outputs
+                    run = replace(run, outputs=last)
+                each(replace(stage, run=run))
 
-        def arrive(stage: StageRun) -> None:
-            nonlocal outputs
-            if not stage.run.error:
-                outputs = stage.run.outputs or outputs
-                stage = replace(stage, run=replace(stage.run, outputs=outputs))
-            each(stage)
+    def _shared_out(
+        self, kernel: Kernel, call: Call, task: Task
+    ) -> Generator[StageRun, None, None]:
+        """The children take the stages in turn, so they arrive nearly in order."""
+        count = min(os.cpu_count() or 1, _MAX_CHILDREN)
+        inboxes = [queue.SimpleQueue[StageRun | None]() for _ in range(count)]
+        tasks = [Task(on_log=task.log, on_partial=inbox.put) for inbox in inboxes]
+        outputs: list[tuple[Array, ...]] = [()] * count
 
-        self._in_child(run_each, kernel, call, task=task.subtask(arrive))
+        def work(turn: int) -> None:
+            try:
+                share = slice(turn, None, count)
+                self._in_child(run_each, kernel, call, share, task=tasks[turn])
+            finally:
+                inboxes[turn].put(None)
+
+        with ThreadPoolExecutor(count) as pool, contextlib.ExitStack() as ending:
+            for own in tasks:
+                ending.callback(own.cancel)
+            ends = [pool.submit(work, turn) for turn in range(count)]
+            for turn in itertools.cycle(range(count)):
+                if not (stage := _next(inboxes[turn], task)):
+                    return ends[turn].result()
+                outputs[turn] = stage.run.outputs or outputs[turn]
+                kept = () if stage.run.error else outputs[turn]
+                yield replace(stage, run=replace(stage.run, outputs=kept))
 
     def _in_child(self, work: Callable[..., T], *arguments: object, task: Task) -> T:
         return call_in_child(

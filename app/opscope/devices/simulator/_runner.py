@@ -1,5 +1,7 @@
 """Runs stages of one compile on the same inputs."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError
@@ -15,6 +17,7 @@ from opscope.mlir.ir import Module, parse
 from opscope.pipeline import Stage
 from opscope.simulate import Output, Signature, simulate
 from opscope.sources import Kernel
+from opscope.tensors import Array
 
 # Once one stage has shown that a loop does not end, the others need not wait as long.
 _KNOWN_ENDLESS_LIMIT = 1000
@@ -36,8 +39,10 @@ class _Runner:
     def learn(self, first: Module) -> Signature:
         if self.signature is None:
             self.signature = Signature.of(first, self._call.function or None)
-            if self._call.outputs and not self.signature.takes_buffers:
-                outputs = tuple(Output(y.shape, y.dtype) for y in self._call.outputs)
+            specs, held = self._call.outputs, self._call.held_by
+            if held or (specs and not self.signature.takes_buffers):
+                pairs = itertools.zip_longest(specs, held)
+                outputs = tuple(Output(y.shape, y.dtype, at) for y, at in pairs)
                 self.signature = replace(self.signature, outputs=outputs)
         return self.signature
 
@@ -107,15 +112,20 @@ def run_one(
     return replace(run, hazards=(*earlier, *later))
 
 
-def run_each(kernel: Kernel, call: Call, *, settings: Settings, task: Task) -> None:
-    """Publishes a `StageRun` for each, without outputs that equal those before."""
+def run_each(
+    kernel: Kernel, call: Call, share: slice, *, settings: Settings, task: Task
+) -> None:
+    """Publishes a `StageRun` for each of its share, without outputs that repeat."""
     runner = _Runner(kernel, call, task.subtask())
     stages, closed = readable_stages(runner.compiled)
+    mine = {stage.index for stage in (stages + closed)[share]}
+    needed = [stage for stage in stages if stage.index in mine or stage is stages[0]]
     modules = read_stages(
-        runner.compiled, stages, settings=settings, task=task.subtask()
+        runner.compiled, needed, settings=settings, task=task.subtask()
     )
-    before, defined = None, True
-    for stage in stages:
+    before: tuple[Array, ...] = ()
+    defined = True
+    for stage in needed:
         try:
             if not defined:
                 raise UnsupportedError(_UNDEFINED)
@@ -124,9 +134,21 @@ def run_each(kernel: Kernel, call: Call, *, settings: Settings, task: Task) -> N
             run = Run(error=error)
         else:
             defined = run.finished or stage is not stages[0] or not kernel.takes_buffers
-            if before == (before := [y.tobytes() for y in run.outputs]):
+        if stage.index in mine:
+            if same_bytes(before, run.outputs):
                 run = replace(run, outputs=())
-        task.publish(StageRun(stage.index, stage.pass_name, run))
-    for stage in closed:
+            before = run.outputs or before
+            task.publish(StageRun(stage.index, stage.pass_name, run))
+    for stage in (stage for stage in closed if stage.index in mine):
         run = Run(error=UnsupportedError(_CLOSED))
         task.publish(StageRun(stage.index, stage.pass_name, run, closed=True))
+
+
+def same_bytes(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    return first is second or (
+        len(first) == len(second)
+        and all(
+            a.shape == b.shape and a.tobytes() == b.tobytes()
+            for a, b in zip(first, second, strict=True)
+        )
+    )
