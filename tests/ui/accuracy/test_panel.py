@@ -300,3 +300,13 @@ def test_every_page_follows_the_theme(workbench, show, pair, open_page):
             open_page(panel, title)
             corner = panel.pages.picture().grab().toImage().pixelColor(1, 1)
             assert (corner.lightness() > 128) == is_light
+
+
+def test_a_box_among_noise_opens_on_its_slice_with_the_overview(show):
+    golden, noise = np.random.default_rng(0).standard_normal((2, 4, 6, 40, 64))
+    actual = golden + 0.002 * noise
+    actual[1, ..., 48:] *= 1.3
+    page = show(golden.astype("f2"), actual.astype("f2")).pages.map
+    assert page.axes.projection.fixed == (1, 0, None, None)
+    assert page.heatmaps.maps[2].picture.regions == [(0, 48, 40, 16)]
+    assert page.slices.shares.shape == (4, 6)

@@ -4,6 +4,7 @@ A test is a function of an `Evidence` that yields causes; a new one is one entry
 """
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -171,15 +172,23 @@ def _ranked(case: Evidence) -> list[Cause]:
     repeatable = case.context.second_run is not None and not case.has(
         "stale", strength=0.99
     )
-    plainer = case.has(
-        "scale", "bias", "pairing", "index-wrap", strength=tuning.SIGNATURE
-    ) or case.has("overflow", strength=tuning.CONFIDENT)
-    moved = case.has("stale", "shift", strength=tuning.SIGNATURE)
+    fits = functools.partial(case.has, strength=tuning.SIGNATURE)
+    overflows = case.has("overflow", strength=tuning.CONFIDENT)
+    plainer = overflows or fits("scale", "bias", "pairing", "index-wrap")
+    # A factor says what and not where, but whole heads need no core to name them.
+    is_slices = case.region.ranges[-2:] == tuple(map(range, case.shape[-2:]))
+    is_slices &= (
+        case.region.share < 1 and case.count > case.region.share * case.size / 2
+    )
+    needs_no_core = (
+        overflows or fits("pairing", "stale", "shift") or (plainer and is_slices)
+    )
     best: dict[str, Cause] = {}
     for cause in sorted(case.found, key=lambda cause: -cause.strength):
         is_weak = cause.strength < tuning.SHARED
         is_guess = {
-            "core": cause.strength < tuning.SIGNATURE and (plainer or moved),
+            "core": (is_weak and plainer)
+            or (needs_no_core and cause.strength < tuning.SIGNATURE),
             "stale": (is_weak and repeatable)
             or (plainer and cause.strength < tuning.PROVEN),
             "lost-terms": is_weak and plainer,

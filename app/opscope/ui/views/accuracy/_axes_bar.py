@@ -135,6 +135,8 @@ class AxesBar(QObject):
             is_row_whole = len(ranges[self._drawn[0]]) == region.shape[self._drawn[0]]
             if is_row_whole and 1 < len(ranges[axis]) < region.shape[axis]:
                 self.rows.setCurrentIndex(self.rows.findData(axis))
+        if any(index not in own for index, own in zip(first, ranges, strict=False)):
+            first = tuple(own[0] for own in ranges)  # it belongs to another fault
         self.slice_at(first)
 
     def suit(self, tiling: Tiling) -> None:
