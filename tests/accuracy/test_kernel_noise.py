@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from opscope.accuracy import Context, compare
-from opscope.accuracy.plots import Survey
+from opscope.accuracy.plots import PairErrors
 from opscope.base import Task
 from opscope.case import Criteria
 
@@ -55,7 +55,7 @@ def test_a_float16_accumulator_fails_even_over_four_steps():
     actual = np.add.accumulate(np.array(parts, "f2"))[-1]
     result = judged(golden, actual, **known)
     assert result.causes[0].kind == "narrow-accumulator"
-    survey = Survey(golden, actual, Criteria(), Context(**known))
+    survey = PairErrors(golden, actual, Criteria(), Context(**known))
     wrong = survey.values(np.arange(golden.size), "mask").wrong
     assert wrong.sum() == result.mismatches > 0
 

@@ -101,6 +101,5 @@ def test_the_rule_for_integers_is_equality():
     assert "ULP" not in compare(golden, golden, context=context, task=Task()).rule
 
 
-def test_empty_tensors_check_nothing_but_do_not_spoil_a_kernel():
-    assert compare(X[:0], X[:0], task=Task()).verdict == "inconclusive"
-    assert compare(X[:0], X[:0], context=Context(inputs=(X,)), task=Task()).passed
+def test_empty_tensors_of_one_shape_pass():
+    assert compare(X[:0], X[:0], task=Task()).passed

@@ -6,9 +6,9 @@ import pytest
 
 from opscope.accuracy import STANDARDS, Context, Tiling, compare
 from opscope.accuracy.plots import (
+    PairErrors,
     Plane,
     Projection,
-    Survey,
     Window,
     distributions,
     grid_lines,
@@ -24,7 +24,7 @@ def numbered_errors(shape, seed=0):
     """A pair in which no two elements are off by nearly the same amount."""
     size = int(np.prod(shape))
     errors = 1.0001 ** np.random.default_rng(seed).permutation(size).reshape(shape)
-    return Survey(np.zeros(shape), errors, Criteria(atol=LIMIT), Context()), errors
+    return PairErrors(np.zeros(shape), errors, Criteria(atol=LIMIT), Context()), errors
 
 
 def cell_maxima(plane, cell):
@@ -86,7 +86,7 @@ def test_a_fold_has_no_cells_after_the_last_element():
 def test_a_mismatch_outranks_a_larger_error_that_is_tolerated():
     golden = np.array([[1000, 1e-3]], np.float16)
     actual = np.array([[1001, 0.5]], np.float16)
-    survey = Survey(golden, actual, Criteria(), Context())
+    survey = PairErrors(golden, actual, Criteria(), Context())
     assert (
         Plane(survey, Projection(fold=2), "absolute").overview(task=Task()).worst() == 1
     )
@@ -106,7 +106,7 @@ def test_the_plots_mark_as_many_mismatches_as_the_verdict_counts(name):
     found = compare(
         golden, actual, Criteria(name), context=context, explain=False, task=Task()
     )
-    survey = Survey(golden, actual, Criteria(name), context)
+    survey = PairErrors(golden, actual, Criteria(name), context)
     plane = Plane(survey, Projection.default(golden.shape), "mask")
     assert plane.overview(task=Task()).wrong.sum() == found.mismatches > 0
 
@@ -116,7 +116,9 @@ def test_every_dtype_can_be_surveyed(dtype):
     golden = round_to(np.full((3, 4), 1.0), dtype)
     actual = golden.copy()
     actual[1, 2] = round_to([0.25 * dtype.is_float], dtype)[0]
-    found = distributions(Survey(golden, actual, Criteria(), Context()), task=Task())
+    found = distributions(
+        PairErrors(golden, actual, Criteria(), Context()), task=Task()
+    )
     assert [(e.index, e.golden, e.wrong) for e in found.worst] == [((1, 2), 1, True)]
 
 
@@ -135,7 +137,9 @@ def test_profiles_and_the_worst_elements():
 def test_histograms_count_every_element_once():
     golden = np.ones(7, np.float16)
     actual = golden + np.array([0, 0, 1, 2, 3, 1024, np.nan], np.float16) / 1024
-    found = distributions(Survey(golden, actual, Criteria(), Context()), task=Task())
+    found = distributions(
+        PairErrors(golden, actual, Criteria(), Context()), task=Task()
+    )
     exact, non_finite, powers, counts, mismatches = found.ulps
     assert (exact, non_finite) == (2, 1)
     assert powers[counts > 0].tolist() == [0, 1, 2, 10]
@@ -145,7 +149,7 @@ def test_histograms_count_every_element_once():
 
 def test_the_density_of_a_doubled_output_lies_above_the_diagonal():
     golden = np.linspace(1, 2, 1000, dtype=np.float32)
-    survey = Survey(golden, 2 * golden, Criteria(), Context())
+    survey = PairErrors(golden, 2 * golden, Criteria(), Context())
     counts = distributions(survey, task=Task()).density.counts
     actual_bins, golden_bins = np.nonzero(counts)
     assert counts.sum() == 1000
@@ -165,7 +169,9 @@ def test_the_density_of_a_doubled_output_lies_above_the_diagonal():
 )
 def test_an_elements_bits(dtype, value, bits):
     array = np.array([value], dtype)
-    assert Survey(array, array, Criteria(), Context()).element(0).actual_bits == bits
+    assert (
+        PairErrors(array, array, Criteria(), Context()).element(0).actual_bits == bits
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,7 +192,7 @@ def test_grid_lines(grid, tiling, lines):
 
 def test_32_byte_blocks_go_by_the_actuals_type_and_vanish_when_crowded():
     golden = np.zeros((1, 40), np.float32)
-    survey = Survey(golden, golden.astype(np.float16), Criteria(), Context())
+    survey = PairErrors(golden, golden.astype(np.float16), Criteria(), Context())
     plane = Plane(survey, Projection(fold=40), "mask")
     raster = plane.overview(task=Task())
     assert grid_lines(plane, raster, "bytes", Tiling(), (9, 9))[:, 0].tolist() == [

@@ -50,12 +50,6 @@ def compare(
     if passed and golden.size and not metrics.finite:
         verdict = "fail" if metrics.broken else "inconclusive"
         reason = "the golden holds only NaN or Inf, so no value was checked"
-    # A kernel, whose inputs are known, may have an empty output beside others.
-    if not golden.size and not context.inputs:
-        verdict, reason = (
-            "inconclusive",
-            "the tensors are empty, so no value was checked",
-        )
     evidence = Evidence(reference, actual, tolerance, mask, context, task)
     with np.errstate(all="ignore"):
         error = evidence.systematic if metrics.max_abs and not mask.count else None
@@ -193,6 +187,8 @@ def _idle_pass(judge: Judge, actual: Array, context: Context, task: Task) -> str
     """Which output that took no computing would pass, if any."""
     golden, rule = judge.reference, judge.rule
     flat = spread(golden.size, _SAMPLE)
+    # One wrong element fails the default, whose scale is measured for each row sampled.
+    samples = [spread(golden.size, 32)] * judge.is_default + [flat]
 
     def passes(tensors: list[Array], flat: Array | None = None) -> bool:
         return bool(rule.decide(total_up([rule], tensors, task, flat)[0])[0])
@@ -200,7 +196,8 @@ def _idle_pass(judge: Judge, actual: Array, context: Context, task: Task) -> str
     def passes_with(value: Array) -> bool:
         tensors = _tensors(golden, np.broadcast_to(value, actual.shape), context)
         # A sample nearly always fails, which saves the second pass.
-        return passes([take(x, flat) for x in tensors], flat) and passes(tensors)
+        sampled = (passes([take(x, at) for x in tensors], at) for at in samples)
+        return all(sampled) and passes(tensors)
 
     if passes_with(np.zeros((), actual.dtype)):
         return "an all-zero"

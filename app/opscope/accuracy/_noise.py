@@ -72,6 +72,9 @@ class EstimatedNoise:
         room = np.minimum(self.share * scales + self._least, self._fine * scales + own)
         return np.maximum(room - self._rtol * magnitude, 0)  # the larger, not the sum
 
+    def most_room(self, largest: float, start: int, stop: int) -> float:
+        return self.share * self.scale.bound(largest, start, stop) + self._least
+
     def variance(self, magnitude: Array, flat: Array) -> Array:
         """The most that a correct result's errors may have; NaN for a mask."""
         precision, dtype = self.precision, self.precision.dtype
@@ -100,6 +103,9 @@ class KernelNoise:
 
     def room(self, magnitude: Array, flat: Array) -> Array:
         return limits.SIGMAS * self._at(flat)
+
+    def most_room(self, largest: float, start: int, stop: int) -> float:
+        return np.inf
 
     def variance(self, magnitude: Array, flat: Array) -> Array:
         final = spacing(magnitude, self._dtype) ** 2 / 12

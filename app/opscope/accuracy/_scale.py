@@ -56,6 +56,13 @@ class LocalScale:
             scales = self._rows[row]
         return np.asarray(scales * self._columns[flat % self._width])
 
+    def bound(self, largest: float, start: int, stop: int) -> float:
+        """On the scales of these elements, of which none is larger than `largest`."""
+        if start % self.span or stop % self.span:  # the rows at the ends reach further
+            largest = max(largest, self.at(np.array([start, stop - 1])).max())
+        most = largest / self._columns.min()
+        return float(max(most, self.usual) * self._columns.max())
+
     def _values(self, rows: Array) -> Array:
         golden, span = self._golden, self.span
         starts = np.minimum(rows * span, golden.size - span)

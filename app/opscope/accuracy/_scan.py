@@ -148,8 +148,11 @@ class _Float32Kernel:
             metrics.products = float(np.dot(g, a))
         wrong = self._wrong[: d.size]
         if metrics.max_abs:
-            self._measure_errors(metrics, np.abs(g, out=first), d, second, wrong)
-            self._tolerance.clear(wrong, d, golden, start)
+            magnitude = np.abs(g, out=first)
+            self._measure_errors(metrics, magnitude, d, second, wrong)
+            if wrong.any():  # `magnitude` may have lost its mantissas
+                largest = 2 * float(magnitude.max())
+                self._tolerance.clear(wrong, d, golden, start, largest)
         else:
             wrong.fill(False)
         return metrics, wrong if broken is None else wrong | broken

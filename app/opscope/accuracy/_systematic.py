@@ -127,9 +127,8 @@ class _Errors:
     def row_slopes(self) -> SystematicError | None:
         span, width = row_layout(self._golden)
         for groups in (self.flat // span, self.flat % width):
-            _, groups, counts = np.unique(
-                groups, return_inverse=True, return_counts=True
-            )
+            counts = np.bincount(groups)
+            groups, counts = np.cumsum(counts > 0)[groups] - 1, counts[counts > 0]
             slopes, noise = self._fit(self.g, groups)
             # Noise beyond the expected would give some of many rows a slope by chance.
             left = (self.e - slopes[groups] * self.g) / self.sigma
@@ -152,17 +151,19 @@ class _Errors:
 
         In ULP, a slope grows with the mantissa, and a bias shrinks with the exponent.
         """
+        if not self._rounds:
+            return None
         step = spacing(self.g, self._dtype)
         keep = self.sigma < 2 * step
         if (inexact := self.g != self._nearest).any():
             keep &= inexact
         g, ulps = self.g[keep], (self.e / step)[keep]
+        # Each half errs by over a quarter, as tested below, only if the whole does.
+        if max(abs(ulps.sum()), abs(ulps @ np.sign(g))) <= g.size / 4:
+            return None
         low = np.abs(np.frexp(g)[0]) < math.sqrt(0.5)
         small = np.argsort(np.argsort(np.abs(g))) < g.size // 2
-        if (
-            not self._rounds
-            or min(low.sum(), (~low).sum(), self._count) < limits.FEW_VALUES
-        ):
+        if min(low.sum(), (~low).sum(), self._count) < limits.FEW_VALUES:
             return None
         ways = {"toward zero": -np.sign(g), "away from zero": np.sign(g)}
         for way, sign in (ways | {"downward": -1, "upward": 1}).items():

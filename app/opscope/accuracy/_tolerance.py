@@ -20,6 +20,9 @@ class Noise(Protocol):
     def room(self, magnitude: Array, flat: Array) -> Array:
         """The absolute error that it allows one element."""
 
+    def most_room(self, largest: float, start: int, stop: int) -> float:
+        """A cheap bound on `room` for these elements, of which none is larger."""
+
     def variance(self, magnitude: Array, flat: Array) -> Array:
         """The most that the squared errors may come to, on average."""
 
@@ -66,12 +69,26 @@ class Tolerance:
             return np.zeros(())
         return np.fmax(widen(take(self.allowance, flat)), 0)
 
-    def clear(self, wrong: Array, d: Array, golden: Array, place: int | Array) -> None:
+    def clear(
+        self,
+        wrong: Array,
+        d: Array,
+        golden: Array,
+        place: int | Array,
+        largest: float = np.inf,
+    ) -> None:
         """Of the elements beyond the shared limit, unmark those within their own.
 
-        `place` gives their flat indices, or the first of consecutive ones.
+        `place` gives their flat indices, or the first of consecutive ones. If those are
+        no larger than `largest`, gross errors are settled without measuring their rows.
         """
-        if self.is_local and (at := np.flatnonzero(wrong)).size:
+        if not self.is_local:
+            return
+        at = np.flatnonzero(wrong)
+        if self.noise and self.allowance is None and isinstance(place, int):
+            room = self.noise.most_room(largest, place, place + d.size)
+            at = at[take(d, at) <= self.limit(widen(take(golden, at))) + room]
+        if at.size:
             flat = at + place if isinstance(place, int) else take(place, at)
             limit = self.limit(widen(take(golden, at)), flat)
             np.put(wrong, at, take(d, at) > limit)

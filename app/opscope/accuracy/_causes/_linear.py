@@ -47,14 +47,16 @@ def _fit(case: Evidence, sample: Elements, groups: Array, terms: str) -> _Fit | 
             bias = mean(a - scale * g, weights)
         left = np.nan_to_num(np.abs(a - scale * g - bias), nan=np.inf)
         weights = np.where(left <= np.quantile(left, 0.95, method="higher"), 1.0, 1e-9)
+    residual, error = rms(left[weights == 1]), rms((a - g)[weights == 1])
+    if not residual < 0.5 * error:
+        return None
     size = np.maximum(np.abs(scale * g), np.abs(a))
     limit = case.tolerance.limit(size, sample.flat[testable])
     if not case.dtype.is_float:
         limit = limit + (1.0 if "scale" in terms else 0.01)
     elif case.dtype.bits >= 32:
         limit = limit + 4 * case.dtype.epsilon * np.abs(bias)
-    residual, error = rms(left[weights == 1]), rms((a - g)[weights == 1])
-    if not mostly(left <= limit) or not residual < 0.5 * error:
+    if not mostly(left <= limit):
         return None
     # A fit that ignores the golden describes a constant, not a scale.
     if mostly(np.abs(scale * g) <= limit, 0.5) and "scale" in terms:

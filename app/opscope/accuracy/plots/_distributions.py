@@ -7,11 +7,11 @@ import numpy as np
 
 from opscope.accuracy._chunk import Chunk
 from opscope.accuracy._elements import map_blocks, spread
-from opscope.accuracy.plots._survey import (
+from opscope.accuracy.plots._errors import (
     WRONG,
     Box,
     Element,
-    Survey,
+    PairErrors,
     boxes,
     flat_indices,
     flat_of,
@@ -69,7 +69,7 @@ class Distributions:
 
 
 class _Totals:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: PairErrors) -> None:
         self._survey = survey
         self.profiles = []
         for length in survey.shape or (1,):
@@ -114,7 +114,7 @@ class _Totals:
         self.worst = np.sort(np.concatenate([self.worst, keys]))[-_WORST:]
 
 
-def distributions(survey: Survey, *, task: Task) -> Distributions:
+def distributions(survey: PairErrors, *, task: Task) -> Distributions:
     """For a tensor that is not empty."""
     work = boxes([range(length) for length in survey.shape or (1,)])
 
@@ -142,12 +142,12 @@ def _histogram(counts: Array) -> Histogram:
     return Histogram(exact, non_finite, powers, finite[kept], wrong[kept])
 
 
-def _finite_pairs(survey: Survey, flat: Array) -> Array:
+def _finite_pairs(survey: PairErrors, flat: Array) -> Array:
     pairs = np.stack(survey.values(flat, "absolute")[:2])
     return np.asarray(pairs[:, np.isfinite(pairs).all(0)])
 
 
-def _density(survey: Survey, worst: Array) -> Density:
+def _density(survey: PairErrors, worst: Array) -> Density:
     pairs = _finite_pairs(survey, spread(survey.golden.size, _DENSITY_SAMPLE))
     wrong = _finite_pairs(survey, worst)
     low, high = survey.value_range

@@ -8,11 +8,11 @@ import numpy as np
 
 from opscope.accuracy._chunk import Chunk
 from opscope.accuracy._elements import map_blocks
-from opscope.accuracy.plots._survey import (
+from opscope.accuracy.plots._errors import (
     NO_ELEMENT,
     WRONG,
     Box,
-    Survey,
+    PairErrors,
     boxes,
     error_of,
     flat_indices,
@@ -143,7 +143,9 @@ class _Part(NamedTuple):
 
 
 class Plane:
-    def __init__(self, survey: Survey, projection: Projection, measure: str) -> None:
+    def __init__(
+        self, survey: PairErrors, projection: Projection, measure: str
+    ) -> None:
         self.survey, self.projection, self.measure = survey, projection, measure
         pair, size = (survey.golden, survey.actual), survey.golden.size
         if width := projection.fold:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from opscope.accuracy.plots._errors import PairErrors
 from opscope.accuracy.plots._plane import Plane, Projection
-from opscope.accuracy.plots._survey import Survey
 from opscope.base import Task
 from opscope.tensors import Array
 
@@ -13,7 +13,7 @@ MAX_SLICES = 1024
 _SAMPLE = 128  # elements of each
 
 
-def wrong_shares(survey: Survey, axes: tuple[int, ...], *, task: Task) -> Array:
+def wrong_shares(survey: PairErrors, axes: tuple[int, ...], *, task: Task) -> Array:
     """By index along one or two axes: estimated, but 0 only where none is wrong."""
     shape = survey.shape
     other = next(axis for axis in range(len(shape)) if axis not in axes)

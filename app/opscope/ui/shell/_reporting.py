@@ -12,7 +12,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
-from opscope.accuracy.plots import MEASURES, Survey
+from opscope.accuracy.plots import MEASURES, PairErrors
 from opscope.base import InputError, Task
 from opscope.case import Criteria
 from opscope.reports import (
@@ -94,7 +94,7 @@ def _with_error_of(
     known, axes = (None, None) if judged.applied else (judged.survey, view.axes)
 
     def remake(task: Task) -> Section:
-        survey = known or Survey(pair.golden, pair.actual, Criteria(), pair.context)
+        survey = known or PairErrors(pair.golden, pair.actual, Criteria(), pair.context)
         errors = np.empty(survey.shape, np.float32)
         for start in range(0, errors.size, _CHUNK):
             task.check()

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor
 
-from opscope.accuracy.plots import Distributions, Survey
+from opscope.accuracy.plots import Distributions, PairErrors
 from opscope.tensors import Array
 from opscope.ui import theme
 from opscope.ui.views.accuracy import _colours
@@ -57,12 +57,12 @@ class Chart(Canvas):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._shown: tuple[Survey, Distributions] | None = None
+        self._shown: tuple[PairErrors, Distributions] | None = None
         self.captions: list[Caption] = []
         self.boxes: list[Any] = []
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
-    def show_data(self, survey: Survey, data: Distributions) -> None:
+    def show_data(self, survey: PairErrors, data: Distributions) -> None:
         self._shown = survey, data
         self.restyle()
 
@@ -73,7 +73,7 @@ class Chart(Canvas):
             self.captions, self.boxes = [], []
             self.draw(*self._shown)
 
-    def draw(self, survey: Survey, data: Distributions) -> None:
+    def draw(self, survey: PairErrors, data: Distributions) -> None:
         raise NotImplementedError
 
     def add_plot(
@@ -124,7 +124,7 @@ class Profiles(Chart):
         self._axes: list[int] = []
         self.scene().sigMouseClicked.connect(self._on_clicked)
 
-    def draw(self, survey: Survey, data: Distributions) -> None:
+    def draw(self, survey: PairErrors, data: Distributions) -> None:
         shape = survey.shape or (1,)
         self._axes = [a for a, n in enumerate(shape) if n > 1] or [0]
         self.setMinimumHeight(_PROFILE_HEIGHT * len(self._axes))
@@ -166,7 +166,7 @@ class Histograms(Chart):
     def __init__(self) -> None:
         super().__init__("Histograms of the absolute error and of the error in ULP")
 
-    def draw(self, survey: Survey, data: Distributions) -> None:
+    def draw(self, survey: PairErrors, data: Distributions) -> None:
         colours = theme.colours()
         for column, (title, histogram) in enumerate(
             (("Absolute error", data.absolute), ("Error in ULP", data.ulps))
@@ -211,7 +211,7 @@ class DensityPlot(Chart):
     def __init__(self) -> None:
         super().__init__("The density of actual against golden values")
 
-    def draw(self, survey: Survey, data: Distributions) -> None:
+    def draw(self, survey: PairErrors, data: Distributions) -> None:
         low, high, counts, sampled, wrong = data.density
         size = survey.golden.size
         note = f"{sampled:,} of {size:,} elements; " * (sampled < size)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from opscope.accuracy import Cause, Comparison, Context, Tiling, compare
-from opscope.accuracy.plots import Survey
+from opscope.accuracy.plots import PairErrors
 from opscope.base import InputError, OpscopeError, Task, UnsupportedError
 from opscope.case import Criteria
 from opscope.tensors import Shape
@@ -29,7 +29,7 @@ class Judged:
 
     pair: ArrayPair
     comparison: Comparison
-    survey: Survey | None
+    survey: PairErrors | None
     applied: tuple[Cause, ...]
     refusal: OpscopeError | None
 
@@ -62,7 +62,7 @@ def _judge(
     except (InputError, UnsupportedError) as error:
         refusal, criteria = error, Criteria()
         comparison = compare(golden, actual, criteria, context=context, task=task)
-    survey = Survey(golden, actual, criteria, context) if golden.size else None
+    survey = PairErrors(golden, actual, criteria, context) if golden.size else None
     return Judged(pair, comparison, survey, applied, refusal)
 
 

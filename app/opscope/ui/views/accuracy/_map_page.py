@@ -10,9 +10,9 @@ from opscope.accuracy import Cause, Tiling, axis_nouns
 from opscope.accuracy.plots import (
     MAX_SLICES,
     MEASURES,
+    PairErrors,
     Plane,
     Raster,
-    Survey,
     wrong_shares,
 )
 from opscope.base import Task
@@ -40,7 +40,7 @@ class MapPage(QWidget):
     def __init__(self, session: Judging) -> None:
         super().__init__()
         self._session = session
-        self._survey: Survey | None = None
+        self._survey: PairErrors | None = None
         self._selected: int | None = None
         self._drawing = False
         self._once_drawn: Callable[[], None] | None = None
@@ -66,7 +66,7 @@ class MapPage(QWidget):
         for each in (self.worst_button, self.fit_button):
             controls.addWidget(each)
         self.slices = SliceOverview()
-        self._sliced: tuple[Survey | None, tuple[int, ...]] = None, ()
+        self._sliced: tuple[PairErrors | None, tuple[int, ...]] = None, ()
         choosing = row(self.slices, self.axes.sliders)
         choosing.setContentsMargins(8, 0, 0, 0)
         choosing.setStretch(1, 1)
@@ -202,7 +202,7 @@ class MapPage(QWidget):
             "Draw the heatmaps", work, self._on_drawn, self._on_ended, quiet=is_slice
         )
 
-    def _show_slices(self, survey: Survey) -> None:
+    def _show_slices(self, survey: PairErrors) -> None:
         axes, shape = self.axes.hidden[:2], survey.shape
         at = tuple(self.axes.positions[axis].spin.value() for axis in axes)
         self.slices.chosen = (0, *at)[-2:] if axes and min(at) >= 0 else ()
@@ -219,7 +219,7 @@ class MapPage(QWidget):
 
         if axes and math.prod(shape[axis] for axis in axes) <= MAX_SLICES:
             self._session.derive(
-                "Survey the slices",
+                "PairErrors the slices",
                 lambda task: wrong_shares(survey, axes, task=task),
                 show,
                 quiet=True,

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QTabWidget, QWidget
 
 from opscope.accuracy import STANDARDS, StandardVerdict, judge_all
-from opscope.accuracy.plots import Distributions, Element, Survey, distributions
+from opscope.accuracy.plots import Distributions, Element, PairErrors, distributions
 from opscope.tensors import dtype_of, format_shape
 from opscope.ui.views.accuracy._charts import DensityPlot, Histograms, Profiles
 from opscope.ui.views.accuracy._judging import Judged, Judging
@@ -26,7 +26,7 @@ from opscope.ui.widgets import (
 _OUTCOMES = {True: ("pass", "ok"), False: ("fail", "error"), None: ("no verdict", None)}
 
 
-def _element_columns(survey: Survey) -> list[Column[Element]]:
+def _element_columns(survey: PairErrors) -> list[Column[Element]]:
     golden, actual = dtype_of(survey.golden), dtype_of(survey.actual)
     return [
         Column(
@@ -224,7 +224,7 @@ class Pages(QTabWidget):
         self.standards.set_rows(sorted(verdicts, key=lambda v: v.passed is None))
         self._later[-1].setCurrentIndex(1)
 
-    def _on_counted(self, counted: tuple[Survey, Distributions]) -> None:
+    def _on_counted(self, counted: tuple[PairErrors, Distributions]) -> None:
         for chart in (self.profiles, self.histograms, self.density):
             chart.show_data(*counted)
         self.worst.set_columns(_element_columns(counted[0]))

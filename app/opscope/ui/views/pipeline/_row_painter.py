@@ -172,22 +172,29 @@ class RowPainter:
         if not line.pieces:
             return
         first, last = line.pieces[0].start, line.pieces[-1].end
-        for box, _ in self._cells(area, line, line.marks):
+        for box in self._cells(area, line, line.marks):
             painter.fillRect(box, colours[f"{role}_word"])
         if self._pattern:
             hits = self._pattern.finditer(line.text, max(first - 200, 0), last + 200)
             painter.setPen(colours["accent"])
-            for box, _ in self._cells(area, line, (hit.span() for hit in hits)):
+            for box in self._cells(area, line, (hit.span() for hit in hits)):
                 painter.drawRect(box.adjusted(0, 0, 0, -1))
+        # One call for each colour, since each may hand the GIL to a worker.
+        layers: dict[str, str] = {}
         for start, end, colour in _runs(line.text, first, last):
+            so_far = layers.get(colour, "").ljust(start - first)
+            layers[colour] = so_far + line.text[start:end]
+        for colour, layer in layers.items():
             painter.setPen(colours[colour])
-            for box, text in self._cells(area, line, [(start, end)]):
-                painter.drawText(box.topLeft() + QPointF(0, metrics.baseline), text)
+            for down, (start, end, indent) in enumerate(line.pieces):
+                left = area.left() + metrics.gutter + indent * metrics.character
+                top = area.top() + down * metrics.row + metrics.baseline
+                painter.drawText(QPointF(left, top), layer[start - first : end - first])
 
     def _cells(
         self, area: QRectF, line: _Line, spans: Iterable[tuple[int, int]]
-    ) -> Iterator[tuple[QRectF, str]]:
-        """Where each span is, and its text there, piece by piece."""
+    ) -> Iterator[QRectF]:
+        """Where each span is, piece by piece."""
         metrics = self._metrics
         for first, last in spans:
             at = bisect.bisect_right(line.pieces, first, key=attrgetter("end"))
@@ -197,13 +204,12 @@ class RowPainter:
                 start, end = max(first, piece.start), min(last, piece.end)
                 if start < end:
                     across = piece.indent + start - piece.start
-                    box = QRectF(
+                    yield QRectF(
                         area.left() + metrics.gutter + across * metrics.character,
                         area.top() + down * metrics.row,
                         (end - start) * metrics.character,
                         metrics.row,
                     )
-                    yield box, line.text[start:end]
 
 
 def _runs(line: str, at: int, last: int) -> Iterator[tuple[int, int, str]]:

@@ -64,7 +64,7 @@ class Element:
     wrong: bool
 
 
-class Survey:
+class PairErrors:
     def __init__(
         self, golden: Array, actual: Array, criteria: Criteria, context: Context
     ) -> None:
