@@ -1,5 +1,9 @@
-"""Checking every stage of a kernel, against compiling it alone."""
+"""Checking a kernel and all its stages, against compiling it alone.
 
+OPSCOPE_BENCH_KERNEL may name one more kernel, such as a public adapter file.
+"""
+
+import os
 import subprocess
 import sys
 import time
@@ -14,6 +18,8 @@ from opscope.check import StageVerdict, check
 
 _TARGET_SECONDS = 5
 _CANCEL_SECONDS = 1
+_LOOP = Path(__file__).parent / "kernels" / "long_loop.ttadapter"
+_TARGET_RATIOS = {"check": 2, "check --all-stages": 4}
 _KERNELS = ("bias_softmax", "rms_norm", "dynamic_axpy", "triton_dot_exp")
 
 
@@ -43,7 +49,40 @@ def _time_to_cancel(path: Path) -> tuple[float, float]:
     raise RuntimeError("the check was not cancelled")
 
 
+def _against_compile(name: str, path: Path, *launch: str) -> Iterator[Figure]:
+    compiling = best_time(partial(_command, "stages", path), rounds=2)
+    for command, ratio in _TARGET_RATIOS.items():
+        run = partial(_command, *command.split(), path, *launch)
+        seconds = best_time(run, rounds=1)
+        yield Figure(
+            f"opscope {command} on {name}",
+            seconds,
+            "s",
+            "opscope stages, which only compiles",
+            compiling,
+            f"{ratio} times",
+            seconds <= ratio * compiling,
+        )
+
+
+def _ten_times_the_data() -> Figure:
+    small, large = (
+        best_time(partial(_command, "check", _LOOP, *_launch(programs)), rounds=1)
+        for programs in (6, 60)
+    )
+    name, limit = "opscope check on that loop, 60 programs", "about 10 times"
+    return Figure(name, large, "s", "6 programs", small, limit, large < 11 * small)
+
+
+def _launch(programs: int) -> tuple[str, ...]:
+    return "--grid", str(programs), "--scalar", "4=512"
+
+
 def figures(scratch: Path) -> Iterator[Figure]:
+    yield from _against_compile("a 512-step loop in 32 programs", _LOOP, *_launch(32))
+    yield _ten_times_the_data()
+    if other := os.environ.get("OPSCOPE_BENCH_KERNEL"):
+        yield from _against_compile(Path(other).stem, Path(other))
     for name in _KERNELS:
         path = _kernel(name)
         seconds = best_time(partial(_command, "check", path, "--all-stages"), rounds=2)

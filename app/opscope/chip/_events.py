@@ -50,6 +50,7 @@ EVENT = np.dtype(
     ],
     align=True,
 )
+_FIELDS = len(EVENT.names or ())
 
 
 class CoreId(NamedTuple):
@@ -120,11 +121,21 @@ class TraceWriter:
         self.memories: list[tuple[str, bool]] = []
         self.footprints: dict[Footprint, int] = {}
         self.in_order: set[int] = set()
+        self.done: list[Array] = []  # the events before those in `rows`
         self.rows: list[int] = []  # EVENT's fields, row after row
 
+    def __len__(self) -> int:
+        return len(self.rows) // _FIELDS
+
+    def take(self) -> Array:
+        """Empties `rows`."""
+        table = np.array(self.rows, np.int64).reshape(-1, _FIELDS)
+        self.rows = []
+        return np.rec.fromarrays(table.T, EVENT).view(EVENT, np.ndarray)
+
     def finish(self, locate: Callable[[int], Site]) -> Trace:
-        table = np.array(self.rows, np.int64).reshape(-1, len(EVENT))
-        events = np.rec.fromarrays(table.T, EVENT).view(EVENT, np.ndarray)
+        parts = [part.view(np.uint8) for part in (*self.done, self.take())]
+        events = np.concatenate(parts).view(EVENT)
         footprints = list(self.footprints)
         return Trace(
             events, self.cores, self.memories, footprints, locate, self.in_order

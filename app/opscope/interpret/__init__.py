@@ -8,6 +8,7 @@ from opscope.interpret._evaluate import (
     require_supported,
     supported_ops,
 )
+from opscope.interpret._lanes import Diverged, Lanes, as_array
 from opscope.interpret._machine import Machine, is_undefined
 from opscope.interpret._memory import Buffer, Fault, Memory
 from opscope.interpret._program import Program, require_memory

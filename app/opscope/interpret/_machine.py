@@ -8,6 +8,7 @@ import numpy as np
 
 from opscope.base import InputError, OpscopeError, Task, UnsupportedError
 from opscope.chip import Breach, Scope
+from opscope.interpret._lanes import as_array
 from opscope.interpret._memory import POISON, Buffer, Fault, Memory, byte_size
 from opscope.interpret._numbers import is_float
 from opscope.interpret._program import Program, place, require_memory
@@ -43,6 +44,7 @@ class Machine:
     blocks = 1
     sub_block = 0
     sub_blocks = 1
+    lanes = 0  # how many blocks it stands for, if they run in lockstep
     # For loops whose trip count is not known in advance.
     open_loop_limit = MAX_OPEN_LOOP_TRIPS
 
@@ -138,7 +140,7 @@ class Machine:
 
     def round(self, values: Any, declared: Type) -> Array:
         """The one place where computed values take their declared type."""
-        array, dtype = np.asarray(values), self.dtype(declared)
+        array, dtype = as_array(values), self.dtype(declared)
         if array.dtype == dtype:
             return array
         if dtype.kind == "V" and is_float(dtype):
@@ -160,7 +162,7 @@ class Machine:
         if min(shape, default=0) < 0:
             raise Fault(f"has the negative size {list(shape)}")
         require_memory(shape, dtype)
-        memory = Memory(name, byte_size(shape, dtype), shared=shared)
+        memory = Memory(name, byte_size(shape, dtype), shared=shared, lanes=self.lanes)
         return Buffer.at(memory, 0, shape, dtype)
 
     def read(self, source: Any, op: Operation, pipe: str = "S") -> Array:
@@ -168,7 +170,7 @@ class Machine:
         if isinstance(source, Buffer):
             source.check("reads")
             return source.load()
-        return np.asarray(source)
+        return as_array(source)
 
     def write(
         self,

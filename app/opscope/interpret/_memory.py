@@ -10,6 +10,7 @@ import numpy as np
 
 from opscope.base import InputError, UnsupportedError
 from opscope.chip import Breach, ByteRange, Footprint, Shadow
+from opscope.interpret._lanes import Lanes, as_array, as_offset
 from opscope.mlir.ir import Operation
 from opscope.tensors import Array, dtype_of
 
@@ -29,7 +30,10 @@ class Fault(InputError):
 
 
 class Memory:
-    """`shared` memory is global: all cores see it, and it outlives them."""
+    """`shared` memory is global: all cores see it, and it outlives them.
+
+    With `lanes`, `data` has a row for each of the blocks that run in lockstep.
+    """
 
     given = False  # holds an input, so it is defined from the start
     cleared = False  # by the caller, should the kernel add to it atomically
@@ -37,17 +41,18 @@ class Memory:
     reach = 0  # the end of the furthest access
     number = -1  # in the trace
 
-    def __init__(self, name: str, size: int, *, shared: bool) -> None:
+    def __init__(self, name: str, size: int, *, shared: bool, lanes: int = 0) -> None:
         self.name = name
         self.size = size
         self.shared = shared
-        self.data = np.empty(size, np.uint8)
+        self.lanes = lanes
+        self.data = np.empty((lanes, size) if lanes else size, np.uint8)
         self.data.fill(POISON)
         self.shadow = Shadow(size)
 
     def extend(self, more: Array) -> None:
-        self.data = np.concatenate([self.data, more])
-        self.size = self.data.size
+        self.data = np.concatenate([self.data, more], -1)
+        self.size = self.data.shape[-1]
         self.shadow.grow(self.size)
 
 
@@ -125,7 +130,9 @@ class Buffer:
         )
 
     def element(self, indices: Sequence[Any]) -> "Buffer":
-        shift = sum([int(i) * s for i, s in zip(indices, self.strides, strict=True)])
+        shift = sum(
+            [as_offset(i) * s for i, s in zip(indices, self.strides, strict=True)]
+        )
         return self.shaped((), (), shift)
 
     def allocation(self) -> "Buffer":
@@ -183,9 +190,9 @@ class Buffer:
         start, end, steps, _ = self.layout()
         data = self.memory.data
         if self.dtype.kind == "b":
-            return data[start:end]
+            return data[..., start:end]
         first = self.base + self.offset * self.dtype.itemsize
-        return np.ndarray(self.shape, self.dtype, data, first, steps)
+        return self._laid_over(data, first, steps)
 
     def load(self) -> Array:
         if 0 in self.shape:
@@ -200,11 +207,17 @@ class Buffer:
         if self.dtype.kind == "b":
             bits, elements = self._unpacked()
             elements[...] = values
-            self.view()[:] = np.packbits(bits, -1, bitorder="little")
+            self.view()[...] = np.packbits(bits, -1, bitorder="little")
         else:
             self.view()[...] = values
 
     def _unpacked(self) -> tuple[Array, Array]:
         bits = np.unpackbits(self.view(), -1, bitorder="little")
         first = self.offset + 8 * (self.base - self.span()[0])
-        return bits, np.ndarray(self.shape, self.dtype, bits, first, self.strides)
+        return bits, self._laid_over(bits, first, self.strides)
+
+    def _laid_over(self, data: Array, first: int, steps: tuple[int, ...]) -> Array:
+        if data.ndim == 1:
+            return np.ndarray(self.shape, self.dtype, data, first, steps)
+        shape, steps = (len(data), *self.shape), (data.strides[0], *steps)
+        return as_array(Lanes(np.ndarray(shape, self.dtype, data, first, steps)))

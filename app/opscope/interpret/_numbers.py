@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import as_array
 from opscope.tensors import Array, dtype_of, round_to, spacing
 
 _TO_INTEGRAL: dict[str, Callable[[Any], Any]] = {
@@ -30,27 +31,27 @@ def is_float(dtype: np.dtype[Any]) -> bool:
 
 def widened(values: Any) -> Array:
     """Narrow floats as float32, in which NumPy computes exactly and much faster."""
-    array = np.asarray(values)
+    array = as_array(values)
     if array.itemsize < 4 and is_float(array.dtype):
         return array.astype(np.float32)
     return array
 
 
 def unsigned(values: Any) -> Array:
-    array = np.asarray(values)
+    array = as_array(values)
     return array.view(f"u{array.itemsize}") if array.dtype.kind == "i" else array
 
 
 def signed(values: Any) -> Array:
     """As a signed number, a true ``i1`` is -1."""
-    array = np.asarray(values)
+    array = as_array(values)
     if array.dtype.kind == "b":
-        return np.asarray(-array.astype(np.int8))
+        return as_array(-array.astype(np.int8))
     return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
 
 
 def to_integral(values: Any, mode: str) -> Array:
-    return np.asarray(np.where(np.isinf(values), values, _TO_INTEGRAL[mode](values)))
+    return as_array(np.where(np.isinf(values), values, _TO_INTEGRAL[mode](values)))
 
 
 def erf(values: Array) -> Array:
@@ -60,9 +61,7 @@ def erf(values: Array) -> Array:
     x, h = node * _ERF_STEP, size - node * _ERF_STEP
     series = h * (1 - h * (x - h * ((2 * x * x - 1) / 3 - h * x * (2 * x * x - 3) / 6)))
     slope = 2 / math.sqrt(math.pi) * np.exp(-x * x)
-    return np.asarray(
-        np.copysign(_ERF_TABLE[node.astype(int)] + slope * series, values)
-    )
+    return as_array(np.copysign(_ERF_TABLE[node.astype(int)] + slope * series, values))
 
 
 def divide_toward_zero(a: Any, b: Any) -> Any:
@@ -82,14 +81,14 @@ def multiply_extended(a: Array, b: Array) -> tuple[Array, Array]:
     """The low and the high half of a product, signed or not as its factors are."""
     wide: Any = object if a.itemsize == 8 else f"{a.dtype.kind}8"
     high = a.astype(wide) * b.astype(wide) >> 8 * a.itemsize
-    return a * b, np.asarray(high).astype(a.dtype)
+    return a * b, as_array(high).astype(a.dtype)
 
 
 def convert(values: Any, dtype: np.dtype[Any], mode: str, *, saturate: bool) -> Array:
     """An Ascend cast. Between equal float types it rounds to a whole number."""
-    source = np.asarray(values)
+    source = as_array(values)
     if dtype.kind == "b":
-        return np.asarray(source != 0)
+        return as_array(source != 0)
     if is_float(dtype):
         return _to_float(source, dtype, mode)
     high = int(dtype_of(dtype).largest) if dtype.itemsize < 8 else 2**63 - 1024
@@ -100,7 +99,7 @@ def convert(values: Any, dtype: np.dtype[Any], mode: str, *, saturate: bool) -> 
         source = np.clip(whole, *limits).astype(np.int64)
     elif saturate and source.itemsize >= dtype.itemsize and dtype.itemsize < 8:
         source = np.clip(source.astype(np.int64), low, high)
-    return np.asarray(source).astype(dtype)
+    return as_array(source).astype(dtype)
 
 
 def _to_float(source: Array, dtype: np.dtype[Any], mode: str) -> Array:
@@ -116,7 +115,7 @@ def _to_float(source: Array, dtype: np.dtype[Any], mode: str) -> Array:
         low = -np.inf if mode == "floor" else -target.largest
         high = np.inf if mode == "ceil" else target.largest
         rounded = np.where(np.isinf(exact), exact, np.clip(rounded, low, high))
-    return np.asarray(rounded).astype(dtype)
+    return as_array(rounded).astype(dtype)
 
 
 def identity(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Array:
@@ -137,7 +136,7 @@ def reduce(ufunc: np.ufunc, values: Array, axes: tuple[int, ...]) -> Array:
     wide = is_float(values.dtype) and ufunc in (np.add, np.multiply)
     dtype = np.dtype(np.float64) if wide else values.dtype
     start = identity(ufunc, dtype)[()]
-    return np.asarray(ufunc.reduce(values, axes, dtype, keepdims=True, initial=start))
+    return as_array(ufunc.reduce(values, axes, dtype, keepdims=True, initial=start))
 
 
 def scan(ufunc: np.ufunc, values: Array, axes: tuple[int, ...], reverse: bool) -> Array:
@@ -153,7 +152,7 @@ def find_extreme(values: Array, axis: int, *, largest: bool, first: bool) -> Arr
     """The index along `axis`, which is kept, of the first or the last extreme."""
     values = widened(values if first else np.flip(values, axis))
     index = (np.argmax if largest else np.argmin)(values, axis, keepdims=True)
-    return np.asarray(index if first else values.shape[axis] - 1 - index)
+    return as_array(index if first else values.shape[axis] - 1 - index)
 
 
 def sort(values: Array, axis: int, descending: bool) -> tuple[Array, Array]:
@@ -172,6 +171,6 @@ def interleave(parts: list[Array]) -> Array:
 def matmul(a: Array, b: Array) -> Array:
     """Accumulates in float64 or int64, for the caller to round once."""
     if is_float(a.dtype) or max(a.itemsize, b.itemsize) < 4:
-        product = np.asarray(a.astype(np.float64) @ b.astype(np.float64))
+        product = as_array(a.astype(np.float64) @ b.astype(np.float64))
         return product if is_float(a.dtype) else product.astype(np.int64)
-    return np.asarray(a.astype(np.int64) @ b.astype(np.int64))
+    return as_array(a.astype(np.int64) @ b.astype(np.int64))

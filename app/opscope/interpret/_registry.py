@@ -52,10 +52,14 @@ def groups(op: Operation, operands: Sequence[Any]) -> list[list[Any]]:
     return [list(islice(rest, size)) for size in op.attributes["operandSegmentSizes"]]
 
 
-def mixed(static: Iterable[int | None], dynamic: Iterable[Any]) -> tuple[int, ...]:
+def mixed(
+    static: Iterable[int | None],
+    dynamic: Iterable[Any],
+    read: Callable[[Any], int] = int,
+) -> tuple[int, ...]:
     """A static list with its dynamic entries filled in."""
     rest = iter(dynamic)
-    return tuple([int(next(rest)) if n in (None, DYNAMIC) else n or 0 for n in static])
+    return tuple([read(next(rest)) if n in (None, DYNAMIC) else n or 0 for n in static])
 
 
 def keyword(op: Operation, name: str, default: str = "") -> str:

@@ -11,15 +11,16 @@ import numpy as np
 from opscope.base import Task
 from opscope.case import Launch
 from opscope.chip import CoreId, Hazard, Site, Trace, TraceWriter
-from opscope.interpret import Machine, Memory, Program
+from opscope.interpret import Lanes, Machine, Memory, Program
 from opscope.mlir.ir import Operation
+from opscope.simulate._gangs import Gangs
 from opscope.socs import DEFAULT_SOC
 from opscope.tensors import Array
 
 ON_CHIP = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
 
 # The enclosing loops and their counters, outermost first.
-Loops = tuple[tuple[Operation, int], ...]
+Loops = tuple[tuple[Operation, Any], ...]
 
 
 def _as_written(file: str, line: int) -> tuple[Path, int]:
@@ -56,12 +57,16 @@ class Conditions:
     # Ops that get other data than usual when they read what was never written.
     scrambled: Collection[Operation] = ()
     noise: Noise | None = None
+    lockstep: bool = True  # without it a run is the same, only slower
     open_loop_limit: int = Machine.open_loop_limit
     locate: Callable[[str, int], tuple[Path, int]] = _as_written
 
 
 class Chip:
-    def __init__(self, program: Program, conditions: Conditions, task: Task) -> None:
+    def __init__(
+        self, program: Program, conditions: Conditions, gangs: Gangs, task: Task
+    ) -> None:
+        self.gangs = gangs
         self.program = program
         self.conditions = conditions
         self.task = task
@@ -76,18 +81,22 @@ class Chip:
         self.notes: dict[Operation, Hazard] = {}
         # The first read of unwritten data by each op, which may well be harmless.
         self.suspects: dict[Operation, Hazard] = {}
-        self._cores: dict[CoreId, int] = {}
+        self.cores: dict[CoreId, int] = {}
+        # By event, for blocks in lockstep: each one's address less the first one's.
+        self.shifts: dict[int, Array] = {}
+        self.lanes: dict[CoreId, int] = {}  # of the cores in lockstep
         self._on_chip: dict[str, int] = {}
+        self._places: dict[Operation, tuple[Path | None, int | None]] = {}
         spec = str(program.module.root.attributes.get("dlti.target_system_spec"))
         stated = re.findall(r'"(\w+)_SIZE"\D+(\d{1,9})\b', spec)
         self._sizes = {**DEFAULT_SOC.memory, **{n: int(s) // 8 for n, s in stated}}
 
     def core_number(self, core: CoreId, *, in_order: bool) -> int:
-        if core not in self._cores:
-            self._cores[core] = len(self._cores)
+        if core not in self.cores:
+            self.cores[core] = len(self.cores)
             self.writer.cores.append(core)
-            self.writer.in_order.update([self._cores[core]] * in_order)
-        return self._cores[core]
+            self.writer.in_order.update([self.cores[core]] * in_order)
+        return self.cores[core]
 
     def memory_number(self, memory: Memory) -> int:
         if memory.number < 0:
@@ -95,22 +104,31 @@ class Chip:
             self.writer.memories.append((memory.name, memory.shared))
         return memory.number
 
-    def on_chip_memory(self, space: str) -> Memory:
+    def on_chip_memory(self, space: str, lanes: int) -> Memory:
         name = ON_CHIP[space]
-        memory = Memory(name, self._sizes[name], shared=False)
+        memory = Memory(name, self._sizes[name], shared=False, lanes=lanes)
         memory.number = self._on_chip.get(name, -1)
         self._on_chip[name] = self.memory_number(memory)
         return memory
 
     def site(self, op: Operation, core: CoreId, loops: Loops) -> Site:
+        if op not in self._places:
+            self._places[op] = self._place(op)
+        counters = [
+            int(trip.stack[self.lanes[core]]) if isinstance(trip, Lanes) else trip
+            for loop, trip in loops
+            if "mapping" not in loop.attributes
+        ]
+        return Site(op.name, str(core), tuple(counters), *self._places[op])
+
+    def _place(self, op: Operation) -> tuple[Path | None, int | None]:
         located: Operation | None = op
         while located and located.location.line is None:
             located = located.parent
         path, line, _ = (located or op).location
-        if path and line:
-            path, line = self.conditions.locate(str(path), line)
-        counters = [trip for loop, trip in loops if "mapping" not in loop.attributes]
-        return Site(op.name, str(core), tuple(counters), path, line)
+        return (
+            self.conditions.locate(str(path), line) if path and line else (path, line)
+        )
 
     def trace(self) -> Trace:
         def locate(index: int) -> Site:

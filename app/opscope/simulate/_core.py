@@ -18,7 +18,7 @@ from opscope.chip import (
     Scope,
     Signals,
 )
-from opscope.interpret import Buffer, Fault, Machine, Memory, is_undefined
+from opscope.interpret import Buffer, Fault, Machine, Memory, as_array, is_undefined
 from opscope.mlir.ir import Operation, Type
 from opscope.simulate._chip import Chip
 from opscope.simulate._scheduler import Turns
@@ -149,7 +149,7 @@ class Core(Machine):
 
     def on_chip(self, space: str) -> Memory:
         if space not in self._memories:
-            self._memories[space] = self.chip.on_chip_memory(space)
+            self._memories[space] = self.chip.on_chip_memory(space, self.lanes)
         return self._memories[space]
 
     def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
@@ -167,9 +167,9 @@ class Core(Machine):
         if offset is None:
             return self.allocate("workspace", (size,), byte, shared=True)
         # Until the split, each of a block's two vector cores is its own cube core too.
-        owner = self.block, self.name.kind == "core" and self.sub_block
+        owner = self.name.block, self.name.kind == "core" and self.sub_block
         memory = self.team.workspaces.setdefault(
-            owner, Memory("workspace", 0, shared=True)
+            owner, Memory("workspace", 0, shared=True, lanes=self.lanes)
         )
         if (missing := offset + size - memory.size) > 0:
             memory.extend(self.allocate("", (missing,), byte, shared=True).memory.data)
@@ -186,7 +186,7 @@ class Core(Machine):
         if type(source) is not Buffer:
             if is_undefined(source) and source.size:
                 return self._read_unwritten(source, op, None)
-            return np.asarray(source)
+            return as_array(source)
         if not (tile := self._reach(source, op, "reads")):
             return _what_exists(source)
         memory, values = source.memory, source.load()
@@ -225,19 +225,25 @@ class Core(Machine):
     ) -> None:
         if not (tile := self._reach(target, op, "writes")):
             return
-        memory, kind, before = target.memory, _WRITE, None
+        memory, kind = target.memory, _WRITE
         address, footprint = tile
         if atomic or (memory.shared and self._is_atomic(op)):
             kind = _ATOMIC
-        elif memory.shared and memory.shadow.touches(address, footprint):
-            before = target.load()
+        elif memory.shared and self._is_rewritten(target, tile, values):
+            kind = _REWRITE
         target.store(values)
-        if before is not None:
-            after = np.where(_written(target), target.load(), before)
-            kind = _REWRITE if after.tobytes() == before.tobytes() else _WRITE
         memory.shadow.mark(address, footprint)
         if memory.shared or self._has_flags:
             self._record_access(op, kind, pipe, memory, tile)
+
+    def _is_rewritten(self, target: Buffer, tile: _Tile, values: Any) -> bool:
+        """Whether it was written before, and these values would change none of that."""
+        if not target.memory.shadow.touches(*tile):
+            return False
+        before = target.load()
+        after = before.copy()
+        np.copyto(after, values, "unsafe", _written(target))
+        return after.tobytes() == before.tobytes()
 
     def _is_atomic(self, op: Operation) -> bool:
         """Triton's atomics are plain loops over memory until they are converted."""

@@ -1,17 +1,17 @@
 """The host's side of a run: it calls host functions and launches device kernels."""
 
 import functools
-import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opscope.base import UnsupportedError
 from opscope.case import MAX_BLOCKS
 from opscope.chip import CoreId, Signals
-from opscope.interpret import Buffer, is_undefined
+from opscope.interpret import Buffer, Diverged, is_undefined
 from opscope.mlir.ir import Module, Operation
 from opscope.simulate._chip import Chip
 from opscope.simulate._core import Core, Team
+from opscope.simulate._lockstep import Gang, joined, require_common, spread_events
 from opscope.simulate._signature import role_of, word
 
 _WAITS = {"hivm.hir.sync_block", "hivm.hir.sync_block_wait"}
@@ -97,24 +97,51 @@ class Host(Core):
             )
         returned: dict[Operation, list[Any]] = {}
 
-        def work(team: Team, name: CoreId, part: Operation) -> None:
-            core = Core(self.chip, name, team, self._is_pipelined(part))
-            returned[part] = core.call(part, argument_lists[name.block])
-
-        for group in [blocks] if together else [[block] for block in blocks]:
-            cores = {
-                CoreId(self.chip.launches, block, kind, half): part
-                for block, (part, kind, half) in itertools.product(group, roles)
-            }
-            for name, part in cores.items():
-                self.chip.core_number(name, in_order=not self._is_pipelined(part))
-            team = Team(len(blocks), Signals(cores))
-            works = [functools.partial(work, team, *core) for core in cores.items()]
-            if len(works) > 1 and any(op.name in _WAITS for op in ops):
-                team.turns.run(works)
+        def work(team: Team, names: Sequence[CoreId], part: Operation) -> None:
+            pipelined = self._is_pipelined(part)
+            if len(names) == 1:
+                core = Core(self.chip, names[0], team, pipelined)
             else:
-                for run in works:
-                    run()
+                core = Gang(self.chip, names, team, pipelined)
+            arguments = [argument_lists[name.block] for name in names]
+            returned[part] = core.call(part, joined(arguments))
+            require_common(returned[part])
+
+        def run(works: Mapping[Sequence[CoreId], Operation]) -> None:
+            team = Team(len(blocks), Signals(names[0] for names in works))
+            calls = [functools.partial(work, team, *each) for each in works.items()]
+            if len(calls) > 1 and any(op.name in _WAITS for op in ops):
+                team.turns.run(calls)
+            else:
+                for call in calls:
+                    call()
+
+        chip, launch = self.chip, self.chip.launches
+        for group in [blocks] if together else chip.gangs.of(launch, len(blocks)):
+            teams = [[CoreId(launch, b, *role[1:]) for role in roles] for b in group]
+            placed = [
+                (name, role[0])
+                for team in teams
+                for name, role in zip(team, roles, strict=True)
+            ]
+            for name, part in placed:
+                chip.core_number(name, in_order=not self._is_pipelined(part))
+            if together or len(group) == 1:
+                run({(name,): part for name, part in placed})
+                continue
+            chip.writer.done.append(chip.writer.take())
+            try:
+                run(
+                    dict(
+                        zip(
+                            zip(*teams, strict=True), [r[0] for r in roles], strict=True
+                        )
+                    )
+                )
+            except Diverged as diverged:
+                chip.gangs.split(launch, group, diverged.keys)
+                raise
+            spread_events(chip, teams)
         # Of a split kernel's results, each half computes some and leaves the others.
         return [
             next((v for v in reversed(values) if not is_undefined(v)), values[0])

@@ -1,25 +1,28 @@
 """Runs one stage, and finds out whether unwritten data reaches its outputs."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from opscope.base import Task, UnsupportedError
+from opscope.base import OpscopeError, Task, UnsupportedError
 from opscope.chip import (
     MAX_FINDINGS,
+    Breach,
     Hazard,
     Provenance,
     Trace,
     find_hazards,
     find_writers,
 )
-from opscope.interpret import Buffer, Fault, Program
+from opscope.interpret import Buffer, Diverged, Fault, Program
 from opscope.mlir.ir import Module, Operation
 from opscope.simulate._binding import EntryCall, as_expected
 from opscope.simulate._chip import Chip, Conditions
 from opscope.simulate._core import Stuck
+from opscope.simulate._gangs import Gangs
 from opscope.simulate._host import Host
 from opscope.simulate._signature import Signature
 from opscope.tensors import Array
@@ -49,8 +52,10 @@ class Execution:
         inputs: Sequence[Array],
         conditions: Conditions,
         task: Task,
+        gangs: Gangs | None = None,
     ) -> None:
-        self.chip = Chip(program, replace(conditions, triton=signature.triton), task)
+        conditions = replace(conditions, triton=signature.triton)
+        self.chip = Chip(program, conditions, gangs or Gangs(allowed=False), task)
         self.chip.is_source = signature.outputs is None or conditions.probing
         host = Host(self.chip)
         self.call = EntryCall(host, signature, inputs)
@@ -77,6 +82,46 @@ class Execution:
             for v, o in zip(self.values, expected, strict=True)
         )
 
+    @functools.cached_property
+    def trace(self) -> Trace:
+        return self.chip.trace()
+
+    @functools.cached_property
+    def findings(self) -> tuple[list[Hazard], list[Hazard]]:
+        """The hazards, and what is harmless."""
+        races, notes = find_hazards(self.trace)
+        hazards = [*self.chip.hazards.values(), *races][:MAX_FINDINGS]
+        return hazards, [*self.chip.notes.values(), *notes] if self.finished else []
+
+
+def _execute(
+    program: Program,
+    signature: Signature,
+    inputs: Sequence[Array],
+    conditions: Conditions,
+    task: Task,
+) -> Execution:
+    """In lockstep as far as the blocks allow, unless that run has a finding."""
+    gangs = Gangs(allowed=conditions.lockstep and not conditions.noise)
+    while True:
+        gangs.used = False
+        try:
+            run = Execution(program, signature, inputs, conditions, task, gangs)
+        except Diverged:
+            continue
+        except OpscopeError:
+            if not gangs.used:
+                raise
+        else:
+            if not gangs.used or (run.finished and not _has_conflicts(run)):
+                return run
+        gangs.allowed = False
+
+
+def _has_conflicts(run: Execution) -> bool:
+    hazards, notes = run.findings
+    return bool(hazards) or any(note.breach is Breach.EQUAL_BYTES for note in notes)
+
 
 def simulate(
     module: Module,
@@ -89,15 +134,12 @@ def simulate(
 ) -> tuple[Simulation, Signature]:
     """Also returns the signature, whose outputs a first run finds."""
     program = Program(module)
-    first = Execution(program, signature, inputs, conditions, task)
-    trace = first.chip.trace()
-    races, notes = find_hazards(trace)
-    hazards = [*first.chip.hazards.values(), *races][:MAX_FINDINGS]
-    notes = [*first.chip.notes.values(), *notes] if first.finished else []
+    first = _execute(program, signature, inputs, conditions, task)
+    hazards, notes = first.findings
 
     def outputs_with(scrambled: Sequence[Operation]) -> list[bytes]:
         changed = replace(conditions, scrambled=frozenset(scrambled))
-        run = Execution(program, first.signature, inputs, changed, task)
+        run = _execute(program, first.signature, inputs, changed, task)
         return [output.tobytes() for output in run.outputs]
 
     # Padding is read all the time. It matters only if other junk gives other outputs.
@@ -112,7 +154,7 @@ def simulate(
                 guilty = half if outputs_with(others) != baseline else rest
             hazards.append(first.chip.suspects[guilty[0]])
     writers = tuple(
-        _writers(trace, value, output.shape) if provenance else None
+        _writers(first.trace, value, output.shape) if provenance else None
         for value, output in zip(first.values, first.outputs, strict=True)
     )
     result = Simulation(

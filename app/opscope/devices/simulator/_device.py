@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from opscope.base import OpscopeError, Task, call_in_child
 from opscope.devices._interface import (
@@ -118,7 +118,7 @@ class SimulatorDevice(StagedDevice):
     ) -> Generator[StageRun, None, None]:
         """The children take the stages in turn, so they arrive nearly in order."""
         count = min(os.cpu_count() or 1, _MAX_CHILDREN)
-        inboxes = [queue.SimpleQueue[StageRun | None]() for _ in range(count)]
+        inboxes = [queue.SimpleQueue[Any]() for _ in range(count)]
         tasks = [Task(on_log=task.log, on_partial=inbox.put) for inbox in inboxes]
         outputs: list[tuple[Array, ...]] = [()] * count
 
@@ -135,7 +135,8 @@ class SimulatorDevice(StagedDevice):
             ends = [pool.submit(work, turn) for turn in range(count)]
             for turn in itertools.cycle(range(count)):
                 if not (stage := _next(inboxes[turn], task)):
-                    return ends[turn].result()
+                    ends[turn].result()  # raises the child's error
+                    return
                 outputs[turn] = stage.run.outputs or outputs[turn]
                 kept = () if stage.run.error else outputs[turn]
                 yield replace(stage, run=replace(stage.run, outputs=kept))

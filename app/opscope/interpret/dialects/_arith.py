@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import as_array
 from opscope.interpret._machine import Machine
 from opscope.interpret._numbers import (
     convert,
@@ -147,7 +148,7 @@ def _constant(op: Operation) -> Step:
     elif isinstance(value, int) and value >= 2**63:
         value -= 2**64
     with np.errstate(all="ignore"):
-        stored = np.asarray(value).astype(kind.dtype, copy=False)
+        stored = as_array(value).astype(kind.dtype, copy=False)
     return lambda m, op: m.round(stored, kind) if m.float64 else stored
 
 
@@ -163,7 +164,7 @@ def _select(m: Machine, op: Operation, condition: Any, a: Any, b: Any) -> Any:
 @runs("arith.trunci")
 def _trunci(m: Machine, op: Operation, x: Any) -> Any:
     x, dtype = m.read(x, op), op.result.type.dtype
-    return np.asarray(x & 1 if dtype.kind == "b" else x).astype(dtype)
+    return as_array(x & 1 if dtype.kind == "b" else x).astype(dtype)
 
 
 @runs("arith.fptosi", "arith.fptoui")

@@ -8,6 +8,7 @@ import numpy as np
 
 from opscope.base import InputError, UnsupportedError
 from opscope.chip import Breach
+from opscope.interpret._lanes import Lanes, as_array, as_offset
 from opscope.interpret._machine import MAX_LOOP_TRIPS, Machine
 from opscope.interpret._memory import Fault
 from opscope.interpret._registry import (
@@ -90,13 +91,16 @@ def _trips(m: Machine, op: Operation, start: Any, stop: Any, step: Any) -> range
     return trips
 
 
-def _iterate(m: Machine, op: Operation, trips: range, carried: Sequence[Any]) -> Any:
+def _iterate(
+    m: Machine, op: Operation, trips: Iterable[Any], carried: Sequence[Any]
+) -> Any:
     body, outer = op.body, m.loops
-    counter = body.arguments[0].type.dtype.type
+    dtype = body.arguments[0].type.dtype
     for trip in trips:
         m.task.check()
         m.loops = (*outer, (op, trip))
-        carried = m.run(body, (counter(trip), *carried))
+        counter = trip.astype(dtype) if type(trip) is Lanes else dtype.type(trip)
+        carried = m.run(body, (counter, *carried))
     m.loops = outer
     return results(carried)
 
@@ -106,7 +110,13 @@ def _for(op: Operation) -> Step:
     elementwise = is_elementwise(op)
 
     def step(m: Machine, op: Operation, *operands: Any) -> Any:
-        trips = _trips(m, op, *operands[:3])
+        start, stop, stride = map(as_offset, operands[:3])
+        if Lanes in map(type, operands[:2]) and int(stride) > 0:
+            # Blocks in lockstep need only agree on the number of trips.
+            count = int(np.maximum(-((start - stop) // stride), 0))
+            steps = _trips(m, op, 0, count * stride, stride)
+            return _iterate(m, op, (start + at for at in steps), operands[3:])
+        trips = _trips(m, op, start, stop, stride)
         if elementwise and run_at_once(m, op, trips):
             return ()
         return _iterate(m, op, trips, operands[3:])
@@ -203,7 +213,7 @@ def _scope(m: Machine, op: Operation) -> Any:
 
 
 def apply_map(op: Operation, operands: Sequence[Any]) -> tuple[Any, ...]:
-    numbers = [x if np.ndim(x) else int(x) for x in operands]
+    numbers = [x if np.ndim(x) else as_offset(x) for x in operands]
     return tuple(op.attributes["map"].evaluate(numbers))
 
 
@@ -212,4 +222,4 @@ def _apply(m: Machine, op: Operation, *operands: Any) -> Any:
     chosen, *others = apply_map(op, operands)
     for other in others:
         chosen = (np.minimum if op.name == "affine.min" else np.maximum)(chosen, other)
-    return np.asarray(chosen, np.int64)
+    return as_array(chosen).astype(np.int64, copy=False)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import updated
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import convert, matmul
@@ -48,10 +49,11 @@ def _read(
 ) -> Array:
     if not _is_fractal(matrix):
         return m.read(_corner(matrix, rows, columns), op, pipe)
-    values = np.empty((rows, columns), matrix.dtype)
-    for piece, where in _pieces(matrix, rows, columns):
-        values[:, where] = m.read(piece, op, pipe).reshape(values[:, where].shape)
-    return values
+    parts = [
+        m.read(piece, op, pipe).reshape((rows, where.stop - where.start))
+        for piece, where in _pieces(matrix, rows, columns)
+    ]
+    return np.concatenate(parts, 1) if parts[1].size else parts[0]
 
 
 def _write(m: Machine, op: Operation, matrix: Buffer, values: Array, pipe: str) -> None:
@@ -123,9 +125,7 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
     if not op.results:
         _write(m, op, c, product, "M")
     elif product.shape != c.shape:
-        whole = np.array(m.read(c, op))
-        whole[..., :rows, :columns] = product
-        return whole
+        return updated(m.read(c, op), (..., slice(rows), slice(columns)), product)
     return product
 
 

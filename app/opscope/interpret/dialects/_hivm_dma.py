@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import as_array, updated
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer
 from opscope.interpret._numbers import unsigned, widened
@@ -110,7 +111,7 @@ def exchange(m: Machine, op: Operation, *operands: Any) -> Any:
     elif mask:
         new = np.where(m.read(mask[0], op), new, old)
     if isinstance(target, Buffer):
-        m.write(target, np.asarray(new).astype(old.dtype), op, atomic=True)
+        m.write(target, as_array(new).astype(old.dtype), op, atomic=True)
     if op.name.endswith("xchg") and not op.results and isinstance(source, Buffer):
         m.write(source, old, op)
     return old
@@ -162,8 +163,8 @@ def _load(m: Machine, op: Operation, *operands: Any) -> Any:
     before = int(left[0]) if left else 0
     filler = value[0] if mode == "PadValue" and value else values[..., :1]
     if mode != "PadNull" and _has_room_for_padding(target, values, before):
-        padded = np.full(target.shape, filler)
-        padded[..., before : before + values.shape[-1]] = values
+        data = ..., slice(before, before + values.shape[-1])
+        padded = updated(np.broadcast_to(filler, target.shape), data, values)
         return m.deliver(target, padded, op, op.operands[1].type, "MTE2")
     if op.results:
         return m.deliver(target, values, op, op.operands[1].type)

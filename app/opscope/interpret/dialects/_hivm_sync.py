@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from opscope.chip import Scope
+from opscope.interpret._lanes import as_array
 from opscope.interpret._machine import Machine
 from opscope.interpret._registry import Step, builds, ignore, keyword, runs
 from opscope.mlir.ir import Operation
@@ -25,7 +26,7 @@ ignore(
     "hivm.hir.set_ffts_base_addr",
     "hivm.hir.set_mask_norm",
 )
-runs("hivm.hir.get_block_idx")(lambda m, op: np.int64(m.block))
+runs("hivm.hir.get_block_idx")(lambda m, op: as_array(m.block))
 runs("hivm.hir.get_block_num")(lambda m, op: np.int64(m.blocks))
 runs("hivm.hir.get_sub_block_idx")(lambda m, op: np.int64(m.sub_block))
 runs("hivm.hir.get_sub_block_num")(lambda m, op: np.int64(m.sub_blocks))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import as_array
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import (
@@ -78,7 +79,7 @@ _REDUCTIONS: dict[str, np.ufunc] = {
 def _bitwise(ufunc: np.ufunc, *operands: Array) -> Array:
     dtype = operands[0].dtype
     bits = f"u{dtype.itemsize}" if is_float(dtype) else dtype
-    return np.asarray(ufunc(*[operand.view(bits) for operand in operands])).view(dtype)
+    return as_array(ufunc(*[operand.view(bits) for operand in operands])).view(dtype)
 
 
 def _finish(

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from opscope.interpret._lanes import as_array, as_offset
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, byte_size, dense_strides
 from opscope.interpret._registry import (
@@ -87,8 +86,8 @@ def current_copy(m: Machine, op: Operation, copies: int) -> int:
     for loop, counter in m.loops:
         if loop.name != "scf.for":
             raise unsupported(op, f"with several addresses in {loop.name}")
-        start, stop, step = (int(m.values[v]) for v in loop.operands[:3])
-        count = count * len(range(start, stop, step)) + (counter - start) // step
+        start, stop, step = (as_offset(m.values[v]) for v in loop.operands[:3])
+        count = count * -int((start - stop) // step) + int((counter - start) // step)
     return count % copies
 
 
@@ -130,7 +129,7 @@ def _reinterpret_cast(m: Machine, op: Operation, *operands: Any) -> Any:
 @runs("memref.view")
 def _view(m: Machine, op: Operation, source: Buffer, shift: Any, *sizes: Any) -> Any:
     shape = mixed(declared_shape(op.result), sizes)
-    base = source.base + source.offset + int(shift)
+    base = source.base + source.offset + as_offset(shift)
     dtype = op.result.type.dtype
     return Buffer(
         source.memory, dtype, shape, dense_strides(shape), source.bounds, base
@@ -153,7 +152,7 @@ def _transpose(m: Machine, op: Operation, source: Buffer) -> Any:
 @runs("memref.extract_strided_metadata")
 def _metadata(m: Machine, op: Operation, source: Buffer) -> Any:
     numbers = (source.offset, *source.shape, *source.strides)
-    return source.shaped((), (), -source.offset), *map(np.int64, numbers)
+    return source.shaped((), (), -source.offset), *map(as_array, numbers)
 
 
 @runs("memref.copy")

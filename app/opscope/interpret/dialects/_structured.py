@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import as_array
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Fault
 from opscope.interpret._numbers import identity, is_float, reduce, unsigned, widened
@@ -193,7 +194,7 @@ class Structured:
         if len(set(axes)) < len(positions):
             indices = self.maps[index].evaluate(part)
             check_indices(value.shape, indices)
-            taken = np.asarray(value[indices])
+            taken = as_array(value[indices])
             return taken if taken.ndim else taken.reshape((1,) * self.rank)
         shape, chosen = [1] * self.rank, []
         for axis, size in zip(axes, value.shape, strict=True):
@@ -205,13 +206,13 @@ class Structured:
         return value[*chosen].transpose(order).reshape(shape)
 
     def _to_output(self, value: Any, index: int) -> Array:
-        value = np.asarray(value)
+        value = as_array(value)
         value = value.reshape((1,) * (self.rank - value.ndim) + value.shape)
         positions = self.positions[index]
         axes = [axis for axis in positions if axis is not None]
         rest = [axis for axis in range(self.rank) if axis not in axes]
         shape = [1 if axis is None else value.shape[axis] for axis in positions]
-        return np.asarray(value.transpose(axes + rest).reshape(shape))
+        return as_array(value.transpose(axes + rest).reshape(shape))
 
     def _advance(
         self,
@@ -262,4 +263,4 @@ def _contract(a: Array, b: Array, shape: list[int], reduced: tuple[int, ...]) ->
     kept = sorted({*operands[1], *operands[3]} - set(reduced))
     total = np.einsum(*operands, kept, optimize=True) * repeats
     total = total.reshape([n if axis in kept else 1 for axis, n in enumerate(shape)])
-    return np.asarray(total if floats else total.astype(np.int64))
+    return as_array(total if floats else total.astype(np.int64))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._lanes import as_array, updated
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, Fault, dense_strides
 from opscope.interpret._program import require_memory
@@ -85,18 +86,17 @@ def _insert_slice(op: Operation) -> Step:
             if not (isinstance(source, Buffer) and source == part):
                 m.write(part, m.read(source, op), op)
             return target
-        result = np.array(m.read(target, op), order="C")
-        result[window.slices()] = m.read(source, op).reshape(window.sizes)
-        return result
+        whole = m.read(target, op)
+        return updated(whole, window.slices(), m.read(source, op).reshape(window.sizes))
 
     return step
 
 
 def check_indices(shape: Sequence[int], indices: Sequence[Any]) -> None:
     for axis, (size, index) in enumerate(zip(shape, indices, strict=True)):
-        outside = np.asarray((index < 0) | (index >= size))
+        outside = as_array((index < 0) | (index >= size))
         if outside.any():
-            where = f"index {np.asarray(index)[outside][0]} of axis {axis}"
+            where = f"index {as_array(index)[outside][0]} of axis {axis}"
             raise Fault(f"takes {where}, which has {size}")
 
 
@@ -106,15 +106,13 @@ def extract(m: Machine, op: Operation, source: Any, *indices: Any) -> Any:
     if isinstance(source, Buffer) and not any(np.ndim(i) for i in indices):
         return m.read(source.element(indices), op)
     check_indices(source.shape, indices)
-    return np.asarray(m.read(source, op)[indices])
+    return as_array(m.read(source, op)[indices])
 
 
 @runs("tensor.insert")
 def _insert(m: Machine, op: Operation, value: Any, target: Any, *indices: Any) -> Any:
     check_indices(target.shape, indices)
-    result = np.array(m.read(target, op), order="C")
-    result[indices] = value
-    return result
+    return updated(m.read(target, op), tuple(map(int, indices)), value)
 
 
 def _reshape(m: Machine, op: Operation, source: Any, shape: Sequence[int]) -> Any:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from opscope.interpret._lanes import as_offset
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._registry import groups, mixed
 from opscope.mlir.ir import Operation, ShapedType, Value
@@ -18,7 +19,7 @@ class Window(NamedTuple):
     def of(cls, op: Operation, operands: Sequence[Any]) -> "Window":
         offsets, sizes, strides = groups(op, operands)[-3:]
         return cls(
-            mixed(op.attributes["static_offsets"], offsets),
+            mixed(op.attributes["static_offsets"], offsets, as_offset),
             mixed(op.attributes["static_sizes"], sizes),
             mixed(op.attributes["static_strides"], strides),
         )
