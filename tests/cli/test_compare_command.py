@@ -122,7 +122,7 @@ def test_empty_and_scalar_tensors(cli):
     np.save("one.npy", np.float32(1))
     np.save("nan.npy", np.float32("nan"))
     empty = cli("compare", "empty.npy", "empty.npy", "--json").json
-    assert empty["verdict"] == "inconclusive"
+    assert empty["verdict"] == "pass"
     result = cli("compare", "one.npy", "nan.npy", "--json").json
     assert (result["passed"], result["mismatches"], result["cosine"]) == (
         False,

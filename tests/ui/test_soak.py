@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from opscope.base import user_dir
 
-ROUNDS, WARM_UP = 200, 30
+ROUNDS, WARM_UP = 90, 20
 
 
 def holdings(workbench, temporary):

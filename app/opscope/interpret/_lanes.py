@@ -65,7 +65,7 @@ class Lanes(NDArrayOperatorsMixin):
         return Lanes(self.stack.squeeze(self._shifted(ones if axis is None else axis)))
 
     def any(self) -> "Lanes":
-        return Lanes(self.stack.reshape(len(self.stack), -1).any(1))
+        return Lanes(np.asarray(self.stack.reshape(len(self.stack), -1).any(1)))
 
     def _shifted(self, axes: int | Sequence[int]) -> tuple[int, ...]:
         return tuple(

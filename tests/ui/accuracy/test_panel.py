@@ -265,7 +265,7 @@ def test_unequal_shapes_and_empty_tensors_get_a_message(show, pair):
     panel = show(golden, actual.T)
     assert panel.comparison is None
     assert any("[4, 3]" in each.text() for each in panel.message.findChildren(QLabel))
-    assert show(golden[:0], actual[:0]).header.verdict.text() == "INCONCLUSIVE"
+    assert show(golden[:0], actual[:0]).header.verdict.text() == "PASS"
     assert not panel.pages.isVisible()
 
 

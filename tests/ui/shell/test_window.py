@@ -113,7 +113,8 @@ def test_the_work_gets_the_screen(theme, workbench, settle):
     settle()
     view = workbench.view
     assert view.width() * view.height() >= 0.7 * 1366 * 768
-    assert view.tabs.diff.view.verticalScrollBar().pageStep() >= 30
+    code = view.tabs.diff.view
+    assert code.viewport().height() // code._wrapper.metrics.row >= 30
 
 
 def test_source_and_view_sit_side_by_side_on_a_desktop(workbench, settle, click_action):

@@ -51,7 +51,8 @@ def test_from_the_miscompile_to_the_store(qtbot, workbench, settle, load_device_
     assert wrong.label == "hivm-flatten-ops"
     assert panel.tabs.currentWidget() is panel.tabs.diff
     assert said(workbench).startswith("First wrong pass: hivm-flatten-ops")
-    marks = [panel.stages.mark(stage).text for stage in stages]
+    *marks, closed = [panel.stages.mark(stage).text for stage in stages]
+    assert closed == "not run"
     assert marks == ["match"] * wrong.index + ["mismatch"] * (len(marks) - wrong.index)
     assert "at or before" in load_device_output(result.outputs[0].actual)
 
