@@ -4,8 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from opscope.base import CompileError
 from opscope.base import InputError, Settings, Task
-from opscope.devices import Call, CompileError, TensorSpec, open_device
+from opscope.devices import Call,  TensorSpec, open_device
 from opscope.sources import Kernel
 
 MODULE = """

@@ -3,14 +3,14 @@
 from opscope.ascendc._by_soc import SocTable, keys_by_soc, search_key
 from opscope.ascendc._cross_check import CheckedProduct, check_products
 from opscope.ascendc._details import KernelDetails, inspect_details
-from opscope.ascendc._kernel_source import KernelSource, parse_defines
+from opscope.ascendc._kernel_source import KernelSource, parse_defines, resolve
 from opscope.ascendc._kernel_types import (
     TYPE_BY_NAME,
     KernelType,
     effective_type,
     refusal,
 )
-from opscope.ascendc._operator import project_above
+from opscope.ascendc._operator import is_ascend_c, project_above
 from opscope.ascendc._report import KernelReport, inspect_kernel
 from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions
 from opscope.ascendc.build._plan_outputs import expected_json, write_compile_commands
@@ -26,6 +26,7 @@ from opscope.ascendc.keys._explain import (
 )
 from opscope.ascendc.keys._filter import filter_keys
 from opscope.ascendc.keys._key_set import KeySet, TilingKey
+from opscope.ascendc.keys._source_keys import source_keys
 from opscope.ascendc.keys._template import TemplateField
 from opscope.ascendc.tiling._data import (
     TilingData,

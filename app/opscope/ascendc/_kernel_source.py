@@ -89,8 +89,10 @@ def chosen_soc(case: Case) -> Soc | None:
     return find_soc(name) if (name := case.compile_options.soc) else None
 
 
-def resolve(case: Case, *, first_variant: bool = False) -> KernelSource:
-    """Without a SoC, one that the operator declares is taken.
+def resolve(
+    case: Case, *, first_variant: bool = False, runnable: bool = False
+) -> KernelSource:
+    """Without a SoC, one that the operator declares is taken; if possible `runnable`.
 
     Without a variant no dtype is defined, unless `first_variant` lets the first stand
     in, as it also does for a number that is out of range.
@@ -109,7 +111,7 @@ def resolve(case: Case, *, first_variant: bool = False) -> KernelSource:
             return read_operator(asked.op_file, entry, soc, asked.op_type)
         return find_operator(folder, entry, soc, asked.op_type)
 
-    soc = chosen_soc(case) or default_soc(operator_for(None), entry)
+    soc = chosen_soc(case) or default_soc(operator_for(None), entry, runnable)
     operator = operator_for(soc)
     if asked.op_type and not operator:
         raise InputError(f"no description of {asked.op_type} was found", folder)

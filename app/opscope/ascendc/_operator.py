@@ -169,6 +169,14 @@ def kernel_sources(folder: Path) -> list[Path]:
     return with_entry or (sources if base == kernels else [])
 
 
+def is_ascend_c(path: Path) -> bool:
+    if path.is_dir():
+        return (path / KERNEL_FOLDER).is_dir() or bool(kernel_sources(path))
+    return path.suffix in SOURCE_SUFFIXES or (
+        path.suffix in (".h", ".hpp") and bool(operator_folder(path.absolute()))
+    )
+
+
 def entry_file(folder: Path, operator: Operator | None, soc: Soc) -> Path:
     sources = kernel_sources(folder)
     if not sources:
@@ -203,11 +211,12 @@ def _is_apt(entry: Path) -> bool:
     return entry.stem.endswith("_apt") or entry.parent.name in _APT_SOC.arch_folders
 
 
-def default_soc(operator: Operator | None, entry: Path | None) -> Soc:
+def default_soc(operator: Operator | None, entry: Path | None, runnable: bool) -> Soc:
     if entry and _is_apt(entry):
         return _APT_SOC
     declared = operator.socs if operator else ()
-    liked = (DEFAULT_SOC.short_name, _APT_SOC.short_name, *declared)
+    first = [n for n, soc in SHORT_SOCS.items() if runnable and soc.system_workspace]
+    liked = (DEFAULT_SOC.short_name, *first, _APT_SOC.short_name, *declared)
     return SHORT_SOCS.get(next((n for n in liked if n in declared), ""), DEFAULT_SOC)
 
 

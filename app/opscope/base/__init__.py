@@ -3,6 +3,7 @@
 from opscope.base._child import call_in_child
 from opscope.base._csv import csv_text, write_csv, write_csv_text
 from opscope.base._errors import (
+    CompileError,
     InputError,
     MissingToolError,
     OpscopeError,

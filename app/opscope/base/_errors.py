@@ -38,6 +38,12 @@ class ToolError(OpscopeError):
     """An external program or child process refused, crashed or ran out of time."""
 
 
+class CompileError(ToolError):
+    """The user's code failed to compile, was refused by its own checks, or crashed."""
+
+    others: tuple["CompileError", ...] = ()  # that came with it
+
+
 class MissingToolError(ToolError):
     """An external program is not installed. `advice` says how to get it."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["error", "warning", "note"]
 
@@ -36,3 +36,8 @@ class Problem:
     end_column: int | None = None
     rule: str = ""
     fix: Fix | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        place = {"file": self.path and str(self.path), "line": self.line}
+        said = {"severity": self.severity, "rule": self.rule, "message": self.message}
+        return place | said

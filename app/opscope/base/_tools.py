@@ -39,6 +39,11 @@ TOOLS = {
     ),
     "hivmc": ToolSpec("last step of the Ascend pipeline", _CANN),
     "bisheng": ToolSpec("Ascend C preprocessing", _CANN),
+    "c++": ToolSpec(
+        "Ascend C on the CPU",
+        "install g++ 12 or clang++ 16 or newer (Debian: apt install g++), or Opscope's "
+        "zig extra",
+    ),
     "ssh": ToolSpec("remote devices", "install the OpenSSH client", version_flag="-V"),
 }
 

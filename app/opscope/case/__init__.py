@@ -11,9 +11,11 @@ from opscope.case._forms import (
 )
 from opscope.case._launch import MAX_BLOCKS, Launch
 from opscope.case._options import (
+    OUTPUT_MARK,
     BuildOptions,
     CompileOptions,
     Criteria,
     GoldenOptions,
+    OperatorOptions,
     ReadOptions,
 )

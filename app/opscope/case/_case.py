@@ -12,6 +12,7 @@ from opscope.case._options import (
     CompileOptions,
     Criteria,
     GoldenOptions,
+    OperatorOptions,
     ReadOptions,
 )
 
@@ -35,6 +36,7 @@ class Case:
     repeat: int = 1
     compile_options: CompileOptions = field(default_factory=CompileOptions)
     build_options: BuildOptions = field(default_factory=BuildOptions)
+    operator_options: OperatorOptions = field(default_factory=OperatorOptions)
     golden_options: GoldenOptions = field(default_factory=GoldenOptions)
     launch: Launch = field(default_factory=Launch)
     criteria: Criteria = field(default_factory=Criteria)

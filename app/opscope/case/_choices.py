@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -25,7 +25,7 @@ def _any_path(text: str) -> bool:
 
 def _is_file_spec(text: str) -> bool:
     """Not a dtype and shape to generate, nor the name of another input."""
-    return not re.fullmatch(r"\s*\w+\s*\[[^\]]*\]\s*|%?\w+", text)
+    return not re.fullmatch(r"\s*\w+\s*\[[^\]]*\]\s*(=.*)?|%?\w+", text)
 
 
 def _is_tensor(text: str) -> bool:
@@ -108,6 +108,32 @@ CHOICES = {
     "op_type": Choice("--op", "TYPE", _Text, "Which operator, of several."),
     "variant": Choice("--variant", "N", _Size, "The dtype column, from 0.", int),
     "deterministic": Choice("--deterministic", "", bool, "Build in that mode."),
+    "attributes": Choice(
+        "--attr",
+        "NAME=VALUE",
+        dict[_Text, _Text],
+        "An operator's attribute, as JSON or else as a string.",
+    ),
+    "cores": Choice(
+        "--cores",
+        "N",
+        Annotated[int, Meta(ge=1, le=512)],
+        "Vector cores, in place of the SoC's.",
+        int,
+    ),
+    "ub_bytes": Choice(
+        "--ub-bytes",
+        "N",
+        Annotated[int, Meta(ge=32, le=1 << 24)],
+        "The UB that tiling may use, in place of the SoC's.",
+        int,
+    ),
+    "auto_sync": Choice(
+        "--auto-sync",
+        "on|off",
+        Literal["on", "off"],
+        "Whether the compiler adds flags; by default, as the build files say.",
+    ),
     "entry": Choice("--entry", "FUNCTION", _Text, "The function to run."),
     "seed": Choice("--seed", "N", int, "For generated inputs.", int),
     "dims": Choice(
@@ -129,8 +155,8 @@ CHOICES = {
         "--tensor",
         "NAME=SPEC",
         dict[_Text, _Text],
-        "An input by name: a file, a dtype and shape such as float16[33,1001], or "
-        "another input, whose buffer it then shares.",
+        "An input by name: a file, a dtype and shape such as float16[33,1001] or with "
+        "values int64[2]=3,4, or another input, whose buffer it then shares.",
         is_path=_is_file_spec,
     ),
     "distributions": Choice(

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# In `tensors`, after the name of an output that is also an input's.
+OUTPUT_MARK = ":out"
+
 
 @dataclass(frozen=True)
 class CompileOptions:
@@ -29,6 +32,16 @@ class BuildOptions:
     op_type: str = ""
     variant: int | None = None
     deterministic: bool = False
+
+
+@dataclass(frozen=True)
+class OperatorOptions:
+    """How an Ascend C operator is called. What is left out is the SoC's or its own."""
+
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    cores: int | None = None
+    ub_bytes: int | None = None
+    auto_sync: str = ""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from opscope.accuracy import Context, load_like, standard_of
-from opscope.base import InputError, OpscopeError, Settings, Task, UnsupportedError
+from opscope.base import (
+    CompileError,
+    InputError,
+    OpscopeError,
+    Settings,
+    Task,
+    UnsupportedError,
+)
 from opscope.case import MAX_REPEATS, Case, Criteria
 from opscope.check._judge import judge
 from opscope.check._outputs import CheckedOutput, Reference
@@ -14,14 +21,15 @@ from opscope.check._result import Result
 from opscope.check._stages import StageCheck, StageVerdict
 from opscope.devices import (
     Call,
-    CompileError,
     Device,
     Run,
     StagedDevice,
     StageRun,
     TensorSpec,
+    WatchedDevice,
     compile_failure,
     default_device,
+    device_names,
     open_device,
     staged_device,
 )
@@ -44,16 +52,23 @@ def check(case: Case, *, settings: Settings, task: Task) -> Result:
         if case.device
         else default_device(kernel, settings)
     )
+    if device.takes is not type(kernel):
+        fitting = ", ".join(device_names(settings, type(kernel)))
+        message = f"cannot run on the device {device.name}; use {fitting}"
+        raise InputError(message, case.source)
     task.progress(0, None, "Computing the golden")
     golden = golden_of(
         kernel, case.golden_options, settings=settings, task=task.subtask()
     )
     result = Result(case, kernel, device, Reference(kernel, golden, settings))
+    if kernel.failure:
+        return judge(replace(result, failure=kernel.failure))
     try:
         if not isinstance(device, StagedDevice):
-            if golden.finished and any(output.size for output in golden.outputs):
+            has_work = golden.is_blank or any(output.size for output in golden.outputs)
+            if golden.finished and has_work:
                 result = _with_run(result, task)
-            if not case.all_stages:
+            if not (case.all_stages and kernel.text):
                 return judge(result)
             task.publish(judge(result))
         result = _compiled(result, task)
@@ -168,6 +183,15 @@ def _with_outputs(result: Result, run: Run, again: Run | None, task: Task) -> Re
     result, reference = replace(result, run=run), result.reference
     if not reference.golden.finished or reference.golden.idle:
         return result  # there is nothing to hold them against
+    if not (run.finished or run.outputs):
+        return result
+    if (golden := reference.golden).is_blank:
+        pairs = enumerate(zip(golden.outputs, run.outputs, strict=True))
+        own = tuple(given if at in golden.given else y for at, (given, y) in pairs)
+        reference = Reference(
+            result.kernel, replace(golden, outputs=own), result.device.settings
+        )
+        result = replace(result, reference=reference)
     if misfit := reference.misfit(run.outputs):
         failure = OpscopeError(f"{result.device_label} {misfit}", result.case.source)
         return replace(result, failure=failure)
@@ -196,7 +220,8 @@ def _compare(
     second_run: Array | None = None,
 ) -> CheckedOutput:
     trace = traced.provenance[index] if traced and traced.provenance else None
-    label = _stage_runner(result).label(result.kernel)
+    watcher = device if isinstance(device, WatchedDevice) else _stage_runner(result)
+    label = watcher.label(result.kernel)
     context = Context(
         tiling=trace.tiling(label) if trace else None,
         inputs=result.golden.inputs,

@@ -26,6 +26,8 @@ def _what_passed(result: Result) -> str:
         done = "compiled faithfully"
         if result.compiled and result.compiled.as_is:
             done = "ran as it is"
+        elif result.run and result.run.tiling:
+            done = f"ran {result.run.tiling.summary}"
         some = "some " * bool(result.golden.given)
         return f"{done}, no hazard; {some}values not checked"
     if result.stages and isinstance(result.device, StagedDevice):
@@ -51,6 +53,8 @@ def _failure(result: Result) -> Iterator[Finding]:
         failed = result.compiled and result.compiled.failed_stage
         stage = failed.index if failed else None
         yield Finding("failure", "fail", str(error), error.path, error.line, stage)
+        for other in getattr(error, "others", ()):
+            yield Finding("failure", "fail", str(other), other.path, other.line)
 
 
 def _hazards(result: Result) -> Iterator[Finding]:
@@ -82,6 +86,8 @@ def _unchecked(result: Result) -> Iterator[Finding]:
         reasons.append(compiled.message or "the log is cut short")
     if result.refusal:
         reasons.append(str(result.refusal))
+    if result.run and result.run.unchecked:
+        reasons.append(result.run.unchecked)
     if result.stages and golden.finished and (hidden := result.stages.hidden_end):
         reasons.append(f"the end of the pipeline was not simulated: {_skipped(hidden)}")
     # IR that is run as it is may be a fragment, with hazards to find but no output.
@@ -101,6 +107,10 @@ def _skipped(stages: tuple[StageVerdict, ...]) -> str:
 def _remarks(result: Result) -> Iterator[Finding]:
     for note in result.compiled.notes if result.compiled else ():
         yield Finding("note", "pass", note)
+    if result.run and result.run.tiling and result.values_checked:
+        yield Finding("remark", "pass", f"Tiling: {result.run.tiling.summary}")
+    for remark in result.run.remarks if result.run else ():
+        yield Finding("note", "pass", remark)
     for harmless in result.run.notes if result.run else ():
         site = harmless.site
         line = site.line if site.path else None

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from opscope.base import OpscopeError, Verdict
+from opscope.base import OpscopeError, Problem, Verdict
 from opscope.case import Case
 from opscope.check._outputs import CheckedOutput, Reference
 from opscope.check._repeats import Repeats
 from opscope.check._stages import StageCheck
 from opscope.chip import Hazard, Provenance
-from opscope.devices import Device, PipelineDevice, Run, StagedDevice
+from opscope.devices import Device, PipelineDevice, Run, WatchedDevice
 from opscope.golden import Golden
 from opscope.pipeline import PipelineRun
 from opscope.sources import Kernel
@@ -92,7 +92,7 @@ class Result:
     @property
     def simulation(self) -> Run | None:
         """The simulated run whose tiles and cores are the device's too, if any is."""
-        if isinstance(self.device, StagedDevice):
+        if isinstance(self.device, WatchedDevice):
             return self.run
         shared = isinstance(self.device, PipelineDevice)
         return self.stages.last if self.stages and shared else None
@@ -109,6 +109,15 @@ class Result:
         found = watched.hazards if watched else ()
         kinds = {hazard.kind for hazard in found}
         return (*(h for h in self.golden.hazards if h.kind not in kinds), *found)
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The errors that left no outputs."""
+        first = self.failure
+        errors = (first, *getattr(first, "others", ())) if first else ()
+        return tuple(
+            Problem("error", e.message, e.path, e.line, e.column) for e in errors
+        )
 
     @property
     def outputs_passed(self) -> bool:
@@ -131,7 +140,7 @@ class Result:
     def report(self) -> str:
         clean = self.passed and not self.values_checked
         what = f"{self.device_label} against the {self.golden.label}"
-        if clean or self.reason:
+        if clean or self.reason or (self.golden.is_blank and not self.golden.given):
             what = f"{self.headline} ({self.device_label})"
         elif self.golden.given:
             what = f"{self.device_label} against {self.golden.label}"
@@ -143,18 +152,24 @@ class Result:
             found, name = output.comparison, self.golden.output_names[index]
             is_own = self.kernel.takes_buffers and index not in self.golden.given
             if is_own and found.passed:
-                alike = f"{found.elements:,} elements, as the source itself gives them"
-                lines.append(f"output {index} ({name}): {alike}")
+                alike = "as the source itself gives them"
+                alike = "with no reference" if self.golden.is_blank else alike
+                lines.append(
+                    f"output {index} ({name}): {found.elements:,} elements, {alike}"
+                )
             else:
                 lines.append(f"output {index} {found.report()}")
-        return "\n".join(
-            [*lines, *(line for line in self.lines if line != self.reason)]
-        )
+        lines += (line for line in self.lines if line not in lines[0])
+        if printed := self.run and self.run.printed.rstrip():
+            lines += ["the kernel printed:", printed]
+        return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         golden, stages = self.golden, self.stages
         wrong = stages.first_wrong if stages else None
-        reference = "given" if golden.given else "source" if golden.outputs else "none"
+        is_own = golden.outputs and not golden.is_blank
+        reference = "given" if golden.given else "source" if is_own else "none"
+        run, tiling = self.run, self.run and self.run.tiling
         return {
             "verdict": self.verdict,
             "passed": self.passed,
@@ -170,6 +185,12 @@ class Result:
             "hazards": [hazard.to_json() for hazard in self.hazards],
             "failed_pass": self.compiled.failed_pass if self.compiled else None,
             "repeats": self.repeats.to_json() if self.repeats else None,
+            **(
+                {"tiling": tiling.to_json(), "printed": run.printed}
+                if run and tiling
+                else {}
+            ),
+            "problems": [p.to_json() for p in self.problems],
             "findings": list(self.lines),
             "notes": list(self.notes),
         }

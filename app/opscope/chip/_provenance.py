@@ -49,16 +49,28 @@ def _edges(labels: Array) -> dict[int | None, tuple[int, ...]]:
     return edges
 
 
-def find_writers(trace: Trace, memory: int, addresses: Array, size: int) -> Provenance:
-    """The last store to each element of `size` bytes at `addresses` in `memory`."""
+def find_writers(
+    trace: Trace,
+    memory: int,
+    shape: tuple[int, ...],
+    size: int,
+    addresses: Array | None = None,
+) -> Provenance:
+    """The last store to each element of `size` bytes in `memory`.
+
+    Without `addresses` the elements fill it in order, and so share their cells.
+    """
     kinds = trace.events["kind"]
     is_store = (kinds > EventKind.READ) & (kinds < EventKind.SET)
     stores = np.flatnonzero(is_store & (trace.events["target"] == memory))
     starts, shapes = (trace.events[name][stores] for name in ("address", "footprint"))
     used = {number: trace.footprints[number] for number in np.unique(shapes)}
     sizes = [n for f in used.values() for n in (f.length, *f.strides)]
-    unit = math.gcd(size, int(addresses.flat[0]), np.gcd.reduce(starts), *sizes)
-    cells = np.zeros((int(addresses.max()) + size) // unit, np.int32)
+    end = size * math.prod(shape) if addresses is None else int(addresses.max()) + size
+    unit = math.gcd(end, np.gcd.reduce(starts), *sizes)
+    if addresses is not None or unit % size:
+        unit = math.gcd(unit, size)
+    cells = np.zeros(end // unit, np.int32)
     for number, footprint in used.items():
         mine = np.flatnonzero(shapes == number)
         runs = np.add.outer(starts[mine], footprint.offsets()) // unit
@@ -67,9 +79,13 @@ def find_writers(trace: Trace, memory: int, addresses: Array, size: int) -> Prov
         windows = np.lib.stride_tricks.sliding_window_view(cells, width, writeable=True)
         # Where they overlap, the later store is assigned last.
         windows[runs] = np.maximum(windows[runs], 1 + mine[:, None, None], dtype="i4")
-    first = addresses // unit
-    last = np.maximum.reduce([cells[first + n] for n in range(size // unit)])
+    if addresses is None:
+        last = cells[: end // unit].reshape(-1, max(size // unit, 1)).max(1)
+    else:
+        parts = range(size // unit)
+        last = np.maximum.reduce([cells[addresses // unit + n] for n in parts])
     seen = np.bincount(last.ravel(), minlength=1)[1:] > 0
     numbers = np.cumsum([0, *seen], dtype=np.int32)
     sites = map(trace.locate, stores[: seen.size][seen].tolist())
-    return Provenance(np.asarray(numbers[last]), (None, *sites))
+    writers = np.repeat(numbers[last], max(unit // size, 1)).reshape(shape)
+    return Provenance(writers, (None, *sites))

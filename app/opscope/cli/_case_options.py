@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from opscope.base import InputError
-from opscope.case import CHOICES, Case, choice_from
+from opscope.case import CHOICES, OUTPUT_MARK, Case, choice_from
 
 Command = Callable[..., Any]
 
@@ -46,6 +46,7 @@ def _table(name: str, words: tuple[str, ...]) -> dict[str, Any]:
         words = tuple(part for word in words for part in re.split(_SEPARATORS, word))
     for word in words:
         key, equals, text = (part.strip() for part in word.partition("="))
+        key += OUTPUT_MARK * (name == "tensors" and key in table)
         if not equals or key in table:
             cause = "is given twice" if equals else f"is not {CHOICES[name].metavar}"
             raise ValueError(f"{key!r} {cause}")

@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from opscope.base import load_settings
-from opscope.case import Case, CompileOptions, Criteria, GoldenOptions, Launch
+from opscope.case import (
+    BuildOptions,
+    Case,
+    CompileOptions,
+    Criteria,
+    GoldenOptions,
+    Launch,
+    OperatorOptions,
+)
 from opscope.check import check
 from opscope.cli._case_options import InputsCommand, choice_options, part_options
 from opscope.cli._output import finish_judged, json_option
@@ -26,6 +34,8 @@ from opscope.reports import check_section, write_report
 )
 @verbose_option
 @part_options(CompileOptions, "compile_options")
+@part_options(BuildOptions, "build_options")
+@part_options(OperatorOptions, "operator_options")
 @part_options(GoldenOptions, "golden_options")
 @part_options(Launch, "launch")
 @part_options(Criteria, "criteria")
@@ -36,7 +46,8 @@ def command(
 ) -> None:
     """Run SOURCE on a device, and compare its outputs with the golden.
 
-    SOURCE is an MLIR kernel, or a dump log whose first stage is the reference.
+    SOURCE is an Ascend C operator's folder, an MLIR kernel, or a dump log whose first
+    stage is the reference.
     """
     with logging_task(verbose) as task:
         result = check(Case(**choices), settings=load_settings(), task=task)

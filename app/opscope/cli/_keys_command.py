@@ -15,7 +15,6 @@ from opscope.cli import _keys_sections as sections
 from opscope.cli._output import (
     finish,
     json_option,
-    problem_json,
     problem_line,
     terminal_task,
 )
@@ -113,7 +112,7 @@ def command(
     problems = list(dict.fromkeys(inspection.problems))
     parts.append(
         sections.ReportPart(
-            {"problems": [problem_json(problem) for problem in problems]},
+            {"problems": [problem.to_json() for problem in problems]},
             [problem_line(problem) for problem in problems],
         )
     )

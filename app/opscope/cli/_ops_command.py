@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from opscope.base import InputError, reserve_output, write_atomically
+from opscope.base import InputError, Problem, reserve_output, write_atomically
 from opscope.cli._output import (
     finish,
     json_option,
-    problem_json,
     problem_line,
     terminal_task,
 )
@@ -76,7 +75,7 @@ def command(
         f"{_count(len(found.ops), 'op')}, {_count(errors, 'error')}, "
         f"{_count(len(found.problems) - errors, 'warning')}"
     )
-    result = {"ops": records, "problems": list(map(problem_json, found.problems))}
+    result = {"ops": records, "problems": list(map(Problem.to_json, found.problems))}
     if out and errors:
         click.echo(f"{out} was not written, because of the errors", err=True)
     elif out:

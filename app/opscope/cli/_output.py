@@ -75,16 +75,6 @@ def finish_judged(
     raise click.exceptions.Exit({"pass": 0, "fail": 1, "inconclusive": 2}[verdict])
 
 
-def problem_json(problem: Problem) -> dict[str, Any]:
-    return {
-        "line": problem.line,
-        "severity": problem.severity,
-        "rule": problem.rule,
-        "message": problem.message,
-        "file": problem.path,
-    }
-
-
 def problem_line(problem: Problem) -> str:
     """In the compilers' format, which editors and CI systems turn into links."""
     place = "".join(f"{p}:" for p in (problem.path, problem.line, problem.column) if p)

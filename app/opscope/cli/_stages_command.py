@@ -14,7 +14,6 @@ from opscope.cli._output import (
     OutputFile,
     finish,
     json_option,
-    problem_json,
     problem_line,
     terminal_task,
 )
@@ -162,7 +161,7 @@ def _json(
             for kernel in kernels
         ],
         "pass_seconds": {time.title: time.seconds for time in run.pass_times},
-        "problems": [problem_json(problem) for problem in run.problems],
+        "problems": [problem.to_json() for problem in run.problems],
         "notes": run.notes,
     }
 

@@ -1,7 +1,12 @@
 """The C++ front end: preprocessing, constant expressions, outline and syntax tree."""
 
 from opscope.cpp._expressions import Evaluate, compile_expression, constant_value
-from opscope.cpp._headers import KERNEL_FOLDER, HeaderSearch, operator_folder
+from opscope.cpp._headers import (
+    KERNEL_FOLDER,
+    HeaderSearch,
+    is_toolkit_header,
+    operator_folder,
+)
 from opscope.cpp._macros import ExpandedLine, Macros
 from opscope.cpp._numbers import (
     BINARY,

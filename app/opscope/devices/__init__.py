@@ -3,7 +3,6 @@
 from opscope.devices._command import check_connection
 from opscope.devices._interface import (
     Call,
-    CompileError,
     Device,
     PipelineDevice,
     Run,
@@ -11,6 +10,7 @@ from opscope.devices._interface import (
     StagedDevice,
     StageRun,
     TensorSpec,
+    WatchedDevice,
     compile_failure,
 )
 from opscope.devices._table import (

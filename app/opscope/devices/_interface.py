@@ -9,14 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opscope.base import OpscopeError, Settings, Task, ToolError
+from opscope.ascendc.cpu import OperatorTiling
+from opscope.base import CompileError, OpscopeError, Settings, Task
 from opscope.chip import Hazard, Provenance
 from opscope.pipeline import PipelineRun
 from opscope.sources import Kernel
-
-
-class CompileError(ToolError):
-    """The device's compiler refused the kernel, crashed on it or never returned."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +62,10 @@ class Run:
     provenance: tuple[Provenance | None, ...] = ()
     finished: bool = True
     stage: int | None = None
+    tiling: OperatorTiling | None = None
+    printed: str = ""  # by the kernel
+    remarks: tuple[str, ...] = ()
+    unchecked: str = ""  # why a run with no finding proves too little
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class StageRun:
 class Device(ABC):
     name: str
     summary: str
+    takes: type[Kernel] = Kernel  # that kind of kernel and no other
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -111,12 +113,16 @@ class Device(ABC):
         """
 
 
+class WatchedDevice(Device):
+    """Sees every access, so its runs have hazards and the writer of each element."""
+
+
 class PipelineDevice(Device):
     """Runs what the Case's pipeline compiles, so that its stages speak for it too."""
 
 
-class StagedDevice(PipelineDevice):
-    """Runs any stage of a kernel that is `compiled`, with hazards and provenance."""
+class StagedDevice(PipelineDevice, WatchedDevice):
+    """Runs any stage of a kernel that is `compiled`."""
 
     @abstractmethod
     def run_stages(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opscope.base import (
+    CompileError,
     ProcessOutcome,
     Task,
     ToolError,
@@ -19,7 +20,6 @@ from opscope.base import (
 )
 from opscope.devices._interface import (
     Call,
-    CompileError,
     Device,
     Run,
     Runs,

@@ -4,6 +4,7 @@ Expressions and scripts run in another process, and only ``.npy`` files come bac
 """
 
 import json
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -81,7 +82,8 @@ def with_given_outputs(
         raise InputError(
             f"cannot be run, so output {min(missing)} needs --expect too", path
         )
-    names = dict.fromkeys(labels.get(at, golden.label) for at in sorted(outputs))
+    shown = labels if golden.is_blank else outputs
+    names = dict.fromkeys(labels.get(at, golden.label) for at in sorted(shown))
     return replace(
         golden,
         outputs=tuple(outputs[at] for at in sorted(outputs)),
@@ -96,10 +98,14 @@ def _evaluate(text: str, golden: Golden, settings: Settings, task: Task) -> Arra
         wide = [
             to_float64(x) if dtype_of(x).kind == "float" else x for x in golden.inputs
         ]
-        files, out = _saved(wide, scratch), Path(scratch, "output.npy")
-        request = {"expression": text, "inputs": dict(zip(names, files, strict=True))}
+        files, out = saved(wide, scratch), Path(scratch, "output.npy")
+        request = {
+            "expression": text,
+            "inputs": dict(zip(names, files, strict=True)),
+            "attributes": dict(golden.attributes),
+        }
         outcome = run_process(
-            [sys.executable, "-P", resource_path("expect.py"), out],
+            [sys.executable, "-P", resource_path("scripts", "expect.py"), out],
             stdin=json.dumps(request).encode(),
             task=task,
             timeout=settings.time_limit,
@@ -111,7 +117,7 @@ def _evaluate(text: str, golden: Golden, settings: Settings, task: Task) -> Arra
         return np.array(load_array(out))
 
 
-def _saved(inputs: Sequence[Array], folder: Path) -> list[str]:
+def saved(inputs: Sequence[Array], folder: Path) -> list[str]:
     files = [Path(folder, f"input_{at}.npy") for at in range(len(inputs))]
     for file, array in zip(files, inputs, strict=True):
         save_npy(file, array)
@@ -129,7 +135,7 @@ def _run_script(
     if not script.is_file():
         raise InputError("the golden script does not exist", script)
     with scratch_folder() as scratch:
-        files = _saved(golden.inputs, scratch)
+        files = saved(golden.inputs, scratch)
         outcome = run_process(
             [sys.executable, script.absolute(), *files, "--out", scratch],
             task=task,
@@ -159,10 +165,17 @@ def _read_output(file: Path, of: Declared, script: Path) -> Array:
     return _fitted(array, of, f"its {file.name}", script)
 
 
+def _is_same_order(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether one is the other flattened, or they differ only in axes of length 1."""
+    long = [[size for size in shape if size != 1] for shape in (one, other)]
+    is_flat = min(map(len, long)) < 2 and math.prod(one) == math.prod(other)
+    return is_flat or long[0] == long[1]
+
+
 def _fitted(array: Array, of: Declared, what: str, path: Path | None) -> Array:
     """Floats are rounded to the declared type, as references often use a wider one."""
-    if of.flat and of.shape == (array.size,):
-        array = array.reshape(-1)
+    if of.flat and of.static and _is_same_order(array.shape, of.static):
+        array = array.reshape(of.static)
     sizes = zip(of.shape or (), array.shape, strict=False)
     if of.shape is not None and (
         len(of.shape) != array.ndim or any(n not in (None, m) for n, m in sizes)

@@ -5,14 +5,17 @@ from opscope.case import GoldenOptions
 from opscope.golden._buffer_inputs import read_module
 from opscope.golden._buffers import simulate_golden
 from opscope.golden._compute import compute_golden
+from opscope.golden._operators import operator_golden
 from opscope.golden._records import Golden
 from opscope.simulate import Signature
-from opscope.sources import Kernel
+from opscope.sources import Kernel, OperatorKernel
 
 
 def golden_of(
     kernel: Kernel, options: GoldenOptions, *, settings: Settings, task: Task
 ) -> Golden:
+    if isinstance(kernel, OperatorKernel):
+        return operator_golden(kernel, settings, task)
     try:
         if kernel.takes_buffers:  # simulating holds the GIL
             return call_in_child(

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.base import InputError
-from opscope.case import GoldenOptions
-from opscope.tensors import DType, Shape, dtype_named, parse_shape
-
-_TO_GENERATE = re.compile(r"\s*(\w+)\s*\[([^\]]*)\]\s*")
+from opscope.case import OUTPUT_MARK, GoldenOptions
+from opscope.tensors import DType, Shape, generated_spec
 
 
 @dataclass(frozen=True)
@@ -47,11 +45,13 @@ def input_specs(
             )
     specs = {at: InputSpec(file) for at, file in enumerate(options.inputs) if file}
     for name, spec in options.tensors.items():
-        at = position_of(name, names, "input", path)
+        at = position_of(name.removesuffix(OUTPUT_MARK), names, "input", path)
         if at in specs:
             raise InputError(f"the input {names[at]} is given twice", path)
-        if found := _TO_GENERATE.fullmatch(spec):
-            specs[at] = InputSpec("", dtype_named(found[1]), parse_shape(found[2]))
+        if found := generated_spec(spec):
+            if found[2] is not None:
+                raise InputError(f"give the values of {name} in a file", path)
+            specs[at] = InputSpec("", *found[:2])
         elif re.fullmatch(r"%?\w+", spec):
             specs[at] = InputSpec(same_as=position_of(spec, names, "input", path))
         else:

@@ -1,7 +1,7 @@
 """A kernel's inputs, and the outputs that it should give for them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Golden:
     idle: str = ""
     # After a run with no hazard: for each output, the input that it overwrites.
     held_by: tuple[int | None, ...] = ()
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    is_blank: bool = False  # whether the outputs that are not `given` hold nothing
 
     def to_json(self) -> dict[str, Any]:
         inputs = zip(self.inputs, self.input_names, self.input_sources, strict=True)

@@ -40,6 +40,7 @@ from opscope.opinfo.editing._sheets import (
 from opscope.opinfo.ini._edits import append_ops, remove_op
 from opscope.opinfo.ini._export import ops_info_json, require_exportable
 from opscope.opinfo.ini._locations import is_generated, socs_of
-from opscope.opinfo.ini._ops import Op, Tensor, read_op, tensor_defines
+from opscope.opinfo.ini._ops import Op, Tensor, read_op, snake_case, tensor_defines
+from opscope.opinfo.ini._schema import C_TYPES, enum_dtype
 from opscope.opinfo.ini._syntax import BOM, IniDocument, IniSection
 from opscope.opinfo.opdef._reader import GeneratedInis, generate_ini

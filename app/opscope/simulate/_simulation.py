@@ -176,4 +176,4 @@ def _writers(trace: Trace, output: Any, shape: tuple[int, ...]) -> Provenance | 
         return None
     size = output.dtype.itemsize
     addresses = output.base + (output.offset + output.offsets()).reshape(shape) * size
-    return find_writers(trace, output.memory.number, addresses, size)
+    return find_writers(trace, output.memory.number, shape, size, addresses)

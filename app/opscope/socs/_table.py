@@ -47,6 +47,10 @@ class Soc:
     common: bool = False  # whether to compare keys on it, if an operator names no SoC
     ir_reader: str = ""  # the *-opt for its stages, if bishengir-compile targets it
     simulated: bool = False  # whether the simulator of IR stages models it
+    # Bytes that Ascend C's libraries keep: of the workspace, and of UB and of L1. An
+    # operator runs on the CPU only where the first is known.
+    system_workspace: int = 0
+    reserved_bytes: int = 0
 
     @property
     def unique_name(self) -> str:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from opscope.base import OpscopeError
+from opscope.base import CompileError, OpscopeError
 from opscope.case import CompileOptions, Launch
 from opscope.pipeline import PipelineRun, target_soc
 
@@ -30,6 +30,7 @@ class Kernel:
     origin: str = ""
     compiled: PipelineRun | None = None
     iree_flags: tuple[str, ...] = ()
+    failure: CompileError | None = None  # of the user's code, while the source was read
 
     @functools.cached_property
     def soc(self) -> str:

@@ -7,6 +7,7 @@ from opscope.base import Settings, Task, read_text
 from opscope.case import Case
 from opscope.pipeline import is_dump, is_synchronised, load_run, run_as_is
 from opscope.sources._kernel import Kernel
+from opscope.sources._operator import is_operator, read_operator
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ def _read_mlir(case: Case, settings: Settings, task: Task) -> Kernel:
 
 
 SOURCES = {
+    "Ascend C": Source(is_operator, read_operator),
     "dump log": Source(lambda c: c.text is None and is_dump(c.source), _read_dump_log),
 }
 

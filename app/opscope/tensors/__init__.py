@@ -29,10 +29,18 @@ from opscope.tensors._random_inputs import (
     random_indices,
 )
 from opscope.tensors._raw import save_raw
+from opscope.tensors._specs import generated_spec
 from opscope.tensors._stored import (
     StoredTensor,
     UndescribedError,
     format_shape,
     parse_shape,
 )
-from opscope.tensors._values import bits_of, round_to, spacing, to_float64, to_numbers
+from opscope.tensors._values import (
+    bits_of,
+    pack,
+    round_to,
+    spacing,
+    to_float64,
+    to_numbers,
+)

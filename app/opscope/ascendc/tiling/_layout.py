@@ -115,7 +115,7 @@ class Layouts:
             else:
                 given = split_list(arguments.removesuffix(">"))
                 return self._instance(text, given, scope, found, source)
-        return _library_struct(name.split("::")[-1])
+        return library_structs().get(name.split("::")[-1])
 
     def _host_struct(self, found: Declaration, source: Outline) -> StructLayout:
         builder = LayoutBuilder(None)
@@ -294,13 +294,15 @@ def _usual_spelling(name: str) -> str:
 
 
 @functools.cache
-def _library_struct(name: str) -> StructLayout | None:
+def library_structs() -> dict[str, StructLayout]:
     table = tomllib.loads(read_text(resource_path("ascendc", "library_structs.toml")))
-    if name not in table:
-        return None
+    return {name: _library_struct(name, words) for name, words in table.items()}
+
+
+def _library_struct(name: str, words: str) -> StructLayout:
     builder = LayoutBuilder(None)
     type_name = ""
-    for word in table[name].split():
+    for word in words.split():
         if word in SCALARS:
             type_name = word
         else:

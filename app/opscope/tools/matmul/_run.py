@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from opscope.base import MissingToolError, OpscopeError, Task
+from opscope.base import CompileError, MissingToolError, OpscopeError, Task
 from opscope.case import CompileOptions
-from opscope.devices import Call, CompileError, Device, TensorSpec
+from opscope.devices import Call, Device, TensorSpec
 from opscope.sources import Kernel
 from opscope.tools.matmul._cases import MatmulCase
 from opscope.tools.matmul._data import case_data

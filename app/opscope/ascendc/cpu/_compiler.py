@@ -1,0 +1,143 @@
+"""The system's C++ compiler, with our headers and runtime for one side built by it."""
+
+import functools
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from opscope.ascendc.cpu._cache import cached, digest
+from opscope.ascendc.cpu._generated import generated_headers
+from opscope.base import (
+    MissingToolError,
+    ProcessOutcome,
+    Settings,
+    Task,
+    ToolError,
+    find_tool,
+    read_text,
+    resource_path,
+    run_process,
+)
+
+T = TypeVar("T")
+U = TypeVar("U")
+Side = Literal["host", "kernel"]
+
+SOURCES = resource_path("ascendc")
+# Frame pointers and fixed addresses lead from a call back to the user's line.
+_COMMON = "-std=c++20 -fno-strict-aliasing -fwrapv -fno-pie -fno-omit-frame-pointer"
+_USER = "-O0 -g1 -gdwarf-4 -w -fpermissive -Wno-narrowing -fsigned-char"
+# The runtime answers the sanitizer's hooks itself, and so sees raw pointers.
+_USER_FLAGS = {"host": _USER, "kernel": f"{_USER} -fsanitize=thread"}
+_RUNTIME_FLAGS = {"host": "-O0", "kernel": "-O2 -ftree-vectorize -fno-math-errno"}
+_TOOLKIT_SECONDS = 600  # zig first builds its own C++ library
+
+
+def in_parallel(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, items))
+
+
+def find_compiler(settings: Settings) -> tuple[str, ...]:
+    try:
+        return (str(find_tool("c++", settings)),)
+    except MissingToolError:
+        if "c++" in settings.tools or not importlib.util.find_spec("ziglang"):
+            raise
+    return sys.executable, "-m", "ziglang", "c++"
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """`folder` holds the generated headers, the precompiled one and the runtime."""
+
+    side: Side
+    compiler: tuple[str, ...]
+    folder: Path
+
+    @property
+    def _includes(self) -> list[str]:
+        own = (self.folder, SOURCES / self.side / "include", SOURCES / "common")
+        return [word for folder in own for word in ("-iquote", str(folder))]
+
+    def run(
+        self, arguments: Sequence[str | Path], cwd: Path, timeout: float, task: Task
+    ) -> ProcessOutcome:
+        outcome = run_process(
+            [*self.compiler, *_COMMON.split(), *self._includes, *arguments],
+            cwd=cwd,
+            env={"LC_ALL": "C"},  # its messages are read
+            timeout=timeout,
+            task=task,
+        )
+        if outcome.timed_out or outcome.crashed:
+            raise ToolError(outcome.describe())
+        return outcome
+
+    def compile(self, folder: Path, timeout: float, task: Task) -> ProcessOutcome:
+        """Makes unit.o of the user's unit.cpp."""
+        flags = [*_USER_FLAGS[self.side].split(), "-include", self.folder / "all.h"]
+        return self.run([*flags, "-c", "unit.cpp"], folder, timeout, task)
+
+    def link(
+        self, inputs: Sequence[str | Path], folder: Path, timeout: float, task: Task
+    ) -> ProcessOutcome:
+        runtime = sorted(self.folder.glob("*.o"))
+        arguments = ["-no-pie", *inputs, *runtime, "-o", "program"]
+        return self.run(arguments, folder, timeout, task)
+
+
+@functools.cache
+def _own_sources(side: Side) -> str:
+    files = sorted([*(SOURCES / side).rglob("*.*"), *(SOURCES / "common").glob("*")])
+    return digest([*map(read_text, files), *generated_headers().values()])
+
+
+def toolkit_for(side: Side, settings: Settings, task: Task) -> Toolkit:
+    compiler = find_compiler(settings)
+    binary = Path(compiler[0]).resolve()
+    flags = _COMMON, _USER_FLAGS[side], _RUNTIME_FLAGS[side]
+    identity = (*compiler, str(binary), str(binary.stat().st_mtime_ns), str(SOURCES))
+
+    def build(folder: Path) -> None:
+        task.progress(0, None, f"Building Opscope's {side} runtime, once")
+        _build(Toolkit(side, compiler, folder), task)
+
+    key = digest([_own_sources(side), *flags, *identity])
+    return Toolkit(side, compiler, cached(key, build, task))
+
+
+def _build(toolkit: Toolkit, task: Task) -> None:
+    side, folder = toolkit.side, toolkit.folder
+    (folder / "generated").mkdir(exist_ok=True)
+    for name, text in generated_headers().items():
+        (folder / "generated" / name).write_text(text)
+    (folder / "all.h").write_text(f'#include "{side}.h"\n')
+    # In two units, so that the standard headers are read only once on each core.
+    sources = sorted((SOURCES / side / "runtime").glob("*.cpp"))
+    jobs: list[list[str | Path]] = []
+    for half in range(2):
+        lines = (f'#include "{file.name}"\n' for file in sources[half::2])
+        (unit := folder / f"runtime{half}.cpp").write_text("".join(lines))
+        own = "-iquote", sources[0].parent
+        jobs.append([*_RUNTIME_FLAGS[side].split(), *own, "-c", unit])
+    if len(toolkit.compiler) == 1:
+        header = "-x", "c++-header", folder / "all.h", "-o", "all.h.gch"
+        jobs.append([*_USER_FLAGS[side].split(), *header])
+    run = functools.partial(
+        toolkit.run, cwd=folder, timeout=_TOOLKIT_SECONDS, task=task
+    )
+    for outcome in in_parallel(run, jobs):
+        if not outcome.ok:
+            said = re.search(r".*error.*", outcome.stderr)
+            raise ToolError(
+                "cannot build Opscope's runtime, which needs g++ 12 or clang++ 16 or "
+                f"newer: {said[0] if said else outcome.describe()}",
+                toolkit.compiler[0],
+            )

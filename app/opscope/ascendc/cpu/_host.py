@@ -1,0 +1,189 @@
+"""An operator's OpDef, shape inference and tiling function, built and run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from opscope.ascendc._kernel_source import KernelSource
+from opscope.ascendc.cpu._cache import cached, digest
+from opscope.ascendc.cpu._compiler import Toolkit, in_parallel, toolkit_for
+from opscope.ascendc.cpu._definition import Definition, struct_layout
+from opscope.ascendc.cpu._generated import defines
+from opscope.ascendc.cpu._host_files import (
+    HOST_FOLDER,
+    companions,
+    host_files,
+    host_search,
+    registering,
+)
+from opscope.ascendc.cpu._mirror import mirror
+from opscope.ascendc.cpu._platform import Platform, platform_of
+from opscope.ascendc.cpu._program import Program, compile_unit
+from opscope.ascendc.tiling._members import StructLayout
+from opscope.base import (
+    CompileError,
+    InputError,
+    OpscopeError,
+    Problem,
+    Settings,
+    Task,
+    UnsupportedError,
+    scratch_folder,
+)
+
+_UNDEFINED = re.compile(r"undefined (?:reference to|symbol:) [`']?([\w.$]+)")
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`result` is None if the function refused, and `errors` are what it logged."""
+
+    result: Any
+    errors: tuple[Problem, ...]
+    own_figures: tuple[str, ...]  # library functions whose results are not CANN's
+
+
+@dataclass(frozen=True, eq=False)
+class Host:
+    """`unbuilt` says why files were left out, which matters only if they are needed."""
+
+    source: KernelSource
+    platform: Platform
+    program: Program
+    timeout: float
+    unbuilt: Sequence[OpscopeError]
+    definition: Definition
+    structs: Mapping[str, StructLayout]  # by the operator, or by that and a key
+
+    def step(self, name: str, request: Sequence[Any], task: Task) -> Reply:
+        head = name, self.definition.name, self.source.deterministic
+        words = [*head, self.platform.request(), *request]
+        return _step(self.program, words, self.unbuilt, self.timeout, task)
+
+
+def _step(
+    program: Program,
+    request: Sequence[Any],
+    unbuilt: Sequence[OpscopeError],
+    timeout: float,
+    task: Task,
+) -> Reply:
+    with scratch_folder() as scratch:
+        reply = program.run(request, scratch, timeout, task)
+        with (scratch / "printed").open(errors="replace") as printed:
+            for line in printed.readlines(1 << 16):
+                task.log(line.rstrip())
+    if stop := reply["stop"]:
+        place = program.place(stop["frames"])
+        if stop["kind"] == "undefined":
+            message = "calls a function that neither its files nor Opscope define"
+            raise unbuilt[0] if unbuilt else UnsupportedError(message, *place)
+        words = stop["words"] or f"is still running after {timeout:g} s"
+        raise CompileError(f"the host code {words}", *place)
+    errors = []
+    for error in reply["errors"]:
+        place = Path(error["file"]), error["line"]
+        path, line = place if error["line"] else program.place(error["frames"])
+        errors.append(
+            Problem("error", error["text"].strip(), path, line, rule="tiling")
+        )
+    return Reply(reply["result"], tuple(errors), tuple(reply["own_figures"]))
+
+
+class _Units:
+    """The files of a host, compiled. More are added as they prove to be needed."""
+
+    def __init__(
+        self, toolkit: Toolkit, source: KernelSource, timeout: float, task: Task
+    ) -> None:
+        self._toolkit, self._source = toolkit, source
+        self._timeout, self._task = timeout, task
+        self.built: dict[Path, Path | OpscopeError] = {}
+        self.read: dict[Path, None] = {}
+
+    @property
+    def errors(self) -> list[OpscopeError]:
+        return [each for each in self.built.values() if isinstance(each, OpscopeError)]
+
+    def add(self, files: Sequence[Path]) -> bool:
+        source, task = self._source, self._task
+        unit = f'{defines(source.case.build_options.defines)}#include "0.h"\n'
+
+        def build(file: Path) -> Path | OpscopeError:
+            sources = mirror(file, host_search(file, source), source.case.unsaved)
+            self.read |= dict.fromkeys(sources.texts)
+            return compile_unit(self._toolkit, sources, unit, self._timeout, task)
+
+        new = [file for file in dict.fromkeys(files) if file not in self.built]
+        self.built |= zip(new, in_parallel(build, new), strict=True)
+        return bool(new)
+
+    def link(self) -> tuple[Program, bool]:
+        """Also whether all is defined. What is not may be for another chip."""
+        objects = [each for each in self.built.values() if isinstance(each, Path)]
+        inputs = [*objects, "-Wl,--no-demangle,--allow-multiple-definition"]
+
+        def build(folder: Path) -> None:
+            outcome = self._toolkit.link(inputs, folder, self._timeout, self._task)
+            if names := sorted(set(_UNDEFINED.findall(outcome.stderr))):
+                (folder / "incomplete").touch()
+                stubs = [f"-Wl,--defsym={name}=opscope_undefined" for name in names]
+                both = [*inputs, *stubs]
+                outcome = self._toolkit.link(both, folder, self._timeout, self._task)
+            if not outcome.ok:
+                said = outcome.stderr.strip().splitlines()[:1]
+                raise CompileError(f"cannot be linked: {''.join(said)}", folder)
+
+        key = digest([self._toolkit.folder.name, *map(str, objects)])
+        folder = cached(key, build, self._task)
+        files = [*self.built, *self.read]
+        return Program(folder, files), not (folder / "incomplete").exists()
+
+
+def build_host(source: KernelSource, *, settings: Settings, task: Task) -> Host:
+    platform = platform_of(source)
+    timeout = source.case.compile_options.timeout or settings.time_limit
+    if not (files := host_files(source.folder, source)):
+        raise InputError(f"has no host code: no .cpp in {HOST_FOLDER}/", source.folder)
+    units = _Units(toolkit_for("host", settings, task), source, timeout, task)
+    task.progress(0, None, "Compiling the host code")
+    units.add(files)
+    # An error in the operator's own code counts even if its file is not needed.
+    if own := [e for e in units.errors if isinstance(e, CompileError)]:
+        raise own[0]
+    while True:
+        program, is_complete = units.link()
+        if not is_complete and units.add(list(companions(list(units.read), source))):
+            continue
+        request = "describe", source.soc.short_name
+        described = _step(program, request, units.errors, timeout, task).result
+        definition = _chosen(described["operators"], source, units.errors)
+        is_whole = definition.has_tiling and definition.infers_shape
+        if is_whole or not units.add(registering(definition.name, source)):
+            break
+    if not definition.has_tiling:
+        message = (
+            f"{definition.name} has no tiling function for {source.soc.short_name}"
+        )
+        raise (units.errors or [InputError(message, source.folder)])[0]
+    structs = {s["user"]: struct_layout(s["struct"]) for s in described["structs"]}
+    return Host(source, platform, program, timeout, units.errors, definition, structs)
+
+
+def _chosen(
+    described: Any, source: KernelSource, errors: Sequence[OpscopeError]
+) -> Definition:
+    definitions = msgspec.convert(described, list[Definition])
+    wanted = source.case.build_options.op_type
+    wanted = wanted or (source.operator.name if source.operator else "")
+    named = [each for each in definitions if each.name == wanted] or definitions
+    if not named:
+        raise (errors or [InputError("has no OpDef with OP_ADD", source.folder)])[0]
+    if len(named) > 1:
+        names = ", ".join(each.name for each in named)
+        raise InputError(f"has the operators {names}; choose one (--op)", source.folder)
+    return named[0]

@@ -1,0 +1,205 @@
+"""Runs a built kernel on every core, and gives its outputs with what the sanitizer saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opscope.ascendc.cpu._binding import Invocation, Operand
+from opscope.ascendc.cpu._definition import Port
+from opscope.ascendc.cpu._diagnostics import MissingNameError
+from opscope.ascendc.cpu._findings import Findings
+from opscope.ascendc.cpu._kernel_build import KernelBuild
+from opscope.ascendc.cpu._platform import Platform
+from opscope.ascendc.cpu._program import MAX_BYTES
+from opscope.ascendc.cpu._tiling import OperatorTiling
+from opscope.base import CompileError, Task, UnsupportedError, scratch_folder
+from opscope.case import MAX_BLOCKS
+from opscope.chip import EVENT, Hazard, Provenance
+from opscope.tensors import Array, load_array, pack, round_to
+
+_INPUT, _OUTPUT, _WORKSPACE = range(3)
+_ABSENT, _TENSOR, _LIST, _NUMBER = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Launched:
+    """Without `finished` there are no outputs. `unchecked` is why it proves too little."""
+
+    outputs: tuple[Array, ...]
+    provenance: tuple[Provenance | None, ...]
+    hazards: tuple[Hazard, ...]
+    harmless: tuple[Hazard, ...]
+    finished: bool
+    printed: str
+    notes: tuple[str, ...]
+    unchecked: str
+
+
+class _GlobalMemory:
+    """The tensors of a launch, as kernel/runtime/main.cpp reads them."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self.tensors: list[tuple[str, int, int]] = []
+        self.numbers: dict[Operand, int] = {}
+
+    def add(self, name: str, size: int, role: int, data: Array | None = None) -> int:
+        if data is not None:
+            pack(data).tofile(self._scratch / f"{len(self.tensors)}.in")
+        self.tensors.append((f"GM {name}", size, role))
+        return len(self.tensors) - 1
+
+    def argument(self, port: Port, operands: Sequence[Operand]) -> tuple[Any, ...]:
+        numbers = [self.numbers[operand] for operand in operands]
+        if not port.dynamic:
+            return (_TENSOR, *numbers) if numbers else (_ABSENT,)
+        words = [0]
+        for index, operand in enumerate(operands):  # as ListTensorDesc reads them
+            words += [index << 32 | len(operand.shape), *(operand.shape or [2**32 - 1])]
+        words[0] = 8 * len(words)
+        table = np.array([*words, *numbers], np.uint64)
+        return (
+            _LIST,
+            self.add(f"list {port.name}", table.nbytes, _INPUT, table),
+            numbers,
+        )
+
+
+def _initial(output: Operand, tiling: OperatorTiling) -> Array | None:
+    """What the framework or the user puts into an output before the launch."""
+    call = tiling.call
+    values = (
+        call.definition.outputs[output.port].initial or ("0",) * tiling.clears_outputs
+    )
+    if output.values is not None or not values:
+        return output.values
+    value = float(values[min(call.column, len(values) - 1)])
+    return np.full(output.shape, round_to(value, output.dtype))
+
+
+def _arguments(
+    memory: _GlobalMemory,
+    tiling: OperatorTiling,
+    inputs: Sequence[Array],
+    kernel: KernelBuild,
+    platform: Platform,
+) -> list[tuple[Any, ...]]:
+    call = tiling.call
+    for operand, data in zip(call.inputs, inputs, strict=True):
+        memory.numbers[operand] = memory.add(operand.name, operand.nbytes, _INPUT, data)
+    for y in call.outputs:
+        if (at := call.overwrites(y)) is not None:
+            memory.numbers[y] = memory.numbers[call.inputs[at]]
+        else:
+            memory.numbers[y] = memory.add(
+                y.name, y.nbytes, _OUTPUT, _initial(y, tiling)
+            )
+    ports = [
+        p for p in (*call.definition.inputs, *call.definition.outputs) if not p.virtual
+    ]
+    arguments = [memory.argument(port, call.operands_of(port)) for port in ports]
+    if not call.definition.has_tiling:
+        for at, name in enumerate(kernel.entry.parameters):
+            if (value := call.attributes.get(name)) is not None:
+                whole = int(value) if abs(value) < 2**63 else 0
+                arguments[at] = _NUMBER, whole, float(value)
+        return arguments
+    if sized := sum(port.sized_by_kernel for port in call.definition.outputs):
+        arguments.append((_TENSOR, memory.add("output shapes", 72 * sized, _INPUT)))
+    # The kernel is handed the user's part, which follows the system's.
+    size = max(sum(tiling.workspaces[:1]) - platform.soc.system_workspace, 0)
+    if 3 * size > MAX_BYTES // 2:
+        message = f"its workspace of {size:,} bytes is too large to run here"
+        raise UnsupportedError(message, tiling.source.entry)
+    arguments.append((_TENSOR, memory.add("workspace (user part)", size, _WORKSPACE)))
+    data = np.frombuffer(tiling.data, np.uint8)
+    return [*arguments, (_TENSOR, memory.add("tiling data", data.size, _INPUT, data))]
+
+
+def _raise_stop(reply: Any, findings: Findings) -> None:
+    if reply["stop"] in ("failure", "unsupported"):
+        site = findings.site(reply["stop_site"], reply["stop_core"])
+        if reply["stop"] == "unsupported":
+            message = f"Opscope does not have {site.op} {reply['words']}"
+            raise MissingNameError.of(site.op, message, site.path, site.line)
+        raise CompileError(
+            f"{site.op} {reply['words']} ({site.core})", site.path, site.line
+        )
+
+
+def launch(
+    kernel: KernelBuild,
+    tiling: OperatorTiling,
+    platform: Platform,
+    inputs: Sequence[Array],
+    *,
+    auto_sync: bool,
+    timeout: float,
+    task: Task,
+) -> Launched:
+    call: Invocation = tiling.call
+    if not 0 < tiling.block_dim <= MAX_BLOCKS:
+        message = f"tiling asks for {tiling.block_dim} blocks, which cannot be launched"
+        raise CompileError(message, tiling.source.folder)
+    task.progress(0, None, f"Running {tiling.summary}")
+    with scratch_folder() as scratch:
+        memory = _GlobalMemory(scratch)
+        arguments = _arguments(memory, tiling, inputs, kernel, platform)
+        chip = tiling.block_dim, platform.cores, platform.whole_ub
+        request = *chip, auto_sync, platform.soc.split, memory.tensors, arguments
+        reply = kernel.program.run(request, scratch, timeout, task)
+        names = [name for name, _, _ in memory.tensors]
+        events = np.fromfile(scratch / "events", EVENT)
+        findings = Findings(kernel, reply, events, names, timeout)
+        _raise_stop(reply, findings)
+        saved = {tensor["number"]: tensor for tensor in reply["tensors"]}
+        outputs = () if reply["stop"] else call.outputs
+        arrays = tuple(
+            _output(scratch / f"{memory.numbers[y]}.out", y)
+            if memory.numbers[y] in saved
+            else inputs[memory.numbers[y]]
+            for y in outputs
+        )
+    writers = tuple(findings.writers(memory.numbers[y], y) for y in outputs)
+    notes, hazards = [], findings.hazards()
+    for output, written in zip(outputs, writers, strict=True):
+        state = saved.get(memory.numbers[output], {})
+        port = call.definition.outputs[output.port] if output.port >= 0 else Port("")
+        if state.get("assumed_cleared"):
+            notes.append(f"{output.name} is added to, so its caller must clear it.")
+        if edges := state.get("unwritten"):
+            hazard = findings.never_stored(output, edges, written)
+            if port.sized_by_kernel or (port.optional and not state["was_written"]):
+                notes.append(f"{hazard.message}, which its OpDef allows.")
+            else:
+                hazards.append(hazard)
+    unchecked = ""
+    if not any(tensor["was_written"] for tensor in saved.values()):
+        unchecked = f"{kernel.entry.name} stores nothing, so nothing was checked"
+    elif reply["record"]["is_cut"]:
+        unchecked = f"races were looked for in only the first {events.size:,} events"
+    return Launched(
+        arrays,
+        writers,
+        tuple(hazards),
+        tuple(findings.harmless()),
+        not reply["stop"],
+        reply["record"]["printed"],
+        tuple(notes),
+        unchecked,
+    )
+
+
+def _output(file: Path, output: Operand) -> Array:
+    if output.dtype.bits < 8:
+        return np.array(
+            load_array(
+                file.rename(file.with_suffix(".bin")),
+                dtype=output.dtype,
+                shape=output.shape,
+            )
+        )
+    return np.fromfile(file, output.dtype.numpy).reshape(output.shape)

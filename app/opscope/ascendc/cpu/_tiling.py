@@ -1,0 +1,174 @@
+"""What an operator's tiling function decides for one call."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from opscope.ascendc._kernel_source import KernelSource, resolve
+from opscope.ascendc._operator import Variant
+from opscope.ascendc.cpu._binding import Invocation, bind, refusal
+from opscope.ascendc.cpu._host import Host, build_host
+from opscope.ascendc.cpu._host_files import operator_case
+from opscope.ascendc.keys import KeySet, source_keys
+from opscope.ascendc.keys._explain import explain_key
+from opscope.ascendc.tiling._data import DecodedMember, decode_tiling
+from opscope.ascendc.tiling._members import StructLayout
+from opscope.ascendc.tiling._structs import tiling_structs
+from opscope.base import Problem, Settings, Task
+from opscope.case import Case
+from opscope.cpp import SourceCache
+from opscope.opinfo import Tensor
+from opscope.socs import FORMATS
+
+_FORMAT_NAMES = {
+    number: name.removeprefix("FORMAT_") for name, number in FORMATS.items()
+}
+
+
+@dataclass(frozen=True, eq=False)
+class OperatorTiling:
+    """`source` has the call's dtypes for its variant, and `keys` are those built for it."""
+
+    call: Invocation
+    source: KernelSource
+    keys: KeySet
+    key: int
+    block_dim: int
+    workspaces: tuple[int, ...] = ()
+    data: bytes = b""
+    struct: StructLayout | None = None
+    clears_outputs: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def members(self) -> tuple[DecodedMember, ...]:
+        return decode_tiling(self.struct, self.data).values if self.struct else ()
+
+    @property
+    def key_fields(self) -> str:
+        key = self.keys.find(self.key)
+        return self.keys.describe_fields(key) if key else ""
+
+    @property
+    def missing_key(self) -> Problem | None:
+        if self.keys.find(self.key) or not self.keys.keys:
+            return None
+        found = explain_key(self.keys, self.key)
+        built = ", ".join(str(key.value) for key in self.keys.keys[:8])
+        more = ", …" * (len(self.keys.keys) > 8)
+        entry = self.keys.entries[0].place if self.keys.entries else None
+        path, line = found.place or entry or (self.source.entry, None)
+        message = (
+            f"tiling picks key {self.key}, which is not built: {found.reason} "
+            f"(the kernel has {built}{more})"
+        )
+        return Problem("error", message, path, line, rule="missing-key")
+
+    @property
+    def summary(self) -> str:
+        fields = f" ({self.key_fields})" * bool(self.key_fields)
+        cores = f"{self.block_dim} core{'s' * (self.block_dim != 1)}"
+        return f"key {self.key}{fields} on {cores}"
+
+    def to_json(self) -> dict[str, Any]:
+        problem = self.missing_key
+        return {
+            "key": str(self.key),
+            "block_dim": self.block_dim,
+            "workspace_bytes": list(self.workspaces),
+            "struct": self.struct and self.struct.name,
+            "fields": _nested(self.members),
+            "data_hex": self.data.hex(),
+            "inputs": [x.to_json() for x in self.call.inputs],
+            "outputs": [y.to_json() for y in self.call.outputs if y.port >= 0],
+            "problems": [problem.to_json()] if problem else [],
+            "notes": [*self.call.notes, *self.notes],
+        }
+
+
+def _nested(members: tuple[DecodedMember, ...]) -> dict[str, Any]:
+    """An array is a list, and a struct's fields have dotted names."""
+    fields: dict[str, Any] = {}
+    for member in members:
+        if array := re.fullmatch(r"(.*)\[\d+\]", member.name):
+            fields.setdefault(array[1], []).append(member.value)
+        else:
+            fields[member.name] = member.value
+    return fields
+
+
+def variant_source(source: KernelSource, call: Invocation) -> KernelSource:
+    definition = call.definition
+    tensors = (
+        Tensor(port.name, is_output, dtype.name, _FORMAT_NAMES[call.format_of(port)])
+        for is_output, ports in ((False, definition.inputs), (True, definition.outputs))
+        for port in ports
+        if (dtype := call.dtype_of(port))
+    )
+    return replace(source, variant=Variant(tuple(tensors)))
+
+
+def host_struct(structs: Mapping[str, StructLayout], op: str, key: int) -> Any:
+    return structs.get(f"{op}_{key}") or structs.get(op)
+
+
+def _struct(
+    host: Host, source: KernelSource, keys: KeySet, found: Any, task: Task
+) -> StructLayout | None:
+    """By the host's macros, or else as the plain struct is laid out in the source."""
+    key = keys.find(found["key"])
+    named = re.search(r"T = ([^;\]]+)", found["struct"])
+    name = named[1] if named else key.tiling_struct if key else None
+    if layout := not named and host_struct(
+        host.structs, host.definition.name, found["key"]
+    ):
+        return layout  # type: ignore[no-any-return]
+    if not name:
+        return None
+    layouts = tiling_structs(source, name, task=task).layouts
+    plain = name.rpartition("::")[2]
+    alike = (
+        v for known, v in layouts.items() if known.rpartition("::")[2] == plain and v
+    )
+    return layouts.get(name) or next(alike, None)
+
+
+def tile(host: Host, call: Invocation, *, task: Task) -> OperatorTiling:
+    """A refusal is a `CompileError` with the operator's own message and line."""
+    case = host.source.case
+    reply = host.step("tile", call.request(case.golden_options), task)
+    if (found := reply.result) is None:
+        raise refusal("tiling", host, call, reply.errors)
+    source = variant_source(host.source, call)
+    keys = source_keys(source, SourceCache(case.unsaved), task)
+    notes = [
+        f"{e.path and e.path.name}:{e.line} logs: {e.message}" for e in reply.errors
+    ]
+    if names := ", ".join(reply.own_figures):
+        notes.append(
+            f"The sizes from {names} are Opscope's, so CANN may tile otherwise."
+        )
+    if (socs := host.definition.socs) and source.soc.short_name not in socs:
+        notes.append(
+            f"The OpDef is for {', '.join(socs)}, not {source.soc.short_name}."
+        )
+    return OperatorTiling(
+        call,
+        source,
+        keys,
+        found["key"],
+        found["blocks"],
+        tuple(found["workspaces"]),
+        bytes.fromhex(found["data"]),
+        _struct(host, source, keys, found, task),
+        found["needs_atomic"],
+        tuple(notes),
+    )
+
+
+def tile_case(case: Case, *, settings: Settings, task: Task) -> OperatorTiling:
+    host = build_host(
+        resolve(operator_case(case), runnable=True), settings=settings, task=task
+    )
+    return tile(host, bind(host, task=task), task=task)

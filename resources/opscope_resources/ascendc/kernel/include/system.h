@@ -1,0 +1,39 @@
+// What a core knows of itself and of its launch.
+#pragma once
+
+namespace AscendC {
+
+inline int64_t GetBlockIdx() { return opscope::Block(); }
+inline int64_t GetBlockNum() { return opscope::Blocks(); }
+inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetSubBlockNum() { return 1; }
+inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetTaskRatio() { return 1; }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+
+// The entry's argument is the user's part already, and on the chip this ignores its argument too.
+inline uint8_t* GetUserWorkspace(uint8_t*) { return opscope::Workspace(); }
+inline void SetSysWorkspace(uint8_t*) {}
+inline void SetSysWorkspaceForce(uint8_t*) {}
+
+// Hints and probes, which change no value.
+inline void InitSocState() {}
+inline void ICachePreLoad(int64_t) {}
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+inline void PrintTimeStamp(uint32_t) {}
+inline int64_t GetSystemCycle() { return 0; }
+
+[[noreturn]] inline void Trap() { trap(); }
+
+}  // namespace AscendC
+
+// Only a debug build for the CPU checks these.
+#define ASSERT(...)
+#define ASCENDC_ASSERT(...)
+#define ASCENDC_DEBUG_ASSERT(...)
+#define KERNEL_LOG(...)
+
+#define ascendc_assert(condition, ...) \
+  ((condition) ? void() : opscope::Fail("assert", "fails: " #condition))
+#define assert ascendc_assert

@@ -1,0 +1,90 @@
+// One vector core: its UB, its buffers and queues, and the registers that instructions consult.
+#pragma once
+
+#include <ucontext.h>
+
+#include <functional>
+#include <memory>
+
+#include "record.h"
+
+namespace opscope {
+
+// For the compiler's automatic synchronisation: who has used a buffer since it was last ordered.
+struct Users {
+  uint8_t pipes = 0;    // a bit for each that the scalar pipe has not waited for
+  uint8_t waiting = 0;  // and for each that has not waited for the scalar pipe
+};
+
+struct Buffer {
+  enum State { kHeld, kFree, kEnqueued };
+
+  uint32_t offset, size;
+  State state = kHeld;
+  int32_t freed_at = -1;  // the site
+  Users users = {};
+  // The queue's flag for it, while that is set.
+  bool has_flag = false;
+  Pipe from = Pipe::kS, to = Pipe::kS;
+};
+
+struct Queue {
+  int32_t first, count, depth, next = 0;
+  std::deque<int32_t> enqueued = {};
+};
+
+struct Core {
+  int32_t number;
+  Memory* ub = nullptr;
+  std::vector<Buffer> buffers = {};
+  std::vector<Queue> queues = {};
+  std::map<const Memory*, Users> users = {};  // of what is in no buffer
+  void* pipe = nullptr;
+  uint8_t reserved_events[8][8] = {};
+  const void* referenced = nullptr;  // by operator(), which the compiler orders like GetValue
+
+  uint64_t mask[2] = {~0ull, ~0ull};
+  bool counter_mode = false;
+  Fold atomic = Fold::kNone;
+  Type atomic_type = Type::kF32;
+  float scale = 1;
+  uint64_t padding = 0;
+  bool has_padding = false;
+  double last_fold = 0;
+  uint32_t last_index = 0;
+  uint16_t merged[4] = {};
+
+  std::map<int32_t, int64_t> signals_sent = {}, signals_heard = {};
+  std::function<bool()> may_go_on = {};
+  bool is_stuck = false, has_ended = false;
+  std::unique_ptr<ucontext_t> context = {};
+  char* stack = nullptr;
+  uintptr_t stack_end = 0;
+};
+
+struct Launch {
+  int64_t blocks, physical_cores, ub_size;
+  bool auto_sync, checks_types;
+  uint8_t* workspace = nullptr;
+  std::vector<Argument> arguments;
+  std::deque<Core> cores;
+  // Why the run ended early: a "hazard", a "failure", an "endless" loop or an "unsupported" call.
+  std::string stop, words;
+  int32_t stop_site = -1, stop_core = 0;
+};
+
+extern Launch launch;
+extern Core* core;
+
+// Two blocks of UB's slack hold the compare register, so that it has a shadow too.
+constexpr int64_t kRegisterOffset = -64;
+
+int32_t Here(const char* name);
+void RunCores(double seconds, int64_t bytes);
+[[noreturn]] void EndRun(const char* stop, int32_t site, const std::string& words = "");
+[[noreturn]] void EndRun(const Finding& hazard);
+void EndQueues();
+
+void AddFlag(EventKind kind, Pipe from, Pipe to, int32_t id, int32_t site);
+
+}  // namespace opscope
