@@ -16,7 +16,7 @@ KERNEL_FOLDER = "op_kernel"
 _STOOD_IN_FOR = ("kernel_operator.h", "template_argument.h")
 _TOOLKIT = re.compile(
     r"(lib|adv_api|basic_api|simt_api|c_api|kernel_tiling|ascendc|acl|impl|utils/std|toolchain"
-    r"|register|tiling|graph|exe_graph|platform)/|kernel_\w+\.h$|(std\w+|limits|math)\.h$"
+    r"|register|tiling|graph|exe_graph|platform|(op_common/)?log|util)/|kernel_\w+\.h$|(std\w+|limits|math)\.h$"
     r"|\w+$|matmul/tiling\.h$|(.*/)?(template_argument|kernel_operator)\.h$"
 )
 _SHARED_FOLDERS = """

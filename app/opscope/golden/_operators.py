@@ -2,9 +2,10 @@
 
 import functools
 import json
+import re
 import sys
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -114,13 +115,12 @@ def _own_golden(
 
 @functools.cache
 def _built_in() -> dict[str, Any]:
-    return tomllib.loads(read_text(resource_path("ascendc", "references.toml")))
+    table = tomllib.loads(read_text(resource_path("ascendc", "references.toml")))
+    return {name.lower(): text for kind in table.values() for name, text in kind.items()}
 
 
-def _names(op: str) -> Iterator[str]:
-    yield op
-    yield op.removesuffix("Custom")
-    yield op.rstrip("0123456789").removesuffix("V")
+def _names(op: str) -> tuple[str, str]:
+    return op.lower(), re.sub(r"(Custom|Example|V\d)$", "", op).lower()
 
 
 def suggested_reference(call: Invocation) -> dict[str, str]:

@@ -15,4 +15,4 @@ from opscope.ascendc.cpu._host_files import has_host, operator_case
 from opscope.ascendc.cpu._kernel_build import build_kernel, entry_function
 from opscope.ascendc.cpu._launch import launch
 from opscope.ascendc.cpu._platform import auto_sync, platform_of
-from opscope.ascendc.cpu._tiling import OperatorTiling, tile, tile_case
+from opscope.ascendc.cpu._tiling import OperatorTiling, tile, tile_case, variant_source

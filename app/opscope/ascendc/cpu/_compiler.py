@@ -34,7 +34,10 @@ SOURCES = resource_path("ascendc")
 _COMMON = "-std=c++20 -fno-strict-aliasing -fwrapv -fno-pie -fno-omit-frame-pointer"
 _USER = "-O0 -g1 -gdwarf-4 -w -fpermissive -Wno-narrowing -fsigned-char"
 # The runtime answers the sanitizer's hooks itself, and so sees raw pointers.
-_USER_FLAGS = {"host": _USER, "kernel": f"{_USER} -fsanitize=thread"}
+_USER_FLAGS = {
+    "host": f"{_USER} -std=c++17",  # as CANN builds it, and in half the time
+    "kernel": f"{_USER} -fsanitize=thread",
+}
 _RUNTIME_FLAGS = {"host": "-O0", "kernel": "-O2 -ftree-vectorize -fno-math-errno"}
 _TOOLKIT_SECONDS = 600  # zig first builds its own C++ library
 
@@ -60,6 +63,7 @@ class Toolkit:
     side: Side
     compiler: tuple[str, ...]
     folder: Path
+    headers: str  # a digest of all that a user's object depends on
 
     @property
     def _includes(self) -> list[str]:
@@ -94,8 +98,8 @@ class Toolkit:
 
 
 @functools.cache
-def _own_sources(side: Side) -> str:
-    files = sorted([*(SOURCES / side).rglob("*.*"), *(SOURCES / "common").glob("*")])
+def _digest_of(*folders: str) -> str:
+    files = (file for name in folders for file in sorted((SOURCES / name).iterdir()))
     return digest([*map(read_text, files), *generated_headers().values()])
 
 
@@ -105,12 +109,14 @@ def toolkit_for(side: Side, settings: Settings, task: Task) -> Toolkit:
     flags = _COMMON, _USER_FLAGS[side], _RUNTIME_FLAGS[side]
     identity = (*compiler, str(binary), str(binary.stat().st_mtime_ns), str(SOURCES))
 
+    headers = digest([_digest_of(f"{side}/include"), *flags, *identity])
+
     def build(folder: Path) -> None:
         task.progress(0, None, f"Building Opscope's {side} runtime, once")
-        _build(Toolkit(side, compiler, folder), task)
+        _build(Toolkit(side, compiler, folder, headers), task)
 
-    key = digest([_own_sources(side), *flags, *identity])
-    return Toolkit(side, compiler, cached(key, build, task))
+    key = digest([headers, _digest_of(f"{side}/runtime", "common")])
+    return Toolkit(side, compiler, cached(key, build, task), headers)
 
 
 def _build(toolkit: Toolkit, task: Task) -> None:

@@ -24,7 +24,7 @@ _MESSAGE = re.compile(
     re.MULTILINE,
 )
 _LIBRARY_HEADER = re.compile(
-    r"(op_common|op_host|op_kernel|util|log|base|runtime|sys|toolchain)/(?!.*atvoss)"
+    r"(op_common|op_host|op_kernel|base|runtime|sys|toolchain)/(?!.*atvoss)"
     r"|(securec|unistd|fcntl|dlfcn|assert|slog|infershape_\w+_util)\.h$"
 )
 _OUR_SCOPES = "AscendC|ge|gert|fe|ops::Op|platform_ascendc|Ops::Base|matmul"
@@ -94,6 +94,14 @@ def _errors(stderr: str, sources: Mirror) -> Iterator[_Error]:
         )
 
 
+def _is_library_like(name: str, error: _Error, sources: Mirror) -> bool:
+    """A call or a type, unless the compiler takes it for a slip of the pen."""
+    if "did you mean" in error.text and not name.endswith(("Impl", "Tiling")):
+        return False
+    is_called = re.search(rf"\b{name}\s*(\(|<[^;\n]*>\s*\()", sources.texts[error.path])
+    return bool(is_called or re.search("name a|type name|been declared", error.text))
+
+
 def _lack(error: _Error, sources: Mirror) -> MissingNameError | None:
     place = error.path, error.line
     if unknown := next(filter(None, (p.search(error.text) for p in _UNKNOWN)), None):
@@ -106,9 +114,13 @@ def _lack(error: _Error, sources: Mirror) -> MissingNameError | None:
             return MissingNameError.of(name, message, *place)
         for header, where in sources.missing.items():
             is_known = is_toolkit_header(header) or _LIBRARY_HEADER.match(header)
-            if not is_known and "arch35" not in str(where.path):
+            # Files for another chip are listed too, though the compiler skips them.
+            if not is_known and (where.path == error.path or "arch35" not in str(where.path)):
                 message = f"{header} was not found, and {name} is not declared"
                 return MissingNameError.of(header, message, *where)
+        if _is_library_like(name, error, sources):
+            message = f"{name} is neither declared here nor in Opscope's headers"
+            return MissingNameError.of(name, message, *place)
     elif error.is_ours and (call := _NO_FORM.search(error.text)):
         name = re.sub(r"<.*>", "", call[1])
         message = f"Opscope has no form of {name} for these arguments"

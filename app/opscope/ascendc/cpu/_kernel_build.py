@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.ascendc._kernel_source import KernelSource, parse_defines
-from opscope.ascendc.cpu._cache import cached
+from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._compiler import toolkit_for
 from opscope.ascendc.cpu._diagnostics import MissingNameError
 from opscope.ascendc.cpu._direct import without_host_code
@@ -130,5 +130,5 @@ def build_kernel(
             words = said[0] if said else outcome.describe()
             raise CompileError(f"cannot be linked: {words}", source.entry)
 
-    folder = cached(f"{built.parent.name}-linked", link, task)
+    folder = cached(digest([toolkit.folder.name, str(built)]), link, task)
     return KernelBuild(Program(folder, list(sources.texts)), entry)

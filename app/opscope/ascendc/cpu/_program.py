@@ -40,8 +40,10 @@ def compile_unit(
         (folder / "unit.cpp").write_text(unit, "utf-8", "surrogateescape")
         outcome = toolkit.compile(folder, timeout, task)
         (folder / "errors").write_text("" if outcome.ok else outcome.stderr or " ")
+        for copy in folder.glob("*.h"):
+            copy.unlink()
 
-    key = digest([toolkit.folder.name, unit, *sources.texts.values()])
+    key = digest([toolkit.headers, unit, *sources.texts.values()])
     folder = cached(key, build, task)
     if errors := (folder / "errors").read_text():
         return compile_error(errors, sources)

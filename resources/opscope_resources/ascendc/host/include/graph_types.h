@@ -13,10 +13,10 @@ using Status = uint32_t;
 using char_t = char;
 using float32_t = float;
 constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_NOT_CHANGED = 1343242304,
-                      GRAPH_PARAM_INVALID = 50331649;
+                      GRAPH_PARAM_INVALID = 50331649, GRAPH_PARAM_OUT_OF_RANGE = 50331653;
 constexpr Status SUCCESS = 0, FAILED = 0xFFFFFFFF, PARAM_INVALID = 1343225857;
 constexpr int64_t UNKNOWN_DIM = -1, UNKNOWN_DIM_NUM = -2;
-inline const std::vector<int64_t> UNKNOWN_SHAPE{-1}, UNKNOWN_RANK{-2};
+extern const std::vector<int64_t> UNKNOWN_SHAPE, UNKNOWN_RANK;
 
 // The size of a type that is smaller than a byte is this plus its bits.
 constexpr int kDataTypeSizeBitOffset = 1000;
@@ -32,7 +32,8 @@ class AscendString {
   AscendString(const char* text, size_t length) : text_(text, length) {}
   const char* GetString() const { return text_.c_str(); }
   size_t GetLength() const { return text_.size(); }
-  auto operator<=>(const AscendString&) const = default;
+  bool operator==(const AscendString& other) const { return text_ == other.text_; }
+  bool operator<(const AscendString& other) const { return text_ < other.text_; }
 
  private:
   std::string text_;

@@ -27,6 +27,9 @@
 #include <unordered_set>
 #include <vector>
 
+// CANN's headers let these out, and operators rely on it.
+using std::map, std::max, std::min, std::pair, std::set, std::string, std::to_string, std::vector;
+
 #include "graph_types.h"
 #include "shapes.h"
 #include "platform.h"

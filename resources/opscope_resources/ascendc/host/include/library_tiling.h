@@ -20,6 +20,7 @@ uint32_t OwnScratchSize(const char* function);
 namespace AscendC {
 
 using TensorShape = ge::Shape;
+enum class ReducePattern { AR, RA };
 
 // The last two arguments of each receive the most and the least.
 #define OPSCOPE_SCRATCH_RANGE(Call)                                             \

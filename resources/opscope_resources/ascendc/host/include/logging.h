@@ -25,6 +25,10 @@ enum { DLOG_TYPE_DEBUG };
 inline int32_t CheckLogLevel(int32_t, int32_t level) { return level == DLOG_ERROR; }
 inline int32_t AlogCheckDebugLevel(int32_t, int32_t level) { return level == DLOG_ERROR; }
 
+// A repository's build defines these.
+#define OPS_UTILS_LOG_SUB_MOD_NAME ""
+#define OPS_UTILS_LOG_PACKAGE_TYPE ""
+
 #define OPSCOPE_ERROR(...) opscope::LogError(__FILE__, __LINE__, __VA_ARGS__)
 #define OPSCOPE_LOG(level, ...)                            \
   do {                                                     \

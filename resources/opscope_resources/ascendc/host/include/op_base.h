@@ -6,25 +6,25 @@
 namespace Ops::Base {
 
 // None of these fails on a divisor of 0.
-template <std::integral T>
+template <typename T>
 T FloorDiv(T x, T y) {
   return y ? x / y : x;
 }
-template <std::integral T>
+template <typename T>
 T CeilDiv(T x, T y) {
   return y ? x / y + (x % y != 0 && (x > 0) == (y > 0)) : x;
 }
-template <std::integral T>
+template <typename T>
 T FloorAlign(T x, T unit) {
   return FloorDiv(x, unit) * unit;
 }
-template <std::integral T>
+template <typename T>
 T CeilAlign(T x, T unit) {
   T aligned;
   const bool overflows = __builtin_mul_overflow(CeilDiv(x, unit), unit, &aligned);
   return overflows ? std::numeric_limits<T>::max() : aligned;
 }
-template <std::floating_point T>
+template <typename T>
 bool IsFloatEqual(T a, T b) {
   return a == b || std::fabs(a - b) <= std::numeric_limits<T>::epsilon();
 }

@@ -27,30 +27,21 @@ struct ScalarVar {
 class OpParamDef {
  public:
   OpParamDef& ParamType(Option given) { return option = given, *this; }
-  OpParamDef& DataType(std::vector<ge::DataType> given) { return dtypes = given, *this; }
-  OpParamDef& DataTypeList(std::vector<ge::DataType> given) {
-    return is_list = true, DataType(given);
-  }
-  OpParamDef& Format(std::vector<ge::Format> given) { return formats = given, *this; }
-  OpParamDef& FormatList(std::vector<ge::Format> given) { return Format(given); }
-  OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL) {
-    if (what == FollowType::ALL || what == FollowType::DTYPE) follows_dtype = input;
-    if (what == FollowType::ALL || what == FollowType::SHAPE) follows_shape = input;
-    return *this;
-  }
+  OpParamDef& DataType(const std::vector<ge::DataType>& given);
+  OpParamDef& DataTypeList(const std::vector<ge::DataType>& given) { return is_list = true, DataType(given); }
+  OpParamDef& Format(const std::vector<ge::Format>& given);
+  OpParamDef& FormatList(const std::vector<ge::Format>& given) { return Format(given); }
+  OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
   OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) {
     return reads_values = true, *this;
   }
   OpParamDef& OutputShapeDependOnCompute() { return sized_by_kernel = true, *this; }
-  OpParamDef& InitValue(uint64_t value) { return initial = {static_cast<double>(value)}, *this; }
-  OpParamDef& InitValue(const ScalarVar& value) { return initial = {value.value}, *this; }
-  OpParamDef& InitValue(const std::vector<ScalarVar>& values) {
-    for (const ScalarVar& each : values) initial.push_back(each.value);
-    return *this;
-  }
-  OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
-  OpParamDef& DataTypeForBinQuery(std::vector<ge::DataType>) { return *this; }
-  OpParamDef& FormatForBinQuery(std::vector<ge::Format>) { return *this; }
+  OpParamDef& InitValue(uint64_t value);
+  OpParamDef& InitValue(const ScalarVar& value);
+  OpParamDef& InitValue(const std::vector<ScalarVar>& values);
+  OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
+  OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>&) { return *this; }
+  OpParamDef& FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
   OPSCOPE_ACCEPTS(OpParamDef, AutoContiguous)
   OPSCOPE_ACCEPTS(OpParamDef, IgnoreContiguous)
   OPSCOPE_ACCEPTS(OpParamDef, Scalar)
@@ -73,7 +64,7 @@ class OpAttrDef {
 
 #define OPSCOPE_ATTRIBUTE(Name, kind, ...)                 \
   OpAttrDef& Name() { return type = kind, *this; }         \
-  OpAttrDef& Name(__VA_ARGS__ value) { return Default(value), Name(); }
+  OpAttrDef& Name(__VA_ARGS__ const& value) { return Default(value), Name(); }
   OPSCOPE_ATTRIBUTE(Bool, "bool", bool)
   OPSCOPE_ATTRIBUTE(Int, "int", int64_t)
   OPSCOPE_ATTRIBUTE(Float, "float", float)
@@ -96,20 +87,14 @@ class OpAttrDef {
 
 class OpPorts {
  public:
-  OpParamDef& Input(const char* name) { return Named(inputs, name); }
-  OpParamDef& Output(const char* name) { return Named(outputs, name); }
+  OpPorts();
+  OpPorts(const OpPorts&);
+  OpPorts& operator=(const OpPorts&);
+  ~OpPorts();
+  OpParamDef& Input(const char* name);
+  OpParamDef& Output(const char* name);
 
   std::list<OpParamDef> inputs, outputs;
-
- protected:
-  template <typename T>
-  static T& Named(std::list<T>& all, const char* name) {
-    for (T& each : all) {
-      if (each.name == name) return each;
-    }
-    all.emplace_back().name = name;
-    return all.back();
-  }
 };
 
 class OpAICoreConfig : public OpPorts {
@@ -126,13 +111,12 @@ class OpAICoreConfig : public OpPorts {
 
 class OpAICoreDef {
  public:
-  explicit OpAICoreDef(const char* op) : op_(op) {}
+  explicit OpAICoreDef(const char* op);
+  ~OpAICoreDef();
   OpAICoreDef& SetTiling(opscope::HostFunction<gert::TilingContext> function) {
     return opscope::FunctionsOf(op_).tiling = function, *this;
   }
-  OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {}) {
-    return configs[soc] = config, *this;
-  }
+  OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {});
   OPSCOPE_ACCEPTS(OpAICoreDef, SetCheckSupport)
   OPSCOPE_ACCEPTS(OpAICoreDef, SetOpSelectFormat)
   OPSCOPE_ACCEPTS(OpAICoreDef, LaunchWithZeroEleOutputTensors)
@@ -145,10 +129,10 @@ class OpAICoreDef {
 
 class OpDef : public OpPorts {
  public:
-  explicit OpDef(const char* name) : type(name), core(name) {}
-  virtual ~OpDef() = default;
+  explicit OpDef(const char* name);
+  virtual ~OpDef();
 
-  OpAttrDef& Attr(const char* name) { return Named(attributes, name); }
+  OpAttrDef& Attr(const char* name);
   OpAICoreDef& AICore() { return core; }
   OpDef& SetInferShape(opscope::HostFunction<gert::InferShapeContext> function) {
     return opscope::FunctionsOf(type).infer_shape = function, *this;
@@ -171,10 +155,10 @@ class OpDef : public OpPorts {
 namespace opscope {
 
 // An OpDef is built late, since it may use the constants of any file.
-std::map<std::string, ops::OpDef* (*)()>& OpDefs();
+bool AddOpDef(const char* op, ops::OpDef* (*make)());
 
 }  // namespace opscope
 
 #define OP_ADD(Op, ...)               \
   static const bool OPSCOPE_UNIQUE =  \
-      ::opscope::OpDefs().emplace(#Op, []() -> ::ops::OpDef* { return new Op(#Op); }).second
+      ::opscope::AddOpDef(#Op, []() -> ::ops::OpDef* { return new Op(#Op); })

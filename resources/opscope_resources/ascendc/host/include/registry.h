@@ -45,10 +45,7 @@ class Registration {
     own_->new_compile_info = []() -> void* { return new CompileInfo(); };
     return *this;
   }
-  Registration& InputsDataDependency(std::initializer_list<int32_t> ports) {
-    own_->reads_values.insert(ports.begin(), ports.end());
-    return *this;
-  }
+  Registration& InputsDataDependency(std::initializer_list<int32_t> ports);
   Registration& TilingInputsDataDependency(std::initializer_list<int32_t> ports,
                                            std::initializer_list<gert::TilingPlacement> = {}) {
     return InputsDataDependency(ports);

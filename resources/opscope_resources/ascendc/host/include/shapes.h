@@ -39,6 +39,7 @@ class Shape {
   bool operator==(const Shape& other) const {
     return std::equal(dims_, dims_ + rank_, other.dims_, other.dims_ + other.rank_);
   }
+  bool operator!=(const Shape& other) const { return !(*this == other); }
 
  private:
   size_t rank_ = 0;
@@ -56,7 +57,8 @@ class StorageShape {
   const Shape& GetStorageShape() const { return storage_; }
   Shape& MutableOriginShape() { return origin_; }
   Shape& MutableStorageShape() { return storage_; }
-  bool operator==(const StorageShape&) const = default;
+  bool operator==(const StorageShape& other) const { return storage_ == other.storage_; }
+  bool operator!=(const StorageShape& other) const { return storage_ != other.storage_; }
 
  private:
   Shape origin_, storage_;
@@ -67,7 +69,8 @@ class StorageFormat {
   explicit StorageFormat(ge::Format format = ge::FORMAT_ND) : format_(format) {}
   ge::Format GetOriginFormat() const { return format_; }
   ge::Format GetStorageFormat() const { return format_; }
-  bool operator==(const StorageFormat&) const = default;
+  bool operator==(const StorageFormat& other) const { return format_ == other.format_; }
+  bool operator!=(const StorageFormat& other) const { return format_ != other.format_; }
 
  private:
   ge::Format format_;

@@ -18,11 +18,7 @@ struct KeyWord {
   uint64_t value;
 };
 
-inline std::vector<uint64_t> KeyWords(std::initializer_list<KeyWord> words) {
-  std::vector<uint64_t> values;
-  for (KeyWord word : words) values.push_back(word.value);
-  return values;
-}
+std::vector<uint64_t> KeyWords(std::initializer_list<KeyWord> words);
 
 }  // namespace opscope
 

@@ -12,7 +12,10 @@ class TilingDef {
     ptrdiff_t nested;      // where a struct's object lies, from this one; else 0
   };
 
-  explicit TilingDef(const char* name) : name_(name) {}
+  explicit TilingDef(const char* name);
+  TilingDef(const TilingDef&);
+  TilingDef& operator=(const TilingDef&);
+  ~TilingDef();
 
   size_t GetDataSize() const { return (bytes_.size() + 7) / 8 * 8; }
   void SaveToBuffer(void* buffer, size_t capacity) const;
@@ -38,7 +41,7 @@ class TilingDef {
 namespace opscope {
 
 // By the operator's name, or by that and a key, as in "Add_1".
-std::map<std::string, std::shared_ptr<optiling::TilingDef>>& TilingStructs();
+bool AddStruct(const char* user, optiling::TilingDef* tiling);
 
 template <typename T>
 constexpr const char* FieldType() {
@@ -81,4 +84,4 @@ constexpr const char* FieldType() {
 
 #define REGISTER_TILING_DATA_CLASS(Op, Name) \
   static const bool OPSCOPE_UNIQUE =         \
-      ::opscope::TilingStructs().emplace(#Op, std::make_shared<Name>()).second;
+      ::opscope::AddStruct(#Op, new Name);

@@ -5,6 +5,9 @@
 
 namespace opscope {
 
+std::map<std::string, ops::OpDef* (*)()>& OpDefs();
+std::map<std::string, optiling::TilingDef*>& TilingStructs();
+
 Json Describe(const std::string& soc);
 
 }  // namespace opscope

@@ -3,6 +3,8 @@
 
 namespace ge {
 
+const std::vector<int64_t> UNKNOWN_SHAPE{UNKNOWN_DIM}, UNKNOWN_RANK{UNKNOWN_DIM_NUM};
+
 int GetSizeByDataType(DataType dtype) {
   static const std::map<DataType, int> bits = {OPSCOPE_DATA_TYPE_BITS};
   const auto found = bits.find(dtype);

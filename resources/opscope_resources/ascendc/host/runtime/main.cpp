@@ -7,21 +7,6 @@ namespace opscope {
 
 Node node;
 
-Functions& FunctionsOf(const std::string& op) {
-  static std::map<std::string, Functions> all;
-  return all[op];
-}
-
-std::map<std::string, ops::OpDef* (*)()>& OpDefs() {
-  static std::map<std::string, ops::OpDef* (*)()> all;
-  return all;
-}
-
-std::map<std::string, std::shared_ptr<optiling::TilingDef>>& TilingStructs() {
-  static std::map<std::string, std::shared_ptr<optiling::TilingDef>> all;
-  return all;
-}
-
 namespace {
 
 constexpr size_t kMaxErrors = 20;

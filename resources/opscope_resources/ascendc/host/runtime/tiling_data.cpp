@@ -3,6 +3,11 @@
 
 namespace optiling {
 
+TilingDef::TilingDef(const char* name) : name_(name) {}
+TilingDef::TilingDef(const TilingDef&) = default;
+TilingDef& TilingDef::operator=(const TilingDef&) = default;
+TilingDef::~TilingDef() = default;
+
 size_t TilingDef::Add(const char* name, const char* type, size_t size, size_t count) {
   const size_t offset = (bytes_.size() + size - 1) / size * size;
   fields_.push_back({name, type, offset, count, 0});
@@ -42,6 +47,12 @@ void TilingDef::SetDataPtr(void* buffer) {
 }  // namespace optiling
 
 namespace opscope {
+
+std::vector<uint64_t> KeyWords(std::initializer_list<KeyWord> words) {
+  std::vector<uint64_t> values;
+  for (KeyWord word : words) values.push_back(word.value);
+  return values;
+}
 
 // The words are the width, the form, and then ranges (after their count), single values or both.
 KeyField ListedField(const std::vector<uint64_t>& words) {

@@ -143,8 +143,6 @@ const uint16_t* MergedCounts();
 void Unpack(Tensor scores, Tensor indices, Tensor sorted, int64_t count);
 
 // The core itself.
-int64_t Block();
-int64_t Blocks();
 uint8_t* Workspace();
 void Print(const char* text);
 void PrintValue(const char* format, int length, double real, int64_t whole, const char* text);
@@ -160,5 +158,7 @@ struct Argument {
 };
 
 }  // namespace opscope
+
+extern int64_t block_idx, block_num;  // of the running core
 
 extern "C" void opscope_kernel(const opscope::Argument* arguments, int count);

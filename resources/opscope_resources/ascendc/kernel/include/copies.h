@@ -45,6 +45,11 @@ struct DataCopyPadParams {
 
 namespace opscope {
 
+template <typename T>
+Tensor Pointed(T* address) {
+  return {reinterpret_cast<uint8_t*>(address), kNoBuffer, kTypeOf<T>};
+}
+
 inline Rows BlockRows(const AscendC::DataCopyParams& copy) {
   const int64_t length = 32 * copy.blockLen;
   return {copy.blockCount, length, length + 32 * copy.srcStride, length + 32 * copy.dstStride};
@@ -119,6 +124,17 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
 template <typename T>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& copy) {
   opscope::PaddedOut(dst.At(), src.At(), copy);
+}
+// The library's inner forms, which kernels call with addresses.
+template <typename T, typename Copy, typename Pad>
+void DataCopyPadGm2UBImpl(T* dst, T* src, const Copy& copy, const Pad& pad) {
+  const uint64_t bits = opscope::Scalar(pad.paddingValue).bits;
+  opscope::PaddedIn<T>(opscope::Pointed(dst), opscope::Pointed(src), copy,
+                       {pad.leftPadding, pad.rightPadding, pad.isPad, bits});
+}
+template <typename T, typename Copy>
+void DataCopyPadUB2GMImpl(T* dst, T* src, const Copy& copy) {
+  opscope::PaddedOut(opscope::Pointed(dst), opscope::Pointed(src), copy);
 }
 template <typename T, TPosition = TPosition::MAX>
 void SetPadValue(T value) {

@@ -26,7 +26,7 @@ constexpr Operand kNoOperand{.is_scalar = true};
 
 namespace AscendC {
 
-// Kernels pass the count forms as template arguments, so their signatures are the documented ones.
+// Kernels pass these as template arguments, so their signatures are the documented ones.
 #define UNARY(Name, ...)                                                                        \
   template <typename T>                                                                         \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {       \
@@ -38,6 +38,10 @@ namespace AscendC {
             uint8_t repeats, const UnaryRepeatParams& strides) {                                \
     opscope::Repeated(opscope::Op::k##Name, dst, src, opscope::kNoOperand,                      \
                       mask.Times(repeats, kSetMask), strides);                                  \
+  } \
+  template <typename T, bool kSetMask = true> \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t mask, uint8_t repeats, const UnaryRepeatParams& strides) { \
+    Name<T, kSetMask>(dst, src, opscope::Mask(mask), repeats, strides); \
   }
 
 #define BINARY(Name, ...)                                                                       \
@@ -51,6 +55,10 @@ namespace AscendC {
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,        \
             opscope::Mask mask, uint8_t repeats, const BinaryRepeatParams& strides) {           \
     opscope::Repeated(opscope::Op::k##Name, dst, a, b, mask.Times(repeats, kSetMask), strides); \
+  } \
+  template <typename T, bool kSetMask = true> \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, uint64_t mask, uint8_t repeats, const BinaryRepeatParams& strides) { \
+    Name<T, kSetMask>(dst, a, b, opscope::Mask(mask), repeats, strides); \
   }
 
 #define SCALAR(Name, ...)                                                                       \
@@ -65,6 +73,10 @@ namespace AscendC {
             opscope::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides) {            \
     opscope::Repeated(opscope::Op::k##Name, dst, src, opscope::Scalar(scalar),                  \
                       mask.Times(repeats, kSetMask), strides);                                  \
+  } \
+  template <typename T, bool kSetMask = true> \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opscope::Given<T>& scalar, uint64_t mask, uint8_t repeats, const UnaryRepeatParams& strides) { \
+    Name<T, kSetMask>(dst, src, scalar, opscope::Mask(mask), repeats, strides); \
   }
 
 // A library call takes a count or the whole source, with or without scratch memory.

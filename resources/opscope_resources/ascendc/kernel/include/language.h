@@ -42,8 +42,8 @@ inline void set_mask_norm() { opscope::SetCounterMode(false); }
 inline void set_mask_count() { opscope::SetCounterMode(true); }
 inline void set_vector_mask(uint64_t high, uint64_t low) { opscope::SetMask(high, low); }
 inline void set_atomic_none() { opscope::SetAtomic(opscope::Fold::kNone, {}); }
-inline int64_t get_block_idx() { return opscope::Block(); }
-inline int64_t get_block_num() { return opscope::Blocks(); }
+inline int64_t get_block_idx() { return block_idx; }
+inline int64_t get_block_num() { return block_num; }
 inline int64_t get_subblockid() { return 0; }
 [[noreturn]] inline void trap() { opscope::Fail("Trap", "stops the kernel"); }
 

@@ -34,6 +34,7 @@ class TQueBind {
   LocalTensor<T> DeQue() {
     return LocalTensor<T>(opscope::SlotOf(opscope::Dequeue(queue_)));
   }
+  void DeQue() { opscope::Dequeue(queue_); }
   template <TPosition, TPosition, typename T>
   LocalTensor<T> DeQue() {
     return DeQue<T>();

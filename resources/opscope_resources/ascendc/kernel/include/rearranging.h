@@ -72,6 +72,14 @@ void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t
   TransDataTo5HD<T>(to, from, at);
 }
 template <typename T>
+void TransDataTo5HDImpl(T* const dst[16], T* const src[16], const TransDataTo5HDParams& at) {
+  TransDataTo5HD<T>(reinterpret_cast<const uint64_t*>(dst), reinterpret_cast<const uint64_t*>(src), at);
+}
+template <typename T>
+void TransDataTo5HDImpl(const uint64_t dst[16], const uint64_t src[16], const TransDataTo5HDParams& at) {
+  TransDataTo5HD<T>(dst, src, at);
+}
+template <typename T>
 void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
   opscope::Tensor to[16], from[16];
   for (int row = 0; row < 16; ++row) to[row] = dst.At(16 * row), from[row] = src.At(16 * row);

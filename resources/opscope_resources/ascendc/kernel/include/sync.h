@@ -76,7 +76,7 @@ void SyncAll() {
 }
 template <bool kOnlyVectorCores = true>
 void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t cores = 0) {
-  if (cores && cores != opscope::Blocks()) opscope::Unsupported("SyncAll", "among some of the cores");
+  if (cores && cores != block_num) opscope::Unsupported("SyncAll", "among some of the cores");
   SyncAll();
 }
 

@@ -3,8 +3,8 @@
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return opscope::Block(); }
-inline int64_t GetBlockNum() { return opscope::Blocks(); }
+inline int64_t GetBlockIdx() { return block_idx; }
+inline int64_t GetBlockNum() { return block_num; }
 inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRation() { return 1; }
@@ -13,6 +13,7 @@ constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 // The entry's argument is the user's part already, and on the chip this ignores its argument too.
 inline uint8_t* GetUserWorkspace(uint8_t*) { return opscope::Workspace(); }
+inline uint8_t* GetSysWorkSpacePtr() { return opscope::Workspace() - (1 << 24); }
 inline void SetSysWorkspace(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
 
@@ -27,6 +28,8 @@ inline int64_t GetSystemCycle() { return 0; }
 [[noreturn]] inline void Trap() { trap(); }
 
 }  // namespace AscendC
+
+using AscendC::GetSysWorkSpacePtr;
 
 // Only a debug build for the CPU checks these.
 #define ASSERT(...)

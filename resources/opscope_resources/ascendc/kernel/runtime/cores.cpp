@@ -8,6 +8,8 @@
 
 extern "C" char __executable_start, etext;
 
+int64_t block_idx, block_num;
+
 namespace opscope {
 namespace {
 
@@ -46,6 +48,7 @@ void Start() {
 
 void Resume(Core& next) {
   core = &next;
+  block_idx = core->number, block_num = launch.blocks;
   if (!core->context) Start();
   swapcontext(&scheduler, core->context.get());
   if (!core->has_ended) return;
@@ -109,8 +112,6 @@ void EndRun(const Finding& hazard) {
 void Fail(const char* name, const char* words) { EndRun("failure", Here(name), words); }
 void Unsupported(const char* name, const char* words) { EndRun("unsupported", Here(name), words); }
 
-int64_t Block() { return core->number; }
-int64_t Blocks() { return launch.blocks; }
 uint8_t* Workspace() { return launch.workspace; }
 
 void AddFlag(EventKind kind, Pipe from, Pipe to, int32_t id, int32_t site) {
