@@ -133,7 +133,7 @@ def _trials(host: Host, tests: list[TilingTest], task: Task) -> Iterator[tuple[s
     except OpscopeError:
         expect = {}
     kind = "other" if re.sub(r"V\d$", "", name) in _BUILT_IN["other"] else "elementwise"
-    for distribution in ("auto", "uniform", "positive") * bool(expect):
+    for distribution in ("auto", "unit", "positive", "above-one") * bool(expect):
         yield f"{kind}: NumPy", case.changed(expect=expect, distributions=(distribution,) * 8)
     small = sorted((test for test in tests if 0 < _size(test) < _MAX_ELEMENTS), key=_size)
     for test in small[-1:] * script.is_file():

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from opscope.ascendc.cpu import Definition
-from opscope.cpp import read_source, split_list
+from opscope.cpp import read_source
 from opscope.tensors import find_dtype
 
 _RESERVED = 256  # of UB, which a test's figure includes
@@ -52,10 +52,22 @@ def _spec(shapes: str, dtype: str, body: str, data: Any = None) -> str:
     return f"{known}{list(pair[-1]) if pair else []}{values}"
 
 
+def _split(text: str) -> list[str]:
+    """At the commas outside brackets and braces."""
+    parts, depth = [""], 0
+    for letter in text:
+        depth += (letter in "({") - (letter in ")}")
+        if letter == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += letter
+    return parts
+
+
 def _items(braced: str) -> list[str]:
     if not (braced := braced.strip()).startswith("{"):
         raise ValueError(braced)
-    return [item.strip() for item in split_list(braced[1:-1]) if item.strip()]
+    return [item.strip() for item in _split(braced[1:-1]) if item.strip()]
 
 
 def _arguments(body: str, start: str) -> list[str]:
@@ -66,7 +78,7 @@ def _arguments(body: str, start: str) -> list[str]:
     while depth:
         depth += {"(": 1, ")": -1}.get(body[at], 0)
         at += 1
-    return [part.strip() for part in split_list(body[found.end() : at - 1])]
+    return [part.strip() for part in _split(body[found.end() : at - 1])]
 
 
 def _name(test: TilingTest, ports: Any, specs: list[str | None], counts: Any) -> None:

@@ -72,6 +72,11 @@ def pipeline(window: Window) -> None:
     view.selection.select_stage(next(stage.index for stage in wanted if stage.changed))
 
 
+def operator_tiling(window: Window) -> None:
+    window.open("scale_shift")
+    window.show("call")
+
+
 def tiling(window: Window) -> None:
     window.open("bias_softmax")
     window.run("compile")
@@ -108,6 +113,8 @@ def kernel_types(window: Window) -> None:
 
 SCENES: dict[str, Callable[[Window], object]] = {
     "window": Window.wait,
+    "operator": lambda window: window.open("row_softmax"),
+    "operator-tiling": operator_tiling,
     "editor": editor,
     "pipeline": pipeline,
     "pipeline-memory": lambda window: window.open("ub_overflow"),

@@ -1,5 +1,6 @@
 """Things that run a kernel: IREE on this CPU, the simulator, the user's command."""
 
+from opscope.devices._ascendc import AscendCDevice
 from opscope.devices._command import check_connection
 from opscope.devices._interface import (
     Call,

@@ -29,7 +29,8 @@ class AscendCDevice(WatchedDevice):
         return f"{kernel.soc} simulated on the CPU"
 
     def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> Runs:
-        assert isinstance(kernel, OperatorKernel) and kernel.call
+        assert isinstance(kernel, OperatorKernel)
+        assert kernel.call
         started, host, source = time.perf_counter(), kernel.host, kernel.source
         if host:
             tiling = tile(host, kernel.call, task=task)

@@ -1,6 +1,7 @@
 """An Ascend C operator's inputs, and the user's reference for its outputs."""
 
 import functools
+import itertools
 import json
 import re
 import sys
@@ -27,6 +28,8 @@ from opscope.golden._records import Golden
 from opscope.opinfo import snake_case
 from opscope.sources import OperatorKernel
 from opscope.tensors import format_shape
+
+_SCRIPTS = ("golden.py", "gen_data.py")
 
 
 def operator_golden(kernel: OperatorKernel, settings: Settings, task: Task) -> Golden:
@@ -113,10 +116,18 @@ def _own_golden(
     return {name: str(file) for name, file in found if file.exists()}
 
 
+def own_goldens(folder: Path) -> tuple[Path, ...]:
+    """The scripts that an operator's authors keep beside it to make its reference."""
+    patterns = ("*/" * depth + name for depth in range(5) for name in _SCRIPTS)
+    return tuple(itertools.islice(itertools.chain(*map(folder.glob, patterns)), 8))
+
+
 @functools.cache
 def _built_in() -> dict[str, Any]:
     table = tomllib.loads(read_text(resource_path("ascendc", "references.toml")))
-    return {name.lower(): text for kind in table.values() for name, text in kind.items()}
+    return {
+        name.lower(): text for kind in table.values() for name, text in kind.items()
+    }
 
 
 def _names(op: str) -> tuple[str, str]:
@@ -130,7 +141,9 @@ def suggested_reference(call: Invocation) -> dict[str, str]:
     texts: Sequence[str] = [found] if isinstance(found, str) else found
     inputs = [x.name for x in call.inputs]
     uses = [any(f"{{{at}}}" in text for text in texts) for at in range(len(inputs) + 1)]
-    if uses != [True] * len(inputs) + [False]:
+    # Which axes it reduces may follow from a shape that the user did not choose.
+    is_open = call.guessed and len(inputs) > 1 and any("(-1" in text for text in texts)
+    if is_open or uses != [True] * len(inputs) + [False]:
         return {}
     try:
         pairs = zip(call.outputs, texts, strict=False)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from opscope.base import Settings, is_trusted, to_record
 from opscope.case import CHOICES, Case, case_from_table, case_to_table
+from opscope.sources import is_operator
 from opscope.tensors import names_a_tensor, split_spec
 
 _OWN_KEYS = ("name", "status", "notes")
@@ -55,6 +56,7 @@ def code_in(case: Case) -> tuple[str, ...]:
     """What in a Case runs code of its author's, and so needs trust."""
     options = case.golden_options
     parts = {
+        "an Ascend C operator": is_operator(case),
         "compiler flags": case.compile_options.flags,
         "a golden script": options.golden_script,
         "an expression": not all(map(names_a_tensor, options.expect.values())),
@@ -64,5 +66,7 @@ def code_in(case: Case) -> tuple[str, ...]:
 
 def untrusted_folders(case: Case, holder: Path, settings: Settings) -> list[Path]:
     """Those that keep a case from running, given the file that holds it."""
-    paths = (holder, case.golden_options.golden_script) if code_in(case) else ()
-    return [p.resolve().parent for p in paths if p and not is_trusted(p, settings)]
+    paths = [holder, case.golden_options.golden_script] if code_in(case) else []
+    paths += [case.source] * is_operator(case)
+    untrusted = (p.resolve() for p in paths if p and not is_trusted(p, settings))
+    return [path if path.is_dir() else path.parent for path in untrusted]

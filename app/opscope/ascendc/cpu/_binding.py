@@ -199,8 +199,9 @@ def _column(host: Host, call: Invocation, wanted: Sequence[Operand] = ()) -> int
             for c in range(count)
         )
         asked = ", ".join(f"{p.name} {call.dtype_of(p)}" for p in given)
+        which = "no column" if chosen is None else f"no column {chosen} (--variant)"
         raise InputError(
-            f"no column of the OpDef has {asked}; it has {'; '.join(list(rows)[:12])}",
+            f"{which} of the OpDef has {asked}; it has {'; '.join(list(rows)[:12])}",
             host.source.folder,
         )
     return min(columns, key=rank)

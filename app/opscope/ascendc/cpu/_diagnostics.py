@@ -115,7 +115,9 @@ def _lack(error: _Error, sources: Mirror) -> MissingNameError | None:
         for header, where in sources.missing.items():
             is_known = is_toolkit_header(header) or _LIBRARY_HEADER.match(header)
             # Files for another chip are listed too, though the compiler skips them.
-            if not is_known and (where.path == error.path or "arch35" not in str(where.path)):
+            if not is_known and (
+                where.path == error.path or "arch35" not in str(where.path)
+            ):
                 message = f"{header} was not found, and {name} is not declared"
                 return MissingNameError.of(header, message, *where)
         if _is_library_like(name, error, sources):

@@ -13,12 +13,12 @@ from opscope.ascendc.cpu._direct import without_host_code
 from opscope.ascendc.cpu._generated import defines, plain_structs
 from opscope.ascendc.cpu._mirror import Mirror, mirror
 from opscope.ascendc.cpu._program import Program, compile_unit
-from opscope.ascendc.cpu._tiling import OperatorTiling, host_struct
+from opscope.ascendc.cpu._tiling import OperatorTiling, entry_function, host_struct
 from opscope.ascendc.keys import KeySet, TilingKey
 from opscope.ascendc.keys._markers import EntryFunction
 from opscope.ascendc.tiling._layout import library_structs
 from opscope.ascendc.tiling._members import StructLayout
-from opscope.base import CompileError, InputError, Settings, Task
+from opscope.base import CompileError, Settings, Task
 from opscope.cpp import HeaderSearch
 from opscope.opinfo import C_TYPES, enum_dtype
 from opscope.socs import DATA_TYPES
@@ -33,19 +33,6 @@ _CUBE = "cube cores are not simulated"
 class KernelBuild:
     program: Program
     entry: EntryFunction
-
-
-def entry_function(source: KernelSource, keys: KeySet) -> EntryFunction:
-    op = source.operator and source.operator.op
-    asked = source.case.golden_options.entry
-    named = [
-        e for e in keys.entries if e.name == (asked or (op and op.kernel_function))
-    ]
-    if len(entries := named or (() if asked else keys.entries)) == 1:
-        return entries[0]
-    names = ", ".join(entry.name for entry in keys.entries)
-    cause = f"has the kernels {names}; choose one (--entry)"
-    raise InputError(cause if names else "has no __global__ function", source.entry)
 
 
 def _template_arguments(keys: KeySet, key: TilingKey | None) -> str:

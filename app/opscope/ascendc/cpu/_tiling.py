@@ -8,14 +8,16 @@ from typing import Any
 from opscope.ascendc._kernel_source import KernelSource, resolve
 from opscope.ascendc._operator import Variant
 from opscope.ascendc.cpu._binding import Invocation, bind, refusal
+from opscope.ascendc.cpu._definition import Definition, Port
 from opscope.ascendc.cpu._host import Host, build_host
-from opscope.ascendc.cpu._host_files import operator_case
+from opscope.ascendc.cpu._host_files import has_host, operator_case
 from opscope.ascendc.keys import KeySet, source_keys
 from opscope.ascendc.keys._explain import explain_key
+from opscope.ascendc.keys._markers import EntryFunction
 from opscope.ascendc.tiling._data import DecodedMember, decode_tiling
 from opscope.ascendc.tiling._members import StructLayout
 from opscope.ascendc.tiling._structs import tiling_structs
-from opscope.base import Problem, Settings, Task
+from opscope.base import InputError, Problem, Settings, Task
 from opscope.case import Case
 from opscope.cpp import SourceCache
 from opscope.opinfo import Tensor
@@ -167,8 +169,28 @@ def tile(host: Host, call: Invocation, *, task: Task) -> OperatorTiling:
     )
 
 
+def entry_function(source: KernelSource, keys: KeySet) -> EntryFunction:
+    op = source.operator and source.operator.op
+    asked = source.case.golden_options.entry
+    named = [
+        e for e in keys.entries if e.name == (asked or (op and op.kernel_function))
+    ]
+    if len(entries := named or (() if asked else keys.entries)) == 1:
+        return entries[0]
+    names = ", ".join(entry.name for entry in keys.entries)
+    cause = f"has the kernels {names}; choose one (--entry)"
+    raise InputError(cause if names else "has no __global__ function", source.entry)
+
+
 def tile_case(case: Case, *, settings: Settings, task: Task) -> OperatorTiling:
-    host = build_host(
-        resolve(operator_case(case), runnable=True), settings=settings, task=task
-    )
+    """Publishes the `Definition` first, since that says what may be given."""
+    source = resolve(operator_case(case), runnable=True)
+    if not has_host(source):
+        keys = source_keys(source, SourceCache(case.unsaved), task)
+        entry = entry_function(source, keys)
+        task.publish(Definition(entry.name, tuple(map(Port, entry.parameters))))
+        message = f"has no host code in op_host/, so {entry.name} is launched directly"
+        raise InputError(message, source.entry)
+    host = build_host(source, settings=settings, task=task)
+    task.publish(host.definition)
     return tile(host, bind(host, task=task), task=task)

@@ -2,7 +2,13 @@
 
 from opscope.ui.model._answer import Answer, Level, briefly
 from opscope.ui.model._commands import Command, Commands
-from opscope.ui.model._examples import Example, example_named, examples
+from opscope.ui.model._examples import (
+    Example,
+    example_named,
+    examples,
+    gallery_folder,
+    tours_folder,
+)
 from opscope.ui.model._kernel import DumpSubject, KernelSubject
 from opscope.ui.model._open_files import scratch_file
 from opscope.ui.model._operator import OperatorSubject

@@ -2,12 +2,20 @@
 
 import functools
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from opscope.base import read_text, resource_path, write_atomically
+from opscope.base import read_text, resource_path, user_dir, write_atomically
 
-GROUPS = ("Kernels", "Compiler failures", "Operators", "Accuracy triage", "Matmul")
+GROUPS = (
+    "Ascend C",
+    "Kernels",
+    "Compiler failures",
+    "Operators",
+    "Accuracy triage",
+    "Matmul",
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Example:
     order: int
     open: list[str]
     action: str = ""
+    case: dict[str, Any] = field(default_factory=dict)  # choices, as they are stored
 
     @property
     def folder(self) -> Path:
@@ -41,6 +50,19 @@ def examples() -> tuple[Example, ...]:
         for file in resource_path("examples").glob("*/example.toml")
     )
     return tuple(sorted(found, key=lambda e: (GROUPS.index(e.group), e.order, e.name)))
+
+
+def gallery_folder() -> Path:
+    return (user_dir("data") / "examples").resolve()
+
+
+def tours_folder() -> Path:
+    """Apart from the gallery's copies, which the user may have edited."""
+    return (user_dir("cache") / "tours").resolve()
+
+
+def is_example(path: Path) -> bool:
+    return any(map(path.resolve().is_relative_to, (gallery_folder(), tours_folder())))
 
 
 def example_named(name: str) -> Example:

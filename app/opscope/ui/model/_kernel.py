@@ -83,14 +83,12 @@ class KernelSubject(Subject):
 
     def check(self) -> None:
         case, settings = self.current_case(), self.services.settings
-        asked, chosen, text = self._question(), self.stages_chosen, self._text()
+        asked, chosen, setup = self._question(), self.stages_chosen, self._look_around()
 
         def work(task: Task) -> "Result":
             from opscope.check import check  # NumPy is slow to import
 
-            stages = (
-                case.all_stages if chosen else setup_of(case, text, settings).has_stages
-            )
+            stages = case.all_stages if chosen else setup().has_stages
             return check(case.changed(all_stages=stages), settings=settings, task=task)
 
         self._stop_growing()
@@ -207,7 +205,7 @@ class KernelSubject(Subject):
         self.run_changed.emit()
         self.verdicts_changed.emit()
 
-    def _on_compiled(self, asked: "_Question", run: "PipelineRun") -> None:
+    def _on_compiled(self, asked: "Question", run: "PipelineRun") -> None:
         self.run_count += not self.growing
         self._set_run(run, [])
         if self.result and self.judges and asked == (self.asked, self._asked_text):
@@ -217,7 +215,7 @@ class KernelSubject(Subject):
         if run.failed_stage:
             self.evidence_wanted.emit()
 
-    def _on_compile_cancelled(self, asked: "_Question") -> None:
+    def _on_compile_cancelled(self, asked: "Question") -> None:
         if self.growing and self.run and not self.answer:
             self._on_compiled(asked, dataclasses.replace(self.run, message="Cancelled"))
         else:
@@ -225,7 +223,7 @@ class KernelSubject(Subject):
 
     # A check
 
-    def _on_partial(self, asked: "_Question", partial: Any) -> None:
+    def _on_partial(self, asked: "Question", partial: Any) -> None:
         from opscope.check import Result
         from opscope.pipeline import PipelineRun
 
@@ -238,21 +236,21 @@ class KernelSubject(Subject):
             self.verdicts.append(partial)
             self.verdicts_changed.emit()
 
-    def _on_checked(self, asked: "_Question", result: "Result") -> None:
+    def _on_checked(self, asked: "Question", result: "Result") -> None:
         self._take(asked, result)
         if not self.edited:  # else the user has gone on typing
             self.evidence_wanted.emit()
 
-    def _on_judged(self, asked: "_Question", result: "Result") -> None:
+    def _on_judged(self, asked: "Question", result: "Result") -> None:
         self._take(asked, result)
         if self.case.all_stages or self.case.repeat > 1:
             self._caveat = "Only the outputs were judged anew, not stages or repeats"
             self._review()
 
-    def _on_misjudged(self, asked: "_Question", error: OpscopeError) -> None:
+    def _on_misjudged(self, asked: "Question", error: OpscopeError) -> None:
         self._conclude(asked, Answer.of_error(error, "check.default"), [])
 
-    def _take(self, asked: "_Question", result: "Result") -> None:
+    def _take(self, asked: "Question", result: "Result") -> None:
         self.result = result
         if result.compiled:
             self.show_run(result.compiled)
@@ -262,7 +260,7 @@ class KernelSubject(Subject):
         answer = check_answer(result, *self._ways_out())
         self._conclude(asked, answer, check_problems(result))
 
-    def _on_failed(self, asked: "_Question", error: OpscopeError) -> None:
+    def _on_failed(self, asked: "Question", error: OpscopeError) -> None:
         self.run_count += 1
         self._set_run(None, [])
         self._set_result(None)
@@ -305,14 +303,14 @@ class KernelSubject(Subject):
 
     # Staleness
 
-    def _question(self) -> "_Question":
+    def _question(self) -> "Question":
         file = self.services.files.by_path.get(self.path)
         case = self.case if self.stages_chosen else self.case.changed(all_stages=False)
         return case, file.text() if file else None
 
     def _conclude(
         self,
-        asked: "_Question",
+        asked: "Question",
         answer: Answer,
         problems: list[Problem],
         judges: bool = True,
@@ -323,7 +321,7 @@ class KernelSubject(Subject):
         self._review()
 
     def _on_edited(self, path: Path) -> None:
-        if path == self.path:
+        if self.holds(path):
             self._review()
             self._find_setup()
 
@@ -349,11 +347,15 @@ class KernelSubject(Subject):
     def _text(self) -> str | None:
         return self._question()[1] or ""
 
+    def _look_around(self) -> Callable[[], Setup]:
+        settings = self.services.settings
+        return functools.partial(setup_of, self.case, self._text(), settings)
+
     def _find_setup(self) -> None:
-        case, text, settings = self.case, self._text(), self.services.settings
+        setup = self._look_around()
         self.services.jobs.start(
             "Look for devices",
-            lambda _: setup_of(case, text, settings),
+            lambda _: setup(),
             owner=self,
             key="setup",
             on_done=self._on_setup,
@@ -367,7 +369,7 @@ class KernelSubject(Subject):
         self.setup_changed.emit()
 
 
-_Question = tuple[Case, str | None]  # with the source's text, if it is in an editor
+Question = tuple[Case, str | None]  # with the source's text, if it is in an editor
 
 
 class DumpSubject(KernelSubject):

@@ -39,7 +39,8 @@ def check_answer(result: "Result", *ways_out: str) -> Answer:
     first = next((f for f in result.findings if f.verdict == level != "pass"), None)
     others = (f.summary for f in result.findings if f.summary != result.headline)
     notes = (*others, *result.golden.notes)
-    plots = "accuracy" if result.outputs else "passes"
+    otherwise = "call" if result.run and result.run.tiling else "passes"
+    plots = "accuracy" if result.outputs else otherwise
     if first is None:
         level = "pass" if result.values_checked else "clean"
         return Answer(level, result.headline, notes, plots)
@@ -63,6 +64,7 @@ def check_answer(result: "Result", *ways_out: str) -> Answer:
 def check_problems(result: "Result") -> list[Problem]:
     problems = list(result.compiled.problems) if result.compiled else []
     compile_failed = any(problem.severity == "error" for problem in problems)
+    problems += () if result.compiled else result.problems[1:]
     hazards = iter(result.hazards)
     for found in result.findings:
         rule = next(hazards).kind if found.kind == "hazard" else found.kind

@@ -1,5 +1,6 @@
 """What a view may use besides its subject."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -59,6 +60,10 @@ class Services(QObject):
         self.runs = RecentRuns()
         self.jobs.failed.connect(self.failed)
         self.commands.failed.connect(self.failed)
+
+    def trust(self, folder: Path) -> None:
+        trusted = (*self.settings.trusted_folders, str(folder))
+        self.change_settings(replace(self.settings, trusted_folders=trusted))
 
     def change_settings(
         self, settings: Settings, before: Settings | None = None

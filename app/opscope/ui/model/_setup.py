@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from opscope.base import Settings
 from opscope.case import Case
@@ -19,6 +20,14 @@ class Setup:
     device: str = ""
     has_stages: bool = False  # whether that device runs every stage anyway
     takes_buffers: bool = False
+    goldens: tuple[Path, ...] = ()  # an operator's own scripts
+
+
+def operator_setup(folder: Path) -> Setup:
+    from opscope.devices import AscendCDevice
+    from opscope.golden import own_goldens
+
+    return Setup(device=AscendCDevice.name, goldens=own_goldens(folder))
 
 
 def setup_of(case: Case, text: str | None, settings: Settings) -> Setup:

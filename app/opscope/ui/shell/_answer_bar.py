@@ -103,7 +103,9 @@ class AnswerBar(QFrame):
             self._progress.setValue(min(1000, 1000 * done // total) if total else 0)
             state = f"{'Stale. ' * bool(answer)}{job.title}  {progress_text(job)}"
         self.state.setText(state)
-        self.state.setMinimumWidth(380 if job else 0)  # or it would jitter
+        needed = self.state.fontMetrics().horizontalAdvance(state) + 4
+        # A job's is fixed, or it would jitter.
+        self.state.setMinimumWidth(380 if job else min(needed, 300))
         self.state.setVisible(bool(state))
         self._progress.setVisible(bool(job))
         if (shown := (answer, bool(state))) != self._shown:

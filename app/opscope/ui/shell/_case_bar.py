@@ -1,18 +1,13 @@
 """The bar that shows and edits a Case. A new field is an entry of `FIELDS`."""
 
 import shlex
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
-    QFileDialog,
     QFrame,
-    QInputDialog,
     QLineEdit,
     QPushButton,
     QSizePolicy,
@@ -21,51 +16,17 @@ from PySide6.QtWidgets import (
 )
 
 from opscope.base import OpscopeError
-from opscope.case import MAX_BLOCKS, MAX_REPEATS, choice_from
+from opscope.case import MAX_BLOCKS, MAX_REPEATS
 from opscope.socs import SOCS
-from opscope.ui.model import KernelSubject, Subject
+from opscope.ui.model import KernelSubject, OperatorSubject, Subject
+from opscope.ui.shell._choice_boxes import (
+    ChoiceBox,
+    Offers,
+    OperatorReferenceBox,
+    ReferenceBox,
+)
 from opscope.ui.views import load
 from opscope.ui.widgets import explain, row, tooltip
-
-# A choice's tooltip, and why it cannot be chosen if it cannot.
-Offers = Mapping[str, tuple[str, str]]
-
-
-class ChoiceBox(QComboBox):
-    """`state` gives the offers and the one in force, which the Case may leave open."""
-
-    def __init__(
-        self,
-        subject: Any,
-        name: str,
-        title: str,
-        state: Callable[[Any], tuple[Offers, str]],
-    ) -> None:
-        super().__init__(maxVisibleItems=20)
-        self.setToolTip(explain(title))
-        self.setAccessibleName(title)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.setMaximumWidth(190)
-        self._subject, self._name, self._state = subject, name, state
-        self._offers: Offers = {}
-        self.textActivated.connect(self.choose)
-
-    def choose(self, text: str) -> None:
-        self._subject.change(**{self._name: text})
-
-    def refresh(self) -> None:
-        offers, chosen = self._state(self._subject)
-        if chosen and chosen not in offers:
-            offers = {**offers, chosen: ("", "")}
-        if offers != self._offers:
-            self._offers, items = offers, self.model()
-            assert isinstance(items, QStandardItemModel)
-            self.clear()
-            self.addItems(list(offers))
-            for index, (tip, why_not) in enumerate(offers.values()):
-                items.item(index).setEnabled(not why_not)
-                items.item(index).setToolTip(tooltip(why_not or tip))
-        self.setCurrentIndex(self.findText(chosen))
 
 
 def _pipelines(subject: KernelSubject) -> tuple[Offers, str]:
@@ -84,56 +45,6 @@ def _all_socs(subject: Subject) -> tuple[Offers, str]:
 def _devices(subject: KernelSubject) -> tuple[Offers, str]:
     offers = {name: (tip, "") for name, tip in subject.setup.devices.items()}
     return offers, subject.case.device or subject.setup.device
-
-
-class _Reference(ChoiceBox):
-    _OWN, _OTHER = "against the source", "against a script…"
-    _EXPECTED = "against expressions or files…"
-
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(subject, "golden_script", "golden", self._offer)
-
-    @classmethod
-    def _offer(cls, subject: Subject) -> tuple[Offers, str]:
-        options = subject.case.golden_options
-        script, expect = options.golden_script, options.expect
-        offers = {
-            cls._OWN: ("The source itself, evaluated on NumPy", ""),
-            cls._OTHER: ("Run as: python FILE.py INPUT.npy... --out DIR", ""),
-            cls._EXPECTED: ("For each output, a NumPy expression or a tensor", ""),
-        }
-        given = [script.name] if script else []
-        given += (f"{name}={what}" for name, what in expect.items())
-        return offers, f"against {', '.join(given)}" if given else cls._OWN
-
-    def choose(self, text: str) -> None:
-        if text == self._OWN:
-            self._subject.change(golden_script=None, expect={})
-        elif text == self._EXPECTED:
-            self._ask_for_expected()
-        elif text == self._OTHER:
-            name, _ = QFileDialog.getOpenFileName(
-                self, "Run a golden script", str(self._subject.path.parent), "*.py"
-            )
-            if name:
-                self._subject.change(golden_script=Path(name))
-        self.refresh()
-
-    def _ask_for_expected(self) -> None:
-        old = self._subject.case.golden_options.expect
-        text, accepted = QInputDialog.getMultiLineText(
-            self,
-            "The outputs' reference",
-            "One line for each output, by name or number: y=np.sqrt(x), or 0=want.npy",
-            "\n".join(f"{name}={what}" for name, what in old.items()),
-        )
-        lines = [line.partition("=") for line in text.splitlines() if line.strip()]
-        if accepted and not all(what.strip() for _, _, what in lines):
-            self._subject.services.tell("Each line must be NAME=WHAT.", "error")
-        elif accepted:
-            stored = {name.strip(): what.strip() for name, _, what in lines}
-            folder = self._subject.path.parent
-            self._subject.change(expect=choice_from("expect", stored, folder))
 
 
 class _Number(QSpinBox):
@@ -231,6 +142,12 @@ def _inputs(subject: KernelSubject) -> str:
     return "  ".join([*shapes, seed])
 
 
+def _call(subject: OperatorSubject) -> str:
+    given = (f"{n} {spec}" for n, spec in subject.case.golden_options.tensors.items())
+    inputs = "  ".join(map(str, subject.call.inputs if subject.call else given))
+    return (inputs or "Inputs…") * subject.has_source
+
+
 def _launch(subject: KernelSubject) -> str:
     grid = "×".join(map(str, subject.case.launch.grid))
     return f"Grid {grid}…" * subject.setup.takes_buffers
@@ -246,6 +163,7 @@ _SEED = tooltip("The same seed gives the same inputs")
 # A field has `refresh`, and `commit` if it can hold half-typed text.
 FIELDS: dict[str, Callable[[Subject], Any]] = {
     "inputs": _field(_Summary, "golden.open", _inputs),
+    "call": _field(_Summary, "operator.inputs", _call),
     "seed": _field(_Number, "seed", "Seed", 0, 2**31 - 1, _SEED),
     "launch": _field(_Summary, "simulate.launch", _launch),
     "pipeline": _field(ChoiceBox, "pipeline", "pipeline", _pipelines),
@@ -256,7 +174,8 @@ FIELDS: dict[str, Callable[[Subject], Any]] = {
     ),
     "flags": _Flags,
     "device": _field(ChoiceBox, "device", "device", _devices),
-    "reference": _Reference,
+    "reference": ReferenceBox,
+    "operator_reference": OperatorReferenceBox,
     "repeat": _field(_Number, "repeat", "Runs", 1, MAX_REPEATS, _RUNS),
     "all_stages": _AllStages,
     "target": lambda subject: load("keys._target_bar:TargetBar")(subject),

@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from opscope.base import InputError, OpscopeError, read_text, user_dir
-from opscope.case import Case
-from opscope.ui.model import NOTHING, KernelSubject, Services, Subject, example_named
+from opscope.base import InputError, OpscopeError, read_text
+from opscope.case import Case, choice_from
+from opscope.ui.model import (
+    NOTHING,
+    KernelSubject,
+    Services,
+    Subject,
+    example_named,
+    gallery_folder,
+)
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.views import KINDS, OPENERS, Opener, TextView, View, load, openers_for
@@ -161,7 +168,7 @@ class Navigator(QObject):
     def open_example(self, name: str, parent: Path | None = None) -> None:
         """Open the user's own copy of an example, kept in `parent`."""
         example = example_named(name)
-        folder = example.copy_to(parent or user_dir("data") / "examples").resolve()
+        folder = example.copy_to(parent or gallery_folder()).resolve()
         self._services.commands.starting.emit()
         self._root = folder
         self.folder_opened.emit(folder, False)
@@ -170,8 +177,11 @@ class Navigator(QObject):
         for entry in example.open:
             if tab and (view := tab.file(folder / entry)):
                 view.offer_original(read_text(example.folder / entry))
-        if example.action and tab and tab.subject.path.is_relative_to(folder):
-            self._services.commands.trigger(example.action)
+        if tab and tab.subject.path.is_relative_to(folder):
+            if choices := {k: choice_from(k, v) for k, v in example.case.items()}:
+                tab.subject.change(**choices)
+            if example.action:
+                self._services.commands.trigger(example.action)
 
     def tab_within(self, folder: Path) -> SubjectTab | None:
         """Turn to the tab of something in that folder, if there is one."""

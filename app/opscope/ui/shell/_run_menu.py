@@ -8,13 +8,15 @@ from PySide6.QtWidgets import QInputDialog
 
 from opscope.base import InputError
 from opscope.case import MAX_REPEATS, Criteria
-from opscope.ui.model import KernelSubject, Services
+from opscope.ui.model import KernelSubject, OperatorSubject, Services
 from opscope.ui.shell._navigator import Navigator
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.views import VIEWS, load
 
-_NO_KERNEL = "Open a kernel first: an MLIR file, or one of the examples."
+_NO_KERNEL = (
+    "Open a kernel first: an operator's folder, an MLIR file, or one of the examples."
+)
 _NO_OPERATOR = (
     "Open an Ascend C kernel first: a .cpp with a __global__ function, a .i, a built "
     ".json or .o, or an operator's folder."
@@ -41,7 +43,10 @@ class RunMenu(QObject):
             partial(self._check_with, all_stages=True))
         add("", 0, "check.default", "Use the Default Standard",
             partial(self._check_with, criteria=Criteria()))
-        add("Run", 1, "golden.open", "&Inputs and Golden", show("inputs"), "F6",
+        add("", 0, "check.trust", "Trust the Folder and Check", self._trust)
+        add("", 0, "operator.inputs", "Inputs…", show("call", _NO_OPERATOR), "",
+            "Choose the operator's inputs and attributes, and see its tiling")
+        add("Run", 1, "golden.open", "&Inputs and Golden", self._inputs, "F6",
             "Choose the kernel's inputs, and see its golden and its NumPy script")
         add("Run", 1, "golden.value", "Open the &Value of This Line", self._value,
             "Shift+F6", "Plot what the line under the cursor computes in the golden")
@@ -128,6 +133,15 @@ class RunMenu(QObject):
     def _check_with(self, **choices: object) -> None:
         self._kernel().change(**choices)
         self._kernel().check()
+
+    def _trust(self) -> None:
+        if isinstance(subject := self._kernel(), OperatorSubject):
+            subject.trust()
+            subject.check()
+
+    def _inputs(self) -> None:
+        tab = self._tabs.current()
+        self._show("call" if tab and "call" in tab.panes.pages else "inputs")
 
     def _compile(self) -> None:
         if not self._explain_text():

@@ -25,7 +25,8 @@ class HazardsView(View):
                 Column("Op", lambda h: h.site.op),
                 Column("Core", lambda h: h.site.core),
                 Column("Addresses", lambda h: h.addresses),
-                Column("Pass", lambda h: h.pass_name or "none"),
+                *[Column[Hazard]("Pass", lambda h: h.pass_name or "none")]
+                * (subject.kind != "operator"),
             ],
             filterable=False,
         )

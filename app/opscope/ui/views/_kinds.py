@@ -60,7 +60,9 @@ KINDS = {
         commands=("check.run",),
     ),
     "operator": Kind(
-        OperatorSubject, fields=("any_soc", "target"), commands=("build",)
+        OperatorSubject,
+        fields=("call", "any_soc", "operator_reference", "target"),
+        commands=("build", "check.run"),
     ),
     "pair": Kind(PairSubject, "Two tensors", "files", hosts=False),
     "folders": Kind(FoldersSubject, "Model triage", "triage", hosts=False),
@@ -114,6 +116,10 @@ def _has_kernel(path: Path) -> bool:
     return any(sign in head for sign in signs)
 
 
+def _has_host(path: Path) -> bool:
+    return _has_kernel(path) and any(path.glob("op_host/*.cpp"))
+
+
 def _is_kernel_source(path: Path) -> bool:
     return path.is_file() and path.suffix not in (".o", ".json") and _has_kernel(path)
 
@@ -147,6 +153,7 @@ OPENERS = (
     Opener("Op editor", "operator", _is_description, "opinfo._commands:op_editor"),
     Opener("Passes", "dump", _is_dump),
     Opener("Kernel and its keys", "operator", _is_kernel_source, _TEXT, "keys"),
+    Opener("Operator", "operator", _has_host, view="call"),
     Opener("Tiling keys", "operator", _has_kernel, view="keys"),
     Opener("Accuracy", "pair", _is_tensor),
     Opener("Matmul suite", "matmul", lambda p: p.name.lower().endswith(SUITE_SUFFIX)),

@@ -54,6 +54,7 @@ def _has_kernel(subject: OperatorSubject) -> bool:
 
 
 _COMPILED = ("kernel", "dump")
+_CHECKED = (*_COMPILED, "operator")
 
 VIEWS = {
     "passes": ViewEntry(
@@ -65,14 +66,14 @@ VIEWS = {
     ),
     "accuracy": ViewEntry(
         "Accuracy",
-        _COMPILED,
+        _CHECKED,
         "accuracy._outputs:OutputsView",
         lambda subject: subject.result and subject.result.outputs,
         "Where the outputs differ from the reference, and why",
     ),
     "hazards": ViewEntry(
         "Hazards",
-        _COMPILED,
+        _CHECKED,
         "_hazards:HazardsView",
         lambda subject: subject.result and subject.result.hazards,
         "Races, reads of unwritten memory and accesses out of bounds",
@@ -112,6 +113,20 @@ VIEWS = {
         _on_request,
         closable=True,
     ),
+    "call": ViewEntry(
+        "Tiling",
+        ("operator",),
+        "operator._tiling_view:OperatorTilingView",
+        lambda subject: subject.has_source,
+        "The inputs, and the key, cores and tiling data that they get (F6)",
+    ),
+    "printed": ViewEntry(
+        "Printed",
+        ("operator",),
+        "operator._printed_view:PrintedView",
+        lambda s: s.result and s.result.run and s.result.run.printed,
+        "What printf and DumpTensor gave, core by core",
+    ),
     "keys": ViewEntry(
         "Keys",
         ("operator",),
@@ -125,7 +140,7 @@ VIEWS = {
     "cases": ViewEntry("Cases", ("workspace",), "workspace._view:WorkspaceView"),
     "values": ViewEntry(
         "Values",
-        (*_COMPILED, "pair", "folders", "matmul"),
+        (*_CHECKED, "pair", "folders", "matmul"),
         "accuracy._view:SelectedPairView",
         _on_request,
         closable=True,

@@ -1,6 +1,5 @@
 """Asks once for each folder whose code a Case would run."""
 
-import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,8 +23,5 @@ def ask_for_trust(
             )
             if not ask(parent, f"Run code from {folders[0]}?", detail, "Trust and run"):
                 return False
-            trusted = (*services.settings.trusted_folders, str(folders[0]))
-            services.change_settings(
-                dataclasses.replace(services.settings, trusted_folders=trusted)
-            )
+            services.trust(folders[0])
     return True

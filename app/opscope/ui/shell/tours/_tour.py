@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from opscope.base import OpscopeError, user_dir
+from opscope.base import OpscopeError
 from opscope.case import CompileOptions
+from opscope.ui.model import tours_folder
 from opscope.ui.shell._navigator import Navigator
 from opscope.ui.shell._subject_tab import SubjectTab
 
@@ -37,8 +38,7 @@ class Tour:
 
 
 def example_folder(name: str) -> Path:
-    """Apart from the gallery's copies, which the user may have edited."""
-    return (user_dir("cache") / "tours" / name).resolve()
+    return tours_folder() / name
 
 
 def open_example(nav: Navigator, name: str) -> Move[SubjectTab]:

@@ -18,12 +18,12 @@ _PICTURE_HEIGHT = 150
 
 # By the example that shows each: what to open for it, and the command that does.
 QUESTIONS = {
+    "row_softmax": ("Which line of my operator is wrong?", "its folder", "file.folder"),
     "planted_miscompile": ("Which pass broke my kernel?", "MLIR or a log", "file.open"),
     "planted_race": ("Where is the race?", "a Triton or HIVM kernel", "file.open"),
     "ub_overflow": ("What overflows the UB?", "a kernel", "file.open"),
     "attention_head": ("Why is my output wrong?", "two tensors", "accuracy.compare"),
     "model_triage": ("Where does my model diverge?", "two dumps", "triage.open"),
-    "tiled_matmul": ("What does this tiling key run?", "an operator", "file.folder"),
 }
 
 

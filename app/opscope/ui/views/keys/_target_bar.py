@@ -29,7 +29,8 @@ class TargetBar(QWidget):
         self.deterministic.setToolTip(tooltip("Build with DETERMINISTIC_MODE=1"))
         self.flags = QLineEdit(placeholderText="-DNAME=VALUE  -I folder")
         self.flags.setAccessibleName("Defines and include folders")
-        layout = row(label("Variant"), self.variant, self.deterministic, self.flags)
+        self._title = label("Variant")
+        layout = row(self._title, self.variant, self.deterministic, self.flags)
         layout.setStretch(1, 3)
         layout.setStretch(3, 1)
         self.setLayout(layout)
@@ -71,6 +72,8 @@ class TargetBar(QWidget):
         matches = (i for i, variant in enumerate(variants) if variant is chosen)
         self.variant.setCurrentIndex(next(matches, len(variants)))
         self.variant.setEnabled(bool(variants))
+        for widget in (self._title, self.variant):
+            widget.setVisible(bool(report))
         self.flags.setEnabled(
             not report or bool(kernel and kernel.entry.suffix != ".i")
         )

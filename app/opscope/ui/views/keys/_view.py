@@ -16,6 +16,7 @@ from opscope.ascendc import (
     search_key,
 )
 from opscope.base import OpscopeError, Problem
+from opscope.case import Case
 from opscope.ui import theme
 from opscope.ui.model import (
     Answer,
@@ -92,6 +93,7 @@ class KeysView(View):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self._reload_soon.poke)
         subject.case_changed.connect(self._on_case_changed)
+        subject.setup_changed.connect(self._on_case_changed)
         session.search_requested.connect(self._search)
         self.services.files.edited.connect(self._on_text_edited)
         self.reload()
@@ -102,15 +104,17 @@ class KeysView(View):
 
     def check(self) -> bool:
         self.reload()
-        return True
+        return not self.subject.has_source
 
     def reload(self) -> None:
         self._reported = False
         if self.session.report:
             self.session.outdate()
             self._veil.show()
-            self.subject.say(self.subject.answer, "The new keys have not been read yet")
-        self._case = self.subject.case.changed(unsaved=self._unsaved())
+            self.subject.say_of_keys(
+                self.subject.answer, "The new keys have not been read yet"
+            )
+        self._case = self._wanted().changed(unsaved=self._unsaved())
         self._first_variant = self.subject.first_variant
         self.session.start(
             f"Keys of {self.path.name}",
@@ -178,6 +182,16 @@ class KeysView(View):
         else:
             self.services.notify("The source of this kernel is not nearby")
 
+    def _wanted(self) -> Case:
+        """Until a variant is chosen, it is that of the inputs' dtypes."""
+        case, call = self.subject.case, self.subject.call
+        follows = call and call.column and self.subject.first_variant
+        return Case(case.source).changed(
+            compile_options=case.compile_options,
+            build_options=case.build_options,
+            **{"variant": call.column} if call and follows else {},
+        )
+
     def _unsaved(self) -> dict[Path, str]:
         files = {self.path, *self.session.keyset.files, *self._case.unsaved}
         return {p: t for p, t in self.services.files.unsaved().items() if p in files}
@@ -188,7 +202,7 @@ class KeysView(View):
 
     def _on_case_changed(self) -> None:
         asked = self._case.changed(unsaved={}), self._first_variant
-        if asked != (self.subject.case, self.subject.first_variant):
+        if asked != (self._wanted(), self.subject.first_variant):
             self.reload()
 
     def _on_report(self, report: KernelReport) -> None:
@@ -203,7 +217,7 @@ class KeysView(View):
             report.path, *([operator.description] if operator else []), *keyset.files
         )
         self.banner.hide()
-        self.subject.say(_answer(report))
+        self.subject.say_of_keys(_answer(report))
         if keyset.direct_launch and not keyset.keys:
             self.pages.setCurrentWidget(self.source_page)
 
@@ -216,7 +230,7 @@ class KeysView(View):
         if not self._reported:  # else the keys are right, and only the rest failed
             self.session.set_report(None)
             self._veil.hide()
-        self.subject.say(Answer.of_error(error))
+        self.subject.say_of_keys(Answer.of_error(error))
         self._show_problems(problem_of(error), *self.session.keyset.problems)
         self._watch(*filter(None, [self.path, error.path]))
 

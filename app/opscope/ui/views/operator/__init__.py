@@ -1,0 +1,1 @@
+"""The views of an Ascend C operator that is run here."""
