@@ -18,6 +18,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import numpy as np
+
 from benchmarks.tiling_tests import TilingTest, tiling_tests
 from opscope.ascendc import resolve, source_keys
 from opscope.ascendc.cpu import (
@@ -31,7 +34,15 @@ from opscope.ascendc.cpu import (
     tile,
     variant_source,
 )
-from opscope.base import OpscopeError, Settings, Task, read_text, resource_path
+from opscope.base import (
+    InputError,
+    OpscopeError,
+    Settings,
+    Task,
+    read_text,
+    resource_path,
+    scratch_folder,
+)
 from opscope.case import Case
 from opscope.check import check
 from opscope.cpp import SourceCache, read_source
@@ -69,7 +80,9 @@ def operators(root: Path) -> Iterator[Path]:
     for folder in sorted(kernel.parent for kernel in root.rglob("op_kernel")):
         if {"tests", "build_out", "scripts", "mc2"} & {*folder.relative_to(root).parts}:
             continue
-        declares = re.search(r'AddConfig\(\s*"ascend(910b|310b|910_93)"', _text(folder / "op_host"))
+        declares = re.search(
+            r'AddConfig\(\s*"ascend(910b|310b|910_93)"', _text(folder / "op_host")
+        )
         kernel = _text(folder / "op_kernel")
         if declares and "__global__" in kernel and not _NOT_VECTOR.search(kernel):
             yield folder
@@ -92,14 +105,42 @@ def _any_key(host: Host, task: Task) -> OperatorTiling:
     return OperatorTiling(call, source, keys, keys.keys[0].value if keys.keys else 0, 1)
 
 
+def _key_of(host: Host, test: TilingTest, task: Task) -> int:
+    """A test calls tiling directly, so its dtypes and attributes need not fit the OpDef."""
+    try:
+        return tile(host, bind(host, task=task), task=task).key
+    except InputError:
+        change, known = msgspec.structs.replace, host.definition
+        attributes = zip(known.attributes, test.types, strict=False)
+        loose = change(
+            known,
+            inputs=tuple(change(p, dtypes=(), optional=True) for p in known.inputs),
+            outputs=tuple(
+                change(
+                    p,
+                    dtypes=(),
+                    virtual=not any(n.startswith(p.name) for n in test.tensors),
+                )
+                for p in known.outputs
+            ),
+            attributes=tuple(change(a, type=kind) for a, kind in attributes),
+        )
+        host = replace(host, definition=loose)
+        return tile(host, bind(host, task=task), task=task).key
+
+
 def _agreeing(host: Host, row: Row, task: Task) -> Iterator[TilingTest]:
     for test in tiling_tests(host.source.folder, host.definition):
         outcome = "unread"
         if test:
-            choices = {k: v for k, v in asdict(test).items() if k not in ("name", "key")}
+            choices = {
+                k: v
+                for k, v in asdict(test).items()
+                if k not in ("name", "key", "types")
+            }
             try:
                 own = _for(host, **choices)
-                key = tile(own, bind(own, task=task), task=task).key
+                key = _key_of(own, test, task)
                 outcome = "agree" if key == test.key else "differ"
                 said = f"key {key} for {test.key}"
             except OpscopeError as error:
@@ -112,40 +153,98 @@ def _agreeing(host: Host, row: Row, task: Task) -> Iterator[TilingTest]:
 
 
 def _size(test: TilingTest) -> int:
-    return sum(math.prod(spec[1]) for spec in map(generated_spec, test.tensors.values()) if spec)
+    return sum(
+        math.prod(spec[1])
+        for spec in map(generated_spec, test.tensors.values())
+        if spec
+    )
 
 
-def _trials(host: Host, tests: list[TilingTest], task: Task) -> Iterator[tuple[str, Case]]:
+def _choices(listed: dict[str, Any], scratch: Path) -> dict[str, Any]:
+    names: dict[str, Any] = {"np": np, "rng": np.random.default_rng(0)}
+    tensors = {}
+    for name, spec in listed["tensors"].items():
+        dtype, is_computed, text = spec.partition(": ")
+        tensors[name] = spec
+        if is_computed:
+            names[name] = np.asarray(eval(text, names)).astype(dtype)
+            np.save(file := scratch / f"{name}.npy", names[name])
+            tensors[name] = str(file)
+    expect = dict(listed.get("expect", {}))
+    for name, text in reversed(listed.get("where", {}).items()):
+        expect = {y: re.sub(rf"\b{name}\b", f"({text})", e) for y, e in expect.items()}
+    return {
+        "tensors": tensors,
+        "expect": expect,
+        "attributes": {
+            k: json.dumps(v) for k, v in listed.get("attributes", {}).items()
+        },
+        **{key: listed[key] for key in ("rtol", "atol", "soc") if key in listed},
+    }
+
+
+def _trials(
+    host: Host, tests: list[TilingTest], scratch: Path, task: Task
+) -> Iterator[tuple[str, Case]]:
     folder, name = host.source.folder, host.definition.name
     case, script = Case(folder), folder / "tests" / "assets" / "golden.py"
     for listed in _CASES.get(name, ()):
         own = {"golden_script": script} if "expect" not in listed else {}
-        choices = {key: value for key, value in listed.items() if key != "elementwise"}
-        if own and not script.is_file():
-            continue
-        kind = "elementwise" if listed.get("elementwise") else "other"
-        yield f"{kind}: {'its golden' if own else 'NumPy'}", case.changed(**own, **choices)
+        names = {x.name for x in (*host.definition.inputs, *host.definition.outputs)}
+        # Two operators may share a name.
+        fits = all(
+            n.removesuffix(":out") in names
+            or n.rstrip("0123456789") in names
+            or n[:-1] in names
+            for n in listed["tensors"]
+        )
+        if fits and (not own or script.is_file()):
+            kind = "elementwise" if listed.get("elementwise") else "other"
+            choices = _choices(listed, scratch) | own
+            yield f"{kind}: {'its golden' if own else 'NumPy'}", case.changed(**choices)
     first = host.definition.inputs[:1]
     if first and DATA_TYPES["DT_FLOAT"] in first[0].dtypes:
         case = case.changed(tensors={first[0].name: "float32[37,1001]"})
     try:
-        expect = suggested_reference(bind(_for(host, tensors=case.golden_options.tensors), task=task))
+        expect = suggested_reference(
+            bind(_for(host, tensors=case.golden_options.tensors), task=task)
+        )
     except OpscopeError:
         expect = {}
     kind = "other" if re.sub(r"V\d$", "", name) in _BUILT_IN["other"] else "elementwise"
     for distribution in ("auto", "unit", "positive", "above-one") * bool(expect):
-        yield f"{kind}: NumPy", case.changed(expect=expect, distributions=(distribution,) * 8)
-    small = sorted((test for test in tests if 0 < _size(test) < _MAX_ELEMENTS), key=_size)
+        yield (
+            f"{kind}: NumPy",
+            case.changed(expect=expect, distributions=(distribution,) * 8),
+        )
+    small = sorted(
+        (test for test in tests if 0 < _size(test) < _MAX_ELEMENTS), key=_size
+    )
     for test in small[-1:] * script.is_file():
         choices = {"tensors": test.tensors, "attributes": test.attributes}
-        yield "elementwise: its golden", Case(folder).changed(golden_script=script, **choices)
+        kind = "other" if name in _CASES else "elementwise"
+        yield (
+            f"{kind}: its golden",
+            Case(folder).changed(golden_script=script, **choices),
+        )
 
 
-def _verify(host: Host, tests: list[TilingTest], row: Row, task: Task) -> None:
-    for against, case in _trials(host, tests, task):
-        dtypes = (spec.partition("[")[0] for spec in case.golden_options.tensors.values())
-        tolerance = max([_TOLERANCES.get(dtype, 1e-4) for dtype in dtypes], default=4e-3)
-        limits = {"rtol": tolerance, "atol": tolerance} if not case.criteria.is_custom else {}
+def _verify(
+    host: Host, tests: list[TilingTest], scratch: Path, row: Row, task: Task
+) -> None:
+    for against, case in _trials(host, tests, scratch, task):
+        specs = case.golden_options.tensors.values()
+        dtypes = (
+            s.partition("[")[0] if "[" in s else np.load(s).dtype.name for s in specs
+        )
+        tolerance = max(
+            [_TOLERANCES.get(dtype, 1e-4) for dtype in dtypes], default=4e-3
+        )
+        limits = (
+            {"rtol": tolerance, "atol": tolerance}
+            if not case.criteria.is_custom
+            else {}
+        )
         try:
             result = check(case.changed(**limits), settings=_SETTINGS, task=task)
         except OpscopeError as error:
@@ -158,17 +257,24 @@ def _verify(host: Host, tests: list[TilingTest], row: Row, task: Task) -> None:
             kind, _, row.verified = against.partition(": ")
             row.is_elementwise = kind == "elementwise"
             return
-        wrong = (f.summary for f in result.findings if f.kind in ("mismatch", "failure"))
+        wrong = (
+            f.summary for f in result.findings if f.kind in ("mismatch", "failure")
+        )
         row.remarks.append(next(wrong, result.headline))
 
 
 def survey(folder: Path) -> Row:
     row, task = Row(str(folder)), Task()
     try:
-        host = build_host(resolve(Case(folder), runnable=True), settings=_SETTINGS, task=task)
-        _verify(host, list(_agreeing(host, row, task)), row, task)
+        host = build_host(
+            resolve(Case(folder), runnable=True), settings=_SETTINGS, task=task
+        )
+        with scratch_folder() as scratch:
+            _verify(host, list(_agreeing(host, row, task)), scratch, row, task)
         if not row.built:
-            build_kernel(_any_key(host, task), host.structs, settings=_SETTINGS, task=task)
+            build_kernel(
+                _any_key(host, task), host.structs, settings=_SETTINGS, task=task
+            )
         row.built = True
     except OpscopeError as error:
         row.error = str(error)
@@ -196,7 +302,9 @@ def summary(rows: list[Row]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkouts", nargs="+", type=Path)
-    parser.add_argument("--rows", type=Path, help="write each operator's row there, as JSON")
+    parser.add_argument(
+        "--rows", type=Path, help="write each operator's row there, as JSON"
+    )
     arguments = parser.parse_args()
     folders = [f for root in arguments.checkouts for f in operators(root.absolute())]
     with ProcessPoolExecutor(os.cpu_count()) as pool:

@@ -1,11 +1,12 @@
 """Reads the calls out of an operator's own tiling tests, with the key that each expects.
 
-The tests are C++ in two styles. One whose values are computed, or come from a helper,
+The tests are C++ in two styles. One whose values come from a helper
 cannot be read, and is left out.
 """
 
 import ast
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,8 +19,10 @@ from opscope.tensors import find_dtype
 
 _RESERVED = 256  # of UB, which a test's figure includes
 _OTHER_CHIP = re.compile(r'(?i)"(ascend(950|910_95|310p|910"|910a)|kirin|mc6)')
-_TENSOR = re.compile(r"\{\s*(\{.*\}|\w+)\s*,\s*(?:ge::)?(DT_\w+)\s*,\s*[\w:]+\s*(,.*)?\}", re.S)
-_ATTRIBUTE = re.compile(r'"(\w+)",\s*[\w:]*CreateFrom<[^(]*>\s*\(([^()]*)\)')
+_TENSOR = re.compile(
+    r"\{\s*(\{.*\}|\w+)\s*,\s*(?:ge::)?(DT_\w+)\s*,\s*[\w:]+\s*(,.*)?\}", re.S
+)
+_ATTRIBUTE = re.compile(r'"\w+",\s*[\w:]*CreateFrom<([^(]*)>\s*\(([^()]*)\)')
 
 
 @dataclass
@@ -30,18 +33,36 @@ class TilingTest:
     ub_bytes: int = 262_144 - _RESERVED
     tensors: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, str] = field(default_factory=dict)
+    types: list[str] = field(default_factory=list)  # of those, as the test has them
 
 
 def _value(text: str, body: str) -> Any:
-    """A literal, or a variable that the test sets to one."""
+    """Literals, arithmetic, and variables that the test sets to those."""
+
+    def known(name: re.Match[str]) -> str:
+        given = rf"\b{name[0]}\s*(?:\[\w*\])?\s*(?:=\s*|(?=\{{))(\{{[^;]*|[^;,]*)"
+        found = re.search(given, body)
+        return found[1] if found else name[0]
+
     text = text.strip().lstrip("&")
-    if named := re.fullmatch(r"\w+", text) and re.search(
-        rf"\b{text}\s*(?:\[\w*\])?\s*(?:=\s*|(?=\{{))([^;]*);", body
-    ):
-        text = named[1]
+    for _ in range(0 if '"' in text else 3):
+        text = re.sub(r"(?<![\w.])[A-Za-z_]\w*", known, text)
+    text = re.sub(
+        r"\d+(\s*\*\s*\d+)+", lambda m: str(math.prod(map(int, m[0].split("*")))), text
+    )
+    text = re.sub(
+        r"(\d+)\s*/\s*([1-9]\d*)", lambda m: str(int(m[1]) // int(m[2])), text
+    )
     text = re.sub(r"(?<=[\d.])([uUlL]+|[fF])\b", "", text.strip())
     text = text.replace("{", "[").replace("}", "]")
     return ast.literal_eval(re.sub(r"\b(true|false)\b", lambda m: m[0].title(), text))
+
+
+def _type(cpp: str) -> str:
+    words = {"bool": "bool", "float": "float", "string": "str", "int": "int"}
+    element = next(name for word, name in words.items() if word in cpp)
+    depth = cpp.count("vector")
+    return "list" + "List" * (depth - 1) + element.title() if depth else element
 
 
 def _spec(shapes: str, dtype: str, body: str, data: Any = None) -> str:
@@ -97,7 +118,9 @@ def _name(test: TilingTest, ports: Any, specs: list[str | None], counts: Any) ->
 
 def _with_parameters(test: TilingTest, body: str, definition: Definition) -> None:
     _, inputs, outputs, *rest = _arguments(body, r"TilingContextPara\s+\w+")
-    at = next(at for at, word in enumerate(rest) if word.startswith("&") or word == "nullptr")
+    at = next(
+        at for at, word in enumerate(rest) if word.startswith("&") or word == "nullptr"
+    )
     counts = [_value(w, body) for w in rest[:at] if re.fullmatch(r"\{[\d\s,]+\}", w)]
     sides = (definition.inputs, inputs), (definition.outputs, outputs)
     for side, (ports, listed) in enumerate(sides):
@@ -106,7 +129,9 @@ def _with_parameters(test: TilingTest, body: str, definition: Definition) -> Non
             if not (found := _TENSOR.fullmatch(item)):
                 raise ValueError(item)
             data = re.match(r",\s*true\s*,\s*&?(\w+)", found[3] or "")
-            specs.append(_spec(found[1], found[2], body, data and _listed(data[1], body)))
+            specs.append(
+                _spec(found[1], found[2], body, data and _listed(data[1], body))
+            )
         _name(test, ports, specs, counts[side] if side < len(counts) else None)
     if numbers := [int(word) for word in rest[at + 1 :] if word.isdecimal()]:
         test.cores = numbers[0]
@@ -122,21 +147,26 @@ def _with_faker(test: TilingTest, body: str, definition: Definition) -> None:
     if "ConstInput" in body:
         raise ValueError("it sets tensors' values")
     counts = _arguments(body, r"\.IrInstanceNum")
-    for at, (side, ports) in enumerate((("Input", definition.inputs), ("Output", definition.outputs))):
+    for at, (side, ports) in enumerate(
+        (("Input", definition.inputs), ("Output", definition.outputs))
+    ):
         dtypes = dict(re.findall(rf"Node{side}Td\(\s*(\d+),\s*(?:ge::)?(\w+)", body))
         shapes = _items(_arguments(body, rf"\.{side}Shapes")[0])
         specs = [
             None if shape == "nullptr" else _spec(shape, dtypes[str(number)], body)
             for number, shape in enumerate(shapes)
         ]
-        _name(test, ports, specs, _value(counts[at], body) if at < len(counts) else None)
+        _name(
+            test, ports, specs, _value(counts[at], body) if at < len(counts) else None
+        )
     if figures := re.search(r'"UB_SIZE":\s*(\d+).*"CORE_NUM":\s*(\d+)', body, re.S):
         test.ub_bytes, test.cores = int(figures[1]) - _RESERVED, int(figures[2])
 
 
 def _key(body: str) -> int | None:
     said = re.search(
-        r"(?i)expect_?TilingKey\s*=\s*(\d+)|_EQ\(\s*[\w>()-]*tiling_?key(?:\(\))?,\s*(\d+)", body
+        r"(?i)expect_?TilingKey\s*=\s*(\d+)|_EQ\(\s*[\w>()-]*tiling_?key(?:\(\))?,\s*(\d+)",
+        body,
     )
     return int(said[1] or said[2]) if said and "GRAPH_FAILED" not in body else None
 
@@ -147,7 +177,9 @@ def tiling_tests(folder: Path, definition: Definition) -> Iterator[TilingTest | 
         if re.search("arch35|regbase|310p", str(file.relative_to(folder))):
             continue
         text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", read_source(file))
-        for name, body in re.findall(r"^TEST_F\(\w+,\s*(\w+)\)(.*?)^\}", text, re.S | re.M):
+        for name, body in re.findall(
+            r"^TEST_F\(\w+,\s*(\w+)\)(.*?)^\}", text, re.S | re.M
+        ):
             if (key := _key(body)) is None or _OTHER_CHIP.search(body):
                 continue
             test = TilingTest(name, key)
@@ -156,8 +188,11 @@ def tiling_tests(folder: Path, definition: Definition) -> Iterator[TilingTest | 
                 (_with_parameters if is_listed else _with_faker)(test, body, definition)
                 # They are set by position, whatever the test calls them.
                 given = _ATTRIBUTE.findall(body)
-                for known, (_, value) in zip(definition.attributes, given, strict=False):
+                for known, (kind, value) in zip(
+                    definition.attributes, given, strict=False
+                ):
                     test.attributes[known.name] = json.dumps(_value(value, body))
+                    test.types.append(_type(kind))
             except (ValueError, SyntaxError, LookupError, TypeError, StopIteration):
                 yield None
             else:

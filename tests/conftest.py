@@ -43,6 +43,9 @@ def _session_home(tmp_path_factory):
     """Keeps wider-scoped fixtures out of the user's real folders too."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OPSCOPE_HOME", str(tmp_path_factory.mktemp("home")))
+        # All tests and workers share the C++ runtime, which takes seconds to build.
+        builds = tmp_path_factory.getbasetemp().parent / "builds"
+        patch.setattr("opscope.ascendc.cpu._cache.user_dir", lambda _: builds)
         yield
 
 

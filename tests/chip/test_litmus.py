@@ -1,7 +1,8 @@
-"""The litmus programs, as bare events and as HIVM."""
+"""The litmus programs, as bare events, as HIVM and as Ascend C."""
 
 import numpy as np
 import pytest
+from tests.ascendc.cpu.running import run_body
 from tests.chip.litmus import HARMLESS, RIGHT, WRONG
 
 from opscope.base import Settings, Task, has_tool
@@ -153,12 +154,48 @@ def as_ir(litmus):
     return list(run.hazards), list(run.notes), ["", *marks]
 
 
-producers = pytest.mark.parametrize("produce", [as_events, as_ir])
+ASCEND_C = {
+    "load": "DataCopy({0}, {1}, 64);",
+    "abs": "Abs({0}, {1}, 64);",
+    "store": "DataCopy({0}, {1}, 64);",
+    "add": "SetAtomicAdd<float>(); DataCopy({0}, {1}, 64); SetAtomicNone();",
+    "get": "{0}.GetValue(0);",
+    "put": "{0}.SetValue(0, 1.0f);",
+    "set": "SetFlag<HardEvent::{0}_{1}>({2});",
+    "wait": "WaitFlag<HardEvent::{0}_{1}>({2});",
+    "barrier": "PipeBarrier<PIPE_{0}>();",
+    "meet": "SyncAll();",
+}
+
+
+def as_ascend_c(litmus):
+    if "cube" in litmus.cores:
+        pytest.skip("Ascend C runs on vector cores only")
+    head = "LocalTensor<float> " + ", ".join(
+        f"{name}(TPosition::VECCALC, {256 * n}, 64)" for n, name in enumerate("abc")
+    )
+    lines = [(f"{head};", "")]
+    for core, steps in litmus.cores.items():
+        lines.append((f"if (GetBlockIdx() == {core}) {{", ""))
+        lines += [(ASCEND_C[w[0]].format(*w[1:], 0), mark) for w, mark in steps]
+        lines.append(("}", ""))
+    texts, marks = zip(*lines, strict=True)
+    tensors = {
+        name: np.linspace(-n, n, 64, dtype="f") for n, name in enumerate("xyz", 1)
+    }
+    result = run_body(
+        "\n".join(texts), tensors, block_dim=len(litmus.cores), auto_sync="off"
+    )
+    return list(result.run.hazards), list(result.run.notes), ["", "", *marks]
+
+
+producers = pytest.mark.parametrize("produce", [as_events, as_ir, as_ascend_c])
 
 
 def assert_found(findings, litmus, marks):
     (finding,) = findings
-    assert finding.breach.name == litmus.breach
+    # A running core finds for itself that it waits for ever.
+    assert finding.breach.name.replace("STUCK", "NEVER_SET") == litmus.breach
     sides = [finding.access, finding.other]
     found = [marks[side.site.line] for side in sides if side]
     expected = ["!", "^"][: 1 + ("^" in marks)]
@@ -171,7 +208,8 @@ def assert_found(findings, litmus, marks):
         for core, steps in litmus.cores.items()
         for _, mark in steps
     }
-    assert [side.site.core for side in sides if side] == [owners[m] for m in found]
+    if not finding.site.path:  # Ascend C has its own names for cores
+        assert [side.site.core for side in sides if side] == [owners[m] for m in found]
 
 
 @producers

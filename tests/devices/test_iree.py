@@ -4,9 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from opscope.base import CompileError
-from opscope.base import InputError, Settings, Task
-from opscope.devices import Call,  TensorSpec, open_device
+from opscope.base import CompileError, InputError, Settings, Task
+from opscope.devices import Call, TensorSpec, open_device
 from opscope.sources import Kernel
 
 MODULE = """

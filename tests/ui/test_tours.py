@@ -63,7 +63,20 @@ def seen_in_mismatch_tour(view, index):
     ]
 
 
+def seen_in_ascendc_tour(view, index):
+    result = view.subject.result
+    if index < 2:
+        return view.summary.text() == "Key 0 on 34 cores"
+    if index == 2:
+        return result.outputs_passed
+    if index == 3:
+        return result.hazards[0].remedy == ("flag", "V", "MTE3")
+    editor = view.services.files.by_path[result.hazards[0].site.path].editor
+    return "VECIN" in editor.toPlainText().splitlines()[editor.line() - 1]
+
+
 SEEN = {
+    "ascendc": seen_in_ascendc_tour,
     "mismatch": seen_in_mismatch_tour,
     "compiler": seen_in_compiler_tour,
     "operator": seen_in_operator_tour,

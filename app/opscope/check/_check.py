@@ -222,9 +222,14 @@ def _compare(
     trace = traced.provenance[index] if traced and traced.provenance else None
     watcher = device if isinstance(device, WatchedDevice) else _stage_runner(result)
     label = watcher.label(result.kernel)
+    golden = result.golden
+    inputs = dict(zip(golden.input_names, golden.inputs, strict=True))
+    # An operator's output that has an input's name is that input's memory.
+    previous = inputs.pop(golden.output_names[index], None) if golden.is_blank else None
     context = Context(
         tiling=trace.tiling(label) if trace else None,
-        inputs=result.golden.inputs,
+        inputs=golden.inputs if previous is None else tuple(inputs.values()),
+        previous=previous,
         second_run=second_run,
     )
     criteria, toolchain = result.case.criteria, device.toolchain(result.kernel)

@@ -6,6 +6,7 @@ runs can add findings, and never removes one.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from opscope.base import worst_verdict
 from opscope.check._result import Finding, Result
@@ -38,12 +39,14 @@ def _what_passed(result: Result) -> str:
 
 def _wrong_pass(result: Result) -> Iterator[Finding]:
     if result.stages and (wrong := result.stages.first_wrong):
-        place = {"stage": wrong.index, "output": wrong.output}
         headline = result.stages.headline
         if wrong.pass_name is None and wrong.hazards:  # which then speak for themselves
             yield Finding("remark", "pass", headline)
         else:
-            yield Finding("wrong-pass", "fail", headline, None, None, **place)
+            place = _place(_origin(result, wrong.output))
+            yield Finding(
+                "wrong-pass", "fail", headline, *place, wrong.index, wrong.output
+            )
         details = [wrong.message] * (not wrong.hazards) + [*result.stages.caveats]
         yield from (Finding("remark", "pass", text) for text in details)
 
@@ -74,10 +77,32 @@ def _outputs(result: Result) -> Iterator[Finding]:
         if not found.passed:
             causes = [cause.summary for cause in found.causes[:1]]
             summary = "; ".join([f"Output {index}: {found.summary}", *causes])
-            yield Finding("mismatch", found.verdict, summary, output=index)
+            place = _place(origin := _origin(result, index))
+            yield Finding("mismatch", found.verdict, summary, *place, output=index)
+            yield from filter(None, [origin])
         for text in output.approximations:
             summary = f"Output {index} is within a known approximation: {text}."
             yield Finding("note", "pass", summary, output=index)
+
+
+def _place(found: Finding | None) -> tuple[Path | None, int | None]:
+    return (found.path, found.line) if found else (None, None)
+
+
+def _origin(result: Result, output: int | None) -> Finding | None:
+    """At the store of a wrong element; if there was none, at that of the first."""
+    if output is None or output >= len(result.outputs):
+        return None
+    trace = result.provenance(output)
+    wrong = result.outputs[output].comparison.first_mismatch
+    if not trace or wrong is None:
+        return None
+    writer = trace.writer(wrong)
+    site = writer or trace.writer((0,) * len(wrong))
+    by = f"by {writer.op} ({writer})" if writer else "by nothing"
+    summary = f"Element {list(wrong)} of output {output} was written {by}"
+    place = (site.path, site.line) if site and site.path else (None, None)
+    return Finding("remark", "pass", summary, *place)
 
 
 def _unchecked(result: Result) -> Iterator[Finding]:
@@ -108,7 +133,7 @@ def _remarks(result: Result) -> Iterator[Finding]:
     for note in result.compiled.notes if result.compiled else ():
         yield Finding("note", "pass", note)
     if result.run and result.run.tiling and result.values_checked:
-        yield Finding("remark", "pass", f"Tiling: {result.run.tiling.summary}")
+        yield Finding("remark", "pass", f"Ran {result.run.tiling.summary}")
     for remark in result.run.remarks if result.run else ():
         yield Finding("note", "pass", remark)
     for harmless in result.run.notes if result.run else ():

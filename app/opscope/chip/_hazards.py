@@ -151,7 +151,10 @@ class Hazard:
         access = f"{this.site.op}{pipe} {this.verb} {this.bytes or 'an empty tensor'}"
         if that := self.other:
             pipe = that.pipe and f"on pipe {that.pipe}"
-            words = that.site.op, that.verb, pipe, f"({that.site})"
+            # At the end of the message, brackets would run into those of the summary.
+            is_last = self.breach.value[1].endswith("{other}") and that.site.place
+            place = f"at {that.site.place}" if is_last else f"({that.site})"
+            words = that.site.op, that.verb, pipe, place
             other = " ".join(filter(None, words))
         words_of: str = self.breach.value[1]
         return words_of.format(

@@ -137,7 +137,8 @@ def too_narrow(case: Evidence) -> Iterator[Cause]:
     errors = d / size
     worst = np.abs(case.wrong.a - case.wrong.g) / (np.abs(case.wrong.g) + rms(g))
     typical = float(np.quantile(errors, 0.8))
-    stands_out = not is_spread and np.nanmedian(worst) > 30 * typical
+    worst = worst[~np.isnan(worst)]
+    stands_out = not is_spread and worst.size and np.median(worst) > 30 * typical
     if not typical or stands_out or rms(errors) > 8 * typical:
         return
     relative = rms(d) / rms(g)

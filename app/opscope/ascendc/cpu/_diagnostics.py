@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from rapidfuzz.distance import Levenshtein
+
 from opscope.ascendc.cpu._mirror import Mirror
 from opscope.base import (
     CompileError,
@@ -102,20 +104,25 @@ def _is_library_like(name: str, error: _Error, sources: Mirror) -> bool:
     return bool(is_called or re.search("name a|type name|been declared", error.text))
 
 
+def _is_ours(header: str) -> bool:
+    """Whether our headers stand in for it."""
+    return bool(is_toolkit_header(header) or _LIBRARY_HEADER.match(header))
+
+
 def _lack(error: _Error, sources: Mirror) -> MissingNameError | None:
     place = error.path, error.line
     if unknown := next(filter(None, (p.search(error.text) for p in _UNKNOWN)), None):
         name, scope = unknown["name"], unknown["scope"] or ""
         if name in _cann_names() or re.match(rf"(?:{_OUR_SCOPES})", scope):
             owner = f"{re.sub('<.*', '', scope)}::" * bool(scope)
-            guess = re.search(r"; did you mean '[\w:]+'\?", error.text)
-            hint = guess[0] if guess and name not in _cann_names() else ""
+            guess = re.search(r"; did you mean '([\w:]+)'\?", error.text)
+            is_slip = guess and Levenshtein.distance(name, guess[1]) <= 2
+            hint = guess[0] if guess and is_slip and name not in _cann_names() else ""
             message = f"Opscope does not have {owner}{name}{hint}"
             return MissingNameError.of(name, message, *place)
         for header, where in sources.missing.items():
-            is_known = is_toolkit_header(header) or _LIBRARY_HEADER.match(header)
             # Files for another chip are listed too, though the compiler skips them.
-            if not is_known and (
+            if not _is_ours(header) and (
                 where.path == error.path or "arch35" not in str(where.path)
             ):
                 message = f"{header} was not found, and {name} is not declared"
@@ -127,6 +134,9 @@ def _lack(error: _Error, sources: Mirror) -> MissingNameError | None:
         name = re.sub(r"<.*>", "", call[1])
         message = f"Opscope has no form of {name} for these arguments"
         return MissingNameError.of(f"{name}(…)", message, *place)
+    for header, where in sources.missing.items():
+        if where.path == error.path and not _is_ours(header):
+            return MissingNameError.of(header, f"{header} was not found", *where)
     return None
 
 

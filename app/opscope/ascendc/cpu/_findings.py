@@ -84,7 +84,19 @@ class Findings:
 
     @functools.cached_property
     def _races(self) -> tuple[list[Hazard], list[Hazard]]:
-        return find_hazards(self.trace)
+        """An endless run has millions of events, which would only bury its finding."""
+        if self._reply["stop"] == "endless":
+            return [], []
+        races, harmless = find_hazards(self.trace)
+        if self.polling:
+            races = [race for race in races if race.breach is not Breach.CORES]
+        return races, harmless
+
+    @property
+    def polling(self) -> Site | None:
+        """Where a core waited for another's write, an order that the model lacks."""
+        site = self._reply["polled_at"]
+        return self.site(site, 0) if site >= 0 else None
 
     def hazards(self) -> list[Hazard]:
         found = [*map(self._hazard, self._record["hazards"]), *self._races[0]]
@@ -128,7 +140,7 @@ class Findings:
 
 def _gap(missing: Array, count: int, total: int, first: int) -> str:
     if count == total:
-        return f"all {total:,} elements were"
+        return f"all {total:,} elements were" if total > 1 else "its one element was"
     if missing.ndim > 1:
         columns = missing.reshape(-1, missing.shape[-1])
         last = int(columns[0].sum())

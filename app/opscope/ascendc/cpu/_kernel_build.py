@@ -97,18 +97,21 @@ def build_kernel(
         "TILING_KEY_VAR": f"{number}ULL",
         "OpscopeTilingData": (key and key.tiling_struct) or (default and default.name),
     }
+    head = defines({k: v for k, v in macros.items() if v is not None})
     unit = (
-        f"{defines({k: v for k, v in macros.items() if v is not None})}"
-        f'{"".join(_structs(structs, op))}#include "0.h"\n'
+        '#include "0.h"\n'
         'extern "C" void opscope_kernel(const opscope::Argument* all, int count) {\n'
         f"  opscope::Launch(&{name}, all, count);\n}}\n"
     )
     toolkit = toolkit_for("kernel", settings, task)
     timeout = source.case.compile_options.timeout or settings.time_limit
     task.progress(0, None, "Compiling the kernel")
-    if not isinstance(
-        built := compile_unit(toolkit, sources, unit, timeout, task), Path
-    ):
+    generated = "".join(_structs(structs, op))
+    built = compile_unit(toolkit, sources, head + generated + unit, timeout, task)
+    # A kernel may register a struct of its own, named like that of the host's macros.
+    if "REGISTER_TILING_DEFAULT" in text and "redefinition of" in str(built):
+        built = compile_unit(toolkit, sources, head + unit, timeout, task)
+    if not isinstance(built, Path):
         raise built
 
     def link(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Runs a built kernel on every core, and gives its outputs with what the sanitizer saw."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,6 +120,17 @@ def _arguments(
     return [*arguments, (_TENSOR, memory.add("tiling data", data.size, _INPUT, data))]
 
 
+def _may_be_unused(output: Operand, tiling: OperatorTiling) -> bool:
+    """Of several outputs, one that is a placeholder or that a switch may turn off."""
+    call = tiling.call
+    if len(call.outputs) < 2 or output.name in tiling.source.case.golden_options.expect:
+        return False
+    values = (v if isinstance(v, list) else [v] for v in call.attributes.values())
+    has_switch = any(each is False for value in values for each in value)
+    is_short = len(call.inputs) < len(call.definition.inputs)
+    return has_switch or (is_short and math.prod(output.shape) <= 1)
+
+
 def _raise_stop(reply: Any, findings: Findings) -> None:
     if reply["stop"] in ("failure", "unsupported"):
         site = findings.site(reply["stop_site"], reply["stop_core"])
@@ -174,11 +186,18 @@ def launch(
             hazard = findings.never_stored(output, edges, written)
             if port.sized_by_kernel or (port.optional and not state["was_written"]):
                 notes.append(f"{hazard.message}, which its OpDef allows.")
+            elif not state["was_written"] and _may_be_unused(output, tiling):
+                notes.append(f"{hazard.message}; this call may have no use for it.")
             else:
                 hazards.append(hazard)
     unchecked = ""
-    if not any(tensor["was_written"] for tensor in saved.values()):
+    if not reply["stop"] and not any(each["was_written"] for each in saved.values()):
         unchecked = f"{kernel.entry.name} stores nothing, so nothing was checked"
+    elif site := findings.polling:
+        unchecked = (
+            f"a core waits for another by polling memory ({site.place}), so races "
+            "between cores were not looked for"
+        )
     elif reply["record"]["is_cut"]:
         unchecked = f"races were looked for in only the first {events.size:,} events"
     return Launched(

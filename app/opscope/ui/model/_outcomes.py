@@ -1,13 +1,12 @@
 """A compile or a check as an answer, and as problems."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opscope.base import Problem
 from opscope.ui.model._answer import Answer, Level, briefly
 
 if TYPE_CHECKING:
-    from opscope.check import Finding, Result
+    from opscope.check import Result
     from opscope.pipeline import PipelineRun
 
 _EVIDENCE = {"wrong-pass": "passes", "hazard": "hazards", "unchecked": "passes"}
@@ -57,14 +56,13 @@ def check_answer(result: "Result", *ways_out: str) -> Answer:
         first = next(f for f in result.findings if f.kind == "hazard")
         view = "hazards"
     return Answer(
-        level, text, notes, view, first.stage, *_place(result, first), commands
+        level, text, notes, view, first.stage, first.path, first.line, commands
     )
 
 
 def check_problems(result: "Result") -> list[Problem]:
-    problems = list(result.compiled.problems) if result.compiled else []
+    problems = list(result.compiled.problems if result.compiled else result.problems)
     compile_failed = any(problem.severity == "error" for problem in problems)
-    problems += () if result.compiled else result.problems[1:]
     hazards = iter(result.hazards)
     for found in result.findings:
         rule = next(hazards).kind if found.kind == "hazard" else found.kind
@@ -72,30 +70,13 @@ def check_problems(result: "Result") -> list[Problem]:
             found.kind == "wrong-pass" and result.hazards
         )
         if found.verdict != "pass" and not told:
-            path, line = _place(result, found)
             problems.append(
                 Problem(
                     "error" if found.verdict == "fail" else "warning",
                     found.summary,
-                    path or result.case.source,
-                    line,
+                    found.path or result.case.source,
+                    found.line,
                     rule=rule,
                 )
             )
     return problems
-
-
-def _place(result: "Result", found: "Finding") -> tuple[Path | None, int | None]:
-    """Of a wrong output, the line whose store wrote its first wrong element.
-
-    If nothing wrote that, it is the line that wrote the output's first element.
-    """
-    if found.line or found.output is None or found.output >= len(result.outputs):
-        return found.path, found.line
-    trace = result.provenance(found.output)
-    wrong = result.outputs[found.output].comparison.first_mismatch
-    if trace and wrong is not None:
-        site = trace.writer(wrong) or trace.writer((0,) * len(wrong))
-        if site and site.path and site.line:
-            return site.path, site.line
-    return None, None

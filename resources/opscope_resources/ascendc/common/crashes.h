@@ -42,7 +42,7 @@ inline void WatchFor(void (*handler)(int), double seconds, int64_t bytes) {
   static char stack[1 << 18];
   const stack_t spare{stack, 0, sizeof stack};
   sigaltstack(&spare, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = handler;
   action.sa_flags = SA_ONSTACK | SA_RESTART;
   for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) {

@@ -31,6 +31,8 @@ class _Field:
     name: str
     port: Port | None
     edit: QLineEdit
+    number: int | None = None  # of the port
+    is_output: bool = False
 
 
 class CallForm(QWidget):
@@ -64,11 +66,12 @@ class CallForm(QWidget):
             ("Outputs", definition.outputs),
         ):
             self._heading(title, bool(ports))
-            for port in (p for p in ports if not p.virtual):
-                mark = OUTPUT_MARK * (title == "Outputs" and port.name in taken)
+            is_output = title == "Outputs"
+            for at, port in ((n, p) for n, p in enumerate(ports) if not p.virtual):
+                mark = OUTPUT_MARK * (is_output and port.name in taken)
                 edit = self._edit(port.name, _PARAMETER if is_direct else _TENSOR)
                 edit.setPlaceholderText("optional" * port.optional)
-                self._fields.append(_Field(port.name + mark, port, edit))
+                self._fields.append(_Field(port.name + mark, port, edit, at, is_output))
         self._heading("Attributes", bool(definition.attributes))
         for each in definition.attributes:
             edit = self._edit(each.name, f"Of type {each.type}; a list is like [1,2]")
@@ -89,7 +92,8 @@ class CallForm(QWidget):
     def show_call(self, call: Invocation) -> None:
         """What was left open shows, in grey, as it was settled."""
         for field in self._fields:
-            operands = call.operands_of(field.port) if field.port else ()
+            side = call.outputs if field.is_output else call.inputs
+            operands = [x for x in side if x.port == field.number]
             if specs := [f"{x.dtype}{format_shape(x.shape)}" for x in operands]:
                 field.edit.setPlaceholderText("; ".join(specs))
 

@@ -42,7 +42,9 @@ class OperatorTilingView(View):
             [Column("Field", lambda f: f[0]), Column("Value", lambda f: f[1])]
         )
         answer = QWidget()
-        parts = column(self.summary, self.facts, self.banner, self.table, None, margin=8)
+        parts = column(
+            self.summary, self.facts, self.banner, self.table, None, margin=8
+        )
         parts.setStretchFactor(self.table, 1000)
         answer.setLayout(parts)
         splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)

@@ -62,6 +62,7 @@ struct Node {
   fe::PlatFormInfos chip;
   int32_t deterministic = 0;
   void* compile_info = nullptr;
+  std::set<size_t> shaped;  // the outputs that shape inference has asked for
   // What tiling decides.
   gert::TilingData tiling;
   std::string tiling_struct;  // where the compiler has named it
@@ -74,17 +75,19 @@ struct Node {
 extern Node node;
 
 inline const gert::StorageShape* ShapesOf(gert::Tensor* t) { return t ? &t->shape : nullptr; }
-inline gert::Shape* ShapeOf(gert::Tensor* t) { return t ? &t->shape.MutableOriginShape() : nullptr; }
+inline gert::Shape* ShapeOf(gert::Tensor* t) {
+  return t ? &t->shape.MutableOriginShape() : nullptr;
+}
 inline ge::DataType TypeOf(gert::Tensor* t) { return t ? t->dtype : ge::DT_UNDEFINED; }
 
 }  // namespace opscope
 
 // The four ways to name an input, for one thing that is asked of it.
-#define OPSCOPE_INPUT_GETTERS(Result, What, of)                                            \
-  Result GetInput##What(size_t index) const { return of(opscope::node.inputs.At(index)); } \
-  Result GetDynamicInput##What(size_t port, size_t instance) const {                       \
-    return of(opscope::node.inputs.Of(port, instance));                                    \
-  }                                                                                        \
+#define OPSCOPE_INPUT_GETTERS(Result, What, of)                                               \
+  Result GetInput##What(size_t index) const { return of(opscope::node.inputs.At(index)); }    \
+  Result GetDynamicInput##What(size_t port, size_t instance) const {                          \
+    return of(opscope::node.inputs.Of(port, instance));                                       \
+  }                                                                                           \
   Result GetOptionalInput##What(size_t port) const { return GetDynamicInput##What(port, 0); } \
   Result GetRequiredInput##What(size_t port) const { return GetDynamicInput##What(port, 0); }
 
@@ -133,6 +136,7 @@ class InferShapeContext : public ExtendedKernelContext {
   OPSCOPE_INPUT_GETTERS(const Shape*, Shape, opscope::ShapeOf)
   OPSCOPE_INPUT_GETTERS(const Tensor*, Tensor, )
   Shape* GetOutputShape(size_t index) const {
+    opscope::node.shaped.insert(index);
     return opscope::ShapeOf(opscope::node.outputs.At(index));
   }
 };
@@ -198,11 +202,11 @@ class TilingContext : public ExtendedKernelContext {
   }
   size_t GetWorkspaceNum() const { return opscope::node.workspace_count; }
 
-#define OPSCOPE_SETTING(Type, Name, field)                \
-  Type Get##Name() const { return opscope::node.field; }  \
-  ge::graphStatus Set##Name(Type value) const {           \
-    opscope::node.field = value;                          \
-    return ge::GRAPH_SUCCESS;                             \
+#define OPSCOPE_SETTING(Type, Name, field)               \
+  Type Get##Name() const { return opscope::node.field; } \
+  ge::graphStatus Set##Name(Type value) const {          \
+    opscope::node.field = value;                         \
+    return ge::GRAPH_SUCCESS;                            \
   }
   OPSCOPE_SETTING(uint64_t, TilingKey, key)
   OPSCOPE_SETTING(uint32_t, BlockDim, blocks)

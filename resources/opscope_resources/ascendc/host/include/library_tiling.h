@@ -20,22 +20,21 @@ uint32_t OwnScratchSize(const char* function);
 namespace AscendC {
 
 using TensorShape = ge::Shape;
-enum class ReducePattern { AR, RA };
+enum class ReducePattern { AR, RA, R };
 
 // The last two arguments of each receive the most and the least.
-#define OPSCOPE_SCRATCH_RANGE(Call)                                             \
-  template <typename... Arguments>                                              \
-  bool Get##Call##MaxMinTmpSize(Arguments&&... arguments) {                     \
-    constexpr size_t kCount = sizeof...(Arguments);                             \
-    std::tuple<Arguments&...> all(arguments...);                                \
-    std::get<kCount - 2>(all) = std::get<kCount - 1>(all) =                     \
-        opscope::OwnScratchSize(__func__);                                      \
-    return true;                                                                \
+#define OPSCOPE_SCRATCH_RANGE(Call)                                                            \
+  template <typename... Arguments>                                                             \
+  bool Get##Call##MaxMinTmpSize(Arguments&&... arguments) {                                    \
+    constexpr size_t kCount = sizeof...(Arguments);                                            \
+    std::tuple<Arguments&...> all(arguments...);                                               \
+    std::get<kCount - 2>(all) = std::get<kCount - 1>(all) = opscope::OwnScratchSize(__func__); \
+    return true;                                                                               \
   }
-#define OPSCOPE_SCRATCH_SIZE(Name)                 \
-  template <typename... Arguments>                 \
-  uint32_t Name(const Arguments&...) {             \
-    return opscope::OwnScratchSize(__func__);      \
+#define OPSCOPE_SCRATCH_SIZE(Name)            \
+  template <typename... Arguments>            \
+  uint32_t Name(const Arguments&...) {        \
+    return opscope::OwnScratchSize(__func__); \
   }
 
 OPSCOPE_SCRATCH_RANGE(Acos)
@@ -59,6 +58,7 @@ OPSCOPE_SCRATCH_RANGE(Gelu)
 OPSCOPE_SCRATCH_RANGE(Log)
 OPSCOPE_SCRATCH_RANGE(Log10)
 OPSCOPE_SCRATCH_RANGE(Log2)
+OPSCOPE_SCRATCH_RANGE(Normalize)
 OPSCOPE_SCRATCH_RANGE(Power)
 OPSCOPE_SCRATCH_RANGE(ReduceMax)
 OPSCOPE_SCRATCH_RANGE(ReduceMean)
@@ -74,6 +74,8 @@ OPSCOPE_SCRATCH_RANGE(SwiGLU)
 OPSCOPE_SCRATCH_RANGE(Tan)
 OPSCOPE_SCRATCH_RANGE(Tanh)
 OPSCOPE_SCRATCH_RANGE(Trunc)
+OPSCOPE_SCRATCH_RANGE(WelfordFinalize)
+OPSCOPE_SCRATCH_RANGE(WelfordUpdate)
 OPSCOPE_SCRATCH_RANGE(Xor)
 OPSCOPE_SCRATCH_SIZE(GetConcatTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetSortTmpSize)
@@ -81,6 +83,8 @@ OPSCOPE_SCRATCH_SIZE(GetGeluMaxTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetGeluMinTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetSoftMaxMaxTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetSoftMaxMinTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetSoftMaxFlashV2MaxTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetSoftMaxFlashV2MinTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetSoftMaxGradMaxTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetSoftMaxGradMinTmpSize)
 

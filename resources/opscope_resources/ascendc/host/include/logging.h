@@ -34,7 +34,9 @@ inline int32_t AlogCheckDebugLevel(int32_t, int32_t level) { return level == DLO
   do {                                                     \
     if ((level) == DLOG_ERROR) OPSCOPE_ERROR(__VA_ARGS__); \
   } while (0)
-#define OPSCOPE_SILENT do { } while (0)
+#define OPSCOPE_SILENT \
+  do {                 \
+  } while (0)
 
 #define OP_LOGE(who, ...) OPSCOPE_LOG(DLOG_ERROR, __VA_ARGS__)
 #define OP_LOGW(...) OPSCOPE_SILENT

@@ -86,15 +86,15 @@ bool GetConstIntToShape(const Context*, int64_t input, gert::Shape& shape) {
   return true;
 }
 
-#define OPSCOPE_CHIP_FACT(Name, ...)     \
-  template <typename Context>            \
-  uint32_t Name(const Context*) {        \
-    return __VA_ARGS__;                  \
+#define OPSCOPE_CHIP_FACT(Name, ...) \
+  template <typename Context>        \
+  uint32_t Name(const Context*) {    \
+    return __VA_ARGS__;              \
   }
 OPSCOPE_CHIP_FACT(GetAivCoreNum, opscope::node.chip.vector_cores)
 OPSCOPE_CHIP_FACT(GetAicCoreNum, opscope::node.chip.cube_cores)
-OPSCOPE_CHIP_FACT(GetUbSize, opscope::node.chip.sizes[int(fe::LocalMemType::UB)] -
-                                 opscope::node.chip.reserved)
+OPSCOPE_CHIP_FACT(GetUbSize,
+                  opscope::node.chip.sizes[int(fe::LocalMemType::UB)] - opscope::node.chip.reserved)
 OPSCOPE_CHIP_FACT(GetWorkspaceSize, opscope::node.chip.system_workspace)
 OPSCOPE_CHIP_FACT(GetUbBlockSize, 32)
 OPSCOPE_CHIP_FACT(GetVRegSize, 256)

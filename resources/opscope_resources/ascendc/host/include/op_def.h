@@ -2,10 +2,10 @@
 #pragma once
 
 // A setting that does not bear on a run.
-#define OPSCOPE_ACCEPTS(Builder, Name)   \
-  template <typename... Arguments>       \
-  Builder& Name(const Arguments&...) {   \
-    return *this;                        \
+#define OPSCOPE_ACCEPTS(Builder, Name) \
+  template <typename... Arguments>     \
+  Builder& Name(const Arguments&...) { \
+    return *this;                      \
   }
 
 namespace ops {
@@ -16,7 +16,18 @@ enum class DependScope { ALL, TILING };
 enum class InitValueType { INIT_VALUE_UINT64_T };
 enum class FormatCheckOption { DEFAULT, STRICT };
 enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
-enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
+enum class ScalarType {
+  UINT64,
+  INT64,
+  UINT32,
+  INT32,
+  UINT16,
+  INT16,
+  UINT8,
+  INT8,
+  FLOAT32,
+  FLOAT16
+};
 
 struct ScalarVar {
   template <typename T>
@@ -28,7 +39,9 @@ class OpParamDef {
  public:
   OpParamDef& ParamType(Option given) { return option = given, *this; }
   OpParamDef& DataType(const std::vector<ge::DataType>& given);
-  OpParamDef& DataTypeList(const std::vector<ge::DataType>& given) { return is_list = true, DataType(given); }
+  OpParamDef& DataTypeList(const std::vector<ge::DataType>& given) {
+    return is_list = true, DataType(given);
+  }
   OpParamDef& Format(const std::vector<ge::Format>& given);
   OpParamDef& FormatList(const std::vector<ge::Format>& given) { return Format(given); }
   OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
@@ -62,8 +75,8 @@ class OpAttrDef {
  public:
   OpAttrDef& AttrType(Option given) { return option = given, *this; }
 
-#define OPSCOPE_ATTRIBUTE(Name, kind, ...)                 \
-  OpAttrDef& Name() { return type = kind, *this; }         \
+#define OPSCOPE_ATTRIBUTE(Name, kind, ...)         \
+  OpAttrDef& Name() { return type = kind, *this; } \
   OpAttrDef& Name(__VA_ARGS__ const& value) { return Default(value), Name(); }
   OPSCOPE_ATTRIBUTE(Bool, "bool", bool)
   OPSCOPE_ATTRIBUTE(Int, "int", int64_t)
@@ -159,6 +172,6 @@ bool AddOpDef(const char* op, ops::OpDef* (*make)());
 
 }  // namespace opscope
 
-#define OP_ADD(Op, ...)               \
-  static const bool OPSCOPE_UNIQUE =  \
+#define OP_ADD(Op, ...)              \
+  static const bool OPSCOPE_UNIQUE = \
       ::opscope::AddOpDef(#Op, []() -> ::ops::OpDef* { return new Op(#Op); })

@@ -27,10 +27,16 @@ std::vector<uint64_t> KeyWords(std::initializer_list<KeyWord> words);
 constexpr uint64_t INVALID_TILING_KEY = ~uint64_t{0};
 
 #define ASCENDC_TPL_ARGS_DECL(Op, ...) \
-  static const std::vector<::opscope::KeyField> opscope_key_fields{__VA_ARGS__}
+  static const std::vector<::opscope::KeyField> opscope_key_fields { __VA_ARGS__ }
 #define ASCENDC_TPL_UINT_DECL(name, ...) ::opscope::ListedField(::opscope::KeyWords({__VA_ARGS__}))
-#define ASCENDC_TPL_BOOL_DECL(...) ::opscope::KeyField{1, {}}
-#define ASCENDC_TPL_DTYPE_DECL(...) ::opscope::KeyField{8, {}}
+#define ASCENDC_TPL_BOOL_DECL(...) \
+  ::opscope::KeyField {            \
+    1, {}                          \
+  }
+#define ASCENDC_TPL_DTYPE_DECL(...) \
+  ::opscope::KeyField {             \
+    8, {}                           \
+  }
 #define ASCENDC_TPL_DATATYPE_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
@@ -38,7 +44,7 @@ constexpr uint64_t INVALID_TILING_KEY = ~uint64_t{0};
 
 #define GET_TPL_TILING_KEY(...) \
   ::opscope::EncodeKey(opscope_key_fields, ::opscope::KeyWords({__VA_ARGS__}))
-#define ASCENDC_TPL_SEL_PARAM(context, ...)                  \
-  do {                                                       \
+#define ASCENDC_TPL_SEL_PARAM(context, ...)                   \
+  do {                                                        \
     (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__)); \
   } while (0)

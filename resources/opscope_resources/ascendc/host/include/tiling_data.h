@@ -58,30 +58,31 @@ constexpr const char* FieldType() {
 #define OPSCOPE_JOIN(a, b) OPSCOPE_JOIN_(a, b)
 #define OPSCOPE_UNIQUE OPSCOPE_JOIN(opscope_registered_, __COUNTER__)
 
-#define BEGIN_TILING_DATA_DEF(Name)             \
-  class Name : public ::optiling::TilingDef {   \
-   public:                                      \
-    Name() : TilingDef(#Name) {}                \
+#define BEGIN_TILING_DATA_DEF(Name)           \
+  class Name : public ::optiling::TilingDef { \
+   public:                                    \
+    Name() : TilingDef(#Name) {}              \
     explicit Name(void* buffer) : Name() { SetDataPtr(buffer); }
 
-#define TILING_DATA_FIELD_DEF(Type, name)                                            \
-  void set_##name(Type value) { *reinterpret_cast<Type*>(At(name##_at_)) = value; }  \
-  Type get_##name() const { return *reinterpret_cast<Type*>(At(name##_at_)); }       \
+#define TILING_DATA_FIELD_DEF(Type, name)                                           \
+  void set_##name(Type value) { *reinterpret_cast<Type*>(At(name##_at_)) = value; } \
+  Type get_##name() const { return *reinterpret_cast<Type*>(At(name##_at_)); }      \
   size_t name##_at_ = Add(#name, ::opscope::FieldType<Type>(), sizeof(Type), 0);
 
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                                   \
-  void set_##name(const Type* values) {                                                \
-    std::memmove(At(name##_at_), values, sizeof(Type) * (count));                      \
-  }                                                                                    \
-  Type* get_##name() const { return reinterpret_cast<Type*>(At(name##_at_)); }         \
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                           \
+  void set_##name(const Type* values) {                                        \
+    std::memmove(At(name##_at_), values, sizeof(Type) * (count));              \
+  }                                                                            \
+  Type* get_##name() const { return reinterpret_cast<Type*>(At(name##_at_)); } \
   size_t name##_at_ = Add(#name, ::opscope::FieldType<Type>(), sizeof(Type), count);
 
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
   Type name;                                     \
   size_t name##_at_ = Add(#name, name);
 
-#define END_TILING_DATA_DEF };
+#define END_TILING_DATA_DEF \
+  }                         \
+  ;
 
 #define REGISTER_TILING_DATA_CLASS(Op, Name) \
-  static const bool OPSCOPE_UNIQUE =         \
-      ::opscope::AddStruct(#Op, new Name);
+  static const bool OPSCOPE_UNIQUE = ::opscope::AddStruct(#Op, new Name);

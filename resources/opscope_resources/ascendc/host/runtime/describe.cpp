@@ -48,11 +48,12 @@ Json Ports(const std::list<ops::OpParamDef>& common, const std::list<ops::OpPara
 Json Struct(const optiling::TilingDef& tiling) {
   std::vector<Json> fields;
   for (const auto& field : tiling.Fields()) {
-    fields.push_back(Json::Object({{"name", field.name},
-                                   {"type", field.type},
-                                   {"offset", field.offset},
-                                   {"count", field.count},
-                                   {"struct", field.nested ? Struct(tiling.Nested(field)) : Json()}}));
+    fields.push_back(
+        Json::Object({{"name", field.name},
+                      {"type", field.type},
+                      {"offset", field.offset},
+                      {"count", field.count},
+                      {"struct", field.nested ? Struct(tiling.Nested(field)) : Json()}}));
   }
   return Json::Object(
       {{"name", tiling.GetTilingClassName()}, {"size", tiling.GetDataSize()}, {"fields", fields}});
@@ -69,9 +70,8 @@ Json Describe(const std::string& soc) {
     for (const ops::OpAttrDef& attribute : op.attributes) {
       Json value;
       value.text = attribute.default_json;
-      attributes.push_back(Json::Object({{"name", attribute.name},
-                                         {"type", attribute.type},
-                                         {"default", value}}));
+      attributes.push_back(
+          Json::Object({{"name", attribute.name}, {"type", attribute.type}, {"default", value}}));
     }
     for (const auto& config : op.core.configs) socs.push_back(config.first);
     const ops::OpAICoreConfig& own = op.core.configs[soc];

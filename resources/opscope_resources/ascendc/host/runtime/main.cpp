@@ -106,7 +106,8 @@ Json Infer(const Functions& functions) {
   for (const gert::Tensor& output : node.outputs.tensors) {
     const gert::Shape& shape = output.GetOriginShape();
     const size_t rank = std::min(shape.GetDimNum(), gert::Shape::kMaxDimNum);
-    const std::vector<int64_t> dims(&shape[0], &shape[0] + rank);
+    std::vector<int64_t> dims(&shape[0], &shape[0] + rank);
+    if (!rank && !node.shaped.count(outputs.size())) dims = {-1};  // and so no scalar
     outputs.push_back(Json::Object({{"dtype", output.dtype}, {"shape", dims}}));
   }
   return outputs;
@@ -121,12 +122,13 @@ Json Tile(const Functions& functions) {
     hex += "0123456789abcdef"[node.tiling.bytes[at] & 15];
   }
   const size_t count = std::min(node.workspace_count, std::size(node.workspaces));
-  return Json::Object({{"key", node.key},
-                       {"blocks", node.blocks},
-                       {"workspaces", std::vector<size_t>(node.workspaces, node.workspaces + count)},
-                       {"needs_atomic", node.needs_atomic},
-                       {"struct", node.tiling_struct},
-                       {"data", hex}});
+  return Json::Object(
+      {{"key", node.key},
+       {"blocks", node.blocks},
+       {"workspaces", std::vector<size_t>(node.workspaces, node.workspaces + count)},
+       {"needs_atomic", node.needs_atomic},
+       {"struct", node.tiling_struct},
+       {"data", hex}});
 }
 
 Json Step(Request& request) {

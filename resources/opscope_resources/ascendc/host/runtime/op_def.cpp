@@ -14,8 +14,12 @@ T& Named(std::list<T>& all, const char* name) {
 
 }  // namespace
 
-OpParamDef& OpParamDef::DataType(const std::vector<ge::DataType>& given) { return dtypes = given, *this; }
-OpParamDef& OpParamDef::Format(const std::vector<ge::Format>& given) { return formats = given, *this; }
+OpParamDef& OpParamDef::DataType(const std::vector<ge::DataType>& given) {
+  return dtypes = given, *this;
+}
+OpParamDef& OpParamDef::Format(const std::vector<ge::Format>& given) {
+  return formats = given, *this;
+}
 
 OpParamDef& OpParamDef::Follow(const char* input, FollowType what) {
   if (what == FollowType::ALL || what == FollowType::DTYPE) follows_dtype = input;
@@ -23,7 +27,9 @@ OpParamDef& OpParamDef::Follow(const char* input, FollowType what) {
   return *this;
 }
 
-OpParamDef& OpParamDef::InitValue(uint64_t value) { return initial = {static_cast<double>(value)}, *this; }
+OpParamDef& OpParamDef::InitValue(uint64_t value) {
+  return initial = {static_cast<double>(value)}, *this;
+}
 OpParamDef& OpParamDef::InitValue(const ScalarVar& value) { return initial = {value.value}, *this; }
 OpParamDef& OpParamDef::InitValue(const std::vector<ScalarVar>& values) {
   for (const ScalarVar& each : values) initial.push_back(each.value);
@@ -67,7 +73,9 @@ std::map<std::string, optiling::TilingDef*>& TilingStructs() {
 }
 
 bool AddOpDef(const char* op, ops::OpDef* (*make)()) { return OpDefs().emplace(op, make).second; }
-bool AddStruct(const char* user, optiling::TilingDef* tiling) { return TilingStructs().emplace(user, tiling).second; }
+bool AddStruct(const char* user, optiling::TilingDef* tiling) {
+  return TilingStructs().emplace(user, tiling).second;
+}
 
 Registration& Registration::InputsDataDependency(std::initializer_list<int32_t> ports) {
   own_->reads_values.insert(ports.begin(), ports.end());

@@ -104,6 +104,7 @@ void SetMaskLength(uint64_t length);
 void SetCounterMode(bool is_on);
 void Elementwise(Op op, Operand dst, Operand a, Operand b, Extent extent);
 void Move(const char* name, Operand dst, Operand source, Extent extent);
+void CopyRepeats(Operand dst, Operand source, Extent extent);
 void Sequence(const char* name, Operand dst, double first, double step, Extent extent);
 void Convert(Operand dst, Operand source, Rounding rounding, Extent extent);
 void SetScale(float scale);

@@ -20,9 +20,26 @@ constexpr uint32_t F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000, F32_NAN = 0x7
 constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
 constexpr int32_t K_MAX_DIM = 8;
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 
 enum class TPosition : int32_t {
-  GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, MAX = 20,
+  GM,
+  A1,
+  A2,
+  B1,
+  B2,
+  C1,
+  C2,
+  CO1,
+  CO2,
+  VECIN,
+  VECOUT,
+  VECCALC,
+  LCM = VECCALC,
+  SPM,
+  SHM = SPM,
+  TSCM,
+  MAX = 20,
 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };

@@ -5,6 +5,10 @@ namespace AscendC {
 
 // In blocks for DataCopy; for DataCopyPad, as `DataCopyExtParams`.
 struct DataCopyParams {
+  DataCopyParams() = default;
+  DataCopyParams(uint16_t count, uint16_t length, uint16_t source_gap, uint16_t target_gap)
+      : blockCount(count), blockLen(length), srcStride(source_gap), dstStride(target_gap) {}
+
   uint16_t blockCount = 1, blockLen = 0;
   union {
     uint16_t srcStride = 0, srcGap;
@@ -17,7 +21,8 @@ struct DataCopyParams {
 // The length and the gap in global memory are bytes, and the gap in UB is blocks.
 struct DataCopyExtParams {
   DataCopyExtParams() = default;
-  DataCopyExtParams(uint16_t count, uint32_t length, uint32_t source_gap, uint32_t target_gap, uint32_t)
+  DataCopyExtParams(uint16_t count, uint32_t length, uint32_t source_gap, uint32_t target_gap,
+                    uint32_t)
       : blockCount(count), blockLen(length), srcStride(source_gap), dstStride(target_gap) {}
 
   uint16_t blockCount = 1;
@@ -106,10 +111,11 @@ void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCo
 }
 
 template <typename T, typename U = T>
-void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& copy,
-                 const DataCopyPadExtParams<U>& pad) {
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                 const DataCopyExtParams& copy, const DataCopyPadExtParams<U>& pad) {
   const uint64_t bits = opscope::Scalar(pad.paddingValue).bits;
-  opscope::PaddedIn<T>(dst.At(), src.At(), copy, {pad.leftPadding, pad.rightPadding, pad.isPad, bits});
+  opscope::PaddedIn<T>(dst.At(), src.At(), copy,
+                       {pad.leftPadding, pad.rightPadding, pad.isPad, bits});
 }
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& copy,
@@ -118,11 +124,13 @@ void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Da
                        {pad.leftPadding, pad.rightPadding, pad.isPad, pad.paddingValue});
 }
 template <typename T>
-void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& copy) {
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                 const DataCopyExtParams& copy) {
   opscope::PaddedOut(dst.At(), src.At(), copy);
 }
 template <typename T>
-void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& copy) {
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                 const DataCopyParams& copy) {
   opscope::PaddedOut(dst.At(), src.At(), copy);
 }
 // The library's inner forms, which kernels call with addresses.

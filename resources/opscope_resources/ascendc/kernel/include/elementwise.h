@@ -6,8 +6,8 @@ namespace opscope {
 using AscendC::LocalTensor;
 
 template <typename D, typename S>
-void Repeated(Op op, const LocalTensor<D>& dst, const LocalTensor<S>& src, Operand scalar, Extent extent,
-              const AscendC::UnaryRepeatParams& at) {
+void Repeated(Op op, const LocalTensor<D>& dst, const LocalTensor<S>& src, Operand scalar,
+              Extent extent, const AscendC::UnaryRepeatParams& at) {
   Elementwise(op, dst.Strided(at.dstBlkStride, at.dstRepStride),
               src.Strided(at.srcBlkStride, at.srcRepStride), scalar, extent);
 }
@@ -27,21 +27,22 @@ constexpr Operand kNoOperand{.is_scalar = true};
 namespace AscendC {
 
 // Kernels pass these as template arguments, so their signatures are the documented ones.
-#define UNARY(Name, ...)                                                                        \
-  template <typename T>                                                                         \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {       \
+#define UNARY(Name, ...)                                                                          \
+  template <typename T>                                                                           \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {         \
     opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), src.Strided(), opscope::kNoOperand, \
-                         opscope::Count(count));                                                \
-  }                                                                                             \
-  template <typename T, bool kSetMask = true>                                                   \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, opscope::Mask mask,           \
-            uint8_t repeats, const UnaryRepeatParams& strides) {                                \
-    opscope::Repeated(opscope::Op::k##Name, dst, src, opscope::kNoOperand,                      \
-                      mask.Times(repeats, kSetMask), strides);                                  \
-  } \
-  template <typename T, bool kSetMask = true> \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t mask, uint8_t repeats, const UnaryRepeatParams& strides) { \
-    Name<T, kSetMask>(dst, src, opscope::Mask(mask), repeats, strides); \
+                         opscope::Count(count));                                                  \
+  }                                                                                               \
+  template <typename T, bool kSetMask = true>                                                     \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, opscope::Mask mask,             \
+            uint8_t repeats, const UnaryRepeatParams& strides) {                                  \
+    opscope::Repeated(opscope::Op::k##Name, dst, src, opscope::kNoOperand,                        \
+                      mask.Times(repeats, kSetMask), strides);                                    \
+  }                                                                                               \
+  template <typename T, bool kSetMask = true>                                                     \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t mask, uint8_t repeats, \
+            const UnaryRepeatParams& strides) {                                                   \
+    Name<T, kSetMask>(dst, src, opscope::Mask(mask), repeats, strides);                           \
   }
 
 #define BINARY(Name, ...)                                                                       \
@@ -55,49 +56,55 @@ namespace AscendC {
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,        \
             opscope::Mask mask, uint8_t repeats, const BinaryRepeatParams& strides) {           \
     opscope::Repeated(opscope::Op::k##Name, dst, a, b, mask.Times(repeats, kSetMask), strides); \
-  } \
-  template <typename T, bool kSetMask = true> \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, uint64_t mask, uint8_t repeats, const BinaryRepeatParams& strides) { \
-    Name<T, kSetMask>(dst, a, b, opscope::Mask(mask), repeats, strides); \
-  }
-
-#define SCALAR(Name, ...)                                                                       \
-  template <typename T, bool kSetMask = true>                                                   \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opscope::Given<T>& scalar, \
-            const int32_t& count) {                                                             \
-    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), src.Strided(),                    \
-                         opscope::Scalar(scalar), opscope::Count(count));                       \
   }                                                                                             \
   template <typename T, bool kSetMask = true>                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,        \
+            uint64_t mask, uint8_t repeats, const BinaryRepeatParams& strides) {                \
+    Name<T, kSetMask>(dst, a, b, opscope::Mask(mask), repeats, strides);                        \
+  }
+
+#define SCALAR(Name, ...)                                                                          \
+  template <typename T, bool kSetMask = true>                                                      \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opscope::Given<T>& scalar, \
-            opscope::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides) {            \
-    opscope::Repeated(opscope::Op::k##Name, dst, src, opscope::Scalar(scalar),                  \
-                      mask.Times(repeats, kSetMask), strides);                                  \
-  } \
-  template <typename T, bool kSetMask = true> \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opscope::Given<T>& scalar, uint64_t mask, uint8_t repeats, const UnaryRepeatParams& strides) { \
-    Name<T, kSetMask>(dst, src, scalar, opscope::Mask(mask), repeats, strides); \
+            const int32_t& count) {                                                                \
+    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), src.Strided(),                       \
+                         opscope::Scalar(scalar), opscope::Count(count));                          \
+  }                                                                                                \
+  template <typename T, bool kSetMask = true>                                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opscope::Given<T>& scalar, \
+            opscope::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides) {               \
+    opscope::Repeated(opscope::Op::k##Name, dst, src, opscope::Scalar(scalar),                     \
+                      mask.Times(repeats, kSetMask), strides);                                     \
+  }                                                                                                \
+  template <typename T, bool kSetMask = true>                                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opscope::Given<T>& scalar, \
+            uint64_t mask, uint8_t repeats, const UnaryRepeatParams& strides) {                    \
+    Name<T, kSetMask>(dst, src, scalar, opscope::Mask(mask), repeats, strides);                    \
   }
 
 // A library call takes a count or the whole source, with or without scratch memory.
-#define OPSCOPE_LIBRARY_FORMS(Name, whole, first, second, ...)                                  \
-  template <typename T, bool = false, bool = false>                                             \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const uint32_t count) {                     \
-    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), first, second, opscope::Count(count)); \
-  }                                                                                             \
-  template <typename T, bool = false, bool = false>                                             \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>&, const uint32_t count) { \
-    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), first, second, opscope::Count(count)); \
-  }                                                                                             \
-  template <typename T, bool = false, bool = false>                                             \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>& = {}) {         \
-    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), first, second,                    \
-                         opscope::Count(whole.GetSize()));                                      \
+#define OPSCOPE_LIBRARY_FORMS(Name, whole, first, second, ...)                          \
+  template <typename T, bool = false, bool = false>                                     \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const uint32_t count) {             \
+    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), first, second,            \
+                         opscope::Count(count));                                        \
+  }                                                                                     \
+  template <typename T, bool = false, bool = false>                                     \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>&,        \
+            const uint32_t count) {                                                     \
+    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), first, second,            \
+                         opscope::Count(count));                                        \
+  }                                                                                     \
+  template <typename T, bool = false, bool = false>                                     \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>& = {}) { \
+    opscope::Elementwise(opscope::Op::k##Name, dst.Strided(), first, second,            \
+                         opscope::Count(whole.GetSize()));                              \
   }
 #define MATH(Name, ...) \
   OPSCOPE_LIBRARY_FORMS(Name, a, a.Strided(), opscope::kNoOperand, const LocalTensor<T>& a)
-#define MATH2(Name, ...) \
-  OPSCOPE_LIBRARY_FORMS(Name, a, a.Strided(), b.Strided(), const LocalTensor<T>& a, const LocalTensor<T>& b)
+#define MATH2(Name, ...)                                                            \
+  OPSCOPE_LIBRARY_FORMS(Name, a, a.Strided(), b.Strided(), const LocalTensor<T>& a, \
+                        const LocalTensor<T>& b)
 #define INNER(...)
 #include "instructions.def"
 
@@ -121,7 +128,8 @@ void ClampMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalT
   ClampMin(dst, src, scalar, count);
 }
 template <typename T, uint8_t kTerms, bool = false>
-void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, uint32_t count) {
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+         uint32_t count) {
   Exp(dst, src, count);
 }
 template <typename T, uint8_t kTerms, bool = false>
@@ -129,7 +137,8 @@ void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
   Exp(dst, src, count);
 }
 template <typename T, bool = false>
-void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, opscope::Given<T> beta) {
+void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
+           opscope::Given<T> beta) {
   opscope::Elementwise(opscope::Op::kSwish, dst.Strided(), src.Strided(), opscope::Scalar(beta),
                        opscope::Count(count));
 }
@@ -148,11 +157,14 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, opscope::Given<U
 template <typename T, typename U, bool kSetMask = true>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const opscope::Given<U>& scalar,
           opscope::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides) {
-  opscope::Repeated(opscope::Op::kAxpy, dst, src, opscope::Scalar(scalar), mask.Times(repeats, kSetMask), strides);
+  opscope::Repeated(opscope::Op::kAxpy, dst, src, opscope::Scalar(scalar),
+                    mask.Times(repeats, kSetMask), strides);
 }
 template <typename T, typename U>
-void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, const int32_t& count) {
-  opscope::Elementwise(opscope::Op::kMulAddDst, dst.Strided(), a.Strided(), b.Strided(), opscope::Count(count));
+void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b,
+               const int32_t& count) {
+  opscope::Elementwise(opscope::Op::kMulAddDst, dst.Strided(), a.Strided(), b.Strided(),
+                       opscope::Count(count));
 }
 template <typename T, typename U, bool kSetMask = true>
 void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b,
@@ -161,13 +173,16 @@ void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTe
 }
 
 template <typename T, typename U>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, const uint32_t count) {
-  opscope::Convert(dst.Strided(), src.Strided(), static_cast<opscope::Rounding>(mode), opscope::Count(count));
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode,
+          const uint32_t count) {
+  opscope::Convert(dst.Strided(), src.Strided(), static_cast<opscope::Rounding>(mode),
+                   opscope::Count(count));
 }
 template <typename T, typename U, bool kSetMask = true>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, opscope::Mask mask,
-          uint8_t repeats, const UnaryRepeatParams& at) {
-  opscope::Convert(dst.Strided(at.dstBlkStride, at.dstRepStride), src.Strided(at.srcBlkStride, at.srcRepStride),
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode,
+          opscope::Mask mask, uint8_t repeats, const UnaryRepeatParams& at) {
+  opscope::Convert(dst.Strided(at.dstBlkStride, at.dstRepStride),
+                   src.Strided(at.srcBlkStride, at.srcRepStride),
                    static_cast<opscope::Rounding>(mode), mask.Times(repeats, kSetMask));
 }
 inline void SetDeqScale(half scale) { opscope::SetScale(scale); }
@@ -189,8 +204,8 @@ struct CopyRepeatParams {
 template <typename T, bool kSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, opscope::Mask mask, uint8_t repeats,
           const CopyRepeatParams& at) {
-  opscope::Move("Copy", dst.Strided(at.dstStride, at.dstRepeatSize), src.Strided(at.srcStride, at.srcRepeatSize),
-                mask.Times(repeats, kSetMask));
+  opscope::CopyRepeats(dst.Strided(at.dstStride, at.dstRepeatSize),
+                       src.Strided(at.srcStride, at.srcRepeatSize), mask.Times(repeats, kSetMask));
 }
 
 template <typename T>
@@ -200,14 +215,17 @@ void CreateVecIndex(const LocalTensor<T>& dst, const opscope::Given<T>& first, u
 template <typename T>
 void CreateVecIndex(const LocalTensor<T>& dst, const opscope::Given<T>& first, opscope::Mask mask,
                     uint8_t repeats, uint16_t block_stride, uint8_t repeat_stride) {
-  opscope::Sequence("CreateVecIndex", dst.Strided(block_stride, repeat_stride), first, 1, mask.Times(repeats));
+  opscope::Sequence("CreateVecIndex", dst.Strided(block_stride, repeat_stride), first, 1,
+                    mask.Times(repeats));
 }
 template <typename T>
-void ArithProgression(const LocalTensor<T>& dst, opscope::Given<T> first, opscope::Given<T> step, int32_t count) {
+void ArithProgression(const LocalTensor<T>& dst, opscope::Given<T> first, opscope::Given<T> step,
+                      int32_t count) {
   opscope::Sequence("ArithProgression", dst.Strided(), first, step, opscope::Count(count));
 }
 template <typename T>
-void Arange(const LocalTensor<T>& dst, opscope::Given<T> first, opscope::Given<T> step, int32_t count) {
+void Arange(const LocalTensor<T>& dst, opscope::Given<T> first, opscope::Given<T> step,
+            int32_t count) {
   ArithProgression(dst, first, step, count);
 }
 

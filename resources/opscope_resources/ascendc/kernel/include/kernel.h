@@ -18,6 +18,7 @@
 #include "masks.h"
 #include "elementwise.h"
 #include "selection.h"
+#include "operators.h"
 #include "reductions.h"
 #include "rearranging.h"
 #include "sorting.h"

@@ -13,18 +13,19 @@ struct AR {};  // each row gives a value
 struct RA {};  // each column does
 }  // namespace Pattern::Reduce
 
-#define OPSCOPE_MATRIX_REDUCTION(Name)                                                          \
-  template <typename T, typename Axes, bool = false>                                            \
+#define OPSCOPE_MATRIX_REDUCTION(Name)                                                            \
+  template <typename T, typename Axes, bool = false>                                              \
   void Reduce##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t shape[], \
-                    bool rows_are_padded) {                                                     \
-    const int64_t pitch = rows_are_padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1]; \
-    opscope::FoldRows("Reduce" #Name, opscope::Fold::k##Name, dst.At(), src.At(), shape[0], shape[1], \
-                      pitch, std::is_same_v<Axes, Pattern::Reduce::RA>);                        \
-  }                                                                                             \
-  template <typename T, typename Axes, bool = false>                                            \
-  void Reduce##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, \
-                    const uint32_t shape[], bool rows_are_padded) {                             \
-    Reduce##Name<T, Axes>(dst, src, shape, rows_are_padded);                                    \
+                    bool rows_are_padded) {                                                       \
+    const int64_t pitch =                                                                         \
+        rows_are_padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1];                 \
+    opscope::FoldRows("Reduce" #Name, opscope::Fold::k##Name, dst.At(), src.At(), shape[0],       \
+                      shape[1], pitch, std::is_same_v<Axes, Pattern::Reduce::RA>);                \
+  }                                                                                               \
+  template <typename T, typename Axes, bool = false>                                              \
+  void Reduce##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                         \
+                    const LocalTensor<uint8_t>&, const uint32_t shape[], bool rows_are_padded) {  \
+    Reduce##Name<T, Axes>(dst, src, shape, rows_are_padded);                                      \
   }
 OPSCOPE_MATRIX_REDUCTION(Sum)
 OPSCOPE_MATRIX_REDUCTION(Max)
@@ -39,18 +40,22 @@ using MeanParams = SumParams;
 
 template <typename T, int32_t = -1, bool = false, bool = false>
 void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SumParams& rows) {
-  opscope::FoldRows("Sum", opscope::Fold::kSum, dst.At(), src.At(), rows.outter, rows.n, rows.inner, false);
+  opscope::FoldRows("Sum", opscope::Fold::kSum, dst.At(), src.At(), rows.outter, rows.n, rows.inner,
+                    false);
 }
 template <typename T, int32_t = -1, bool = false, bool = false>
-void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const SumParams& rows) {
+void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+         const SumParams& rows) {
   Sum(dst, src, rows);
 }
 template <typename T, typename = T, bool = false, bool = false, int32_t = -1>
 void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const MeanParams& rows) {
-  opscope::FoldRows("Mean", opscope::Fold::kMean, dst.At(), src.At(), rows.outter, rows.n, rows.inner, false);
+  opscope::FoldRows("Mean", opscope::Fold::kMean, dst.At(), src.At(), rows.outter, rows.n,
+                    rows.inner, false);
 }
 template <typename T, typename = T, bool = false, bool = false, int32_t = -1>
-void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const MeanParams& rows) {
+void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+          const MeanParams& rows) {
   Mean(dst, src, rows);
 }
 
@@ -64,8 +69,8 @@ inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 template <typename T, const CumSumConfig& kHow = defaultCumSumConfig>
 void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,
             const CumSumInfo& shape) {
-  opscope::Scan(dst.At(), kHow.outputLastRow ? last_row.At() : opscope::Tensor{}, src.At(), shape.outter,
-                shape.inner, !kHow.isLastAxis);
+  opscope::Scan(dst.At(), kHow.outputLastRow ? last_row.At() : opscope::Tensor{}, src.At(),
+                shape.outter, shape.inner, !kHow.isLastAxis);
 }
 template <typename T, const CumSumConfig& kHow = defaultCumSumConfig>
 void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,
@@ -86,7 +91,8 @@ struct SoftMaxShapeInfo {
 
 template <typename T, bool = false, bool = false, bool kFractal = false, typename U>
 void SoftMax(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,
-             const LocalTensor<T>& src, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& given = {}) {
+             const LocalTensor<T>& src, const SoftMaxTiling& tiling,
+             const SoftMaxShapeInfo& given = {}) {
   if (kFractal) opscope::Unsupported("SoftMax", "in the NZ layout");
   const SoftMaxShapeInfo shape = given.Or(src.GetShapeInfo(), tiling);
   const opscope::Tensor sums = sum.At(), maxima = max.At();
@@ -110,17 +116,21 @@ void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
   SoftMax(dst, src, tiling, given);
 }
 
-template <typename T, bool = false>
-void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& gradient, const LocalTensor<T>& src,
-                 const SoftMaxTiling& tiling, bool only_sums = false, const SoftMaxShapeInfo& given = {}) {
-  const SoftMaxShapeInfo shape = given.Or(src.GetShapeInfo(), tiling);
-  opscope::SoftmaxBackward(dst.At(), gradient.At(), src.At(), shape.srcM, shape.oriSrcK, shape.srcK, only_sums);
-}
-template <typename T, bool = false>
-void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& gradient, const LocalTensor<T>& src,
-                 const LocalTensor<uint8_t>&, const SoftMaxTiling& tiling, bool only_sums = false,
+template <typename T, bool = false, bool kFractal = false>
+void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& gradient,
+                 const LocalTensor<T>& src, const SoftMaxTiling& tiling, bool only_sums = false,
                  const SoftMaxShapeInfo& given = {}) {
-  SoftmaxGrad(dst, gradient, src, tiling, only_sums, given);
+  if (kFractal) opscope::Unsupported("SoftmaxGrad", "in the NZ layout");
+  const SoftMaxShapeInfo shape = given.Or(src.GetShapeInfo(), tiling);
+  opscope::SoftmaxBackward(dst.At(), gradient.At(), src.At(), shape.srcM, shape.oriSrcK, shape.srcK,
+                           only_sums);
+}
+template <typename T, bool = false, bool kFractal = false>
+void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& gradient,
+                 const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+                 const SoftMaxTiling& tiling, bool only_sums = false,
+                 const SoftMaxShapeInfo& given = {}) {
+  SoftmaxGrad<T, false, kFractal>(dst, gradient, src, tiling, only_sums, given);
 }
 
 }  // namespace AscendC

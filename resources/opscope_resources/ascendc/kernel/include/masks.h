@@ -11,14 +11,18 @@ class Mask {
   Mask(const uint64_t* words) : extent_{Extent::kBits, {words[0], words[1]}, 0} {}
 
   Extent Times(int32_t repeats, bool is_set = true) const {
-    return {is_set ? extent_.form : Extent::kCurrentMask, {extent_.words[0], extent_.words[1]}, repeats};
+    return {is_set ? extent_.form : Extent::kCurrentMask,
+            {extent_.words[0], extent_.words[1]},
+            repeats};
   }
 
  private:
   Extent extent_;
 };
 
-inline Extent Count(int64_t count) { return {Extent::kCount, {static_cast<uint64_t>(count), 0}, 1}; }
+inline Extent Count(int64_t count) {
+  return {Extent::kCount, {static_cast<uint64_t>(count), 0}, 1};
+}
 
 }  // namespace opscope
 
@@ -62,6 +66,8 @@ struct AscendCUtils {
   }
   static void ResetMask() { AscendC::ResetMask(); }
   static void SetOverflow(uint64_t) {}
+  static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t element_size) { return ONE_BLK_SIZE / element_size; }
 };
 
 }  // namespace AscendC

@@ -37,7 +37,15 @@ struct int4b_t {
   uint8_t storage;
 };
 
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
+enum class RoundMode : uint8_t {
+  CAST_NONE,
+  CAST_RINT,
+  CAST_FLOOR,
+  CAST_CEIL,
+  CAST_ROUND,
+  CAST_TRUNC,
+  CAST_ODD
+};
 
 namespace Std {
 using std::bool_constant, std::conditional, std::conditional_t, std::enable_if, std::enable_if_t,
@@ -127,8 +135,8 @@ constexpr Type kTypeOf =
     std::is_same_v<T, half>         ? Type::kF16
     : std::is_same_v<T, bfloat16_t> ? Type::kBF16
     : std::is_same_v<T, float>      ? Type::kF32
-    : std::is_same_v<T, int4b_t>    ? Type::kI4
-                                    : Type(2 * __builtin_ctz(sizeof(T) | 8) + 2 - std::is_signed_v<T>);
+    : std::is_same_v<T, int4b_t> ? Type::kI4
+                                 : Type(2 * __builtin_ctz(sizeof(T) | 8) + 2 - std::is_signed_v<T>);
 
 template <typename T>
 constexpr int64_t BytesOf(int64_t count) {

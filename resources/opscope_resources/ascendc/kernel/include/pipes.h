@@ -45,7 +45,8 @@ class TQueBind {
   }
   template <typename T>
   void FreeTensor(const LocalTensor<T>& tensor) {
-    opscope::Free(queue_, tensor.At().buffer, Consumer(kSource, kTarget), Producer(kSource, kTarget));
+    opscope::Free(queue_, tensor.At().buffer, Consumer(kSource, kTarget),
+                  Producer(kSource, kTarget));
   }
   void FreeAllEvent() { opscope::FreeEvents(queue_); }
   int32_t GetTensorCountInQue() { return opscope::Enqueued(queue_); }
@@ -68,8 +69,10 @@ class TQueBind {
 };
 
 template <TPosition kPosition, int32_t kDepth, auto kConfig = 0>
-class TQue : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
-                             kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {};
+class TQue
+    : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
+                      kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {
+};
 
 template <TPosition kPosition = TPosition::LCM>
 class TBuf {
@@ -102,7 +105,7 @@ class TBuf {
   template <typename T>
   void FreeTensor(const LocalTensor<T>&) {}
 
-  void Attach(int32_t buffer) { buffer_ = buffer; }
+  void Attach(int32_t buffer, uint8_t = 1) { buffer_ = buffer; }
 
  private:
   int32_t buffer_ = opscope::kNoBuffer;
@@ -189,13 +192,16 @@ class TPipe : public opscope::Pool {
 
  private:
   static uint8_t& Reserved(HardEvent event) {
-    return opscope::ReservedEvents(opscope::Pipe(SourcePipe(event)), opscope::Pipe(TargetPipe(event)));
+    return opscope::ReservedEvents(opscope::Pipe(SourcePipe(event)),
+                                   opscope::Pipe(TargetPipe(event)));
   }
 };
 
 }  // namespace AscendC
 
-inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(opscope::CurrentPipe()); }
+inline AscendC::TPipe* GetTPipePtr() {
+  return static_cast<AscendC::TPipe*>(opscope::CurrentPipe());
+}
 
 namespace AscendC {
 
@@ -215,8 +221,10 @@ class LocalMemAllocator {
   uint32_t GetCurAddr() const { return next_; }
   template <typename T>
   LocalTensor<T> Alloc(uint32_t count) {
-    const uint32_t start = std::exchange(next_, next_ + AlignUp(opscope::BytesOf<T>(count), ONE_BLK_SIZE));
-    return LocalTensor<T>(opscope::SlotOf(opscope::NewBuffer(start, next_ - start, opscope::UbSize())));
+    const uint32_t start =
+        std::exchange(next_, next_ + AlignUp(opscope::BytesOf<T>(count), ONE_BLK_SIZE));
+    return LocalTensor<T>(
+        opscope::SlotOf(opscope::NewBuffer(start, next_ - start, opscope::UbSize())));
   }
   template <typename T, uint32_t kCount>
   LocalTensor<T> Alloc() {

@@ -30,6 +30,7 @@ inline int64_t GetSystemCycle() { return 0; }
 }  // namespace AscendC
 
 using AscendC::GetSysWorkSpacePtr;
+namespace matmul {}  // namespace matmul
 
 // Only a debug build for the CPU checks these.
 #define ASSERT(...)

@@ -19,7 +19,12 @@ struct ShapeInfo {
   DataFormat dataFormat = DataFormat::ND;
 };
 
-enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT };
+enum class CacheMode {
+  CACHE_MODE_DISABLE,
+  CACHE_MODE_NORMAL,
+  CACHE_MODE_LAST,
+  CACHE_MODE_PERSISTENT
+};
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
 template <typename T>
@@ -30,7 +35,14 @@ class LocalTensor {
   LocalTensor() = default;
   explicit LocalTensor(opscope::Slot slot) : slot_(slot) {}
   LocalTensor(TPosition, uint32_t offset, uint32_t count)
-      : slot_{opscope::UbAddress(offset), uint32_t(opscope::BytesOf<T>(count)), opscope::kNoBuffer} {}
+      : slot_{opscope::UbAddress(offset), uint32_t(opscope::BytesOf<T>(count)),
+              opscope::kNoBuffer} {}
+
+  // Takes `a + b` and the like, of operators.h.
+  template <typename Expression, typename = decltype(&Expression::kIsExpression)>
+  void operator=(const Expression& expression) const {
+    expression.Into(*this);
+  }
 
   uint32_t GetSize() const { return uint64_t{slot_.size} * 2 / opscope::BytesOf<T>(2); }
   uint32_t GetLength() const { return slot_.size; }
@@ -114,7 +126,8 @@ class GlobalTensor {
   }
 
   opscope::Tensor At(uint64_t index = 0) const {
-    return {(uint8_t*)address_ + opscope::BytesOf<T>(index), opscope::kNoBuffer, opscope::kTypeOf<T>};
+    return {(uint8_t*)address_ + opscope::BytesOf<T>(index), opscope::kNoBuffer,
+            opscope::kTypeOf<T>};
   }
 
  private:
@@ -167,7 +180,8 @@ class ListTensorDesc {
     desc.rank_ = static_cast<uint32_t>(*own);
     desc.index_ = index;
     desc.data_ = GetDataPtr<T>(index);
-    for (uint32_t axis = 0; desc.shape_ && axis < desc.rank_; ++axis) desc.shape_[axis] = own[1 + axis];
+    for (uint32_t axis = 0; desc.shape_ && axis < desc.rank_; ++axis)
+      desc.shape_[axis] = own[1 + axis];
   }
 
  private:

@@ -24,8 +24,8 @@ constexpr bool IsAmong(uint64_t key, Keys... keys) {
   Struct name = ::opscope::TilingAt<Struct>((const uint8_t*)(address))
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(OpscopeTilingData, name, address)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, address) Struct* name = (Struct*)(address)
-#define GET_TILING_DATA_MEMBER(Struct, member, name, address)     \
-  GET_TILING_DATA_WITH_STRUCT(Struct, name##_whole, address);     \
+#define GET_TILING_DATA_MEMBER(Struct, member, name, address) \
+  GET_TILING_DATA_WITH_STRUCT(Struct, name##_whole, address); \
   auto& name = name##_whole.member
 #define __tiling_data_ptr__
 

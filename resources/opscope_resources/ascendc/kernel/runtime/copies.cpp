@@ -12,7 +12,8 @@ Area SourceOf(const Rows& rows) { return {rows.length, rows.count, rows.source_p
 Area TargetOf(const Rows& rows) { return {rows.length, rows.count, rows.target_pitch}; }
 
 void CheckRows(const Instruction& copy, const Rows& rows) {
-  if (rows.count > kMaxRows) copy.Fail("takes at most 4095 rows, not " + std::to_string(rows.count));
+  if (rows.count > kMaxRows)
+    copy.Fail("takes at most 4095 rows, not " + std::to_string(rows.count));
 }
 
 void CopyRows(const View& target, const View& source, const Rows& rows, int64_t shift = 0) {
@@ -21,7 +22,8 @@ void CopyRows(const View& target, const View& source, const Rows& rows, int64_t 
   }
 }
 
-void Repeat(const View& target, int64_t start, int64_t stop, const void* element, int size, uint8_t origin) {
+void Repeat(const View& target, int64_t start, int64_t stop, const void* element, int size,
+            uint8_t origin) {
   for (int64_t at = start; at < stop; ++at) {
     target.data[at] = static_cast<const uint8_t*>(element)[(at - start) % size];
   }
@@ -76,7 +78,8 @@ bool ChangesNothing(const View& target, const View& source, const Rows& rows) {
   const Memory& memory = *memories.Find(target.data);
   if (!memory.is_all_defined && memory.undefined[target.data - memory.data]) return false;
   for (int64_t row = 0; row < rows.count; ++row) {
-    if (std::memcmp(target.data + row * rows.target_pitch, source.data + row * rows.source_pitch, rows.length)) {
+    if (std::memcmp(target.data + row * rows.target_pitch, source.data + row * rows.source_pitch,
+                    rows.length)) {
       return false;
     }
   }
@@ -106,7 +109,9 @@ void CopyOut(const char* name, Tensor target, Tensor source, Rows rows) {
   const View to = copy.Reach(target, TargetOf(rows), EventKind::kWrite, 1);
   const bool is_atomic = core->atomic != Fold::kNone;
   copy.Log(to, 0, TargetOf(rows),
-           is_atomic ? EventKind::kAtomic : ChangesNothing(to, from, rows) ? EventKind::kRewrite : EventKind::kWrite);
+           is_atomic                        ? EventKind::kAtomic
+           : ChangesNothing(to, from, rows) ? EventKind::kRewrite
+                                            : EventKind::kWrite);
   is_atomic ? Accumulate(to, from, rows) : CopyRows(to, from, rows);
 }
 

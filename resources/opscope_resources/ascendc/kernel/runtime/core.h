@@ -56,7 +56,8 @@ struct Core {
 
   std::map<int32_t, int64_t> signals_sent = {}, signals_heard = {};
   std::function<bool()> may_go_on = {};
-  bool is_stuck = false, has_ended = false;
+  std::pair<const void*, uint32_t> reads[13] = {};  // how often it has read these in a row
+  bool is_polling = false, is_stuck = false, has_ended = false;
   std::unique_ptr<ucontext_t> context = {};
   char* stack = nullptr;
   uintptr_t stack_end = 0;
@@ -71,6 +72,7 @@ struct Launch {
   // Why the run ended early: a "hazard", a "failure", an "endless" loop or an "unsupported" call.
   std::string stop, words;
   int32_t stop_site = -1, stop_core = 0;
+  int32_t polled_at = -1;  // a site at which a core has waited for another's write
 };
 
 extern Launch launch;
@@ -84,6 +86,10 @@ void RunCores(double seconds, int64_t bytes);
 [[noreturn]] void EndRun(const char* stop, int32_t site, const std::string& words = "");
 [[noreturn]] void EndRun(const Finding& hazard);
 void EndQueues();
+// A kernel's own constants and variables, which lie in global memory on the chip.
+bool IsStatic(const void* address);
+// Before a read of global memory: a core that reads the same again and again lets the others run.
+void Poll(const void* address, int64_t size);
 
 void AddFlag(EventKind kind, Pipe from, Pipe to, int32_t id, int32_t site);
 

@@ -1,12 +1,14 @@
 // Cores take turns, each until it ends or waits, so that a run repeats exactly.
 #include <sys/mman.h>
 
+#include <utility>
+
 #include <algorithm>
 #include <cstring>
 
 #include "core.h"
 
-extern "C" char __executable_start, etext;
+extern "C" char __executable_start, etext, _end;
 
 int64_t block_idx, block_num;
 
@@ -79,7 +81,8 @@ void RunCores(double seconds, int64_t bytes) {
   WatchFor(OnSignal, seconds, bytes);
   std::vector<Core*> waiting;
   while (launch.stop.empty() && (std::ssize(launch.cores) < launch.blocks || !waiting.empty())) {
-    auto ready = std::ranges::find_if(waiting, [](Core* each) { return each->may_go_on(); });
+    auto ready = std::ranges::find_if(
+        waiting, [](Core* each) { return !each->is_polling && each->may_go_on(); });
     Core* next;
     // Blocks beyond the chip's cores start only when a core is free.
     const bool may_start =
@@ -87,6 +90,7 @@ void RunCores(double seconds, int64_t bytes) {
     if (ready == waiting.end() && may_start) {
       next = &launch.cores.emplace_back(Core{static_cast<int32_t>(launch.cores.size())});
     } else {
+      if (ready == waiting.end()) ready = std::ranges::find_if(waiting, &Core::is_polling);
       if (ready == waiting.end()) (*(ready = waiting.begin()))->is_stuck = true;
       next = *ready;
       waiting.erase(ready);
@@ -95,6 +99,20 @@ void RunCores(double seconds, int64_t bytes) {
     if (!next->has_ended) waiting.push_back(next);
   }
   StopWatching();
+}
+
+bool IsStatic(const void* address) { return address >= &__executable_start && address < &_end; }
+
+void Poll(const void* address, int64_t size) {
+  constexpr uint32_t kPatience = 256;
+  auto& [last, count] = core->reads[reinterpret_cast<uintptr_t>(address) / 4 % 13];
+  if (std::exchange(last, address) != address) count = 0;
+  if (++count % kPatience) return;
+  const std::string before(static_cast<const char*>(address), std::min<int64_t>(size, 4096));
+  core->is_polling = true;
+  swapcontext(core->context.get(), &scheduler);
+  core->is_polling = false;
+  if (std::memcmp(before.data(), address, before.size())) launch.polled_at = Here("a read");
 }
 
 void EndRun(const char* stop, int32_t site, const std::string& words) {
@@ -115,7 +133,8 @@ void Unsupported(const char* name, const char* words) { EndRun("unsupported", He
 uint8_t* Workspace() { return launch.workspace; }
 
 void AddFlag(EventKind kind, Pipe from, Pipe to, int32_t id, int32_t site) {
-  record.Add({kind, from, static_cast<uint8_t>(to), core->number, site, record.NextInstruction(), id, 0, 0});
+  record.Add({kind, from, static_cast<uint8_t>(to), core->number, site, record.NextInstruction(),
+              id, 0, 0});
 }
 
 void Flag(bool is_set, Pipe from, Pipe to, int32_t id) {
@@ -147,11 +166,10 @@ void AwaitCores(const char* name, int32_t flag) {
   if (!core->may_go_on()) swapcontext(core->context.get(), &scheduler);
   if (core->is_stuck) {
     const auto late = std::ranges::find_if_not(launch.cores, has_sent);
-    const std::string why =
-        late != launch.cores.end()
-            ? "core " + std::to_string(late->number) + " never gets there"
-            : std::to_string(launch.blocks) + " blocks cannot meet on " +
-                  std::to_string(launch.physical_cores) + " cores";
+    const std::string why = late != launch.cores.end()
+                                ? "core " + std::to_string(late->number) + " never gets there"
+                                : std::to_string(launch.blocks) + " blocks cannot meet on " +
+                                      std::to_string(launch.physical_cores) + " cores";
     EndRun({"STUCK", site, core->number, Pipe::kS, "", nullptr, 0, 0, why});
   }
   AddFlag(EventKind::kAwait, Pipe::kS, Pipe::kS, flag, site);

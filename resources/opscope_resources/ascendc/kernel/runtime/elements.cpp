@@ -13,13 +13,20 @@ uint16_t ToBfloat(float value) {
 template <typename Visit>
 void AsInteger(Type type, Visit visit) {
   switch (type) {
-    case Type::kI8: return visit(int8_t{});
-    case Type::kU8: return visit(uint8_t{});
-    case Type::kI16: return visit(int16_t{});
-    case Type::kU16: return visit(uint16_t{});
-    case Type::kI32: return visit(int32_t{});
-    case Type::kU32: return visit(uint32_t{});
-    default: return visit(int64_t{});
+    case Type::kI8:
+      return visit(int8_t{});
+    case Type::kU8:
+      return visit(uint8_t{});
+    case Type::kI16:
+      return visit(int16_t{});
+    case Type::kU16:
+      return visit(uint16_t{});
+    case Type::kI32:
+      return visit(int32_t{});
+    case Type::kU32:
+      return visit(uint32_t{});
+    default:
+      return visit(int64_t{});
   }
 }
 
@@ -54,7 +61,8 @@ void LoadAll(Type type, const uint8_t* bytes, int64_t first, int count, float* v
   } else if (type == Type::kF16) {
     Loaded<uint16_t>(bytes, first, count, values, [](uint16_t bits) { return FromHalf(bits); });
   } else {
-    Loaded<uint16_t>(bytes, first, count, values, [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
+    Loaded<uint16_t>(bytes, first, count, values,
+                     [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
   }
 }
 
@@ -75,7 +83,9 @@ void LoadAll(Type type, const uint8_t* bytes, int64_t first, int count, int64_t*
     }
     return;
   }
-  AsInteger(type, [&]<typename T>(T) { Loaded<T>(bytes, first, count, values, [](T value) { return value; }); });
+  AsInteger(type, [&]<typename T>(T) {
+    Loaded<T>(bytes, first, count, values, [](T value) { return value; });
+  });
 }
 
 void StoreAll(Type type, uint8_t* bytes, int64_t first, int count, const int64_t* values) {
@@ -86,7 +96,9 @@ void StoreAll(Type type, uint8_t* bytes, int64_t first, int count, const int64_t
     }
     return;
   }
-  AsInteger(type, [&]<typename T>(T) { Stored(bytes, first, count, values, [](int64_t value) { return T(value); }); });
+  AsInteger(type, [&]<typename T>(T) {
+    Stored(bytes, first, count, values, [](int64_t value) { return T(value); });
+  });
 }
 
 double LoadOne(Type type, const uint8_t* bytes) {
@@ -108,12 +120,18 @@ void StoreOne(Type type, uint8_t* bytes, double value) {
 
 long double ToWhole(long double value, Rounding rounding) {
   switch (rounding) {
-    case Rounding::kFloor: return std::floor(value);
-    case Rounding::kCeil: return std::ceil(value);
-    case Rounding::kRound: return std::round(value);
-    case Rounding::kTrunc: return std::trunc(value);
-    case Rounding::kOdd: return std::fmod(std::floor(value), 2) ? std::floor(value) : std::ceil(value);
-    default: return std::rint(value);
+    case Rounding::kFloor:
+      return std::floor(value);
+    case Rounding::kCeil:
+      return std::ceil(value);
+    case Rounding::kRound:
+      return std::round(value);
+    case Rounding::kTrunc:
+      return std::trunc(value);
+    case Rounding::kOdd:
+      return std::fmod(std::floor(value), 2) ? std::floor(value) : std::ceil(value);
+    default:
+      return std::rint(value);
   }
 }
 

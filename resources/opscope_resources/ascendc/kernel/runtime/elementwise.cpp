@@ -29,12 +29,12 @@ struct Entry {
   Loop<int64_t> whole;
 };
 
-#define LOOP(T, value)                                                                   \
-  [](const T* first, const T* second, T* result, int count) {                            \
-    for (int at = 0; at < count; ++at) {                                                 \
-      [[maybe_unused]] const T a = first[at], b = second[at], d = result[at];            \
-      result[at] = (value);                                                              \
-    }                                                                                    \
+#define LOOP(T, value)                                                        \
+  [](const T* first, const T* second, T* result, int count) {                 \
+    for (int at = 0; at < count; ++at) {                                      \
+      [[maybe_unused]] const T a = first[at], b = second[at], d = result[at]; \
+      result[at] = (value);                                                   \
+    }                                                                         \
   }
 #define UNARY(Name, takes, real, whole) {#Name, takes, LOOP(float, real), LOOP(int64_t, whole)},
 #define BINARY UNARY
@@ -48,58 +48,73 @@ constexpr Entry kInstructions[] = {
 
 template <typename T>
 void Fetch(const Lanes& from, int64_t repeat, int64_t first, int count, T* values) {
-  LoadAll(from.view.type, from.view.data + from.Offset(repeat, first), from.bits == 4 ? first % 2 : 0,
-          from.is_scalar ? 1 : count, values);
+  LoadAll(from.view.type, from.view.data + from.Offset(repeat, first),
+          from.bits == 4 ? first % 2 : 0, from.is_scalar ? 1 : count, values);
   if (from.is_scalar) std::fill_n(values + 1, count - 1, values[0]);
 }
 
 template <typename T>
 void Put(const Lanes& to, int64_t repeat, int64_t first, int count, const T* values) {
-  StoreAll(to.view.type, to.view.data + to.Offset(repeat, first), to.bits == 4 ? first % 2 : 0, count, values);
+  StoreAll(to.view.type, to.view.data + to.Offset(repeat, first), to.bits == 4 ? first % 2 : 0,
+           count, values);
 }
 
 // A result is junk wherever a source is.
-void Inherit(const Lanes& to, std::initializer_list<const Lanes*> sources, int64_t repeat, int64_t first, int count) {
+void Inherit(const Lanes& to, std::initializer_list<const Lanes*> sources, int64_t repeat,
+             int64_t first, int count) {
   if (std::ranges::all_of(sources, [](auto* source) { return source->view.is_clean; })) {
     return to.view.Mark(to.Offset(repeat, first), (count * to.bits + 7) / 8, 0);
   }
   uint8_t origins[kMaxRun] = {};
   for (const Lanes* source : sources) {
     for (int at = 0; at < count && !source->view.is_clean; ++at) {
-      if (!origins[at]) origins[at] = source->view.Origin(source->Offset(repeat, first + at), (source->bits + 7) / 8);
+      if (!origins[at])
+        origins[at] =
+            source->view.Origin(source->Offset(repeat, first + at), (source->bits + 7) / 8);
     }
   }
-  for (int at = 0; at < count; ++at) to.view.Mark(to.Offset(repeat, first + at), (to.bits + 7) / 8, origins[at]);
+  for (int at = 0; at < count; ++at)
+    to.view.Mark(to.Offset(repeat, first + at), (to.bits + 7) / 8, origins[at]);
 }
 
 // Masks are combined bit by bit, and a known bit may decide the result alone.
-void InheritBits(Op op, const Lanes& to, const Lanes& a, const Lanes& b, int64_t repeat, int64_t first, int count) {
+void InheritBits(Op op, const Lanes& to, const Lanes& a, const Lanes& b, int64_t repeat,
+                 int64_t first, int count) {
   for (int byte = 0; byte < 2 * count; ++byte) {
-    const int64_t at_a = a.Offset(repeat, first) + byte, at_b = b.is_scalar ? 0 : b.Offset(repeat, first) + byte;
+    const int64_t at_a = a.Offset(repeat, first) + byte,
+                  at_b = b.is_scalar ? 0 : b.Offset(repeat, first) + byte;
     const uint8_t open_a = a.view.UndefinedBits(at_a), open_b = b.view.UndefinedBits(at_b);
     const uint8_t flip = op == Op::kAnd ? 0xff : 0;
-    const uint8_t decided = ((a.view.data[at_a] ^ flip) & ~open_a) | ((b.view.data[at_b] ^ flip) & ~open_b);
+    const uint8_t decided =
+        ((a.view.data[at_a] ^ flip) & ~open_a) | ((b.view.data[at_b] ^ flip) & ~open_b);
     const uint8_t origin = open_a ? a.view.Origin(at_a, 1) : b.view.Origin(at_b, 1);
-    to.view.MarkBits(to.Offset(repeat, first) + byte, op == Op::kNot ? open_a : (open_a | open_b) & ~decided, origin);
+    to.view.MarkBits(to.Offset(repeat, first) + byte,
+                     op == Op::kNot ? open_a : (open_a | open_b) & ~decided, origin);
   }
 }
 
 // Over several repeats, a destination must not run ahead into what is still to be read.
-void CheckOverlap(const Instruction& instruction, const Repeats& repeats, const Lanes& to, const Lanes& from) {
+void CheckOverlap(const Instruction& instruction, const Repeats& repeats, const Lanes& to,
+                  const Lanes& from) {
   if (!repeats.is_dense || repeats.count < 2 || from.is_scalar) return;
-  const int64_t total = (repeats.count - 1) * repeats.width + (repeats.last ? repeats.last : repeats.width);
+  const int64_t total =
+      (repeats.count - 1) * repeats.width + (repeats.last ? repeats.last : repeats.width);
   const uint8_t *start = to.view.data, *end = start + total * to.bits / 8;
   const uint8_t *source = from.view.data, *source_end = source + total * from.bits / 8;
-  const bool runs_ahead = start > source ? start < source_end && (to.bits >= from.bits || start - source > to.repeat_stride)
+  const bool runs_ahead = start > source ? start < source_end && (to.bits >= from.bits ||
+                                                                  start - source > to.repeat_stride)
                                          : end > source_end;
-  if (runs_ahead && end > source) record.Report(instruction.About("OVERLAP", "writes", to.view, end - start));
+  if (runs_ahead && end > source)
+    record.Report(instruction.About("OVERLAP", "writes", to.view, end - start));
 }
 
 bool IsCastKnown(Type from, Type to, Rounding rounding) {
   const bool is_plain = rounding == Rounding::kNone;
   const bool is_directed = !is_plain && rounding != Rounding::kOdd;
   switch (from) {
-    case Type::kI4: case Type::kI8: case Type::kU8:
+    case Type::kI4:
+    case Type::kI8:
+    case Type::kU8:
       return to == Type::kF16;
     case Type::kI16:
       return to == Type::kF16 || to == Type::kF32;
@@ -108,12 +123,13 @@ bool IsCastKnown(Type from, Type to, Rounding rounding) {
     case Type::kI64:
       return to == Type::kI32 || (to == Type::kF32 && is_directed);
     case Type::kF16:
-      return to <= Type::kU8 || to == Type::kF32 || (is_directed && (to == Type::kI16 || to == Type::kI32));
+      return to <= Type::kU8 || to == Type::kF32 ||
+             (is_directed && (to == Type::kI16 || to == Type::kI32));
     case Type::kBF16:
       return to == Type::kF32 || (to == Type::kI32 && is_directed);
     case Type::kF32:
-      return to == Type::kF16 ||
-             (is_directed && (IsFloat(to) || to == Type::kI16 || to == Type::kI32 || to == Type::kI64));
+      return to == Type::kF16 || (is_directed && (IsFloat(to) || to == Type::kI16 ||
+                                                  to == Type::kI32 || to == Type::kI64));
     default:
       return false;
   }
@@ -131,7 +147,8 @@ void ConvertRun(Type from, Type to, Rounding rounding, int count, float* reals, 
     } else if (from == to) {
       reals[at] = ToWhole(value, rounding);
     } else {
-      reals[at] = is_nearest && to == Type::kF32 ? static_cast<float>(value) : ToPrecision(value, to, rounding);
+      reals[at] = is_nearest && to == Type::kF32 ? static_cast<float>(value)
+                                                 : ToPrecision(value, to, rounding);
     }
   }
 }
@@ -144,7 +161,8 @@ void Elementwise(Op op, Operand dst, Operand a, Operand b, Extent extent) {
   // The chip has these for 16-bit words only, so a count of wider elements covers but a part.
   if (entry.takes & kBits) dst.tensor.type = a.tensor.type = b.tensor.type = Type::kU16;
   const Type type = dst.tensor.type;
-  if (!(entry.takes & (kBits | Of(type))) && (launch.checks_types || !(entry.takes & (IsFloat(type) ? kFloats : kIntegers)))) {
+  if (!(entry.takes & (kBits | Of(type))) &&
+      (launch.checks_types || !(entry.takes & (IsFloat(type) ? kFloats : kIntegers)))) {
     instruction.Fail(std::string("does not take ") + NameOf(type) + " on this chip");
   }
   if (b.is_scalar && b.tensor.type == Type::kU8) b.tensor.type = type;  // of a unary instruction
@@ -178,15 +196,17 @@ void Convert(Operand dst, Operand source, Rounding rounding, Extent extent) {
   const Repeats repeats(extent, std::max(BitsOf(from_type), BitsOf(to_type)));
   if (launch.checks_types && repeats.count && !IsCastKnown(from_type, to_type, rounding)) {
     constexpr const char* kModes[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
-    instruction.Fail(std::string("from ") + NameOf(from_type) + " to " + NameOf(to_type) + " with CAST_" +
-                     kModes[static_cast<int>(rounding)] + " does not exist on this chip");
+    instruction.Fail(std::string("from ") + NameOf(from_type) + " to " + NameOf(to_type) +
+                     " with CAST_" + kModes[static_cast<int>(rounding)] +
+                     " does not exist on this chip");
   }
   const Lanes from = repeats.Read(instruction, source), to = repeats.Write(instruction, dst);
   CheckOverlap(instruction, repeats, to, from);
   repeats.ForEachRun({&to, &from}, [&](int64_t repeat, int64_t first, int count) {
     float reals[kMaxRun];
     int64_t wholes[kMaxRun];
-    IsFloat(from_type) ? Fetch(from, repeat, first, count, reals) : Fetch(from, repeat, first, count, wholes);
+    IsFloat(from_type) ? Fetch(from, repeat, first, count, reals)
+                       : Fetch(from, repeat, first, count, wholes);
     ConvertRun(from_type, to_type, rounding, count, reals, wholes);
     Inherit(to, {&from}, repeat, first, count);
     IsFloat(to_type) ? Put(to, repeat, first, count, reals) : Put(to, repeat, first, count, wholes);
@@ -202,10 +222,25 @@ void Move(const char* name, Operand dst, Operand source, Extent extent) {
   const Lanes from = repeats.Read(instruction, source), to = repeats.Write(instruction, dst);
   repeats.ForEachRun({&to, &from}, [&](int64_t repeat, int64_t first, int count) {
     const int64_t start = to.Offset(repeat, first);
-    if (!from.is_scalar) return to.view.CopyFrom(start, from.view, from.Offset(repeat, first), count * size);
-    for (int at = 0; at < count; ++at) std::memcpy(to.view.data + start + at * size, &source.bits, size);
+    if (!from.is_scalar)
+      return to.view.CopyFrom(start, from.view, from.Offset(repeat, first), count * size);
+    for (int at = 0; at < count; ++at)
+      std::memcpy(to.view.data + start + at * size, &source.bits, size);
     to.view.Mark(start, count * size, 0);
   });
+}
+
+// For Copy alone, a counter is the length of each repeat.
+void CopyRepeats(Operand dst, Operand source, Extent extent) {
+  if (!core->counter_mode) return Move("Copy", dst, source, extent);
+  for (int64_t repeat = 0; repeat < extent.repeats; ++repeat) {
+    const auto row = [&](Operand operand) {
+      operand.tensor.address += 32 * repeat * operand.repeat_stride;
+      operand.repeat_stride = 8 * operand.block_stride;
+      return operand;
+    };
+    Move("Copy", row(dst), row(source), extent);
+  }
 }
 
 void Sequence(const char* name, Operand dst, double first, double step, Extent extent) {

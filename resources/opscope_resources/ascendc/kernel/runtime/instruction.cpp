@@ -29,7 +29,8 @@ uint8_t View::FindOrigin(int64_t offset, int64_t size, uint8_t bits) const {
     if (!unwritten_) {
       int64_t stop = at;
       while (stop < start_ + high_ && memory_->undefined[stop] && !memory_->origins[stop]) ++stop;
-      unwritten_ = record.Suspect({"UNWRITTEN", site_, core->number, pipe_, "reads", memory_, at, std::max(stop, at + 1)});
+      unwritten_ = record.Suspect(
+          {"UNWRITTEN", site_, core->number, pipe_, "reads", memory_, at, std::max(stop, at + 1)});
     }
     return unwritten_;
   }
@@ -64,7 +65,8 @@ Instruction::Instruction(const char* name, Pipe pipe, bool is_ordered)
 
 Finding Instruction::About(const char* rule, const char* verb, const View& view, int64_t size,
                            const std::string& detail) const {
-  return {rule, site_, core->number, pipe_, verb, view.memory_, view.start_, view.start_ + size, detail};
+  return {rule,         site_,       core->number,       pipe_, verb,
+          view.memory_, view.start_, view.start_ + size, detail};
 }
 
 // The compiler orders GetValue and SetValue against the other pipes, buffer by buffer.
@@ -113,14 +115,18 @@ View Instruction::Reach(Tensor tensor, const Area& area, EventKind kind, int ali
   if (area.IsEmpty()) return view;
   const bool reads = kind == EventKind::kRead;
   Memory* memory = view.memory_ = memories.Find(tensor.address);
-  if (!memory || (!memory->is_global && memory != core->ub) || tensor.buffer >= std::ssize(core->buffers)) {
-    const std::string what = std::string(reads ? "reads" : "writes") +
-                             " a tensor that has no memory: its input is absent, or it was never set up";
+  if (!memory && reads && IsStatic(tensor.address)) return view;
+  if (!memory || (!memory->is_global && memory != core->ub) ||
+      tensor.buffer >= std::ssize(core->buffers)) {
+    const std::string what =
+        std::string(reads ? "reads" : "writes") +
+        " a tensor that has no memory: its input is absent, or it was never set up";
     EndRun({"MALFORMED", site_, core->number, pipe_, "", nullptr, 0, 0, what});
   }
   view.start_ = tensor.address - memory->data;
   const char* verb = reads ? "reads" : "writes";
   CheckBounds(view, tensor, area.Span(), reads);
+  if (reads && memory->is_global) Poll(tensor.address, area.length);
   if (!memory->is_global && view.start_ % alignment) {
     record.Report(About("MISALIGNED", verb, view, area.Span(), std::to_string(alignment)));
   }
@@ -137,19 +143,23 @@ View Instruction::Reach(Tensor tensor, const Area& area, EventKind kind, int ali
 
 void Instruction::Log(const View& view, int64_t offset, const Area& area, EventKind kind) {
   if (area.IsEmpty() || view.start_ < 0) return;
-  const Event event{kind, pipe_, 0, core->number, site_, number_, view.memory_->number, 0, view.start_ + offset};
+  const Event event{
+      kind, pipe_, 0, core->number, site_, number_, view.memory_->number, 0, view.start_ + offset};
   pipe_ == Pipe::kS ? record.AddScalar(event, area.length) : record.Add(event, area.Merged());
 }
 
-View Instruction::Access(Tensor tensor, Area area, EventKind kind, int alignment, int64_t then, Area more) {
-  const int64_t span = std::max(area.IsEmpty() ? 0 : area.Span(), more.IsEmpty() ? 0 : then + more.Span());
+View Instruction::Access(Tensor tensor, Area area, EventKind kind, int alignment, int64_t then,
+                         Area more) {
+  const int64_t span =
+      std::max(area.IsEmpty() ? 0 : area.Span(), more.IsEmpty() ? 0 : then + more.Span());
   View view = Reach(tensor, {span}, kind, alignment);
   for (const auto& [offset, part] : {std::pair(int64_t{0}, area), std::pair(then, more)}) {
-    if (part.IsEmpty()) continue;
+    if (part.IsEmpty() || !view.memory_) continue;
     Log(view, offset, part, kind);
     if (kind != EventKind::kRead || view.memory_->is_all_defined) continue;
     const uint8_t* undefined = view.memory_->undefined + view.start_ + offset;
-    part.Merged().ForEachRun([&](int64_t at, int64_t size) { view.is_clean &= IsZero(undefined + at, size); });
+    part.Merged().ForEachRun(
+        [&](int64_t at, int64_t size) { view.is_clean &= IsZero(undefined + at, size); });
   }
   return view;
 }

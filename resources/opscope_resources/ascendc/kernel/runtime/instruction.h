@@ -23,7 +23,9 @@ class View {
   void Mark(int64_t offset, int64_t size, uint8_t origin) const;
   void MarkBits(int64_t offset, uint8_t undefined, uint8_t origin) const;
 
-  Value Get(int64_t offset) const { return {LoadOne(type, data + offset), Origin(offset, SizeOf(type))}; }
+  Value Get(int64_t offset) const {
+    return {LoadOne(type, data + offset), Origin(offset, SizeOf(type))};
+  }
   void Set(int64_t offset, Value value) const {
     StoreOne(type, data + offset, value.number);
     Mark(offset, SizeOf(type), value.origin);
@@ -40,9 +42,9 @@ class View {
   uint8_t FindOrigin(int64_t offset, int64_t size, uint8_t bits) const;
 
   Memory* memory_ = nullptr;
-  int64_t start_ = 0;          // in the memory
+  int64_t start_ = 0;           // in the memory
   int64_t low_ = 0, high_ = 0;  // the offsets that lie in its buffer
-  uint8_t outside_ = 0;        // the origin of what is read beyond those
+  uint8_t outside_ = 0;         // the origin of what is read beyond those
   mutable uint8_t unwritten_ = 0;
   int32_t site_ = 0;
   Pipe pipe_ = Pipe::kS;

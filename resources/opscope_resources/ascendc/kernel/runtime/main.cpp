@@ -79,10 +79,11 @@ Json SaveTensors() {
     if (memory.data == launch.workspace || !(memory.is_output || memory.was_written)) continue;
     std::ofstream(std::to_string(number) + ".out", std::ios::binary)
         .write(reinterpret_cast<const char*>(memory.data), memory.size);
-    saved.push_back(Json::Object({{"number", number},
-                                  {"was_written", memory.was_written},
-                                  {"assumed_cleared", memory.assumed_cleared},
-                                  {"unwritten", launch.stop.empty() ? Inspect(memory) : std::vector<int64_t>{}}}));
+    saved.push_back(Json::Object(
+        {{"number", number},
+         {"was_written", memory.was_written},
+         {"assumed_cleared", memory.assumed_cleared},
+         {"unwritten", launch.stop.empty() ? Inspect(memory) : std::vector<int64_t>{}}}));
   }
   return saved;
 }
@@ -112,6 +113,7 @@ int main(int, char** arguments) {
                 {"words", launch.words},
                 {"stop_site", launch.stop_site},
                 {"stop_core", launch.stop_core},
+                {"polled_at", launch.polled_at},
                 {"cores", launch.cores.size()},
                 {"record", record.Save("events")}})
       .Save(arguments[2]);

@@ -28,7 +28,8 @@ void Memory::Undefine(int64_t start, int64_t stop) {
 }
 
 void Memories::Reserve(int slots) {
-  const auto start = reinterpret_cast<uintptr_t>(Map(nullptr, (slots + 1ull) << kSlotBits, PROT_NONE));
+  const auto start =
+      reinterpret_cast<uintptr_t>(Map(nullptr, (slots + 1ull) << kSlotBits, PROT_NONE));
   base_ = ((start >> kSlotBits) + 1) << kSlotBits;
 }
 
@@ -36,9 +37,12 @@ Memory& Memories::Add(const std::string& name, int32_t number, bool is_global, i
   const int64_t before = kGlobalSlack, after = is_global ? kGlobalSlack : kUbSlack;
   const int64_t whole = (before + size + after + kPage) / kPage * kPage;
   const uintptr_t middle = base_ + (count_ << kSlotBits) + (1ull << (kSlotBits - 1));
-  const auto mapped = [&](void* where) { return Map(where, whole, PROT_READ | PROT_WRITE) + before; };
+  const auto mapped = [&](void* where) {
+    return Map(where, whole, PROT_READ | PROT_WRITE) + before;
+  };
   all_.push_back({name, number, is_global, size, before, after,
-                  mapped(reinterpret_cast<void*>(middle - before)), mapped(nullptr), mapped(nullptr)});
+                  mapped(reinterpret_cast<void*>(middle - before)), mapped(nullptr),
+                  mapped(nullptr)});
   count_ = all_.size();
   return all_.back();
 }

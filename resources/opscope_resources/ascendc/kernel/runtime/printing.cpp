@@ -26,7 +26,8 @@ void PrintValue(const char* format, int length, double real, int64_t whole, cons
   const size_t start = piece.rfind('%');
   Print(piece.substr(0, start).c_str());
   // Its flags, width and precision, without the length of the type.
-  const std::string form = piece.substr(start, piece.find_first_not_of("-+ #.0123456789", start + 1) - start);
+  const std::string form =
+      piece.substr(start, piece.find_first_not_of("-+ #.0123456789", start + 1) - start);
   const char kind = piece.back();
   if (kind == 's') return Append((form + 's').c_str(), text ? text : "");
   if (kind == 'c') return Append("%c", static_cast<int>(whole));
@@ -39,13 +40,16 @@ void Dump(Tensor tensor, uint32_t label, uint32_t count) {
   const Memory* memory = memories.Find(tensor.address);
   const int size = std::max(SizeOf(tensor.type), 1);
   const int64_t start = memory ? tensor.address - memory->data : -1;
-  if (start < 0 || start + int64_t{count} * size > memory->size) Fail("DumpTensor", "reads outside its memory");
-  Append("DumpTensor %u, core %d, %s in %s at byte %ld:\n[", label, core->number, NameOf(tensor.type),
-         memory->name.c_str(), start);
+  if (start < 0 || start + int64_t{count} * size > memory->size)
+    Fail("DumpTensor", "reads outside its memory");
+  Append("DumpTensor %u, core %d, %s in %s at byte %ld:\n[", label, core->number,
+         NameOf(tensor.type), memory->name.c_str(), start);
   for (int64_t at = 0; at < count && record.printed.size() < kMaxPrinted; ++at) {
     const bool is_junk = !memory->is_all_defined && memory->undefined[start + at * size];
-    Append(is_junk ? "%s?" : IsFloat(tensor.type) ? "%s%g" : "%s%.0f", at ? ", " : "",
-           LoadOne(tensor.type, tensor.address + at * size));
+    Append(is_junk                ? "%s?"
+           : IsFloat(tensor.type) ? "%s%g"
+                                  : "%s%.0f",
+           at ? ", " : "", LoadOne(tensor.type, tensor.address + at * size));
   }
   Print("]\n");
 }

@@ -19,7 +19,8 @@ Queue& QueueOf(int32_t number, const char* name) {
 
 void TakeFlag(int32_t number, int32_t site) {
   Buffer& buffer = core->buffers[number];
-  if (buffer.has_flag) AddFlag(EventKind::kWait, buffer.from, buffer.to, kFirstQueueFlag + number, site);
+  if (buffer.has_flag)
+    AddFlag(EventKind::kWait, buffer.from, buffer.to, kFirstQueueFlag + number, site);
   buffer.has_flag = false;
 }
 
@@ -92,7 +93,8 @@ int32_t Allocate(int32_t number) {
     core->buffers[at].state = Buffer::kHeld;
     return at;
   }
-  const std::string all = queue.count == 1 ? "one buffer is" : std::to_string(queue.count) + " buffers are";
+  const std::string all =
+      queue.count == 1 ? "one buffer is" : std::to_string(queue.count) + " buffers are";
   EndRun(About("STUCK", "AllocTensor", "the queue's " + all + " in use, with no FreeTensor"));
 }
 

@@ -117,7 +117,8 @@ Json Record::Save(const std::string& events_path) const {
     sites.push_back(Json::Object({{"name", site.name}, {"frames", site.frames}}));
   }
   for (const auto& [area, number] : footprints_) {
-    footprints[number] = std::vector{area.length, area.repeats, area.count, area.repeat_stride, area.stride};
+    footprints[number] =
+        std::vector{area.length, area.repeats, area.count, area.repeat_stride, area.stride};
   }
   for (const Finding& finding : hazards_) hazards.push_back(AsJson(finding));
   for (const Finding& finding : notes_) notes.push_back(AsJson(finding));

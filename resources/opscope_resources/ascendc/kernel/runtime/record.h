@@ -11,7 +11,17 @@
 
 namespace opscope {
 
-enum class EventKind : uint8_t { kRead, kWrite, kRewrite, kAtomic, kSet, kWait, kOrder, kSignal, kAwait };
+enum class EventKind : uint8_t {
+  kRead,
+  kWrite,
+  kRewrite,
+  kAtomic,
+  kSet,
+  kWait,
+  kOrder,
+  kSignal,
+  kAwait
+};
 
 // As `EVENT` in chip/_events.py. A negative footprint is so many bytes in one run.
 struct Event {
@@ -33,7 +43,8 @@ struct Area {
   template <typename Visit>
   void ForEachRun(Visit visit) const {
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
-      for (int64_t run = 0; run < count; ++run) visit(repeat * repeat_stride + run * stride, length);
+      for (int64_t run = 0; run < count; ++run)
+        visit(repeat * repeat_stride + run * stride, length);
     }
   }
   auto operator<=>(const Area&) const = default;

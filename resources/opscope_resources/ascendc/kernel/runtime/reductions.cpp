@@ -37,7 +37,8 @@ std::optional<Folded> Tree(Fold fold, Type type, Terms& terms) {
   return terms.empty() ? std::nullopt : terms[0];
 }
 
-std::optional<Folded> FoldPart(Fold fold, const Repeats& repeats, const Lanes& from, int64_t repeat, int first, int count) {
+std::optional<Folded> FoldPart(Fold fold, const Repeats& repeats, const Lanes& from, int64_t repeat,
+                               int first, int count) {
   static Terms terms;
   terms.assign(count, std::nullopt);
   for (int at = first; at < first + count; ++at) {
@@ -52,7 +53,9 @@ void SetIndex(const View& to, int64_t offset, int size, const Folded& found) {
   to.Mark(offset, size, found.value.origin);
 }
 
-void Remember(const Folded& found) { core->last_fold = found.value.number, core->last_index = found.index; }
+void Remember(const Folded& found) {
+  core->last_fold = found.value.number, core->last_index = found.index;
+}
 
 void RequireFloats(const Instruction& instruction, Type type) {
   if (launch.checks_types && type != Type::kF16 && type != Type::kF32) {
@@ -62,12 +65,14 @@ void RequireFloats(const Instruction& instruction, Type type) {
 
 }  // namespace
 
-void FoldRepeats(const char* name, Fold fold, Tensor dst, int32_t dst_stride, Operand source, Extent extent,
-                 ResultOrder order) {
+void FoldRepeats(const char* name, Fold fold, Tensor dst, int32_t dst_stride, Operand source,
+                 Extent extent, ResultOrder order) {
   Instruction instruction(name);
   RequireFloats(instruction, dst.type);
   const int size = SizeOf(dst.type);
-  const int unit = order == ResultOrder::kValue ? size : order == ResultOrder::kIndex ? 4 : 2 * size;
+  const int unit = order == ResultOrder::kValue   ? size
+                   : order == ResultOrder::kIndex ? 4
+                                                  : 2 * size;
   const Repeats repeats(extent, 8 * size);
   const Lanes from = repeats.Read(instruction, source);
   const View to = instruction.Write(dst, {unit, repeats.count, int64_t{unit} * dst_stride}, unit);
@@ -76,16 +81,19 @@ void FoldRepeats(const char* name, Fold fold, Tensor dst, int32_t dst_stride, Op
     auto found = FoldPart(fold, repeats, from, repeat, 0, repeats.width);
     if (!found) return;
     const int64_t at = repeat * unit * dst_stride;
-    if (order != ResultOrder::kIndex) to.Set(at + (order == ResultOrder::kIndexValue) * size, found->value);
+    if (order != ResultOrder::kIndex)
+      to.Set(at + (order == ResultOrder::kIndexValue) * size, found->value);
     if (order != ResultOrder::kValue) {
-      SetIndex(to, at + (order == ResultOrder::kValueIndex) * size, order == ResultOrder::kIndex ? 4 : size, *found);
+      SetIndex(to, at + (order == ResultOrder::kValueIndex) * size,
+               order == ResultOrder::kIndex ? 4 : size, *found);
     }
     found->index += repeat * repeats.width;
     Remember(*(all = all ? Join(fold, dst.type, *all, *found) : found));
   }
 }
 
-void FoldGroups(const char* name, Fold fold, bool pairs, Tensor dst, int32_t dst_stride, Operand source, Extent extent) {
+void FoldGroups(const char* name, Fold fold, bool pairs, Tensor dst, int32_t dst_stride,
+                Operand source, Extent extent) {
   Instruction instruction(name);
   RequireFloats(instruction, dst.type);
   const int size = SizeOf(dst.type);
@@ -96,8 +104,9 @@ void FoldGroups(const char* name, Fold fold, bool pairs, Tensor dst, int32_t dst
   while (taken && !repeats.IsTaken(-1, taken - 1)) --taken;
   const auto bytes = [&](int elements) { return (elements + group - 1) / group * size; };
   const Lanes from = repeats.Read(instruction, source);
-  const View to = instruction.Write(dst, {bytes(taken), repeats.count - (repeats.last > 0), pitch},
-                                    std::min(8 * size, 32), (repeats.count - 1) * pitch, {bytes(repeats.last)});
+  const View to =
+      instruction.Write(dst, {bytes(taken), repeats.count - (repeats.last > 0), pitch},
+                        std::min(8 * size, 32), (repeats.count - 1) * pitch, {bytes(repeats.last)});
   for (int64_t repeat = 0; repeat < repeats.count; ++repeat) {
     for (int at = 0; at < groups; ++at) {
       const auto found = FoldPart(fold, repeats, from, repeat, at * group, group);
@@ -119,7 +128,8 @@ void FoldAll(const char* name, Fold fold, Tensor dst, Operand source, Extent ext
     auto found = FoldPart(fold, repeats, from, repeat, 0, repeats.width);
     if (!found) return;
     found->index += repeat * repeats.width;
-    in_order && repeat ? void(parts[0] = Join(fold, dst.type, *parts[0], *found)) : parts.push_back(found);
+    in_order&& repeat ? void(parts[0] = Join(fold, dst.type, *parts[0], *found))
+                      : parts.push_back(found);
   }
   const auto found = Tree(fold, dst.type, parts);
   if (!found) return;
@@ -133,7 +143,8 @@ void FoldAll(const char* name, Fold fold, Tensor dst, Operand source, Extent ext
 
 void LastFold(double& value, uint32_t& index) { value = core->last_fold, index = core->last_index; }
 
-void FoldRows(const char* name, Fold fold, Tensor dst, Tensor source, int64_t rows, int64_t columns, int64_t pitch, bool down) {
+void FoldRows(const char* name, Fold fold, Tensor dst, Tensor source, int64_t rows, int64_t columns,
+              int64_t pitch, bool down) {
   Instruction instruction(name);
   const int size = SizeOf(dst.type);
   const int64_t results = down ? columns : rows, count = down ? rows : columns;
@@ -174,7 +185,8 @@ void SetBlock(const View& to, int64_t row, Value value) {
 
 }  // namespace
 
-void Softmax(Tensor dst, const Tensor* sum, const Tensor* max, Tensor source, int64_t rows, int64_t columns, int64_t pitch) {
+void Softmax(Tensor dst, const Tensor* sum, const Tensor* max, Tensor source, int64_t rows,
+             int64_t columns, int64_t pitch) {
   Instruction instruction("SoftMax");
   const int size = SizeOf(dst.type);
   const Area area{columns * size, rows, pitch * size};
@@ -188,12 +200,14 @@ void Softmax(Tensor dst, const Tensor* sum, const Tensor* max, Tensor source, in
     double top = -INFINITY, total = 0;
     for (int64_t at = start; at < stop; at += size) top = Larger(top, from.Get(at).number);
     for (int64_t at = start; at < stop; at += size) total += std::exp(from.Get(at).number - top);
-    for (int64_t at = start; at < stop; at += size) to.Set(at, {std::exp(from.Get(at).number - top) / total, origin});
+    for (int64_t at = start; at < stop; at += size)
+      to.Set(at, {std::exp(from.Get(at).number - top) / total, origin});
     if (sum) SetBlock(sums, row, {total, origin}), SetBlock(maxima, row, {top, origin});
   }
 }
 
-void SoftmaxBackward(Tensor dst, Tensor gradient, Tensor source, int64_t rows, int64_t columns, int64_t pitch, bool only_sums) {
+void SoftmaxBackward(Tensor dst, Tensor gradient, Tensor source, int64_t rows, int64_t columns,
+                     int64_t pitch, bool only_sums) {
   Instruction instruction("SoftmaxGrad");
   const int size = SizeOf(dst.type);
   const Area area{columns * size, rows, pitch * size};
@@ -202,9 +216,11 @@ void SoftmaxBackward(Tensor dst, Tensor gradient, Tensor source, int64_t rows, i
   const View to = instruction.Write(dst, only_sums ? Area{32 * rows} : area);
   for (int64_t row = 0; row < rows; ++row) {
     const int64_t start = row * pitch * size, stop = start + columns * size;
-    const uint8_t origin = std::max(slopes.Origin(start, stop - start), from.Origin(start, stop - start));
+    const uint8_t origin =
+        std::max(slopes.Origin(start, stop - start), from.Origin(start, stop - start));
     double total = 0;
-    for (int64_t at = start; at < stop; at += size) total += slopes.Get(at).number * from.Get(at).number;
+    for (int64_t at = start; at < stop; at += size)
+      total += slopes.Get(at).number * from.Get(at).number;
     if (only_sums) SetBlock(to, row, {total, origin});
     for (int64_t at = start; at < stop && !only_sums; at += size) {
       to.Set(at, {(slopes.Get(at).number - total) * from.Get(at).number, origin});

@@ -13,7 +13,9 @@ void SetMaskLength(uint64_t length) {
 }
 
 Repeats::Repeats(const Extent& extent, int widest_bits)
-    : width(2048 / widest_bits), count(std::max(extent.repeats, 0)), is_dense(extent.form == Extent::kCount) {
+    : width(2048 / widest_bits),
+      count(std::max(extent.repeats, 0)),
+      is_dense(extent.form == Extent::kCount) {
   if (extent.form == Extent::kFirst) SetMaskLength(extent.words[0]);
   if (extent.form == Extent::kBits) SetMask(extent.words[1], extent.words[0]);
   if (!is_dense && !core->counter_mode) {
@@ -33,7 +35,8 @@ void Repeats::TakeWholeRepeats() {
 
 Lanes Repeats::Access(Instruction& instruction, const Operand& operand, bool reads) const {
   const int bits = BitsOf(operand.tensor.type);
-  Lanes lanes{{}, bits, 32ll * operand.block_stride, 32ll * operand.repeat_stride, operand.is_scalar};
+  Lanes lanes{
+      {}, bits, 32ll * operand.block_stride, 32ll * operand.repeat_stride, operand.is_scalar};
   if (operand.is_scalar) {
     lanes.view.data = reinterpret_cast<uint8_t*>(const_cast<uint64_t*>(&operand.bits));
     lanes.view.type = operand.tensor.type;

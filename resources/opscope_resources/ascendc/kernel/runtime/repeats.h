@@ -64,7 +64,8 @@ void Repeats::ForEachRun(std::initializer_list<const Lanes*> operands, Visit vis
     }
     return;
   }
-  const bool has_gaps = std::ranges::any_of(operands, [](auto* each) { return !each->is_scalar && each->block_stride != 32; });
+  const bool has_gaps = std::ranges::any_of(
+      operands, [](auto* each) { return !each->is_scalar && each->block_stride != 32; });
   const int most = has_gaps ? width / 8 : width;
   for (int64_t repeat = 0; repeat < count; ++repeat) {
     for (int first = 0, end; first < width; first = std::max(end, first + 1)) {

@@ -26,19 +26,26 @@ View Storing(const char* name, Tensor element, int size, bool is_ordered, const 
   // It goes through the core's own cache, which writes back whole lines. These are a memory apart.
   if (memory.is_global && offset >= 0) {
     const int32_t site = Here("a scalar store");
-    record.AddScalar({kind, Pipe::kS, 0, core->number, site, record.NextInstruction(), memory.number + 1, 0,
-                      offset / kCacheLine * kCacheLine},
+    record.AddScalar({kind, Pipe::kS, 0, core->number, site, record.NextInstruction(),
+                      memory.number + 1, 0, offset / kCacheLine * kCacheLine},
                      kCacheLine);
   }
   return view;
 }
 
 void Raw(void* address, int size, bool writes) {
+  if (!writes && core && IsStatic(address)) {
+    // Only a loop that does nothing else waits; the variable might be meant for this core alone.
+    static int32_t previous;
+    if (record.NextInstruction() == previous + 1) Poll(address, size);
+    previous = record.NextInstruction();
+  }
   if (!memories.Find(address)) return;
   const bool is_referenced = address == core->referenced;
   const char* name = is_referenced ? "operator()" : "a pointer";
   const Tensor element{static_cast<uint8_t*>(address)};
-  writes ? Storing(name, element, size, is_referenced, nullptr) : Loading(name, element, size, is_referenced);
+  writes ? Storing(name, element, size, is_referenced, nullptr)
+         : Loading(name, element, size, is_referenced);
 }
 
 }  // namespace
@@ -68,10 +75,10 @@ void ReadTiling(void* target, const uint8_t* source, uint64_t size) {
 
 extern "C" {
 
-#define HOOKS(size)                                                                        \
-  void __tsan_read##size(void* address) { opscope::Raw(address, size, false); }            \
-  void __tsan_write##size(void* address) { opscope::Raw(address, size, true); }            \
-  void __tsan_unaligned_read##size(void* address) { opscope::Raw(address, size, false); }  \
+#define HOOKS(size)                                                                       \
+  void __tsan_read##size(void* address) { opscope::Raw(address, size, false); }           \
+  void __tsan_write##size(void* address) { opscope::Raw(address, size, true); }           \
+  void __tsan_unaligned_read##size(void* address) { opscope::Raw(address, size, false); } \
   void __tsan_unaligned_write##size(void* address) { opscope::Raw(address, size, true); }
 HOOKS(1)
 HOOKS(2)

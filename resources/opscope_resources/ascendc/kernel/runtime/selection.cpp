@@ -5,7 +5,7 @@ namespace opscope {
 namespace {
 
 bool Holds(Comparison comparison, double a, double b) {
-  const bool results[] = {a < b, a > b, a == b, a <= b, a >= b, a != b};
+  const bool results[] = {a<b, a> b, a == b, a <= b, a >= b, a != b};
   return results[static_cast<int>(comparison)];
 }
 
@@ -45,7 +45,8 @@ void Choose(Operand dst, Tensor bits, bool bits_repeat, Operand a, Operand b, Ex
   Instruction instruction("Select");
   const int size = SizeOf(dst.tensor.type);
   const Repeats repeats(extent, 8 * size);
-  int64_t used = (bits_repeat ? std::min<int64_t>(repeats.count, 1) : repeats.count) * repeats.width;
+  int64_t used =
+      (bits_repeat ? std::min<int64_t>(repeats.count, 1) : repeats.count) * repeats.width;
   if (repeats.last && (!bits_repeat || repeats.count == 1)) used -= repeats.width - repeats.last;
   const View mask = instruction.Read(bits, {(used + 7) / 8});
   const Lanes first = repeats.Read(instruction, a), second = repeats.Read(instruction, b);

@@ -37,27 +37,33 @@ void PutItems(const View& to, int64_t first, const std::vector<Item>& items) {
 
 }  // namespace
 
-void SortRuns(const char* name, Tensor dst, Tensor scores, Tensor indices, int64_t count, int64_t run) {
+void SortRuns(const char* name, Tensor dst, Tensor scores, Tensor indices, int64_t count,
+              int64_t run) {
   Instruction instruction(name);
   const int size = SizeOf(scores.type);
-  const View from = instruction.Read(scores, {count * size}), numbers = instruction.Read(indices, {count * 4});
+  const View from = instruction.Read(scores, {count * size}),
+             numbers = instruction.Read(indices, {count * 4});
   const View to = instruction.Write(dst, {count * 8});
   for (int64_t first = 0; first < count; first += run) {
     std::vector<Item> items;
-    for (int64_t at = first; at < first + run; ++at) items.push_back(ItemAt(from, at * size, numbers, at * 4));
+    for (int64_t at = first; at < first + run; ++at)
+      items.push_back(ItemAt(from, at * size, numbers, at * 4));
     std::ranges::stable_sort(items, Precedes);
     PutItems(to, first, items);
   }
 }
 
-void Merge(Tensor dst, const Tensor* lists, const uint16_t* lengths, int valid, bool stop_early, int32_t repeats) {
+void Merge(Tensor dst, const Tensor* lists, const uint16_t* lengths, int valid, bool stop_early,
+           int32_t repeats) {
   Instruction instruction("MrgSort");
-  if (valid != 3 && valid != 7 && valid != 15) instruction.Fail("takes 3, 7 or 15 for its valid lists");
+  if (valid != 3 && valid != 7 && valid != 15)
+    instruction.Fail("takes 3, 7 or 15 for its valid lists");
   const int count = std::popcount<unsigned>(valid);
   int64_t total = 0;
   for (int list = 0; list < count; ++list) total += lengths[list];
   View from[4];
-  for (int list = 0; list < count; ++list) from[list] = instruction.Read(lists[list], {8ll * lengths[list], repeats, 8 * total}, 8);
+  for (int list = 0; list < count; ++list)
+    from[list] = instruction.Read(lists[list], {8ll * lengths[list], repeats, 8 * total}, 8);
   std::vector<std::vector<Item>> merged(std::max(repeats, 0));
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     uint16_t* taken = core->merged;
@@ -87,7 +93,8 @@ void Unpack(Tensor scores, Tensor indices, Tensor sorted, int64_t count) {
   Instruction instruction("Extract");
   const int size = SizeOf(scores.type);
   const View from = instruction.Read(sorted, {count * 8});
-  const View values = instruction.Write(scores, {count * size}), numbers = instruction.Write(indices, {count * 4});
+  const View values = instruction.Write(scores, {count * size}),
+             numbers = instruction.Write(indices, {count * 4});
   for (int64_t at = 0; at < count; ++at) {
     values.CopyFrom(at * size, from, at * 8, size);
     numbers.CopyFrom(at * 4, from, at * 8 + 4, 4);

@@ -1,0 +1,68 @@
+"""An Ascend C operator on the CPU: the edit loop, and a large add."""
+
+import itertools
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import Figure, best_time
+from opscope.ascendc.cpu import tile_case
+from opscope.base import Settings, Task, resource_path
+from opscope.case import Case
+from opscope.check import Result, check
+
+_ELEMENTS = 1 << 24
+_ADD = Path(__file__).parent / "kernels" / "add.cpp"
+
+
+def _check(case: Case) -> Result:
+    result = check(case, settings=Settings(), task=Task())
+    assert result.passed, result.report()
+    return result
+
+
+def figures(scratch: Path) -> Iterator[Figure]:
+    folder = shutil.copytree(resource_path("examples", "scale_shift"), scratch / "op")
+    case = Case(folder).changed(expect={"y": "x * scale + shift"})
+    started = time.perf_counter()
+    _check(case)
+    first = time.perf_counter() - started
+    kernel, edits = folder / "op_kernel" / "scale_shift.cpp", itertools.count()
+
+    def edit() -> None:
+        kernel.write_text(f"{kernel.read_text()}int edit{next(edits)};\n")
+        _check(case)
+
+    cold = "the first check, which builds the runtime", first
+    seconds = best_time(edit)
+    name = "Edit a kernel, to its new verdict"
+    yield Figure(name, seconds, "s", *cold, "under 3 s", seconds < 3)
+    seconds = best_time(lambda: tile_case(case, settings=Settings(), task=Task()))
+    yield Figure("The tiling of a shape", seconds, "s", *cold)
+
+    x, y = np.random.default_rng(0).standard_normal((2, _ELEMENTS), np.float32)
+    files = {name: str(scratch / f"{name}.npy") for name in ("x", "y", "sum")}
+    for file, array in zip(files.values(), (x, y, x + y), strict=True):
+        np.save(file, array)
+    add = Case(_ADD).changed(
+        tensors={"x": files["x"], "y": files["y"], "z": f"float32[{_ELEMENTS}]"},
+        attributes={"length": str(_ELEMENTS // 32)},
+        expect={"z": files["sum"]},
+        block_dim=32,
+    )
+    runs = [_check(add).run for _ in range(3)]
+    seconds = min(run.seconds for run in runs if run and run.seconds)
+    plain = best_time(lambda: x + y)
+    name = "Add 16M float32 under the sanitizer"
+    yield Figure(name, seconds, "s", "NumPy", plain, "15 times", seconds < 15 * plain)
+
+    def by_hand() -> None:
+        a, b, want = map(np.load, files.values())
+        np.testing.assert_allclose(a + b, want)
+
+    whole = best_time(lambda: _check(add))
+    name = "The whole check of it, from files"
+    yield Figure(name, whole, "s", "load, add and numpy.testing", best_time(by_hand))
