@@ -106,7 +106,7 @@ def _any_key(host: Host, task: Task) -> OperatorTiling:
 
 
 def _key_of(host: Host, test: TilingTest, task: Task) -> int:
-    """A test calls tiling directly, so its dtypes and attributes need not fit the OpDef."""
+    """A test calls tiling directly, so what it gives need not fit the OpDef."""
     try:
         return tile(host, bind(host, task=task), task=task).key
     except InputError:
@@ -286,16 +286,17 @@ def summary(rows: list[Row]) -> str:
     verified = [row for row in rows if row.verified]
     keys = sum((Counter(row.keys) for row in rows), Counter())
     missing = Counter(row.missing for row in rows if row.missing)
-    return "\n".join(
-        [
-            f"vector operators: {len(rows)}",
-            f"built on both sides: {sum(row.built for row in rows)}",
-            f"verified: {len(verified)}, of which "
-            f"{sum(not row.is_elementwise for row in verified)} are not elementwise and "
-            f"{sum(bool(row.hazards) for row in verified)} have hazards",
-            f"keys of tiling tests: {', '.join(f'{n} {what}' for what, n in keys.most_common())}",
-            f"commonest missing: {', '.join(f'{k} ({n})' for k, n in missing.most_common(15))}",
-        ]
+    others = sum(not row.is_elementwise for row in verified)
+    hazardous = sum(bool(row.hazards) for row in verified)
+    outcomes = ", ".join(f"{n} {what}" for what, n in keys.most_common())
+    names = ", ".join(f"{name} ({n})" for name, n in missing.most_common(15))
+    return (
+        f"vector operators: {len(rows)}\n"
+        f"built on both sides: {sum(row.built for row in rows)}\n"
+        f"verified: {len(verified)}, of which {others} are not elementwise and "
+        f"{hazardous} have hazards\n"
+        f"keys of tiling tests: {outcomes}\n"
+        f"commonest missing: {names}"
     )
 
 

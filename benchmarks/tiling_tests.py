@@ -1,4 +1,4 @@
-"""Reads the calls out of an operator's own tiling tests, with the key that each expects.
+"""The calls in an operator's own tiling tests, with the key that each expects.
 
 The tests are C++ in two styles. One whose values come from a helper
 cannot be read, and is left out.
@@ -22,7 +22,7 @@ _OTHER_CHIP = re.compile(r'(?i)"(ascend(950|910_95|310p|910"|910a)|kirin|mc6)')
 _TENSOR = re.compile(
     r"\{\s*(\{.*\}|\w+)\s*,\s*(?:ge::)?(DT_\w+)\s*,\s*[\w:]+\s*(,.*)?\}", re.S
 )
-_ATTRIBUTE = re.compile(r'"\w+",\s*[\w:]*CreateFrom<([^(]*)>\s*\(([^()]*)\)')
+_ATTRIBUTE = re.compile(r'"\w+",\s*[\w:]*CreateFrom(?:<([^(]*)>)?\s*\(([^()]*)\)')
 
 
 @dataclass
@@ -59,7 +59,7 @@ def _value(text: str, body: str) -> Any:
 
 
 def _type(cpp: str) -> str:
-    words = {"bool": "bool", "float": "float", "string": "str", "int": "int"}
+    words = {"bool": "bool", "float": "float", "str": "str", "int": "int"}
     element = next(name for word, name in words.items() if word in cpp)
     depth = cpp.count("vector")
     return "list" + "List" * (depth - 1) + element.title() if depth else element
@@ -133,7 +133,10 @@ def _with_parameters(test: TilingTest, body: str, definition: Definition) -> Non
                 _spec(found[1], found[2], body, data and _listed(data[1], body))
             )
         _name(test, ports, specs, counts[side] if side < len(counts) else None)
-    if numbers := [int(word) for word in rest[at + 1 :] if word.isdecimal()]:
+    # Some give the chip's figures as the compile info, which parsing would fill.
+    if info := re.search(r"CompileInfo \w+ = \{(\d\d), (\d{6})\b", body):
+        test.cores, test.ub_bytes = int(info[1]), int(info[2])
+    elif numbers := [int(word) for word in rest[at + 1 :] if word.isdecimal()]:
         test.cores = numbers[0]
         test.ub_bytes = numbers[1] - _RESERVED if len(numbers) > 1 else test.ub_bytes
 
@@ -192,7 +195,7 @@ def tiling_tests(folder: Path, definition: Definition) -> Iterator[TilingTest | 
                     definition.attributes, given, strict=False
                 ):
                     test.attributes[known.name] = json.dumps(_value(value, body))
-                    test.types.append(_type(kind))
+                    test.types.append(_type(kind or type(_value(value, body)).__name__))
             except (ValueError, SyntaxError, LookupError, TypeError, StopIteration):
                 yield None
             else:

@@ -63,7 +63,7 @@ CHOICES = {
         "--device",
         "NAME",
         _Text,
-        "simulator (the default for Ascend), iree or one from Settings.",
+        "simulator (the default for Ascend IR), ascendc, iree or one from Settings.",
     ),
     "all_stages": Choice("--all-stages", "", bool, "Simulate every changed stage too."),
     "as_is": Choice("--as-is", "", bool, "Run the IR without compiling it."),

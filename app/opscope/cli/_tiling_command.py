@@ -57,9 +57,10 @@ def command(operator: Path, verbose: bool, as_json: bool, **choices: Any) -> Non
             Problem("error", e.message, e.path, e.line, e.column, rule="host")
             for e in (failure, *failure.others)
         ]
-        nothing = {"key": None, "block_dim": None, "workspace_bytes": [], "fields": {}}
+        nothing: dict[str, Any] = {"key": None, "block_dim": None, "fields": {}}
         listed = [problem.to_json() for problem in problems]
-        result = nothing | {"data_hex": "", "outputs": [], "problems": listed}
+        result = nothing | {"workspace_bytes": [], "data_hex": "", "outputs": []}
+        result["problems"] = listed
         report = "\n".join(map(problem_line, problems))
         finish(result, report, as_json=as_json, finding=True)
     finding = tiling.missing_key is not None

@@ -135,7 +135,7 @@ def _names(op: str) -> tuple[str, str]:
 
 
 def suggested_reference(call: Invocation) -> dict[str, str]:
-    """An expression for each output, if a built-in op has this name and these inputs."""
+    """An expression for each output, if a built-in op has this name and inputs."""
     known = (_built_in().get(name) for name in _names(call.definition.name))
     found = next(filter(None, known), ())
     texts: Sequence[str] = [found] if isinstance(found, str) else found

@@ -119,10 +119,10 @@ def check_section(
     notes = list(result.notes)
     if result.simulation or stages:
         notes.append(
-            "Simulated results model what the IR means, not timing or the last bit of "
+            "Simulated results model what the code means, not timing or the last bit of "
             "the hardware's functions."
         )
-    if request.text is not None:
+    if request.unsaved:
         notes.append("The kernel had unsaved edits; the command below reads its file.")
     commands = result.compiled.commands if result.compiled else ()
     return Section(
@@ -158,6 +158,8 @@ def _listings(result: Result, task: Task) -> Iterator[tuple[str, str]]:
     run, wrong = result.compiled, result.stages and result.stages.first_wrong
     if run and wrong and run.stages[wrong.index].has_input:
         yield f"What {wrong.label} changed", _cut(list(stage_changes(run, wrong.index)))
+    if printed := result.run and result.run.printed:
+        yield "What the kernel printed", _cut(printed.splitlines())
     if run and result.failure:
         yield from _reproducer(run, result.device.settings, task)
 

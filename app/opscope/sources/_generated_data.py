@@ -1,4 +1,4 @@
-"""An operator's own ``gen_data.py``, which writes its inputs and its golden as files."""
+"""An operator's own ``gen_data.py``, which writes its inputs and its golden."""
 
 import re
 import sys
@@ -36,7 +36,14 @@ def with_generated_data(
 
     def run(folder: Path) -> None:
         runner = resource_path("scripts", "generate_data.py")
-        command = [sys.executable, "-P", runner, script.absolute(), folder, *words]
+        command: list[str | Path] = [
+            sys.executable,
+            "-P",
+            runner,
+            script.absolute(),
+            folder,
+            *words,
+        ]
         outcome = run_process(command, task=task, timeout=settings.time_limit)
         if not outcome.ok:
             said = "".join(outcome.stderr.strip().splitlines()[-1:])

@@ -30,11 +30,11 @@ class OperatorKernel(Kernel):
     keys: KeySet | None = None  # of one with no host
 
     @property
-    def soc(self) -> str:  # type: ignore[override]
+    def soc(self) -> str:
         return self.source.soc.name
 
     @property
-    def takes_buffers(self) -> bool:  # type: ignore[override]
+    def takes_buffers(self) -> bool:
         return True
 
 

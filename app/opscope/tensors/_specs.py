@@ -16,7 +16,7 @@ _MAX_LISTED = 1 << 28
 
 
 def generated_spec(text: str) -> tuple[DType, Shape, Array | None] | None:
-    """From ``float16[33,1001]`` or ``int64[2]=3,4``. A single value fills the tensor."""
+    """From ``float16[33,1001]`` or ``int64[2]=3,4``. One value fills the tensor."""
     if not (found := _SPEC.fullmatch(text)):
         return None
     dtype, shape = dtype_named(found[1]), parse_shape(found[2])

@@ -53,7 +53,8 @@ def example(name, folder, *changes):
     copy = shutil.copytree(resource_path("examples", name), folder / name)
     for ending, old, new in changes:
         (file,) = copy.rglob(ending)
-        assert old in (text := file.read_text())
+        text = file.read_text()
+        assert old in text
         file.write_text(text.replace(old, new))
     return copy
 

@@ -132,7 +132,8 @@ CALLS = {
     "c.SetSize(64); c = a * b;": into(slice(64), (X * Y)[:64]),
     "Duplicate(c, 7.0f, 9);": into(slice(9), 7),
     **{
-        f"ArithProgression(t, -64.0f, 0.5f, 256); Cast(i, t, RoundMode::CAST_{mode}, 256);"
+        "ArithProgression(t, -64.0f, 0.5f, 256); "
+        f"Cast(i, t, RoundMode::CAST_{mode}, 256);"
         "Cast(c, i, RoundMode::CAST_NONE, 256);": want
         for mode, want in ROUNDINGS.items()
     },
@@ -166,9 +167,8 @@ CALLS = {
     "ArithProgression(i, 0, 1, 32); Sort32(t, b, i.ReinterpretCast<uint32_t>(), 1); "
     "Extract(c, i.ReinterpretCast<uint32_t>(), t, 1); "
     "Cast(c[32], i, RoundMode::CAST_NONE, 32);": into(slice(64), [*Y[ORDER], *ORDER]),
-    "uint32_t from[] = {4, 1}, to[] = {4, 64}; BroadCast<float, 2, 1>(c, b, to, from);": (
-        Y[:4].repeat(64)
-    ),
+    "uint32_t from[] = {4, 1}, to[] = {4, 64}; "
+    "BroadCast<float, 2, 1>(c, b, to, from);": (Y[:4].repeat(64)),
     "DataCopy(c, y, {4, 1, 7, 0});": into(slice(32), ROWS[:, :8].ravel()),
     "DataCopyPad(c, y[3], {1, 20, 0, 0, 0}, {true, 1, 2, 9.0f});": into(
         slice(8), [9, *Y[3:8], 9, 9]

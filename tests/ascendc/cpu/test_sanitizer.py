@@ -8,8 +8,8 @@ from opscope.base import UnsupportedError
 
 X = np.arange(64, dtype="f")
 SET_UP = (
-    "TPipe pipe; TQue<TPosition::VECIN, 1> in; TBuf<> buf; pipe.InitBuffer(in, 1, 256); "
-    "pipe.InitBuffer(buf, 256); auto b = buf.Get<float>(); "
+    "TPipe pipe; TQue<TPosition::VECIN, 1> in; TBuf<> buf; "
+    "pipe.InitBuffer(in, 1, 256); pipe.InitBuffer(buf, 256); auto b = buf.Get<float>(); "
     "auto a = in.AllocTensor<float>(); DataCopy(a, x, 64); in.EnQue(a); "
     "a = in.DeQue<float>();"
 )
@@ -19,6 +19,7 @@ FAULTS = {
     "DataCopy(y[8], a, 64);": "out-of-bounds",
     "Abs(b, a, 72);": "out-of-bounds",
     "b.SetValue(0, ((__gm__ float*)x_)[100]);": "out-of-bounds",
+    "ReduceSum(b, a, a, 64); DataCopy(y, b, 8);": "race",
     "Abs(b[1], a, 8);": "misaligned",
     "TBuf<> more; pipe.InitBuffer(more, 200000);": "ub-overflow",
     "in.FreeTensor(a); Abs(b, a, 64);": "use-after-free",
@@ -91,14 +92,14 @@ def test_a_kernel_that_stores_nothing_does_not_pass():
 
 
 def test_printf_and_dump_tensor_are_kept():
-    body = 'printf("core %d: %f\\n", GetBlockIdx(), 1.5f); Abs(b, a, 64); DumpTensor(b, 7, 8);'
-    printed = run(body).run.printed
+    body = 'printf("core %d: %f", GetBlockIdx(), 1.5f); Abs(b, a, 64);'
+    printed = run(f"{body} DumpTensor(b, 7, 8);").run.printed
     assert "core 0: 1.5" in printed
     assert "[0, 1, 2, 3, 4, 5, 6, 7]" in printed
 
 
 def test_a_call_that_we_lack_is_named_with_its_line():
-    with pytest.raises(UnsupportedError, match="does not have.* BatchNorm") as caught:
+    with pytest.raises(UnsupportedError, match=r"does not have.* BatchNorm") as caught:
         run("BatchNorm(b, a, 64);")
     assert caught.value.line == 3
 

@@ -1,18 +1,13 @@
 """Builds an Ascend C operator's own host and kernel code, and runs them on the CPU."""
 
 from opscope.ascendc.cpu._attributes import parse_value
-from opscope.ascendc.cpu._binding import (
-    Invocation,
-    Operand,
-    bind,
-    bind_entry,
-    require_room,
-)
+from opscope.ascendc.cpu._binding import bind, bind_entry, require_room
 from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._definition import Attribute, Definition, Port
 from opscope.ascendc.cpu._diagnostics import MissingNameError
 from opscope.ascendc.cpu._host import Host, build_host
 from opscope.ascendc.cpu._host_files import has_host, operator_case
+from opscope.ascendc.cpu._invocation import Invocation, Operand
 from opscope.ascendc.cpu._kernel_build import build_kernel
 from opscope.ascendc.cpu._launch import launch
 from opscope.ascendc.cpu._platform import auto_sync, platform_of

@@ -1,4 +1,4 @@
-"""An operator's attributes: from what the user typed, to the bytes that tiling reads."""
+"""An operator's attributes, from the user's text to the bytes that tiling reads."""
 
 import json
 import struct

@@ -1,143 +1,37 @@
-"""The tensors and attributes of one call: what the user gave, and what follows from it."""
+"""Makes a call of what the user gave, and of what follows from that."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from opscope.ascendc.cpu._attributes import attribute_values, packed, parse_value
+from opscope.ascendc.cpu._attributes import attribute_values, parse_value
 from opscope.ascendc.cpu._definition import Definition, Port
 from opscope.ascendc.cpu._host import Host
+from opscope.ascendc.cpu._invocation import BY_NUMBER, Invocation, Operand, in_column
 from opscope.ascendc.cpu._program import MAX_BYTES
 from opscope.base import CompileError, InputError, Task, UnsupportedError
-from opscope.case import OUTPUT_MARK, Case, GoldenOptions
+from opscope.case import OUTPUT_MARK, Case
 from opscope.socs import DATA_TYPES, FORMATS
 from opscope.tensors import (
-    AUTO,
-    DTYPES,
-    Array,
     DType,
-    Shape,
     dtype_of,
-    format_shape,
     generated_spec,
     load_array,
-    random_array,
 )
 
 DEFAULT_SHAPE = (37, 1001)  # several cores, several tiles, and a tail of each
 MAX_TENSOR_BYTES = 1 << 32
-_MAX_HOST_BYTES = 1 << 20  # of an input whose values tiling may read
-_DTYPES = {DATA_TYPES[d.cann]: d for d in DTYPES if d.cann in DATA_TYPES}
-
-
-@dataclass(frozen=True, eq=False)
-class Operand:
-    """One tensor. Those of a list are named x0, x1 and so on, as CANN names them."""
-
-    name: str
-    port: int
-    dtype: DType
-    shape: Shape
-    values: Array | None = None  # the user's own
-    file: str = ""
-
-    @property
-    def nbytes(self) -> int:
-        return -(-math.prod(self.shape) * self.dtype.bits // 8)
-
-    def data(self, options: GoldenOptions, position: int) -> Array:
-        if self.values is not None:
-            return self.values
-        name = "".join(options.distributions[position : position + 1]) or AUTO
-        if name == AUTO and self.dtype.kind in ("int", "uint"):
-            name = "positive"  # which suits indices and counts
-        seed, dtype = options.seed, self.dtype.numpy
-        return random_array(
-            self.shape, dtype, seed=seed, position=position, distribution=name
-        )
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.dtype}{format_shape(self.shape)}"
-
-    def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "shape": list(self.shape), "dtype": self.dtype.name}
-
-
-@dataclass(frozen=True, eq=False)
-class Invocation:
-    """`column` is of the OpDef's dtypes. `guessed` names inputs whose shape is ours."""
-
-    definition: Definition
-    inputs: tuple[Operand, ...]
-    outputs: tuple[Operand, ...]
-    attributes: Mapping[str, Any] = field(default_factory=dict)
-    column: int = 0
-    guessed: tuple[str, ...] = ()
-
-    @property
-    def notes(self) -> list[str]:
-        chosen = ", ".join(str(x) for x in self.inputs if x.name in self.guessed)
-        return [f"Opscope chose {chosen} (--tensor)."] * bool(chosen)
-
-    def overwrites(self, output: Operand) -> int | None:
-        """An output with an input's name is that input's memory."""
-        names = [x.name for x in self.inputs]
-        return names.index(output.name) if output.name in names else None
-
-    def format_of(self, port: Port) -> int:
-        return _in_column(port.formats, self.column, FORMATS["FORMAT_ND"])
-
-    def dtype_of(self, port: Port) -> DType | None:
-        """Also of a port with no tensor, for which the build still names one."""
-        own = (x.dtype for x in self.operands_of(port))
-        return next(own, _DTYPES.get(_in_column(port.dtypes, self.column, -1)))
-
-    def operands_of(self, port: Port) -> list[Operand]:
-        is_input = any(port is each for each in self.definition.inputs)
-        ports = self.definition.inputs if is_input else self.definition.outputs
-        side = self.inputs if is_input else self.outputs
-        return [x for x in side if x.port >= 0 and ports[x.port] is port]
-
-    def request(self, options: GoldenOptions) -> list[Any]:
-        """For the host runtime."""
-
-        def tensor(operand: Operand, port: Port) -> tuple[Any, ...]:
-            is_known = port.reads_values or operand.values is not None
-            data = b""
-            if (
-                is_known
-                and operand in self.inputs
-                and operand.nbytes <= _MAX_HOST_BYTES
-            ):
-                data = operand.data(options, self.inputs.index(operand)).tobytes()
-            dtype = DATA_TYPES[operand.dtype.cann]
-            return dtype, self.format_of(port), list(operand.shape), data
-
-        definition = self.definition
-        sides = (
-            [[tensor(x, port) for x in self.operands_of(port)] for port in ports]
-            for ports in (definition.inputs, definition.outputs)
-        )
-        values = (
-            packed(self.attributes[a.name], a.type) for a in definition.attributes
-        )
-        return [*sides, list(values)]
-
-
-def _in_column(numbers: Sequence[int], column: int, default: int) -> int:
-    return numbers[min(column, len(numbers) - 1)] if numbers else default
 
 
 def _operand(name: str, port: int, spec: str, known: Port, path: Path) -> Operand:
     if generated := generated_spec(spec):
         operand = Operand(name, port, *generated)
     else:
-        only = _DTYPES.get(known.dtypes[0]) if len(set(known.dtypes)) == 1 else None
+        only = BY_NUMBER.get(known.dtypes[0]) if len(set(known.dtypes)) == 1 else None
         array = np.array(load_array(spec, dtype=only), order="C")
         operand = Operand(name, port, dtype_of(array), array.shape, array, spec)
     if operand.dtype.cann not in DATA_TYPES:
@@ -178,7 +72,7 @@ def _column(host: Host, call: Invocation, wanted: Sequence[Operand] = ()) -> int
         number = DATA_TYPES[operand.dtype.cann]
         if port.any_dtype or not port.dtypes:
             return number in port.dtypes or not port.dtypes
-        return _in_column(port.dtypes, column, -1) == number
+        return in_column(port.dtypes, column, -1) == number
 
     def rank(column: int) -> tuple[int, int]:
         unlike = sum(not holds(definition.outputs[y.port], column, y) for y in wanted)
@@ -195,7 +89,9 @@ def _column(host: Host, call: Invocation, wanted: Sequence[Operand] = ()) -> int
     if not columns:
         given = [p for p in ports if call.operands_of(p)]
         rows = dict.fromkeys(
-            ", ".join(str(_DTYPES.get(_in_column(p.dtypes, c, -1), "?")) for p in given)
+            ", ".join(
+                str(BY_NUMBER.get(in_column(p.dtypes, c, -1), "?")) for p in given
+            )
             for c in range(count)
         )
         asked = ", ".join(f"{p.name} {call.dtype_of(p)}" for p in given)
@@ -275,7 +171,9 @@ def _with_outputs(host: Host, call: Invocation, task: Task) -> Invocation:
         if reply.result is None:
             raise refusal("shape inference", host, call, reply.errors)
         found = [
-            replace(y, dtype=_DTYPES.get(r["dtype"], y.dtype), shape=tuple(r["shape"]))
+            replace(
+                y, dtype=BY_NUMBER.get(r["dtype"], y.dtype), shape=tuple(r["shape"])
+            )
             for y, r in zip(outputs, reply.result, strict=True)
         ]
         call = replace(call, column=_column(host, call, found))
@@ -327,7 +225,7 @@ def bind(host: Host, *, task: Task) -> Invocation:
 
 
 def bind_entry(case: Case, name: str, parameters: Sequence[str]) -> Invocation:
-    """For a kernel that is launched directly, whose parameters are all that is known."""
+    """For a kernel that is launched directly, of which only parameters are known."""
     ports, path = tuple(Port(name) for name in parameters), case.source
     specs = _specs(case, ports)
     inputs = _given(ports, specs, path)
@@ -356,6 +254,7 @@ def require_room(call: Invocation, path: Path) -> None:
     if largest > MAX_TENSOR_BYTES or 3 * sum(x.nbytes for x in operands) > MAX_BYTES:
         raise UnsupportedError(
             f"its tensors are too large to run here: each may have "
-            f"{MAX_TENSOR_BYTES >> 30} GiB, and all together {MAX_BYTES / 3 / 2**30:.1f} GiB",
+            f"{MAX_TENSOR_BYTES >> 30} GiB, and all together "
+            f"{MAX_BYTES / 3 / 2**30:.1f} GiB",
             path,
         )

@@ -86,7 +86,7 @@ class Toolkit:
 
     def compile(self, folder: Path, timeout: float, task: Task) -> ProcessOutcome:
         """Makes unit.o of the user's unit.cpp."""
-        flags = [*_USER_FLAGS[self.side].split(), "-include", self.folder / "all.h"]
+        flags = [*_USER_FLAGS[self.side].split(), "-include", f"{self.folder}/all.h"]
         return self.run([*flags, "-c", "unit.cpp"], folder, timeout, task)
 
     def link(

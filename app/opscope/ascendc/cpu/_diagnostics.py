@@ -35,7 +35,8 @@ _UNKNOWN = [
     re.compile(pattern)
     for pattern in (
         r"'(?P<name>\w+)' (?:is not a member of|in namespace|in) '(?P<scope>[^']+)'",
-        r"'(?:const |class |struct )*(?P<scope>[^']+)'.* has no member named '(?P<name>\w+)'",
+        r"'(?:const |class |struct )*(?P<scope>[^']+)'.* has no member "
+        r"named '(?P<name>\w+)'",
         r"no \w+ named '(?P<name>\w+)' in (?:namespace )?'(?P<scope>[^']+)'",
         r"'(?:(?P<scope>[\w:]+)::)?(?P<name>\w+)' (?:was not declared|has not been "
         r"declared|does not name a|is not a namespace-name|is not a type)",
@@ -53,7 +54,7 @@ class MissingNameError(UnsupportedError):
 
     @classmethod
     def of(
-        cls, name: str, message: str, path: Path, line: int | None
+        cls, name: str, message: str, path: Path | None, line: int | None
     ) -> "MissingNameError":
         error = cls(message, path, line)
         error.name = name

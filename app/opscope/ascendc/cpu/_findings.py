@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opscope.ascendc.cpu._binding import Operand
+from opscope.ascendc.cpu._invocation import Operand
 from opscope.ascendc.cpu._kernel_build import KernelBuild
 from opscope.chip import (
     MAX_FINDINGS,
@@ -127,7 +127,7 @@ class Findings:
         if writers:
             missing = writers.writers == 0
             near = first - 1 if first else min(stop, total - 1)
-            site = writers.writer(np.unravel_index(near, output.shape))
+            site = writers.writer([*map(int, np.unravel_index(near, output.shape))])
         count = int(missing.sum()) or stop - first
         words = f"{output.name}: {_gap(missing, count, total, first)} never written"
         if site is None:

@@ -75,8 +75,8 @@ def _step(
     with scratch_folder() as scratch:
         reply = program.run(request, scratch, timeout, task)
         with (scratch / "printed").open(errors="replace") as printed:
-            for line in printed.readlines(1 << 16):
-                task.log(line.rstrip())
+            for text in printed.readlines(1 << 16):
+                task.log(text.rstrip())
     if stop := reply["stop"]:
         place = program.place(stop["frames"])
         if stop["kind"] == "undefined":
@@ -125,7 +125,7 @@ class _Units:
     def link(self) -> tuple[Program, bool]:
         """Also whether all is defined. What is not may be for another chip."""
         objects = [each for each in self.built.values() if isinstance(each, Path)]
-        inputs = [*objects, "-Wl,--no-demangle,--allow-multiple-definition"]
+        inputs = [*map(str, objects), "-Wl,--no-demangle,--allow-multiple-definition"]
 
         def build(folder: Path) -> None:
             outcome = self._toolkit.link(inputs, folder, self._timeout, self._task)

@@ -1,4 +1,4 @@
-"""Runs a built kernel on every core, and gives its outputs with what the sanitizer saw."""
+"""Runs a built kernel on every core: its outputs, and what the sanitizer saw."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from opscope.ascendc.cpu._binding import Invocation, Operand
 from opscope.ascendc.cpu._definition import Port
 from opscope.ascendc.cpu._diagnostics import MissingNameError
 from opscope.ascendc.cpu._findings import Findings
+from opscope.ascendc.cpu._invocation import Invocation, Operand
 from opscope.ascendc.cpu._kernel_build import KernelBuild
 from opscope.ascendc.cpu._platform import Platform
 from opscope.ascendc.cpu._program import MAX_BYTES
@@ -27,7 +27,7 @@ _ABSENT, _TENSOR, _LIST, _NUMBER = range(4)
 
 @dataclass(frozen=True, eq=False)
 class Launched:
-    """Without `finished` there are no outputs. `unchecked` is why it proves too little."""
+    """Only a `finished` one has outputs. `unchecked` is why it proves too little."""
 
     outputs: tuple[Array, ...]
     provenance: tuple[Provenance | None, ...]

@@ -110,7 +110,7 @@ class Program:
 
 
 def _line_table(program: Path) -> Iterable[tuple[int, int, str, int]]:
-    """Each address where the line changes, a rank among equals, the file and the line."""
+    """Each address where the line changes, its rank among equals, file and line."""
     with program.open("rb") as file:
         dwarf = ELFFile(file).get_dwarf_info(relocate_dwarf_sections=False)
         for unit in dwarf.iter_CUs():

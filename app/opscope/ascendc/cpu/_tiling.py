@@ -7,10 +7,11 @@ from typing import Any
 
 from opscope.ascendc._kernel_source import KernelSource, resolve
 from opscope.ascendc._operator import Variant
-from opscope.ascendc.cpu._binding import Invocation, bind, refusal
+from opscope.ascendc.cpu._binding import bind, refusal
 from opscope.ascendc.cpu._definition import Definition, Port
 from opscope.ascendc.cpu._host import Host, build_host
 from opscope.ascendc.cpu._host_files import has_host, operator_case
+from opscope.ascendc.cpu._invocation import Invocation
 from opscope.ascendc.keys import KeySet, source_keys
 from opscope.ascendc.keys._explain import explain_key
 from opscope.ascendc.keys._markers import EntryFunction
@@ -30,7 +31,7 @@ _FORMAT_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class OperatorTiling:
-    """`source` has the call's dtypes for its variant, and `keys` are those built for it."""
+    """`source` has the call's dtypes as its variant, for which `keys` are built."""
 
     call: Invocation
     source: KernelSource

@@ -101,7 +101,8 @@ class CallForm(QWidget):
         self._soon.stop()
         if not self._definition:
             return
-        tensors, attributes = {}, {}
+        tensors: dict[str, str] = {}
+        attributes = {}
         for field in self._fields:
             if not (text := field.edit.text().strip()):
                 continue

@@ -1,4 +1,4 @@
-"""An operator's inputs, and what its own tiling function makes of them as they are typed."""
+"""An operator's inputs, and what its tiling makes of them as they are typed."""
 
 import functools
 
@@ -33,7 +33,8 @@ class OperatorTilingView(View):
         self._asked: Case | None = None
         self._is_direct = False
         self.form = CallForm(subject)
-        scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(self.form)
         self.banner = Banner()
         self.summary = label(role="heading", wrap=True)
@@ -132,7 +133,8 @@ class OperatorTilingView(View):
             return
         self.summary.setText("No tiling")
         self.facts.clear()
-        jump = functools.partial(self.services.nav.open_source, error.path, error.line)
+        place = error.path or self.subject.path, error.line
+        jump = functools.partial(self.services.nav.open_source, *place)
         self.banner.show_message(
             briefly(error),
             "error" if is_fault else "warning",

@@ -50,6 +50,9 @@ struct Core {
   float scale = 1;
   uint64_t padding = 0;
   bool has_padding = false;
+  // The library finishes some reductions on the scalar pipe, which so needs no flag to read them.
+  // Nothing promises that to a copy out.
+  bool scalar_has_result = false;
   double last_fold = 0;
   uint32_t last_index = 0;
   uint16_t merged[4] = {};

@@ -59,6 +59,10 @@ void View::CopyFrom(int64_t offset, const View& source, int64_t from, int64_t si
 
 Instruction::Instruction(const char* name, Pipe pipe, bool is_ordered)
     : pipe_(pipe), is_ordered_(is_ordered && launch.auto_sync), site_(Here(name)) {
+  if (core->scalar_has_result && (pipe == Pipe::kS || pipe == Pipe::kV)) {
+    core->scalar_has_result = false;
+    AddFlag(EventKind::kOrder, Pipe::kV, Pipe::kS, 0, site_);
+  }
   if (is_ordered_ && pipe == Pipe::kV) AddFlag(EventKind::kOrder, pipe, pipe, 0, site_);
   number_ = record.NextInstruction();
 }

@@ -137,8 +137,7 @@ void FoldAll(const char* name, Fold fold, Tensor dst, Operand source, Extent ext
   to.Set(0, found->value);
   if (index) SetIndex(to, size, size, *found);
   Remember(*found);
-  // The library finishes these on the scalar pipe.
-  if (in_order || index) Order(name, Pipe::kV, Pipe::kS);
+  core->scalar_has_result = in_order || index;
 }
 
 void LastFold(double& value, uint32_t& index) { value = core->last_fold, index = core->last_index; }
