@@ -34,11 +34,15 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
-def test_the_manuals_commands_run(cli, monkeypatch):
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [("command-line.md", [0, 0, 1, 1, 1, 0, 0]), ("ascendc.md", [0, 0, 1])],
+)
+def test_the_manuals_commands_run(cli, monkeypatch, page, expected):
     monkeypatch.chdir(resource_path("examples"))
-    lines = block("command-line.md", "sh").splitlines()
+    lines = block(page, "sh").splitlines()
     statuses = [cli(*shlex.split(line)[1:]).exit_code for line in lines]
-    assert statuses == [0, 0, 1, 1, 1, 0, 0]
+    assert statuses == expected
 
 
 def test_the_manuals_settings_are_format_version_1():

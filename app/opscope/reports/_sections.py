@@ -119,8 +119,8 @@ def check_section(
     notes = list(result.notes)
     if result.simulation or stages:
         notes.append(
-            "Simulated results model what the code means, not timing or the last bit of "
-            "the hardware's functions."
+            "Simulated results model what the code means, not timing or the last bit "
+            "of the hardware's functions."
         )
     if request.unsaved:
         notes.append("The kernel had unsaved edits; the command below reads its file.")

@@ -9,7 +9,8 @@ from opscope.base import UnsupportedError
 X = np.arange(64, dtype="f")
 SET_UP = (
     "TPipe pipe; TQue<TPosition::VECIN, 1> in; TBuf<> buf; "
-    "pipe.InitBuffer(in, 1, 256); pipe.InitBuffer(buf, 256); auto b = buf.Get<float>(); "
+    "pipe.InitBuffer(in, 1, 256); pipe.InitBuffer(buf, 256); "
+    "auto b = buf.Get<float>(); "
     "auto a = in.AllocTensor<float>(); DataCopy(a, x, 64); in.EnQue(a); "
     "a = in.DeQue<float>();"
 )
