@@ -74,7 +74,8 @@ def _outputs(result: Result) -> Iterator[Finding]:
         yield Finding("repeats", "pass" if fine else "fail", repeats.summary)
     for index, output in enumerate(result.outputs):
         found = output.comparison
-        if not found.passed:
+        is_own = result.golden.is_blank and index not in result.golden.given
+        if not found.passed and not is_own:
             causes = [cause.summary for cause in found.causes[:1]]
             summary = "; ".join([f"Output {index}: {found.summary}", *causes])
             place = _place(origin := _origin(result, index))
@@ -133,13 +134,13 @@ def _remarks(result: Result) -> Iterator[Finding]:
     for note in result.compiled.notes if result.compiled else ():
         yield Finding("note", "pass", note)
     if result.run and result.run.tiling and result.values_checked:
-        yield Finding("remark", "pass", f"Ran {result.run.tiling.summary}")
+        yield Finding("remark", "pass", f"Launch: {result.run.tiling.summary}")
     for remark in result.run.remarks if result.run else ():
         yield Finding("note", "pass", remark)
     for harmless in result.run.notes if result.run else ():
-        site = harmless.site
+        site, word = harmless.site, "Suspect" if result.hazards else "Harmless"
         line = site.line if site.path else None
-        yield Finding("note", "pass", f"Harmless: {harmless.summary}.", site.path, line)
+        yield Finding("note", "pass", f"{word}: {harmless.summary}.", site.path, line)
     if not (stages := result.stages):
         return
     texts = [stages.headline] * stages.passed

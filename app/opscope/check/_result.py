@@ -87,6 +87,7 @@ class Result:
         """A kernel on raw buffers says how, not what, so it is no reference."""
         return not self.kernel.takes_buffers or (
             0 < len(self.golden.given) == len(self.golden.outputs)
+            and not (self.golden.is_blank and not self.outputs)
         )
 
     @property
@@ -140,7 +141,7 @@ class Result:
     def report(self) -> str:
         clean = self.passed and not self.values_checked
         what = f"{self.device_label} against the {self.golden.label}"
-        if clean or self.reason or (self.golden.is_blank and not self.golden.given):
+        if clean or self.reason or (self.golden.is_blank and not self.values_checked):
             what = f"{self.headline} ({self.device_label})"
         elif self.golden.given:
             what = f"{self.device_label} against {self.golden.label}"
@@ -151,7 +152,7 @@ class Result:
         for index, output in enumerate(self.outputs):
             found, name = output.comparison, self.golden.output_names[index]
             is_own = self.kernel.takes_buffers and index not in self.golden.given
-            if is_own and found.passed:
+            if is_own and (found.passed or self.golden.is_blank):
                 alike = "as the source itself gives them"
                 alike = "with no reference" if self.golden.is_blank else alike
                 lines.append(

@@ -40,6 +40,7 @@ class Breach(Enum):
     NEVER_SET = "deadlock", "{op} waits for ever: nothing sets {detail}"
     SET_TWICE = "deadlock", "{op} sets {detail} again, with no wait since {other}"
     LEFT_SET = "deadlock", "{op} sets {detail}, and nothing waits for it"
+    LEAKED = "deadlock", "{op} takes a tensor that is never freed"
     ENDLESS = "deadlock", "{op} {detail}"
 
 

@@ -32,7 +32,7 @@ def _report(tiling: OperatorTiling) -> str:
         lines.append(f"  {name:<{width}}  {' '.join(words[:_MAX_SHOWN])}{more}")
     lines += [f"  {found['data_hex']}"] * (not found["fields"] and bool(tiling.data))
     lines += (f"note: {note}" for note in found["notes"])
-    return "\n".join([*lines, *map(problem_line, filter(None, [tiling.missing_key]))])
+    return "\n".join([*lines, *map(problem_line, filter(None, [tiling.problem]))])
 
 
 @click.command("tiling")
@@ -63,5 +63,5 @@ def command(operator: Path, verbose: bool, as_json: bool, **choices: Any) -> Non
         result["problems"] = listed
         report = "\n".join(map(problem_line, problems))
         finish(result, report, as_json=as_json, finding=True)
-    finding = tiling.missing_key is not None
+    finding = tiling.problem is not None
     finish(tiling.to_json(), _report(tiling), as_json=as_json, finding=finding)

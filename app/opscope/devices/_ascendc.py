@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 
 from opscope.ascendc.cpu import (
-    OperatorTiling,
     auto_sync,
     build_kernel,
+    direct_launch,
     launch,
     platform_of,
     tile,
@@ -36,8 +36,7 @@ class AscendCDevice(WatchedDevice):
             tiling = tile(host, kernel.call, task=task)
         else:
             assert kernel.keys
-            blocks = kernel.options.block_dim
-            tiling = OperatorTiling(kernel.call, source, kernel.keys, 0, blocks)
+            tiling = direct_launch(kernel.call, source, kernel.keys)
         if problem := tiling.missing_key:
             site = Site(kernel.call.definition.name, "", (), problem.path, problem.line)
             hazard = Hazard(Breach.MISSING_KEY, Access(site), detail=problem.message)

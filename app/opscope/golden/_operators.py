@@ -35,7 +35,7 @@ _SCRIPTS = ("golden.py", "gen_data.py")
 def operator_golden(kernel: OperatorKernel, settings: Settings, task: Task) -> Golden:
     """The code says how and not what, so an output with no reference is left blank."""
     if not (call := kernel.call):
-        return Golden("", (), (), (), (), "no reference", finished=False)
+        return Golden("", (), (), (), (), "no reference", finished=False, is_blank=True)
     options = kernel.source.case.golden_options
     require_room(call, kernel.path)
     golden = Golden(

@@ -1,5 +1,6 @@
 """An Ascend C operator, or a kernel that is launched directly, as a source."""
 
+import re
 from dataclasses import dataclass, replace
 
 from opscope.ascendc import KernelSource, KeySet, is_ascend_c, resolve, source_keys
@@ -13,11 +14,13 @@ from opscope.ascendc.cpu import (
     has_host,
     operator_case,
 )
-from opscope.base import CompileError, Settings, Task
+from opscope.base import CompileError, InputError, Settings, Task
 from opscope.case import Case
 from opscope.cpp import SourceCache
 from opscope.sources._generated_data import with_generated_data
 from opscope.sources._kernel import Kernel
+
+_SCRATCH = re.compile("work|tiling|tmp", re.IGNORECASE).search
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,12 +51,22 @@ def read_operator(case: Case, settings: Settings, task: Task) -> Kernel:
     if not has_host(source):
         keys = source_keys(source, SourceCache(case.unsaved), task)
         entry = entry_function(source, keys)
-        return replace(
-            kernel, keys=keys, call=bind_entry(case, entry.name, entry.parameters)
-        )
+        numbers = case.operator_options.attributes
+        pointers = [n for n in entry.parameters if not (n in numbers or _SCRATCH(n))]
+        fed = with_generated_data(source.case, pointers, None, settings, task)
+        if script := fed.golden_options.golden_script:
+            raise InputError(
+                f"{entry.name} is launched directly, so which tensors {script.name} is "
+                "to give is not known; name them with --expect",
+                source.entry,
+            )
+        call = bind_entry(fed, entry.name, entry.parameters)
+        return replace(kernel, source=replace(source, case=fed), keys=keys, call=call)
     try:
         host = build_host(source, settings=settings, task=task)
-        fed = with_generated_data(source.case, host.definition, settings, task)
+        inputs = [port.name for port in host.definition.inputs if not port.optional]
+        outputs = [port.name for port in host.definition.outputs]
+        fed = with_generated_data(source.case, inputs, outputs, settings, task)
         host = replace(host, source=replace(source, case=fed))
         return replace(
             kernel, source=host.source, host=host, call=bind(host, task=task)

@@ -86,6 +86,61 @@ def test_a_direct_launch_says_that_nothing_wrote_its_tail(cli):
     assert "short-copy" in result.stdout
 
 
+LAUNCHED = """
+#ifdef ASCENDC_CPU_DEBUG
+#include "not_here.h"
+#endif
+using namespace AscendC;
+template <typename T, uint32_t N>
+__global__ __vector__ void twice(__gm__ T* x, __gm__ T* z) {
+    for (uint32_t i = N * block_idx; i < N * block_idx + N; i++) z[i] = x[i] * FACTOR;
+}
+int main() {
+    constexpr uint32_t half = 8;
+    constexpr uint32_t length = half + half;
+    using Element = float;
+    twice<Element, length * 2><<<2, 0, stream>>>(x, z);
+}
+"""
+GENERATOR = """
+import argparse, numpy as np
+argparse.ArgumentParser().parse_args()
+x = np.arange(64, dtype=np.float32)
+x.tofile("input/input_x.bin")
+(2 * x).tofile("output/golden.bin")
+"""
+
+
+@pytest.mark.parametrize(("factor", "status"), [(2, 0), (3, 1)])
+def test_a_direct_launch_follows_its_file_and_its_gen_data(
+    cli, tmp_path, factor, status
+):
+    (source := tmp_path / "twice.asc").write_text(LAUNCHED)
+    (script := tmp_path / "gen_data.py").write_text(GENERATOR)
+    options = "-D", f"FACTOR={factor}", "--golden-script", script
+    result = cli("check", source, *options, "--json")
+    assert (result.exit_code, result.json["values_checked"]) == (status, True)
+    assert result.json["tiling"]["block_dim"] == 2
+    other = cli("check", source, *options, "--tensor", "x=float16[64]")
+    assert (other.exit_code, "makes x as float32[64]" in other.stderr) == (2, True)
+    script.write_text(GOLDENS["script.py"])
+    assert "name them with --expect" in cli("check", source, *options).stderr
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new", "said"),
+    [
+        ("op_host/*.cpp", "context->SetBlockDim", "//", "is SetBlockDim missing?"),
+        ("op_host/*.cpp", "raw->SetDataSize", "//", "SetDataSize missing?"),
+        ("op_kernel/*.cpp", "inQueue.EnQue", "inQueue.Enque", "Enque"),
+        ("op_kernel/*.cpp", "Muls(y", "Mulls(y", "Mulls"),
+    ],
+)
+def test_a_slip_is_a_finding_with_its_cause(cli, tmp_path, ending, old, new, said):
+    result = cli("check", example("scale_shift", tmp_path, (ending, old, new)))
+    assert (result.exit_code, said in result.stdout) == (1, True)
+
+
 def test_without_a_reference_the_values_are_not_called_right(cli):
     result = cli("check", SCALE_SHIFT)
     assert (result.exit_code, result.stdout.split()[0]) == (0, "CLEAN")
@@ -158,6 +213,20 @@ def test_a_crash_in_host_code_has_its_line(cli, tmp_path):
     folder = example("scale_shift", tmp_path, change)
     (problem,) = cli("tiling", folder, "--json").json["problems"]
     assert problem["line"] == line_with(folder / "op_host/scale_shift.cpp", change[2])
+
+
+def test_host_code_may_name_functions_for_other_chips(cli, tmp_path):
+    declared = "namespace other { int Tile(int); struct Way { virtual int Go(); }; }\n"
+    used = "if (total == 7) return other::Tile(other::Way().Go());\nconst bool isHalf"
+    folder = example(
+        "scale_shift",
+        tmp_path,
+        ("op_host/*.cpp", "namespace optiling {", declared + "namespace optiling {"),
+        ("op_host/*.cpp", "const bool isHalf", used),
+    )
+    assert cli("tiling", folder).exit_code == 0
+    reached = cli("tiling", folder, "--tensor", "x=float32[7]")
+    assert (reached.exit_code, "neither its files" in reached.stderr) == (2, True)
 
 
 def test_a_workspace_runs_an_operator_only_when_trusted(cli, tmp_path):

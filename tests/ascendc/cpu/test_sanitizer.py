@@ -51,6 +51,12 @@ def test_unwritten_lanes_that_reach_no_output_are_no_hazard():
     assert (result.verdict, result.hazards) == ("pass", ())
 
 
+def test_a_tensor_that_is_never_freed_is_a_note():
+    (note,) = run("Abs(b, a, 64);").run.notes
+    assert (note.site.line, "never freed" in note.message) == (2, True)
+    assert run("Abs(b, a, 64); in.FreeTensor(a);").run.notes == ()
+
+
 def test_auto_sync_orders_only_what_the_compiler_would():
     body = "Abs(a, a, 64); Abs(b, a, 64);"
     assert run(body).passed

@@ -13,6 +13,7 @@ from opscope.ascendc.cpu._launch import launch
 from opscope.ascendc.cpu._platform import auto_sync, platform_of
 from opscope.ascendc.cpu._tiling import (
     OperatorTiling,
+    direct_launch,
     entry_function,
     tile,
     tile_case,

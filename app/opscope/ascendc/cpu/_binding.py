@@ -234,7 +234,7 @@ def bind_entry(case: Case, name: str, parameters: Sequence[str]) -> Invocation:
     for key in (
         n for n, value in numbers.items() if not isinstance(value, int | float)
     ):
-        raise InputError(f"{key} must be a number", path)
+        raise InputError(f"{key} must be a number; give a struct with --tensor", path)
     given = {*numbers, *(x.name for x in inputs), "workspace"}
     if missing := [parameter for parameter in parameters if parameter not in given]:
         raise InputError(

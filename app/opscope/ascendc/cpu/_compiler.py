@@ -53,7 +53,7 @@ def find_compiler(settings: Settings) -> tuple[str, ...]:
     except MissingToolError:
         if "c++" in settings.tools or not importlib.util.find_spec("ziglang"):
             raise
-    return sys.executable, "-m", "ziglang", "c++"
+    return sys.executable, "-m", "ziglang", "c++", "-fno-sanitize=undefined"
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ class Toolkit:
     compiler: tuple[str, ...]
     folder: Path
     headers: str  # a digest of all that a user's object depends on
+
+    @property
+    def is_zig(self) -> bool:
+        return "ziglang" in self.compiler
 
     @property
     def _includes(self) -> list[str]:
@@ -87,6 +91,7 @@ class Toolkit:
     def compile(self, folder: Path, timeout: float, task: Task) -> ProcessOutcome:
         """Makes unit.o of the user's unit.cpp."""
         flags = [*_USER_FLAGS[self.side].split(), "-include", f"{self.folder}/all.h"]
+        flags += ["-fPIE"] * self.is_zig  # without which it refuses the sanitizer
         return self.run([*flags, "-c", "unit.cpp"], folder, timeout, task)
 
     def link(
@@ -133,8 +138,8 @@ def _build(toolkit: Toolkit, task: Task) -> None:
         (unit := folder / f"runtime{half}.cpp").write_text("".join(lines))
         own = "-iquote", sources[0].parent
         jobs.append([*_RUNTIME_FLAGS[side].split(), *own, "-c", unit])
-    if len(toolkit.compiler) == 1:
-        header = "-x", "c++-header", folder / "all.h", "-o", "all.h.gch"
+    if not toolkit.is_zig:
+        header = "-c", "-x", "c++-header", folder / "all.h", "-o", "all.h.gch"
         jobs.append([*_USER_FLAGS[side].split(), *header])
     run = functools.partial(
         toolkit.run, cwd=folder, timeout=_TOOLKIT_SECONDS, task=task

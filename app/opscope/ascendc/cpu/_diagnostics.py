@@ -12,6 +12,7 @@ from opscope.ascendc.cpu._mirror import Mirror
 from opscope.base import (
     CompileError,
     OpscopeError,
+    ToolError,
     UnsupportedError,
     read_text,
     resource_path,
@@ -75,6 +76,19 @@ def _cann_names() -> frozenset[str]:
     return frozenset(re.sub("#.*", "", text).split())
 
 
+@functools.cache
+def _our_calls() -> list[str]:
+    headers = resource_path("ascendc").glob("*/include/*")
+    text = "".join(map(read_text, headers))
+    return sorted(set(re.findall(r"\b[A-Z][a-z]\w+(?=[(,])", text)))
+
+
+def _meant(name: str) -> bool:
+    """Whether it is one slip of the pen away from a call of ours."""
+    near = (Levenshtein.distance(name, known) == 1 for known in _our_calls())
+    return name not in _our_calls() and not name[-1].isdigit() and any(near)
+
+
 def _errors(stderr: str, sources: Mirror) -> Iterator[_Error]:
     """Each at the user's line that is nearest to it in the compiler's own account."""
     own = {str(path): path for path in sources.texts}
@@ -114,12 +128,11 @@ def _lack(error: _Error, sources: Mirror) -> MissingNameError | None:
     place = error.path, error.line
     if unknown := next(filter(None, (p.search(error.text) for p in _UNKNOWN)), None):
         name, scope = unknown["name"], unknown["scope"] or ""
+        if name not in _cann_names() and _meant(name):
+            return None
         if name in _cann_names() or re.match(rf"(?:{_OUR_SCOPES})", scope):
             owner = f"{re.sub('<.*', '', scope)}::" * bool(scope)
-            guess = re.search(r"; did you mean '([\w:]+)'\?", error.text)
-            is_slip = guess and Levenshtein.distance(name, guess[1]) <= 2
-            hint = guess[0] if guess and is_slip and name not in _cann_names() else ""
-            message = f"Opscope does not have {owner}{name}{hint}"
+            message = f"Opscope does not have {owner}{name}"
             return MissingNameError.of(name, message, *place)
         for header, where in sources.missing.items():
             # Files for another chip are listed too, though the compiler skips them.
@@ -146,7 +159,7 @@ def compile_error(stderr: str, sources: Mirror) -> OpscopeError:
     errors = list(_errors(stderr, sources))
     if not errors:
         said = stderr.strip().splitlines()[:1] or ["the compiler failed"]
-        return CompileError(said[0][:_MAX_MESSAGE], next(iter(sources.texts)))
+        return ToolError(said[0][:_MAX_MESSAGE], next(iter(sources.texts)))
     if lack := _lack(errors[0], sources):
         return lack
     distinct = {(e.path, e.line): e for e in reversed(errors)}

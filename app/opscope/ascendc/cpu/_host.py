@@ -1,6 +1,5 @@
 """An operator's OpDef, shape inference and tiling function, built and run."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,7 @@ from opscope.ascendc.cpu._host_files import (
 )
 from opscope.ascendc.cpu._mirror import mirror
 from opscope.ascendc.cpu._platform import Platform, platform_of
-from opscope.ascendc.cpu._program import Program, compile_unit
+from opscope.ascendc.cpu._program import Program, compile_unit, stand_ins
 from opscope.ascendc.tiling._members import StructLayout
 from opscope.base import (
     CompileError,
@@ -34,8 +33,6 @@ from opscope.base import (
     UnsupportedError,
     scratch_folder,
 )
-
-_UNDEFINED = re.compile(r"undefined (?:reference to|symbol:) [`']?([\w.$]+)")
 
 
 @dataclass(frozen=True)
@@ -125,18 +122,21 @@ class _Units:
     def link(self) -> tuple[Program, bool]:
         """Also whether all is defined. What is not may be for another chip."""
         objects = [each for each in self.built.values() if isinstance(each, Path)]
-        inputs = [*map(str, objects), "-Wl,--no-demangle,--allow-multiple-definition"]
+        inputs = [*map(str, objects)]
+        inputs += ["-Wl,--allow-multiple-definition"] * (not self._toolkit.is_zig)
 
         def build(folder: Path) -> None:
             outcome = self._toolkit.link(inputs, folder, self._timeout, self._task)
-            if names := sorted(set(_UNDEFINED.findall(outcome.stderr))):
+            if stubs := stand_ins(outcome.stderr, objects):
                 (folder / "incomplete").touch()
-                stubs = [f"-Wl,--defsym={name}=opscope_undefined" for name in names]
-                both = [*inputs, *stubs]
+                (folder / "stubs.cpp").write_text(stubs)
+                both = [*inputs, "stubs.cpp"]
                 outcome = self._toolkit.link(both, folder, self._timeout, self._task)
             if not outcome.ok:
                 said = outcome.stderr.strip().splitlines()[:1]
-                raise CompileError(f"cannot be linked: {''.join(said)}", folder)
+                raise CompileError(
+                    f"cannot be linked: {''.join(said)}", self._source.folder
+                )
 
         key = digest([self._toolkit.folder.name, *map(str, objects)])
         folder = cached(key, build, self._task)

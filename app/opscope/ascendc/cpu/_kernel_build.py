@@ -18,7 +18,7 @@ from opscope.ascendc.keys import KeySet, TilingKey
 from opscope.ascendc.keys._markers import EntryFunction
 from opscope.ascendc.tiling._layout import library_structs
 from opscope.ascendc.tiling._members import StructLayout
-from opscope.base import CompileError, Settings, Task
+from opscope.base import CompileError, InputError, Settings, Task
 from opscope.cpp import HeaderSearch
 from opscope.opinfo import C_TYPES, enum_dtype
 from opscope.socs import DATA_TYPES
@@ -87,7 +87,10 @@ def build_kernel(
     text = "".join(sources.texts.values())
     name = _ENTRY if _ENTRY in text else entry.name
     if re.search(rf"template\s*<[^;{{]*__global__[^;{{(]*\b{name}\b", text):
-        name += _template_arguments(keys, key)
+        if not (arguments := tiling.template or _template_arguments(keys, key)):
+            message = f"{entry.name} is a template; give --entry '{entry.name}<…>'"
+            raise InputError(message, *entry.place)
+        name += arguments
     default = host_struct(structs, op, number)
     custom = [d for d in source.option_values("-D") if d.split("=")[0].isidentifier()]
     macros = {
@@ -111,6 +114,9 @@ def build_kernel(
     # A kernel may register a struct of its own, named like that of the host's macros.
     if "REGISTER_TILING_DEFAULT" in text and "redefinition of" in str(built):
         built = compile_unit(toolkit, sources, head + unit, timeout, task)
+    if tiling.template and isinstance(built, CompileError) and built.column is None:
+        message = f"cannot be built as {entry.name}{tiling.template}: {built.message}"
+        raise InputError(f"{message}; give --entry '{entry.name}<…>'", *entry.place)
     if not isinstance(built, Path):
         raise built
 

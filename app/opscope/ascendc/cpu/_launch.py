@@ -15,9 +15,8 @@ from opscope.ascendc.cpu._invocation import Invocation, Operand
 from opscope.ascendc.cpu._kernel_build import KernelBuild
 from opscope.ascendc.cpu._platform import Platform
 from opscope.ascendc.cpu._program import MAX_BYTES
-from opscope.ascendc.cpu._tiling import OperatorTiling
+from opscope.ascendc.cpu._tiling import NO_DATA, OperatorTiling
 from opscope.base import CompileError, Task, UnsupportedError, scratch_folder
-from opscope.case import MAX_BLOCKS
 from opscope.chip import EVENT, Hazard, Provenance
 from opscope.tensors import Array, load_array, pack, round_to
 
@@ -131,15 +130,15 @@ def _may_be_unused(output: Operand, tiling: OperatorTiling) -> bool:
     return has_switch or (is_short and math.prod(output.shape) <= 1)
 
 
-def _raise_stop(reply: Any, findings: Findings) -> None:
+def _raise_stop(reply: Any, findings: Findings, tiling: OperatorTiling) -> None:
     if reply["stop"] in ("failure", "unsupported"):
         site = findings.site(reply["stop_site"], reply["stop_core"])
         if reply["stop"] == "unsupported":
             message = f"Opscope does not have {site.op} {reply['words']}"
             raise MissingNameError.of(site.op, message, site.path, site.line)
-        raise CompileError(
-            f"{site.op} {reply['words']} ({site.core})", site.path, site.line
-        )
+        cause = f". {NO_DATA}" * (NO_DATA in tiling.notes)
+        message = f"{site.op} {reply['words']} ({site.core}){cause}"
+        raise CompileError(message, site.path, site.line)
 
 
 def launch(
@@ -153,9 +152,8 @@ def launch(
     task: Task,
 ) -> Launched:
     call: Invocation = tiling.call
-    if not 0 < tiling.block_dim <= MAX_BLOCKS:
-        message = f"tiling asks for {tiling.block_dim} blocks, which cannot be launched"
-        raise CompileError(message, tiling.source.folder)
+    if problem := tiling.problem:
+        raise CompileError(problem.message, problem.path, problem.line)
     task.progress(0, None, f"Running {tiling.summary}")
     with scratch_folder() as scratch:
         memory = _GlobalMemory(scratch)
@@ -166,7 +164,7 @@ def launch(
         names = [name for name, _, _ in memory.tensors]
         events = np.fromfile(scratch / "events", EVENT)
         findings = Findings(kernel, reply, events, names, timeout)
-        _raise_stop(reply, findings)
+        _raise_stop(reply, findings, tiling)
         saved = {tensor["number"]: tensor for tensor in reply["tensors"]}
         outputs = () if reply["stop"] else call.outputs
         arrays = tuple(

@@ -19,6 +19,7 @@ _INCLUDE = re.compile(
     r'|//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"',
     re.MULTILINE,
 )
+_GUARDED = re.compile(r"#\s*if.*\n\Z")
 _OPBASE = "op_common"  # a checkout of it would clash with our stand-in
 
 
@@ -58,7 +59,11 @@ def mirror(
                 files.append(path)
             return f'#include "{number}.h"'
         line = match.string.count("\n", 0, match.start()) + 1
-        found.missing.setdefault(name, SourceLine(includer, line))
+        # One that stands alone in an #ifdef is most likely not wanted here.
+        if not _GUARDED.search(
+            match.string[max(match.start() - 200, 0) : match.start()]
+        ):
+            found.missing.setdefault(name, SourceLine(includer, line))
         ours = f"#if __has_include(<{name}>)\n#include <{name}>\n#endif"
         return f"{ours}\n{_line(line, includer)}\n"
 

@@ -4,6 +4,7 @@ import bisect
 import functools
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,14 @@ from opscope.base import (
 MAX_BYTES = psutil.virtual_memory().total // 2
 _GRACE_SECONDS = 30  # to say where it was, and to save its tensors
 
+_UNDEFINED = re.compile(
+    r"undefined (?:reference to|symbol:) [`']?(?:\w+ for )?(\w[\w:]*)"
+)
+_STUB = """extern "C" void opscope_undefined();
+void stub{0}() __asm__("{1}") __attribute__((weak));
+void stub{0}() {{ opscope_undefined(); }}
+"""
+
 Place = tuple[Path | None, int | None]
 
 
@@ -48,6 +57,23 @@ def compile_unit(
     if errors := (folder / "errors").read_text():
         return compile_error(errors, sources)
     return folder / "unit.o"
+
+
+def stand_ins(stderr: str, objects: Iterable[Path]) -> str:
+    """C++ that defines what the linker has missed, as functions that stop the run."""
+    # Linkers name a symbol as C++ does. Its mangled form has the same words.
+    missed = [re.findall(r"\w+", name) for name in _UNDEFINED.findall(stderr)]
+    wanted: set[str] = set()
+    for file in objects if missed else ():
+        with file.open("rb") as stream:
+            symbols = ELFFile(stream).get_section_by_name(".symtab").iter_symbols()
+            wanted |= {s.name for s in symbols if s["st_shndx"] == "SHN_UNDEF"}
+    names = (
+        name
+        for name in sorted(wanted)
+        if any([name] == w or all(f"{len(x)}{x}" in name for x in w) for w in missed)
+    )
+    return "".join(_STUB.format(at, name) for at, name in enumerate(names))
 
 
 def request_words(values: Iterable[Any]) -> Iterable[str]:

@@ -9,6 +9,7 @@ from opscope.ascendc._kernel_source import KernelSource, resolve
 from opscope.ascendc._operator import Variant
 from opscope.ascendc.cpu._binding import bind, refusal
 from opscope.ascendc.cpu._definition import Definition, Port
+from opscope.ascendc.cpu._direct import launches
 from opscope.ascendc.cpu._host import Host, build_host
 from opscope.ascendc.cpu._host_files import has_host, operator_case
 from opscope.ascendc.cpu._invocation import Invocation
@@ -19,11 +20,14 @@ from opscope.ascendc.tiling._data import DecodedMember, decode_tiling
 from opscope.ascendc.tiling._members import StructLayout
 from opscope.ascendc.tiling._structs import tiling_structs
 from opscope.base import InputError, Problem, Settings, Task
-from opscope.case import Case
-from opscope.cpp import SourceCache
+from opscope.case import MAX_BLOCKS, Case, CompileOptions
+from opscope.cpp import SourceCache, read_source
 from opscope.opinfo import Tensor
 from opscope.socs import FORMATS
 
+NO_DATA = (
+    "The tiling data is empty or all zero: is SaveToBuffer or SetDataSize missing?"
+)
 _FORMAT_NAMES = {
     number: name.removeprefix("FORMAT_") for name, number in FORMATS.items()
 }
@@ -43,6 +47,7 @@ class OperatorTiling:
     struct: StructLayout | None = None
     clears_outputs: bool = False
     notes: tuple[str, ...] = ()
+    template: str = ""  # the entry's arguments in a direct launch
 
     @property
     def members(self) -> tuple[DecodedMember, ...]:
@@ -69,13 +74,25 @@ class OperatorTiling:
         return Problem("error", message, path, line, rule="missing-key")
 
     @property
+    def problem(self) -> Problem | None:
+        """Why this tiling cannot be launched."""
+        if 0 < self.block_dim <= MAX_BLOCKS:
+            return self.missing_key
+        unset = "; is SetBlockDim missing?" * (not self.block_dim)
+        message = f"tiling asks for {self.block_dim} blocks, which cannot be launched"
+        return Problem(
+            "error", message + unset, self.source.folder, None, rule="tiling"
+        )
+
+    @property
     def summary(self) -> str:
         fields = f" ({self.key_fields})" * bool(self.key_fields)
         cores = f"{self.block_dim} core{'s' * (self.block_dim != 1)}"
-        return f"key {self.key}{fields} on {cores}"
+        what = f"key {self.key}{fields}" if self.call.definition.has_tiling else ""
+        return f"{what or self.call.definition.name + self.template} on {cores}"
 
     def to_json(self) -> dict[str, Any]:
-        problem = self.missing_key
+        problem = self.problem
         return {
             "key": str(self.key),
             "block_dim": self.block_dim,
@@ -152,6 +169,12 @@ def tile(host: Host, call: Invocation, *, task: Task) -> OperatorTiling:
         notes.append(
             f"The sizes from {names} are Opscope's, so CANN may tile otherwise."
         )
+    if case.compile_options.block_dim != CompileOptions().block_dim:
+        notes.append("--block-dim is not used: the tiling function chooses the blocks.")
+    if found["blocks"] > host.platform.cores:
+        notes.append(f"Its {found['blocks']} blocks share {host.platform.cores} cores.")
+    if not found["data"].strip("0") and host.structs:
+        notes.append(NO_DATA)
     if (socs := host.definition.socs) and source.soc.short_name not in socs:
         notes.append(
             f"The OpDef is for {', '.join(socs)}, not {source.soc.short_name}."
@@ -172,7 +195,7 @@ def tile(host: Host, call: Invocation, *, task: Task) -> OperatorTiling:
 
 def entry_function(source: KernelSource, keys: KeySet) -> EntryFunction:
     op = source.operator and source.operator.op
-    asked = source.case.golden_options.entry
+    asked = (source.case.golden_options.entry or "").partition("<")[0]
     named = [
         e for e in keys.entries if e.name == (asked or (op and op.kernel_function))
     ]
@@ -181,6 +204,30 @@ def entry_function(source: KernelSource, keys: KeySet) -> EntryFunction:
     names = ", ".join(entry.name for entry in keys.entries)
     cause = f"has the kernels {names}; choose one (--entry)"
     raise InputError(cause if names else "has no __global__ function", source.entry)
+
+
+def direct_launch(
+    call: Invocation, source: KernelSource, keys: KeySet
+) -> OperatorTiling:
+    """As the file's own launch asks, where the Case leaves that open."""
+    case, name = source.case, call.definition.name
+    text = case.unsaved.get(source.entry) or read_source(source.entry)
+    found = launches(text, name)
+    _, bracket, given = (case.golden_options.entry or "").partition("<")
+    forms = [bracket + given] if given else [*dict.fromkeys(form for form, _ in found)]
+    if len(forms) > 1:
+        known = ", ".join(name + form for form in forms)
+        raise InputError(f"launches {known}; choose one (--entry)", source.entry)
+    blocks, own = case.compile_options.block_dim, {count for _, count in found}
+    notes = []
+    if blocks == CompileOptions().block_dim and len(own) == 1 and own - {None, blocks}:
+        blocks = own.pop() or 0
+        notes.append(
+            f"It ran as {blocks} block{'s' * (blocks != 1)}, as its file asks."
+        )
+    return OperatorTiling(
+        call, source, keys, 0, blocks, notes=tuple(notes), template="".join(forms)
+    )
 
 
 def tile_case(case: Case, *, settings: Settings, task: Task) -> OperatorTiling:

@@ -112,7 +112,7 @@ class OperatorTilingView(View):
         self.table.setEnabled(True)
         self.table.show()
         self.banner.hide()
-        missing = tiling.missing_key
+        missing = tiling.problem
         if missing:
             self.banner.show_message(missing.message, "error")
         self.services.problems.set(self, [missing] if missing else [])

@@ -89,7 +89,7 @@ int32_t Allocate(int32_t number) {
     const int32_t at = queue.first + queue.next;
     queue.next = (queue.next + 1) % queue.count;
     if (core->buffers[at].state != Buffer::kFree) continue;
-    TakeFlag(at, Here("AllocTensor"));
+    TakeFlag(at, core->buffers[at].taken_at = Here("AllocTensor"));
     core->buffers[at].state = Buffer::kHeld;
     return at;
   }
@@ -141,6 +141,13 @@ bool HasIdle(int32_t number) {
 
 // As a TPipe does when it ends.
 void EndQueues() {
+  for (const Queue& queue : core->queues) {
+    for (int32_t at = queue.first; at < queue.first + queue.count; ++at) {
+      const Buffer& buffer = core->buffers[at];
+      if (buffer.state == Buffer::kFree || buffer.taken_at < 0) continue;
+      record.Report({"LEAKED", buffer.taken_at, core->number, Pipe::kS, "", nullptr, 0, 0}, true);
+    }
+  }
   for (int32_t at = 0; at < std::ssize(core->buffers); ++at) TakeFlag(at, Here("TPipe"));
 }
 

@@ -24,6 +24,12 @@ void MoveCompareRegister(Tensor tensor, bool is_set) {
 void CompareInto(Tensor bits, Operand a, Operand b, Comparison comparison, Extent extent) {
   Instruction instruction(b.is_scalar ? "CompareScalar" : "Compare");
   Repeats repeats(extent, BitsOf(a.tensor.type));
+  if (repeats.is_dense && repeats.last) {
+    const std::string words = "leaves out its last " + std::to_string(repeats.last) +
+                              " elements, as its count must fill repeats of 256 bytes";
+    record.Report(
+        {"MALFORMED", instruction.site(), core->number, Pipe::kV, "", nullptr, 0, 0, words}, true);
+  }
   repeats.TakeWholeRepeats();
   const Lanes first = repeats.Read(instruction, a), second = repeats.Read(instruction, b);
   const View to = instruction.Write(bits, {repeats.count * repeats.width / 8});
