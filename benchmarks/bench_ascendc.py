@@ -53,7 +53,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
         expect={"z": files["sum"]},
         block_dim=32,
     )
-    runs = [_check(add).run for _ in range(3)]
+    runs = (_check(add).run for _ in range(5))
     seconds = min(run.seconds for run in runs if run and run.seconds)
     plain = best_time(lambda: x + y)
     name = "Add 16M float32 under the sanitizer"

@@ -21,6 +21,7 @@ from opscope.chip import EVENT, Hazard, Provenance
 from opscope.tensors import Array, load_array, pack, round_to
 
 _INPUT, _OUTPUT, _WORKSPACE = range(3)
+_MAPPED_BYTES = 1 << 24  # a mapping holds a file open, so small outputs are read
 _ABSENT, _TENSOR, _LIST, _NUMBER = range(4)
 
 
@@ -219,4 +220,6 @@ def _output(file: Path, output: Operand) -> Array:
                 shape=output.shape,
             )
         )
+    if output.nbytes > _MAPPED_BYTES:  # which outlasts the file's name
+        return np.asarray(np.memmap(file, output.dtype.numpy, "c", shape=output.shape))
     return np.fromfile(file, output.dtype.numpy).reshape(output.shape)

@@ -80,6 +80,8 @@ class ElidedLabel(QLabel):
         text = self.fontMetrics().elidedText(
             self.text(), Qt.TextElideMode.ElideRight, area.width() + 1
         )
+        if len(text) < 4 < len(self.text()):  # a letter or two would say nothing
+            return
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
 
