@@ -2,13 +2,19 @@
 
 from dataclasses import replace
 
-from opscope.base import Settings, Task, UnsupportedError
+from opscope.base import InputError, Settings, Task, UnsupportedError
 from opscope.case import GoldenOptions
 from opscope.golden._buffer_inputs import BufferInputs, Guess, read_module
 from opscope.golden._given_outputs import Declared, with_given_outputs
 from opscope.golden._records import Golden
+from opscope.simulate import has_flags
 from opscope.sources import Kernel
 from opscope.tensors import dtype_of, format_shape
+
+_NO_FLAGS = (
+    "It has no flags, so it ran in program order, and races between pipes were not "
+    "looked for. Without --as-is, the compiler adds flags and those are checked."
+)
 
 
 def simulate_golden(
@@ -20,13 +26,35 @@ def simulate_golden(
         )
     module = read_module(kernel, settings, task)
     golden = _best_run(BufferInputs(kernel, module, options, task))
+    is_final = kernel.compiled and kernel.compiled.as_is and "hivm.hir." in kernel.text
+    if is_final and not any(map(has_flags, module.functions.values())):
+        golden = replace(golden, notes=(*golden.notes, _NO_FLAGS))
     if golden.idle or not golden.finished:
         return golden
     declared = [
         Declared(f"{dtype_of(y)}{format_shape(y.shape)}", dtype_of(y), y.shape, True)
         for y in golden.outputs
     ]
-    return with_given_outputs(golden, declared, options, kernel.path, settings, task)
+    options = replace(options, expect=_with_aliases(options, golden))
+    try:
+        return with_given_outputs(
+            golden, declared, options, kernel.path, settings, task
+        )
+    except InputError as error:
+        if not golden.hazards:
+            raise
+        # A faulty kernel may touch more or less than the reference has.
+        return replace(golden, notes=(*golden.notes, f"No reference: {error.message}."))
+
+
+def _with_aliases(options: GoldenOptions, golden: Golden) -> dict[str, str]:
+    """Two outputs that share a buffer share its reference."""
+    expect, names = dict(options.expect), {n.lstrip("%") for n in golden.output_names}
+    for pair in options.tensors.items():
+        shared = {name.lstrip("%") for name in pair}
+        if shared <= names and len(given := shared & expect.keys()) == 1:
+            expect |= dict.fromkeys(shared, expect[given.pop()])
+    return expect
 
 
 def _best_run(inputs: BufferInputs) -> Golden:

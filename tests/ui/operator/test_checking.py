@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtTest import QTest
 from tests.ascendc.cpu.running import example, line_with
@@ -121,3 +123,33 @@ def test_compile_errors_go_to_problems_and_prints_to_a_view(
     click_action("check.run")
     settle()
     assert "<b>203" in turn_to(workbench, "printed").text.toPlainText()
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_a_restart_checks_again_only_in_a_trusted_folder(
+    open_window, qtbot, tmp_path, is_trusted
+):
+    window = open_window(example("row_softmax", tmp_path))
+    subject(window).change(tensors={"x": "float32[3,40]"})
+    window.commands.trigger("check.trust")
+    qtbot.waitUntil(window.at_rest, timeout=180_000)
+    if not is_trusted:
+        settings = replace(window.services.settings, trusted_folders=())
+        window.services.change_settings(settings)
+    window.close()
+    again = subject(open_window())
+    assert again.case.golden_options.tensors == {"x": "float32[3,40]"}
+    assert again.answer.level == "fail"
+    assert (again.result is not None, not again.stale) == (is_trusted, is_trusted)
+
+
+def test_an_operator_joins_a_workspace_with_its_choices(
+    opened, workbench, settle, click_action, cli
+):
+    workspace = opened("scale_shift").subject.path.parent / "opscope.toml"
+    workspace.write_text("version = 1\n")
+    click_action("workspace.add")
+    settle()
+    result = cli("run", workspace, "--trust", "--json")
+    assert (result.exit_code, len(result.json["cases"])) == (0, 1)
+    assert "-0.25" in workspace.read_text()

@@ -100,9 +100,14 @@ class OperatorSubject(KernelSubject):
     def compile(self) -> None:
         self.services.tell("An operator is compiled by Check (F5), for its inputs.")
 
+    def recall(self, answer: Answer, was_checked: bool) -> None:
+        """Its keys are read again in any case."""
+        if was_checked:
+            super().recall(answer, was_checked)
+
     def resume(self) -> None:
-        if self.judges and self.is_trusted:
-            self.check()
+        if self.judges:
+            super().resume()
 
     def choose_variant(self, variant: int | None, **choices: object) -> None:
         self.first_variant = False
