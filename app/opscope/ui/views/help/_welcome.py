@@ -72,7 +72,7 @@ class Card(QFrame):
         parent = self.parentWidget()
         while parent and not isinstance(parent, QScrollArea):
             parent = parent.parentWidget()
-        if parent:
+        if isinstance(parent, QScrollArea):
             parent.ensureWidgetVisible(self)
         super().focusInEvent(event)
 
