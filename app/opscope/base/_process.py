@@ -48,6 +48,10 @@ class ProcessOutcome:
             return f"{name} was stopped at the time limit, after {seconds} s"
         return f"{name} {describe_exit(self.returncode)}"
 
+    def describe_failure(self) -> str:
+        """With its last line of errors, which is where a traceback has its cause."""
+        return f"{self.describe()}: {''.join(self.stderr.strip().splitlines()[-1:])}"
+
 
 def describe_exit(returncode: int) -> str:
     if returncode < 0:

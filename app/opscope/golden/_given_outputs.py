@@ -143,8 +143,7 @@ def _run_script(
             live_log=True,
         )
         if not outcome.ok:
-            lines = outcome.stderr.strip().splitlines()
-            raise ToolError(f"{outcome.describe()}: {''.join(lines[-1:])}", script)
+            raise ToolError(outcome.describe_failure(), script)
         return [
             _read_output(Path(scratch, f"output_{at}.npy"), of, script)
             for at, of in enumerate(declared)

@@ -110,8 +110,7 @@ def _own_golden(
         timeout=settings.time_limit,
     )
     if not outcome.ok:
-        said = "".join(outcome.stderr.strip().splitlines()[-1:])
-        raise ToolError(f"{outcome.describe()}: {said}", script)
+        raise ToolError(outcome.describe_failure(), script)
     found = ((y.name, folder / f"output_{at}.npy") for at, y in enumerate(call.outputs))
     return {name: str(file) for name, file in found if file.exists()}
 

@@ -54,8 +54,7 @@ def with_generated_data(
         ]
         outcome = run_process(command, task=task, timeout=settings.time_limit)
         if not outcome.ok:
-            said = "".join(outcome.stderr.strip().splitlines()[-1:])
-            raise ToolError(f"{outcome.describe()}: {said}", script)
+            raise ToolError(outcome.describe_failure(), script)
 
     folder = cached(digest([str(script.absolute()), text, *words]), run, task)
     files = [f for f in sorted(folder.glob("*.npy")) if "tiling" not in f.stem]

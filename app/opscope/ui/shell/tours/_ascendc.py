@@ -2,24 +2,21 @@
 
 from typing import Any
 
-from opscope.ui.model import KernelSubject
 from opscope.ui.shell._navigator import Navigator
-from opscope.ui.shell._subject_tab import SubjectTab
-from opscope.ui.shell.tours._tour import Move, Step, Tour, expect, open_example, view_of
+from opscope.ui.shell.tours._tour import (
+    Move,
+    Step,
+    Tour,
+    checked_example,
+    expect,
+    view_of,
+)
 
-
-def _checked(nav: Navigator) -> Move[SubjectTab]:
-    tab = yield from open_example(nav, "row_softmax")  # which checks it
-    assert isinstance(tab.subject, KernelSubject)
-    if not tab.subject.result:
-        tab.subject.check()
-        yield
-    expect(tab.subject.result, "the check's result")
-    return tab
+_EXAMPLE = "row_softmax"
 
 
 def _view(nav: Navigator, name: str) -> Move[Any]:
-    return (yield from view_of((yield from _checked(nav)), name))
+    return (yield from view_of((yield from checked_example(nav, _EXAMPLE)), name))
 
 
 def _form(nav: Navigator) -> Move[Any]:
@@ -35,7 +32,7 @@ def _values(nav: Navigator) -> Move[Any]:
 
 
 def _race(nav: Navigator) -> Move[Any]:
-    tab = yield from _checked(nav)
+    tab = yield from checked_example(nav, _EXAMPLE)
     expect(next(iter(tab.subject.result.hazards), None), "the race")
     tab.show_evidence()
     return (yield from view_of(tab, "hazards")).details
@@ -43,7 +40,7 @@ def _race(nav: Navigator) -> Move[Any]:
 
 def _mend(nav: Navigator) -> Move[Any]:
     yield from _race(nav)
-    editor = expect((yield from _checked(nav)).editor, "the kernel")
+    editor = expect((yield from checked_example(nav, _EXAMPLE)).editor, "the kernel")
     lines = enumerate(editor.text().splitlines(), 1)
     editor.go_to(
         expect(next((n for n, s in lines if "outQueue;" in s), None), "a queue")

@@ -2,24 +2,21 @@
 
 from typing import Any
 
-from opscope.ui.model import KernelSubject
 from opscope.ui.shell._navigator import Navigator
-from opscope.ui.shell._subject_tab import SubjectTab
-from opscope.ui.shell.tours._tour import Move, Step, Tour, expect, open_example, view_of
+from opscope.ui.shell.tours._tour import (
+    Move,
+    Step,
+    Tour,
+    checked_example,
+    expect,
+    view_of,
+)
 
-
-def _checked(nav: Navigator) -> Move[SubjectTab]:
-    tab = yield from open_example(nav, "planted_miscompile")  # which checks it
-    assert isinstance(tab.subject, KernelSubject)
-    if not tab.subject.result:
-        tab.subject.check()
-        yield
-    expect(tab.subject.result, "the check's result")
-    return tab
+_EXAMPLE = "planted_miscompile"
 
 
 def _accuracy(nav: Navigator) -> Move[Any]:
-    view = yield from view_of((yield from _checked(nav)), "accuracy")
+    view = yield from view_of((yield from checked_example(nav, _EXAMPLE)), "accuracy")
     expect(view.panel.comparison, "the check's result")
     view.panel.pages.setCurrentWidget(view.panel.pages.map)
     return view
@@ -49,7 +46,7 @@ def _element(nav: Navigator) -> Move[Any]:
 
 
 def _stages(nav: Navigator) -> Move[Any]:
-    tab = yield from _checked(nav)
+    tab = yield from checked_example(nav, _EXAMPLE)
     tab.show_evidence()
     return (yield from view_of(tab, "passes"))
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from opscope.base import OpscopeError
 from opscope.case import CompileOptions
-from opscope.ui.model import tours_folder
+from opscope.ui.model import KernelSubject, tours_folder
 from opscope.ui.shell._navigator import Navigator
 from opscope.ui.shell._subject_tab import SubjectTab
 
@@ -50,6 +50,16 @@ def open_example(nav: Navigator, name: str) -> Move[SubjectTab]:
         yield
         tab = expect(nav.tab_within(folder), f"the example {name}")
     tab.subject.change(compile_options=CompileOptions())
+    return tab
+
+
+def checked_example(nav: Navigator, name: str) -> Move[SubjectTab]:
+    tab = yield from open_example(nav, name)  # which checks it
+    assert isinstance(tab.subject, KernelSubject)
+    if not tab.subject.result:
+        tab.subject.check()
+        yield
+    expect(tab.subject.result, "the check's result")
     return tab
 
 
