@@ -10,7 +10,12 @@ from opscope.ascendc._kernel_types import (
     effective_type,
     refusal,
 )
-from opscope.ascendc._operator import is_ascend_c, project_above
+from opscope.ascendc._operator import (
+    description_files,
+    is_ascend_c,
+    kernel_sources,
+    project_above,
+)
 from opscope.ascendc._report import KernelReport, inspect_kernel
 from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions
 from opscope.ascendc.build._plan_outputs import expected_json, write_compile_commands

@@ -100,9 +100,14 @@ def _from_op(path: Path, op: Op, socs: tuple[str, ...]) -> Operator:
     return Operator(op.name, path, socs, variants, op)
 
 
-def _described_ops(folder: Path, soc: Soc | None) -> Iterator[tuple[Path, Op]]:
+def description_files(folder: Path) -> list[Path]:
+    """The OpDefs and op .ini files of an operator's folder, most trusted first."""
     files = (file for pattern in _DESCRIPTIONS for file in sorted(folder.glob(pattern)))
-    for file in filter(declares_ops, dict.fromkeys(files)):
+    return list(filter(declares_ops, dict.fromkeys(files)))
+
+
+def _described_ops(folder: Path, soc: Soc | None) -> Iterator[tuple[Path, Op]]:
+    for file in description_files(folder):
         with contextlib.suppress(OpscopeError):
             ops = read_ops(file, soc=soc).ops
             yield from ((file, op) for op in ops if not op.is_aicpu)

@@ -9,6 +9,7 @@ from opscope.opinfo._compile_options import (
 )
 from opscope.opinfo._files import (
     OpFile,
+    declared_types,
     declares_ops,
     is_cpp,
     is_options_file,

@@ -24,7 +24,11 @@ MAX_INI_BYTES = 16 << 20
 MAX_SOURCE_BYTES = 4 << 20
 
 _CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp")
-_SNIFF_BYTES = 256 << 10
+_COMMENT = re.compile(r"//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_ADDED = re.compile(r"^[ \t]*OP_ADD\s*\(\s*(\w+)", re.MULTILINE)
+_OP_CLASS = re.compile(r"\bclass\s+(\w+)\s*:\s*public\s+(?:ops::)?OpDef\b")
+_CPU_ONLY = re.compile(r"\b(AICPU|HostCPU)\(")
+_SECTION = re.compile(r"^\[(\w+)\]", re.MULTILINE)
 _OPDEF = re.compile(r"\bOP_ADD\s*\(|:\s*public\s+(?:ops::)?OpDef\b")
 _OP_KEY = re.compile(
     r"^\s*(?:(?:in|out)put[0-9]+\.(?:name|dtype|paramType)|opInfo\.\w+|opFile\.value)\b",
@@ -54,15 +58,34 @@ def is_options_file(path: Path) -> bool:
 
 
 def declares_ops(path: Path) -> bool:
-    """Whether the start of a file looks like an op .ini or has an OpDef."""
+    """Whether a file looks like an op .ini or has an OpDef."""
+    head = _head(path)
+    if is_cpp(path):
+        return ("OP_ADD" in head or "OpDef" in head) and bool(_OPDEF.search(head))
+    return bool(_OP_KEY.search(head))
+
+
+def declared_types(path: Path) -> list[str]:
+    """The op types that a description names, at a glance: nothing is evaluated."""
+    head = _head(path)
+    if not is_cpp(path):
+        return [] if "opInfo." in head else _SECTION.findall(head)
+    head = _COMMENT.sub("", head)
+    if ".AICore(" not in head and _CPU_ONLY.search(head):
+        return []
+    return _ADDED.findall(head) or _OP_CLASS.findall(head)
+
+
+def _head(path: Path) -> str:
     if not (is_cpp(path) or path.suffix.lower() == ".ini") or not path.is_file():
-        return False
+        return ""
     try:
         with path.open("rb") as file:
-            head = file.read(_SNIFF_BYTES).decode("utf-8", "replace")
+            # Without its zero bytes UTF-16 is recognised too, and then refused by name.
+            head = file.read(MAX_SOURCE_BYTES).replace(b"\0", b"")
     except OSError:
-        return False
-    return bool((_OPDEF if is_cpp(path) else _OP_KEY).search(head))
+        return ""
+    return head.decode("utf-8-sig", "replace")
 
 
 def read_ops(path: Path, *, soc: Soc | None = None, task: Task | None = None) -> OpFile:

@@ -11,3 +11,8 @@ from opscope.project._file import (
 )
 from opscope.project._saved_case import SavedCase, code_in, untrusted_folders
 from opscope.project._watch import POLL_SECONDS, Watcher, fingerprint
+from opscope.project.repository._folders import (
+    OperatorFolder,
+    find_operators,
+    operator_folders,
+)

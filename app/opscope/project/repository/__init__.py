@@ -1,0 +1,1 @@
+"""Operator repositories: finding their operators, checking them all, and searching."""
