@@ -20,6 +20,8 @@ from opscope.base._inputs import (
 from opscope.base._problems import Fix, Problem, Severity, TextEdit
 from opscope.base._process import ProcessOutcome, run_process
 from opscope.base._records import parse_toml, to_record
+from opscope.base._resident import Resident, ask_program
+from opscope.base._reuse import is_reusing, reused, reusing
 from opscope.base._saved_text import SavedText
 from opscope.base._scratch import scratch_folder
 from opscope.base._settings import (

@@ -19,6 +19,7 @@ from typing import IO, Any, TypeVar
 from opscope.base._errors import OpscopeError, ToolError
 from opscope.base._inputs import known_inputs, note_input, protect_inputs
 from opscope.base._process import POLL_SECONDS, describe_exit, kill_tree
+from opscope.base._reuse import is_reusing
 from opscope.base._scratch import scratch_folder
 from opscope.base._task import Task
 
@@ -46,6 +47,8 @@ def call_in_child(
     with `label`.
     """
     task.check()
+    if is_reusing() and time_limit is None:  # this is such a process already
+        return function(*args, task=task, **kwargs)
     request = pickle.dumps(
         (function, args, kwargs, known_inputs()), pickle.HIGHEST_PROTOCOL
     )

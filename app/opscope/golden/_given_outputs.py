@@ -18,6 +18,7 @@ from opscope.base import (
     Settings,
     Task,
     ToolError,
+    ask_program,
     resource_path,
     run_process,
     scratch_folder,
@@ -103,17 +104,17 @@ def _evaluate(text: str, golden: Golden, settings: Settings, task: Task) -> Arra
             "expression": text,
             "inputs": dict(zip(names, files, strict=True)),
             "attributes": dict(golden.attributes),
+            "out": str(out),
         }
-        outcome = run_process(
-            [sys.executable, "-P", resource_path("scripts", "expect.py"), out],
-            stdin=json.dumps(request).encode(),
+        outcome = ask_program(
+            [sys.executable, "-P", resource_path("scripts", "expect.py")],
+            json.dumps(request).encode(),
             task=task,
             timeout=settings.time_limit,
         )
-        if not outcome.ok:
-            said = outcome.stderr.strip().splitlines() or [outcome.describe()]
+        if said := json.loads(outcome.stdout) if outcome.ok else outcome.describe():
             known = ", ".join(filter(str.isidentifier, names))
-            raise InputError(f"{text}: {said[-1]} (the inputs are {known})")
+            raise InputError(f"{text}: {said} (the inputs are {known})")
         return np.array(load_array(out))
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from opscope.ascendc import KernelSource, KeySet, is_ascend_c, resolve, source_keys
+from opscope.ascendc import KernelSource, KeySet, is_ascend_c
 from opscope.ascendc.cpu import (
     Host,
     Invocation,
@@ -12,11 +12,11 @@ from opscope.ascendc.cpu import (
     build_host,
     entry_function,
     has_host,
-    operator_case,
+    keys_of,
+    operator_source,
 )
 from opscope.base import CompileError, InputError, Settings, Task
 from opscope.case import Case
-from opscope.cpp import SourceCache
 from opscope.sources._generated_data import with_generated_data
 from opscope.sources._kernel import Kernel
 
@@ -46,10 +46,10 @@ def is_operator(case: Case) -> bool:
 
 
 def read_operator(case: Case, settings: Settings, task: Task) -> Kernel:
-    source = resolve(operator_case(case), runnable=True)
+    source = operator_source(case)
     kernel = OperatorKernel("", case.source, case.compile_options, source=source)
     if not has_host(source):
-        keys = source_keys(source, SourceCache(case.unsaved), task)
+        keys = keys_of(source, task)
         entry = entry_function(source, keys)
         numbers = case.operator_options.attributes
         pointers = [n for n in entry.parameters if not (n in numbers or _SCRATCH(n))]

@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from opscope.base import Cancelled, Task, ToolError
-from opscope.tools.triage import PairResult, TensorPair, _executors, first_divergence
+from opscope.tools import _executors
+from opscope.tools._executors import DaskExecutor, LocalExecutor
+from opscope.tools.triage import PairResult, TensorPair, first_divergence
 from opscope.tools.triage._blame import assign_blame
-from opscope.tools.triage._executors import DaskExecutor, LocalExecutor
 
 X = np.linspace(1, 2, 64, dtype=np.float32)
 

@@ -27,6 +27,10 @@ DEFAULT_SHAPE = (37, 1001)  # several cores, several tiles, and a tail of each
 MAX_TENSOR_BYTES = 1 << 32
 
 
+class RefusedError(CompileError):
+    """The operator's own host code says that it does not take this call."""
+
+
 def _operand(name: str, port: int, spec: str, known: Port, path: Path) -> Operand:
     if generated := generated_spec(spec):
         operand = Operand(name, port, *generated)
@@ -156,7 +160,7 @@ def refusal(
         names = ", ".join(call.guessed)
         advice = f"Opscope chose the shape of {names}; give it with --tensor"
         return InputError(f"{what} refuses {shapes}, {words}. {advice}", *place)
-    error = CompileError(f"{what} refuses {shapes}, {words}", *place)
+    error = RefusedError(f"{what} refuses {shapes}, {words}", *place)
     error.others = tuple(CompileError(e.message, e.path, e.line) for e in errors[1:])
     return error
 

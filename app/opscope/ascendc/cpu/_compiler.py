@@ -39,6 +39,8 @@ _USER_FLAGS = {
     "kernel": f"{_USER} -fsanitize=thread",
 }
 _RUNTIME_FLAGS = {"host": "-O0", "kernel": "-O2 -ftree-vectorize -fno-math-errno"}
+_BLOCKS = "-fsanitize-coverage=trace-pc"
+_CLANG = "is-clang"
 _TOOLKIT_SECONDS = 600  # zig first builds its own C++ library
 
 
@@ -70,6 +72,12 @@ class Toolkit:
         return "ziglang" in self.compiler
 
     @property
+    def user_flags(self) -> list[str]:
+        """With a call in every block, of which clang would leave some out."""
+        blocks = _BLOCKS + ",bb,no-prune" * (self.folder / _CLANG).exists()
+        return [*_USER_FLAGS[self.side].split(), blocks]
+
+    @property
     def _includes(self) -> list[str]:
         own = (self.folder, SOURCES / self.side / "include", SOURCES / "common")
         return [word for folder in own for word in ("-iquote", str(folder))]
@@ -90,7 +98,7 @@ class Toolkit:
 
     def compile(self, folder: Path, timeout: float, task: Task) -> ProcessOutcome:
         """Makes unit.o of the user's unit.cpp."""
-        flags = [*_USER_FLAGS[self.side].split(), "-include", f"{self.folder}/all.h"]
+        flags = [*self.user_flags, "-include", f"{self.folder}/all.h"]
         flags += ["-fPIE"] * self.is_zig  # without which it refuses the sanitizer
         return self.run([*flags, "-c", "unit.cpp"], folder, timeout, task)
 
@@ -111,7 +119,7 @@ def _digest_of(*folders: str) -> str:
 def toolkit_for(side: Side, settings: Settings, task: Task) -> Toolkit:
     compiler = find_compiler(settings)
     binary = Path(compiler[0]).resolve()
-    flags = _COMMON, _USER_FLAGS[side], _RUNTIME_FLAGS[side]
+    flags = _COMMON, _USER_FLAGS[side], _RUNTIME_FLAGS[side], _BLOCKS
     identity = (*compiler, str(binary), str(binary.stat().st_mtime_ns), str(SOURCES))
 
     headers = digest([_digest_of(f"{side}/include"), *flags, *identity])
@@ -130,6 +138,8 @@ def _build(toolkit: Toolkit, task: Task) -> None:
     for name, text in generated_headers().items():
         (folder / "generated" / name).write_text(text)
     (folder / "all.h").write_text(f'#include "{side}.h"\n')
+    if "clang" in toolkit.run(["--version"], folder, _TOOLKIT_SECONDS, task).stdout:
+        (folder / _CLANG).touch()
     # In two units, so that the standard headers are read only once on each core.
     sources = sorted((SOURCES / side / "runtime").glob("*.cpp"))
     jobs: list[list[str | Path]] = []
@@ -140,7 +150,7 @@ def _build(toolkit: Toolkit, task: Task) -> None:
         jobs.append([*_RUNTIME_FLAGS[side].split(), *own, "-c", unit])
     if not toolkit.is_zig:
         header = "-c", "-x", "c++-header", folder / "all.h", "-o", "all.h.gch"
-        jobs.append([*_USER_FLAGS[side].split(), *header])
+        jobs.append([*toolkit.user_flags, *header])
     run = functools.partial(
         toolkit.run, cwd=folder, timeout=_TOOLKIT_SECONDS, task=task
     )

@@ -42,13 +42,16 @@ def launches(text: str, name: str) -> list[tuple[str, int | None]]:
     return list(dict.fromkeys(found))
 
 
+def without_qualifiers(text: str) -> str:
+    """The parser knows none of Ascend C's; blanks keep the offsets."""
+    return _QUALIFIER.sub(lambda found: " " * len(found[0]), text)
+
+
 def without_host_code(text: str) -> str:
     """Opscope launches the kernel itself. Every line keeps its number."""
     text = _LAUNCH.sub(lambda found: f".{_MARK}" + "\n" * found[0].count("\n"), text)
-    # The parser knows no qualifier of Ascend C; blanks keep the offsets.
-    plain = _QUALIFIER.sub(lambda found: " " * len(found[0]), text).encode()
     data = bytearray(text.encode())
-    for function in descendants(parse(plain.decode())):
+    for function in descendants(parse(without_qualifiers(text))):
         if function.type == "function_definition" and _HOST_CODE.search(
             node_text(function)
         ):

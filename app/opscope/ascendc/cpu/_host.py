@@ -1,7 +1,7 @@
 """An operator's OpDef, shape inference and tiling function, built and run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from opscope.base import (
     Settings,
     Task,
     UnsupportedError,
+    reused,
     scratch_folder,
 )
 
@@ -145,8 +146,15 @@ class _Units:
 
 
 def build_host(source: KernelSource, *, settings: Settings, task: Task) -> Host:
-    platform = platform_of(source)
     timeout = source.case.compile_options.timeout or settings.time_limit
+    host = reused((Host, source.entry), lambda: _built(source, timeout, settings, task))
+    return replace(host, source=source, platform=platform_of(source), timeout=timeout)
+
+
+def _built(
+    source: KernelSource, timeout: float, settings: Settings, task: Task
+) -> Host:
+    platform = platform_of(source)
     if not (files := host_files(source.folder, source)):
         raise InputError(f"has no host code: no .cpp in {HOST_FOLDER}/", source.folder)
     units = _Units(toolkit_for("host", settings, task), source, timeout, task)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from opscope.ascendc._kernel_source import KernelSource
-from opscope.base import InputError
+from opscope.ascendc._kernel_source import KernelSource, resolve
+from opscope.base import InputError, reused
 from opscope.case import Case
 from opscope.cpp import HeaderSearch, operator_folder, read_source
 from opscope.socs import SOCS
@@ -28,10 +29,11 @@ def host_files(folder: Path, source: KernelSource) -> list[Path]:
 
 
 def has_host(source: KernelSource) -> bool:
-    return bool(host_files(source.folder, source))
+    key = has_host, source.entry
+    return reused(key, lambda: bool(host_files(source.folder, source)))
 
 
-def operator_case(case: Case) -> Case:
+def _operator_case(case: Case) -> Case:
     """Any file of an operator stands for its folder."""
     folder = None if case.source.is_dir() else operator_folder(case.source.absolute())
     if not case.source.exists():
@@ -41,6 +43,14 @@ def operator_case(case: Case) -> Case:
         if folder and (folder / HOST_FOLDER).is_dir()
         else case
     )
+
+
+def operator_source(case: Case) -> KernelSource:
+    source = reused(
+        (KernelSource, case.source),
+        lambda: resolve(_operator_case(case), runnable=True),
+    )
+    return replace(source, case=replace(case, source=source.case.source))
 
 
 def host_search(file: Path, source: KernelSource) -> HeaderSearch:

@@ -18,7 +18,7 @@ from opscope.ascendc.keys import KeySet, TilingKey
 from opscope.ascendc.keys._markers import EntryFunction
 from opscope.ascendc.tiling._layout import library_structs
 from opscope.ascendc.tiling._members import StructLayout
-from opscope.base import CompileError, InputError, Settings, Task
+from opscope.base import CompileError, InputError, Settings, Task, reused
 from opscope.cpp import HeaderSearch
 from opscope.opinfo import C_TYPES, enum_dtype
 from opscope.socs import DATA_TYPES
@@ -73,6 +73,16 @@ def build_kernel(
     task: Task,
 ) -> KernelBuild:
     """Of the operator's own compile options, only -D and -I reach our compiler."""
+    key = KernelBuild, tiling.source.entry, tiling.source.variant, tiling.key
+    return reused(key, lambda: _built(tiling, structs, settings, task))
+
+
+def _built(
+    tiling: OperatorTiling,
+    structs: Mapping[str, StructLayout],
+    settings: Settings,
+    task: Task,
+) -> KernelBuild:
     source, keys, number = tiling.source, tiling.keys, tiling.key
     op = tiling.call.definition.name
     for problem in keys.errors[:1]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opscope.ascendc._kernel_source import KernelSource
-from opscope.base import InputError, UnsupportedError, read_text
+from opscope.base import InputError, UnsupportedError, read_text, reused
 from opscope.socs import SOCS, Soc
 
 _REPOSITORY_OPTIONS = "scripts/kernel/binary_config/ascendc_config.json"
@@ -58,6 +58,10 @@ def platform_of(source: KernelSource) -> Platform:
 
 def auto_sync(source: KernelSource, op: str) -> tuple[bool, str]:
     """Whether the compiler adds synchronisation, and which file says so."""
+    return reused((auto_sync, source.entry, op), lambda: _auto_sync(source, op))
+
+
+def _auto_sync(source: KernelSource, op: str) -> tuple[bool, str]:
     if chosen := source.case.operator_options.auto_sync:
         return chosen == "on", "--auto-sync"
     for option in reversed(source.custom_options):

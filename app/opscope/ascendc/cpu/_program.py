@@ -6,22 +6,26 @@ import json
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 from elftools.elf.elffile import ELFFile
 
 from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._compiler import Toolkit
+from opscope.ascendc.cpu._coverage import Coverage, Line, block_lines
 from opscope.ascendc.cpu._diagnostics import compile_error
 from opscope.ascendc.cpu._mirror import Mirror
 from opscope.base import (
     CompileError,
     OpscopeError,
     Task,
-    run_process,
+    ask_program,
+    is_reusing,
+    reused,
     write_atomically,
 )
 
@@ -103,17 +107,22 @@ class Program:
     ) -> Any:
         words = request_words([float(min(timeout, 1e6)), MAX_BYTES, *request])
         (scratch / "request").write_text(" ".join(words))
-        outcome = run_process(
-            [self.folder / "program", "request", "reply"],
-            cwd=scratch,
-            stdout_to=scratch / "printed",
+        outcome = ask_program(
+            [self.folder / "program"],
+            os.fsencode(scratch).hex().encode(),
             timeout=timeout + _GRACE_SECONDS,
             task=task,
         )
+        if outcome.ok:  # the program has stayed, and says how its copy ended
+            errors = (scratch / "errors").read_text("utf-8", "replace")
+            outcome = replace(outcome, returncode=int(outcome.stdout), stderr=errors)
         if not outcome.ok or not (scratch / "reply").is_file():
             said = "".join(f": {line}" for line in outcome.stderr.splitlines()[-1:])
             words_of = outcome.describe().replace("program", "its code", 1)
             raise CompileError(f"{words_of}{said}", self.files[0])
+        if is_reusing():
+            ran = np.fromfile(scratch / "blocks", np.uint32)
+            coverage().add(self.folder, self._blocks, ran)
         return json.loads((scratch / "reply").read_text("utf-8", "replace"))
 
     def place(self, frames: Iterable[int]) -> Place:
@@ -125,6 +134,10 @@ class Program:
         return self.files[0], None
 
     @functools.cached_property
+    def _blocks(self) -> dict[int, set[Line]]:
+        return block_lines(self.folder / "program", *self._lines)
+
+    @functools.cached_property
     def _lines(self) -> tuple[list[int], list[Place]]:
         kept = self.folder / "lines.json"
         if not kept.exists():
@@ -133,6 +146,11 @@ class Program:
         own = {str(file): file for file in self.files}
         table = json.loads(kept.read_bytes())
         return [row[0] for row in table], [(own.get(r[2]), r[3]) for r in table]
+
+
+def coverage() -> Coverage:
+    """Of all that has run while `reusing`."""
+    return reused(Coverage, Coverage)
 
 
 def _line_table(program: Path) -> Iterable[tuple[int, int, str, int]]:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opscope.ascendc._kernel_source import KernelSource, resolve
+from opscope.ascendc._kernel_source import KernelSource
 from opscope.ascendc._operator import Variant
 from opscope.ascendc.cpu._binding import bind, refusal
 from opscope.ascendc.cpu._definition import Definition, Port
 from opscope.ascendc.cpu._direct import launches
 from opscope.ascendc.cpu._host import Host, build_host
-from opscope.ascendc.cpu._host_files import has_host, operator_case
+from opscope.ascendc.cpu._host_files import has_host, operator_source
 from opscope.ascendc.cpu._invocation import Invocation
 from opscope.ascendc.keys import KeySet, source_keys
 from opscope.ascendc.keys._explain import explain_key
@@ -19,7 +19,7 @@ from opscope.ascendc.keys._markers import EntryFunction
 from opscope.ascendc.tiling._data import DecodedMember, decode_tiling
 from opscope.ascendc.tiling._members import StructLayout
 from opscope.ascendc.tiling._structs import tiling_structs
-from opscope.base import InputError, Problem, Settings, Task
+from opscope.base import InputError, Problem, Settings, Task, reused
 from opscope.case import MAX_BLOCKS, Case, CompileOptions
 from opscope.cpp import SourceCache, read_source
 from opscope.opinfo import Tensor
@@ -129,6 +129,13 @@ def variant_source(source: KernelSource, call: Invocation) -> KernelSource:
     return replace(source, variant=Variant(tuple(tensors)))
 
 
+def keys_of(source: KernelSource, task: Task) -> KeySet:
+    return reused(
+        (KeySet, source.entry, source.variant),
+        lambda: source_keys(source, SourceCache(source.case.unsaved), task),
+    )
+
+
 def host_struct(structs: Mapping[str, StructLayout], op: str, key: int) -> Any:
     return structs.get(f"{op}_{key}") or structs.get(op)
 
@@ -161,7 +168,7 @@ def tile(host: Host, call: Invocation, *, task: Task) -> OperatorTiling:
     if (found := reply.result) is None:
         raise refusal("tiling", host, call, reply.errors)
     source = variant_source(host.source, call)
-    keys = source_keys(source, SourceCache(case.unsaved), task)
+    keys = keys_of(source, task)
     notes = [
         f"{e.path and e.path.name}:{e.line} logs: {e.message}" for e in reply.errors
     ]
@@ -187,7 +194,10 @@ def tile(host: Host, call: Invocation, *, task: Task) -> OperatorTiling:
         found["blocks"],
         tuple(found["workspaces"]),
         bytes.fromhex(found["data"]),
-        _struct(host, source, keys, found, task),
+        reused(
+            (keys_of, source.variant, found["key"], found["struct"]),
+            lambda: _struct(host, source, keys, found, task),
+        ),
         found["needs_atomic"],
         tuple(notes),
     )
@@ -232,9 +242,9 @@ def direct_launch(
 
 def tile_case(case: Case, *, settings: Settings, task: Task) -> OperatorTiling:
     """Publishes the `Definition` first, since that says what may be given."""
-    source = resolve(operator_case(case), runnable=True)
+    source = operator_source(case)
     if not has_host(source):
-        keys = source_keys(source, SourceCache(case.unsaved), task)
+        keys = keys_of(source, task)
         entry = entry_function(source, keys)
         task.publish(Definition(entry.name, tuple(map(Port, entry.parameters))))
         message = f"has no host code in op_host/, so {entry.name} is launched directly"

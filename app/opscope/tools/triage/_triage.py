@@ -16,9 +16,9 @@ from opscope.accuracy import (
 from opscope.base import OpscopeError, Task
 from opscope.case import Case, Criteria, ReadOptions
 from opscope.tensors import format_shape
+from opscope.tools._executors import DaskExecutor, Executor, LocalExecutor
 from opscope.tools.triage._blame import assign_blame, worth_explaining
 from opscope.tools.triage._drift import Drift, measure_drift
-from opscope.tools.triage._executors import DaskExecutor, Executor, LocalExecutor
 from opscope.tools.triage._pairing import TensorPair, pair_folders
 from opscope.tools.triage._result import Triage
 from opscope.tools.triage._rows import PairResult, Status

@@ -1,7 +1,8 @@
-// Runs one step of an operator's host code: `host REQUEST REPLY`. The steps are "describe",
-// "infer" and "tile", and ascendc/cpu/_host.py writes their requests.
+// Runs one step of an operator's host code for each request. The steps are "describe", "infer"
+// and "tile", and ascendc/cpu/_host.py writes their requests.
 #include "describe.h"
 #include "crashes.h"
+#include "serving.h"
 
 namespace opscope {
 
@@ -23,6 +24,7 @@ Remarks& remarks = *new Remarks;
 
 [[noreturn]] void Reply(const Json& result, const Json& stop = {}) {
   StopWatching();
+  SaveBlocks();
   Json::Object({{"result", result},
                 {"stop", stop},
                 {"errors", remarks.errors},
@@ -168,9 +170,11 @@ uint32_t OwnScratchSize(const char* function) {
 // The linker sends here every function that no file defines.
 extern "C" void opscope_undefined() { opscope::Stop("undefined", ""); }
 
-int main(int, char** arguments) {
-  opscope::reply_path = arguments[2];
-  opscope::Request request(arguments[1]);
+int main() {
+  opscope::StackNow();  // so that the unwinder is loaded only once
+  opscope::Serve();
+  opscope::reply_path = "reply";
+  opscope::Request request("request");
   const double seconds = request.Real();
   opscope::WatchFor(opscope::OnSignal, seconds, request.Number());
   std::set_terminate([] {

@@ -1,4 +1,4 @@
-// Runs one launch: `kernel REQUEST REPLY`. ascendc/cpu/_launch.py writes the request.
+// Runs one launch for each request, which ascendc/cpu/_launch.py writes.
 //
 // A tensor is read from the file NUMBER.in, if it has one, and written to NUMBER.out if it is an
 // output or was written to.
@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "instruction.h"
+#include "serving.h"
 
 namespace opscope {
 namespace {
@@ -91,9 +92,11 @@ Json SaveTensors() {
 }  // namespace
 }  // namespace opscope
 
-int main(int, char** arguments) {
+int main() {
   using namespace opscope;
-  Request request(arguments[1]);
+  StackNow();  // so that the unwinder is loaded only once
+  Serve();
+  Request request("request");
   const double seconds = request.Real();
   const int64_t bytes = request.Number();
   launch.blocks = request.Number();
@@ -107,6 +110,7 @@ int main(int, char** arguments) {
   launch.arguments.resize(request.Number());
   for (Argument& argument : launch.arguments) argument = ReadArgument(request);
   RunCores(seconds, bytes);
+  SaveBlocks();
   const Json saved = SaveTensors();
   Json::Object({{"tensors", saved},
                 {"stop", launch.stop},
@@ -116,6 +120,6 @@ int main(int, char** arguments) {
                 {"polled_at", launch.polled_at},
                 {"cores", launch.cores.size()},
                 {"record", record.Save("events")}})
-      .Save(arguments[2]);
+      .Save("reply");
   _exit(0);
 }

@@ -1,11 +1,12 @@
 """Where many small jobs run: in local processes, or on a Dask cluster."""
 
+import contextlib
 import os
 import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,6 +120,12 @@ class DaskExecutor:
     def map(
         self, function: Callable[[T], R], items: Sequence[T], *, task: Task
     ) -> Arrivals[R]:
+        with self.connected(task) as client:
+            yield from feed(client, function, items, task)
+
+    @contextlib.contextmanager
+    def connected(self, task: Task) -> Iterator[Any]:
+        """A client for any number of calls of `feed`."""
         try:
             import distributed
         except ImportError:
@@ -131,7 +138,7 @@ class DaskExecutor:
                 self.address, timeout=_CONNECT_SECONDS, set_as_default=False
             ) as client:
                 self._require_ready(client, task)
-                yield from _feed(client, function, items, task)
+                yield client
         except (OSError, ValueError, CancelledError) as error:
             reason = str(error).partition("\n")[0] or "the connection was lost"
             raise ToolError(f"Dask scheduler {self.address}: {reason}") from None
@@ -155,7 +162,7 @@ class DaskExecutor:
                     raise ToolError(f"the Dask worker {worker} cannot see it", folder)
 
 
-def _feed(
+def feed(
     client: Any, function: Callable[[T], R], items: Sequence[T], task: Task
 ) -> Arrivals[R]:
     """Keeps two batches per thread in flight, so the cluster holds few results."""
