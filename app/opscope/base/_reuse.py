@@ -22,7 +22,7 @@ def reusing() -> Iterator[None]:
         yield
     finally:
         _kept.reset(token)
-        for value in kept.values():
+        for value in reversed(kept.values()):  # later ones may use earlier ones
             if isinstance(value, contextlib.AbstractContextManager):
                 value.__exit__(None, None, None)
 

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import psutil
 
+from opscope.base._reuse import is_reusing, reused
+
 
 @functools.cache
 def _prefix() -> str:
@@ -35,9 +37,26 @@ def temporary_beside(target: Path) -> Path:
     return target.with_name(f".{_prefix()}{os.getpid()}-{uuid.uuid4().hex[:12]}.tmp")
 
 
+def _new_folder() -> "tempfile.TemporaryDirectory[str]":
+    _sweep(Path(tempfile.gettempdir()), _prefix())
+    return tempfile.TemporaryDirectory(prefix=f"{_prefix()}{os.getpid()}-")
+
+
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A private folder that is removed afterwards."""
-    _sweep(Path(tempfile.gettempdir()), _prefix())
-    with tempfile.TemporaryDirectory(prefix=f"{_prefix()}{os.getpid()}-") as name:
-        yield Path(name)
+    if not is_reusing():
+        with _new_folder() as name:
+            yield Path(name)
+        return
+    # Removing a folder can take a disk longer than a small run takes, so it is emptied.
+    spare = reused(scratch_folder, list[Path])
+    ending = reused(_new_folder, contextlib.ExitStack[None])
+    folder = spare.pop() if spare else Path(ending.enter_context(_new_folder()))
+    try:
+        yield folder
+    finally:
+        for entry in list(os.scandir(folder)):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            (shutil.rmtree if is_folder else os.unlink)(entry.path)
+        spare.append(folder)

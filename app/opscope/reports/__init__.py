@@ -8,4 +8,5 @@ from opscope.reports._sections import (
     compile_section,
     triage_section,
 )
+from opscope.reports._sweep import sweep_section, write_sweep_junit
 from opscope.reports._workspace import CaseSummary, WorkspaceReport

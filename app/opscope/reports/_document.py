@@ -11,7 +11,7 @@ from typing import Literal
 
 from opscope.accuracy import Comparison
 from opscope.base import Verdict, read_text, resource_path, write_atomically, write_csv
-from opscope.reports._plots import CHART_HEIGHT, CHART_WIDTH, Chart, Heatmap
+from opscope.reports._plots import CHART_HEIGHT, CHART_WIDTH, Chart, Heatmap, SizeMap
 
 MAX_HTML_ROWS = 20_000
 
@@ -62,6 +62,7 @@ class Section:
     tensors: tuple[TensorDetail, ...] = ()
     tables: tuple[Table, ...] = ()
     listings: Facts = ()  # titles and texts, such as a diff
+    map: SizeMap | None = None
 
     def with_facts(self, title: str, facts: Iterable[tuple[str, str]]) -> "Section":
         return dataclasses.replace(self, title=title, facts=(*facts, *self.facts))

@@ -11,6 +11,7 @@ import numpy as np
 
 from opscope.base import Task
 from opscope.tensors import Array, is_complex, to_float64
+from opscope.tools.sweep import SweepResult, scales_of, spots_of
 
 _MAX_ROWS, _MAX_COLUMNS = 160, 320
 _CHUNK = 1 << 18
@@ -18,6 +19,7 @@ _CHUNK = 1 << 18
 _VALUES = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 _ERRORS = ("#000004", "#57106e", "#bc3754", "#f98e09", "#fcffa4")
 _NON_FINITE = (0, 229, 255)
+_KEYS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#7a5cc6")
 
 CHART_WIDTH, CHART_HEIGHT = 800, 160
 _OWN_LINE = 20  # pixels between the log scale and the values that it cannot hold
@@ -156,4 +158,35 @@ def error_chart(
     ticks += ((0, "NaN/Inf"),) * broken
     return Chart(
         title, tuple(spots.values()), ticks, None if marked is None else x(marked)
+    )
+
+
+@dataclass(frozen=True)
+class SizeMap:
+    """In pixels from the top left. A spot has its status, its colour and its words."""
+
+    title: str
+    spots: tuple[tuple[int, int, str, str, str], ...]
+    across: tuple[tuple[int, str], ...]
+    up: tuple[tuple[int, str], ...]
+    colours: dict[str, str]  # by key
+
+
+def size_map(result: SweepResult) -> SizeMap:
+    across, up = scales_of(result)[:2]
+    colours = {key: _KEYS[at % len(_KEYS)] for at, key in enumerate(result.reached)}
+    height, spots = 2 * CHART_HEIGHT, {}
+    for spot in spots_of(result, across, up):
+        x, y = round(spot.x * CHART_WIDTH), round((1 - spot.y) * height)
+        colour, words = (
+            colours.get(spot.key, _KEYS[0]),
+            result.space.describe(spot.point),
+        )
+        spots[x // 3, y // 3, spot.status] = x, y, spot.status, colour, words
+    return SizeMap(
+        f"{across.name} across" + f", {up.name} up" * bool(up.name),
+        tuple(spots.values()),
+        tuple((round(at * CHART_WIDTH), text) for at, text in across.ticks),
+        tuple((round((1 - at) * height), text) for at, text in up.ticks if up.name),
+        colours,
     )

@@ -95,6 +95,23 @@ def _edge_integers(random: Generator, count: int, dtype: DType) -> Array:
     return _shuffled([0, high, low, 1, -1, high - 1, low + 1], random, count)
 
 
+def _sprinkled(values: Array, odd: Sequence[float], random: Generator) -> Array:
+    places = random.permutation(values.size)[: len(odd)]
+    values[places] = odd[: places.size]
+    return values
+
+
+def _special_floats(random: Generator, count: int, dtype: DType) -> Array:
+    odd = [math.inf, -math.inf, math.nan, 0.0, -0.0, dtype.smallest, -dtype.smallest]
+    return _sprinkled(_normal(random, count, dtype), odd, random)
+
+
+def _special_integers(random: Generator, count: int, dtype: DType) -> Array:
+    low, high = _limits(dtype)
+    plain = _between(1, 9)(random, count, dtype)
+    return _sprinkled(plain, [high, low or 1, high - 1, low + 1], random)
+
+
 def _shuffled(values: Sequence[float], random: Generator, count: int) -> Array:
     """Each of `values` occurs, if there is room."""
     return random.permutation(np.resize(values, count))
@@ -143,6 +160,11 @@ DISTRIBUTIONS: Mapping[str, Distribution] = {
         "zeros, ones, ties, subnormals, extremes, infinities and NaN",
         _edge_floats,
         _edge_integers,
+    ),
+    "special": Distribution(
+        "normal, with a few infinities, NaN, zeros and subnormals; integer limits",
+        _special_floats,
+        _special_integers,
     ),
     "ascending": Distribution(
         "normal, sorted", _ascending(_normal), _ascending(_typical_integers)

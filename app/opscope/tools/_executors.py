@@ -121,11 +121,10 @@ class DaskExecutor:
         self, function: Callable[[T], R], items: Sequence[T], *, task: Task
     ) -> Arrivals[R]:
         with self.connected(task) as client:
-            yield from feed(client, function, items, task)
+            yield from _feed(client, function, items, task)
 
     @contextlib.contextmanager
     def connected(self, task: Task) -> Iterator[Any]:
-        """A client for any number of calls of `feed`."""
         try:
             import distributed
         except ImportError:
@@ -162,7 +161,7 @@ class DaskExecutor:
                     raise ToolError(f"the Dask worker {worker} cannot see it", folder)
 
 
-def feed(
+def _feed(
     client: Any, function: Callable[[T], R], items: Sequence[T], task: Task
 ) -> Arrivals[R]:
     """Keeps two batches per thread in flight, so the cluster holds few results."""

@@ -1,0 +1,183 @@
+"""The process that tiles and checks points, and keeps its builds for the next."""
+
+import os
+import pickle
+import sys
+import traceback
+from dataclasses import replace
+
+import msgspec
+
+from opscope.ascendc.cpu import (
+    RefusedError,
+    build_host,
+    build_kernel,
+    coverage,
+    operator_source,
+    tile_case,
+)
+from opscope.base import (
+    CompileError,
+    InputError,
+    OpscopeError,
+    Settings,
+    Task,
+    reusing,
+)
+from opscope.case import Case
+from opscope.check import Result, check
+from opscope.tools.sweep._outcomes import is_doubtful, may_be_rounding, outcome_of
+from opscope.tools.sweep._records import (
+    Cause,
+    Fault,
+    Outcome,
+    Point,
+    Question,
+    Reply,
+    Tiled,
+    decoded,
+    encoded,
+)
+from opscope.tools.sweep._space import Space
+
+_MAX_FIELDS = 64
+_MAX_ITEMS = 3  # of an array
+_MAX_KEYS = 100_000
+# Of processor time. What takes longer is run once more, with more patience.
+_SECONDS, _SECONDS_EACH = 1.0, 20e-6
+_PATIENCE = 5
+_OTHER_SEEDS = 2
+
+
+class Worker:
+    """To be used while `reusing`."""
+
+    def __init__(self, space: Space, settings: Settings) -> None:
+        self._space, self._settings, self._task = space, settings, Task()
+        self._variants: set[object] = set()
+        self._keys: list[str] = []
+        self._built: set[tuple[tuple[int, ...], str]] = set()
+        self._has_hung = False
+        if space.has_tiling:  # with all the time that a compile may take
+            build_host(operator_source(space.case), settings=settings, task=self._task)
+
+    def answer(self, question: Question) -> Reply:
+        is_run, points = question.step == "run", question.points
+        tilings = [self._tile(point) for point in points if not is_run]
+        outcomes = [self._run(point, question.key) for point in points if is_run]
+        keys, self._keys = self._keys, []
+        news = coverage().news().items()
+        lines = [(str(path), line, has_run) for (path, line), has_run in news]
+        return Reply(tilings, outcomes, keys, lines)
+
+    def _tile(self, point: Point) -> Tiled:
+        try:
+            case = self._limited(point)
+            tiling = tile_case(case, settings=self._settings, task=self._task)
+        except (RefusedError, InputError) as error:
+            return Tiled(refusal=str(error))
+        except OpscopeError:
+            return Tiled()  # the run will say what is wrong
+        if tiling.source.variant not in self._variants:
+            self._variants.add(tiling.source.variant)
+            self._keys += (str(key.value) for key in tiling.keys.keys[:_MAX_KEYS])
+        if not tiling.block_dim and not any(y.nbytes for y in tiling.call.outputs):
+            return Tiled(refusal="tiling launches no block for empty outputs")
+        fields = (
+            (m.name, m.value)
+            for m in tiling.members
+            if isinstance(m.value, int)
+            and int(m.name.rpartition("[")[2][:-1] if m.name.endswith("]") else 0)
+            < _MAX_ITEMS
+        )
+        shown = dict(list(fields)[:_MAX_FIELDS])
+        return Tiled(str(tiling.key), tiling.block_dim, coverage().path, shown)
+
+    def _limited(self, point: Point, patience: int = 1) -> Case:
+        """A hang must not take the whole budget, so a run's limit is by its size."""
+        case = self._space.case_at(point)
+        if case.compile_options.timeout or not self._space.has_tiling:
+            return case
+        seconds = patience * (_SECONDS + _SECONDS_EACH * self._space.elements(point))
+        return case.changed(timeout=min(round(seconds), self._settings.time_limit))
+
+    def _run(self, point: Point, key: str) -> Outcome:
+        try:
+            if self._space.has_tiling and (point.setting, key) not in self._built:
+                if fault := self._build(point):
+                    return Outcome("fail", (fault,))
+                self._built |= {(point.setting, key)} if key else set()
+            return self._judged(point)
+        except InputError as error:
+            return Outcome("refused", reason=str(error))
+        except OpscopeError as error:
+            return Outcome("unsupported", reason=str(error))
+        except MemoryError:
+            return Outcome("unsupported", reason="it needs more memory than is free")
+
+    def _build(self, point: Point) -> Fault | None:
+        """Apart from the check, since a compile needs more time than a run gets."""
+        kind, settings, task = "tiling", self._settings, self._task
+        try:
+            tiling = tile_case(self._limited(point), settings=settings, task=task)
+            if not tiling.problem:
+                kind, source = "compile", replace(tiling.source, case=self._space.case)
+                structs = build_host(source, settings=settings, task=task).structs
+                build_kernel(
+                    replace(tiling, source=source),
+                    structs,
+                    settings=settings,
+                    task=task,
+                )
+        except CompileError as error:
+            cause = Cause(kind, str(error.path or ""), error.line)
+            return Fault(kind, cause, error.message)
+        return None
+
+    def _check(self, case: Case) -> Result:
+        return check(case, settings=self._settings, task=self._task)
+
+    def _judged(self, point: Point) -> Outcome:
+        case = self._limited(point)
+        try:
+            result = self._check(case)
+        except InputError:
+            if not any(point.setting) or not case.golden_options.expect:
+                raise
+            # The reference may not suit another dtype; hazards are still worth finding.
+            result = self._check(case := case.changed(expect={}))
+        patient = self._limited(point, _PATIENCE).compile_options.timeout
+        outcome = outcome_of(result, patient)
+        if any(fault.timeout for fault in outcome.faults) and not self._has_hung:
+            outcome = outcome_of(
+                result := self._check(case.changed(timeout=patient)), patient
+            )
+            self._has_hung = any(fault.timeout for fault in outcome.faults)
+        if case.golden_options.expect != self._space.case.golden_options.expect:
+            outcome = msgspec.structs.replace(outcome, has_reference=False)
+        if outcome.status != "fail":
+            return outcome
+        if point.values:
+            is_sure = not is_doubtful(result)
+        else:
+            seed = case.golden_options.seed
+            others = (case.changed(seed=seed + 1 + n) for n in range(_OTHER_SEEDS))
+            is_sure = not may_be_rounding(result) or not any(
+                self._check(c).passed for c in others
+            )
+        return outcome if is_sure else msgspec.structs.replace(outcome, status="doubt")
+
+
+def serve() -> None:
+    """The first line of the input has the sweep, and each later one a `Question`."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with reusing():
+        worker = Worker(*pickle.loads(bytes.fromhex(sys.stdin.readline())))
+        for line in sys.stdin:
+            try:
+                reply = worker.answer(decoded(line, Question))
+            except Exception:
+                reply = Reply(bug=traceback.format_exc())
+            replies.write(encoded(reply) + b"\n")
+            replies.flush()
