@@ -57,6 +57,15 @@ def opscope_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def shared_builds(opscope_home, tmp_path_factory):
+    """For child processes too, such as a sweep's workers."""
+    builds = tmp_path_factory.getbasetemp().parent / "builds" / "ascendc"
+    builds.mkdir(parents=True, exist_ok=True)
+    (opscope_home / "cache").mkdir(exist_ok=True)
+    (opscope_home / "cache" / "ascendc").symlink_to(builds)
+
+
+@pytest.fixture
 def cli():
     """Runs `opscope ARGS`; with --json, the parsed output is in `result.json`."""
 

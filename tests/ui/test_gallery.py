@@ -28,7 +28,10 @@ def unlabelled(view):
 
 
 @pytest.mark.parametrize("example", examples(), ids=lambda example: example.name)
-def test_an_example_opens_and_fits_a_laptop(example, workbench, settle, tmp_path):
+def test_an_example_opens_and_fits_a_laptop(
+    example, workbench, settle, tmp_path, monkeypatch, shared_builds
+):
+    monkeypatch.setattr("opscope.tools.sweep._sweep.RUNS_A_SECOND", 0.01)
     workbench.nav.open_example(example.name, tmp_path / "我的 examples")
     settle()
     assert workbench.banner.text() == ""

@@ -9,25 +9,17 @@ from opscope.reports._plots import size_map
 from opscope.tools.sweep import SweepResult
 
 
-def _failed_by_key(result: SweepResult) -> dict[str, int]:
-    keys = [t.tiled.key for t in result.runs if t.outcome.status == "fail"]
-    return {key: keys.count(key) for key in result.reached}
-
-
 def sweep_section(result: SweepResult) -> Section:
-    request, failed = result.request, _failed_by_key(result)
+    request = result.request
     found = (("failed", result.failures), ("in doubt", result.doubts))
     failures = tuple(
         (word, f.fault.kind, f.where, f.fault.summary, f.rule, len(f.trials), f.command)
         for word, group in found
         for f in group
     )
-    keys = (
-        *(
-            (k, "failed" if failed[k] else "passed", result.runs_by_key[k], failed[k])
-            for k in result.reached
-        ),
-        *((key, "not reached", 0, 0) for key in result.unreached),
+    keys = tuple(
+        (key, "failed" if failed else "passed" if runs else "not reached", runs, failed)
+        for key, runs, failed in result.key_coverage
     )
     lines = tuple(
         (str(f.path), f.statements, f.ran, ", ".join(f.spans)) for f in result.files
@@ -85,14 +77,11 @@ def _cases(result: SweepResult) -> Iterator[JUnitCase]:
         )
         name = f"{failure.fault.kind} at {failure.where}"
         yield JUnitCase(name, "failed", failure.fault.summary, details=details)
-    for key, failed in _failed_by_key(result).items():
-        if not failed:
-            yield JUnitCase(
-                f"key {key}", "passed", details=f"{result.runs_by_key[key]} runs"
-            )
-    yield from (
-        JUnitCase(f"key {k}", "skipped", "not reached") for k in result.unreached
-    )
+    for key, runs, failed in result.key_coverage:
+        if not runs:
+            yield JUnitCase(f"key {key}", "skipped", "not reached")
+        elif not (failed or result.reason):
+            yield JUnitCase(f"key {key}", "passed", details=f"{runs} runs")
     if not result.failures:
         yield JUnitCase(
             "sweep",

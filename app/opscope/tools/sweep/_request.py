@@ -38,6 +38,17 @@ class Sweep:
     runs: int | None = None
 
     @property
+    def named(self) -> dict[str, str]:
+        """The tensors and attributes that name a range."""
+        case = self.case
+        given = {**case.golden_options.tensors, **case.operator_options.attributes}
+        return {
+            name: text
+            for name, text in given.items()
+            if self.ranges.keys() & names_in(text) and "/" not in text.replace("//", "")
+        }
+
+    @property
     def command(self) -> str:
         words = [
             w for n, text in self.ranges.items() for w in ("--range", f"{n}={text}")

@@ -33,6 +33,12 @@ class FileCoverage(NamedTuple):
         return [f"{a}-{b}" if b > a else str(a) for a, b in self.unrun]
 
 
+class KeyCoverage(NamedTuple):
+    key: str
+    runs: int
+    failed: int
+
+
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -62,16 +68,23 @@ class SweepResult:
         return [trial for trial in self.trials if trial.outcome.ran]
 
     @functools.cached_property
-    def runs_by_key(self) -> Counter[str]:
+    def _runs_by_key(self) -> Counter[str]:
         return Counter(trial.tiled.key for trial in self.runs if trial.tiled.key)
 
     @property
     def reached(self) -> list[str]:
-        return sorted(self.runs_by_key, key=int)
+        return sorted(self._runs_by_key, key=int)
 
     @property
     def unreached(self) -> list[str]:
-        return sorted(self.keys - self.runs_by_key.keys(), key=int)
+        return sorted(self.keys - self._runs_by_key.keys(), key=int)
+
+    @functools.cached_property
+    def key_coverage(self) -> list[KeyCoverage]:
+        """Those that were reached come first."""
+        failed = Counter(t.tiled.key for t in self.runs if t.outcome.status == "fail")
+        keys = *self.reached, *self.unreached
+        return [KeyCoverage(key, self._runs_by_key[key], failed[key]) for key in keys]
 
     @property
     def values_checked(self) -> bool:
@@ -125,7 +138,7 @@ class SweepResult:
     @property
     def coverage(self) -> str:
         parts = [_counted(len(self.runs), "run")]
-        if keys := self.keys | self.runs_by_key.keys():
+        if keys := self.keys | self._runs_by_key.keys():
             parts.append(f"{len(self.reached):,} of {_counted(len(keys), 'key')}")
         if statements := sum(file.statements for file in self.files):
             ran = sum(file.ran for file in self.files)
@@ -136,11 +149,10 @@ class SweepResult:
     def headline(self) -> str:
         if self.failures:
             first, more = self.failures[0], len(self.failures) - 1
-            rule = f"; {first.rule}" * bool(first.rule)
-            return (
-                f"{first.headline}{rule}"
-                + f" (and {_counted(more, 'other cause')})" * bool(more)
-            )
+            rule = f" ({first.rule})" * bool(first.rule)
+            others = f"; and {_counted(more, 'other cause')}" * bool(more)
+            what = f"{first.fault.kind} at {first.where}{rule}"
+            return f"{what}: {first.fault.summary}{others}"
         values = "; values not checked" * (not self.values_checked)
         return self.reason or f"no failure in {self.coverage}{values}"
 
@@ -151,7 +163,7 @@ class SweepResult:
     def _notes(self) -> Iterator[str]:
         space = self.space
         if self.ending == "budget":
-            yield f"The budget of {self.request.budget:g} s ended the search (--budget)."
+            yield f"The budget of {self.request.budget:g} s ended the search."
         if self.ending == "cancelled" and self.failures:
             yield "It was cancelled, so there may be smaller cases and other failures."
         groups = {"Refused, which is no failure": self._refusals}

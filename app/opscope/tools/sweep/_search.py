@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from opscope.tools.sweep._edges import Edge, Edges, Line, aimed
@@ -16,6 +17,7 @@ _MAX_LINES = 8  # in one batch
 _RANDOM_A_LINE = 3
 _SMALL, _ALLOWANCE = 1 << 18, 1 << 17  # elements; each run adds the allowance
 _ORDINARY = 1 << 10  # elements of a run with odd values
+_MAX_EMPTY = 3  # runs with no element, which are all much the same
 _MAX_IDLE = 12
 _MAX_LISTED = 50_000
 _ODD_VALUES = {"special": ("float", "int", "uint"), "wide": ("float",)}
@@ -31,6 +33,7 @@ class Search:
         self._anchors: list[Point] = []
         self._regimes: set[object] = set()
         self._oddly_run: set[object] = set()
+        self._empty = Counter[tuple[int, ...]]()
         self._spent = 0
         self._looked_at = 0  # tilings
 
@@ -41,12 +44,15 @@ class Search:
         for axis in axes[::-1]:
             yield self._worth_running(self._around(smallest, axis))
         yield self._worth_running(self._corners())
-        idle = 0
+        ranges, idle = self._space.ranges, 0
+        spans = [math.log(1 + ranges[at].high - ranges[at].low) ** 2 for at in axes]
         for number in itertools.count(1):
             points = [*self._new_regimes(), *self._odd_values()]
             for _ in range(min(number, _MAX_LINES)):
                 if axes:
-                    points += self._around(self._anchor(), self._chance.choice(axes))
+                    points += self._around(
+                        self._anchor(), *self._chance.choices(axes, spans)
+                    )
                 points += (
                     self._random(self._chance.randint) for _ in range(_RANDOM_A_LINE)
                 )
@@ -68,6 +74,9 @@ class Search:
             regime = tiled.key, tiled.path
             is_paid = self._spent + size <= (len(known) + len(batch)) * _ALLOWANCE
             is_first = regime not in self._regimes
+            self._empty[point.setting] += not size
+            if not size and self._empty[point.setting] > _MAX_EMPTY:
+                continue
             if size <= _SMALL or (size <= MAX_ELEMENTS and (is_paid or is_first)):
                 self._regimes.add(regime)
                 self._spent += size * (size > _SMALL)

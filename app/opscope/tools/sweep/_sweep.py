@@ -129,7 +129,7 @@ class _Sweeper:
                 ).find()
                 words = ", ".join(self._space.conditions(point))
                 self._rules[failure.cause] = (
-                    f"{rule}{f' ({words})' * bool(words)}" * bool(rule)
+                    f"{f'with {words}, ' * bool(words)}{rule}" * bool(rule)
                 )
         self._shrink()
 

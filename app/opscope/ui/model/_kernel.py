@@ -146,6 +146,16 @@ class KernelSubject(Subject):
                 quiet=True,
             )
 
+    def answering(self) -> Callable[[Answer, list[Problem]], None]:
+        """For a view's own job, whose answer takes a check's place until stale."""
+        asked = self._question()
+
+        def conclude(answer: Answer, problems: list[Problem]) -> None:
+            self._set_result(None)
+            self._conclude(asked, answer, problems)
+
+        return conclude
+
     def show_result(self, result: "Result") -> None:
         self.abandon()
         self._on_checked(self._question(), result)

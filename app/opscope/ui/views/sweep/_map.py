@@ -15,7 +15,12 @@ from opscope.ui.widgets import column, label, row
 _REACH_PIXELS = 10
 _CELLS = 400  # along each axis; more spots than one in each would only cost time
 _MAX_LEGEND = 6
-_MARKS = {"fail": ("x", 10), "doubt": ("t1", 9), "refused": ("s", 4), "unsupported": ("s", 4)}
+_MARKS = {
+    "fail": ("x", 10),
+    "doubt": ("t1", 9),
+    "refused": ("s", 4),
+    "unsupported": ("s", 4),
+}
 
 
 class SizeMap(QWidget):
@@ -37,8 +42,8 @@ class SizeMap(QWidget):
         self.canvas.setAccessibleName("Sizes tried")
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.setMinimumSize(200, 120)
-        self.canvas.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
-        self.canvas.setLimits(xMin=-0.04, xMax=1.04, yMin=-0.04, yMax=1.04)
+        self.canvas.setLimits(xMin=-0.03, xMax=1.07, yMin=-0.05, yMax=1.05)
+        self.canvas.setRange(xRange=(-0.03, 1.07), yRange=(-0.05, 1.05), padding=0)
         self._ring = pg.ScatterPlotItem(symbol="o", size=17, brush=None)
         self._items: list[pg.ScatterPlotItem] = []
         self.canvas.addItem(self._ring)
@@ -82,9 +87,11 @@ class SizeMap(QWidget):
         self.spots = list(spots_of(result, across, up))
         layers: dict[tuple[str, str], dict[object, Spot]] = {}
         for spot in self.spots:
-            colour = {"fail": theme.error, "refused": theme.border, "unsupported": theme.border}.get(
-                spot.status, by_key.get(spot.key, calm[0])
-            )
+            colour = {
+                "fail": theme.error,
+                "refused": theme.border,
+                "unsupported": theme.border,
+            }.get(spot.status, by_key.get(spot.key, calm[0]))
             cell = round(spot.x * _CELLS), round(spot.y * _CELLS)
             layers.setdefault((spot.status, colour), {})[cell] = spot
         while self._items:
@@ -92,7 +99,9 @@ class SizeMap(QWidget):
         for (status, colour), cells in layers.items():
             symbol, size = _MARKS.get(status, ("o", 6))
             x, y = np.array([spot[:2] for spot in cells.values()]).T
-            item = pg.ScatterPlotItem(x, y, symbol=symbol, size=size, pen=None, brush=colour)
+            item = pg.ScatterPlotItem(
+                x, y, symbol=symbol, size=size, pen=None, brush=colour
+            )
             self._items.append(item)
             self.canvas.addItem(item)
         self._ring.setPen(theme.text, width=2)

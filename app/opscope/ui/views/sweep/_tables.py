@@ -17,7 +17,13 @@ def _is_doubt(failure: Failure) -> bool:
 
 
 def _key_words(key: KeyCoverage) -> str:
-    return f"{key.failed:,} failed" if key.failed else "passed" if key.runs else "not reached"
+    return (
+        f"{key.failed:,} failed"
+        if key.failed
+        else "passed"
+        if key.runs
+        else "not reached"
+    )
 
 
 class SweepTables(QTabWidget):
@@ -43,15 +49,25 @@ class SweepTables(QTabWidget):
                 Column(
                     "Verdict",
                     _key_words,
-                    colour=lambda k: "error" if k.failed else "ok" if k.runs else "warning",
+                    colour=lambda k: (
+                        "error" if k.failed else "ok" if k.runs else "warning"
+                    ),
                 ),
             ],
             filterable=False,
         )
         self.lines: Table[Span] = Table(
             [
-                Column("File", lambda s: f"{s[0].parent.name}/{s[0].name}", tip=lambda s: str(s[0])),
-                Column("Lines", lambda s: s[1], lambda s: f"{s[1]}" + f" to {s[2]}" * (s[2] > s[1])),
+                Column(
+                    "File",
+                    lambda s: f"{s[0].parent.name}/{s[0].name}",
+                    tip=lambda s: str(s[0]),
+                ),
+                Column(
+                    "Lines",
+                    lambda s: s[1],
+                    lambda s: f"{s[1]}" + f" to {s[2]}" * (s[2] > s[1]),
+                ),
             ],
             filterable=False,
             empty="Every statement has run.",
@@ -66,7 +82,9 @@ class SweepTables(QTabWidget):
         self.keys.set_rows(result.key_coverage[:_MAX_KEYS])
         self.lines.set_rows(spans)
         rows = [("Tried", ", ".join(result.tried))] * bool(result.tried)
-        self.notes.show_details(Details(result.coverage, rows, "\n\n".join(result.notes)))
+        self.notes.show_details(
+            Details(result.coverage, rows, "\n\n".join(result.notes))
+        )
         keys = len(result.key_coverage)
         for page, title, is_shown in (
             (self.failures, f"Failures ({len(result.failures)})", True),

@@ -107,7 +107,11 @@ class SweepView(View):
     @property
     def _untrusted(self) -> OperatorSubject | None:
         subject = self.subject
-        return subject if isinstance(subject, OperatorSubject) and not subject.is_trusted else None
+        return (
+            subject
+            if isinstance(subject, OperatorSubject) and not subject.is_trusted
+            else None
+        )
 
     def _case(self) -> Case:
         """Opening a failure does not change what the next sweep is of."""
@@ -136,8 +140,10 @@ class SweepView(View):
     def start(self) -> None:
         self.banner.hide()
         if subject := self._untrusted:
-            text = f"A sweep runs the code in {subject.folder}, which can do anything that you can."
-            self.banner.show_message(text, "warning", [("Trust and sweep", self._trust)])
+            text = f"The code in {subject.folder} can do anything that you can."
+            self.banner.show_message(
+                text, "warning", [("Trust and sweep", self._trust)]
+            )
             return
         try:
             request = self.form.request(self._case())
@@ -147,7 +153,9 @@ class SweepView(View):
         scheduler, settings = self.form.scheduler.text().strip(), self.services.settings
         self.subject.start(
             f"Sweeping {self.subject.path.name}",
-            lambda task: sweep(request, scheduler=scheduler, settings=settings, task=task),
+            lambda task: sweep(
+                request, scheduler=scheduler, settings=settings, task=task
+            ),
             lambda _: None,  # the whole result is published too, even after Cancel
             functools.partial(self._show, self.subject.answering()),
             self._on_error,
@@ -180,7 +188,13 @@ class SweepView(View):
             self.inspect(Details(result.coverage, text=hint))
         if result.ending != "running":
             problems = [
-                Problem("error", f.headline, f.place[0] or self.subject.path, f.place[1], rule=f.fault.kind)
+                Problem(
+                    "error",
+                    f.headline,
+                    f.place[0] or self.subject.path,
+                    f.place[1],
+                    rule=f.fault.kind,
+                )
                 for f in result.failures
             ]
             conclude(_answer(result), problems)
@@ -190,7 +204,10 @@ class SweepView(View):
         return [
             ("Open as a case", partial(self.open_case, case)),
             ("Add to the workspace", partial(self.add_case, case)),
-            ("Copy its command", partial(QApplication.clipboard().setText, command_of(case))),
+            (
+                "Copy its command",
+                partial(QApplication.clipboard().setText, command_of(case)),
+            ),
         ]
 
     def _on_failure(self, failure: Failure) -> None:
@@ -205,7 +222,7 @@ class SweepView(View):
         is_doubt = failure.smallest.outcome.status == "doubt"
         rows = (
             ("Finding", failure.fault.summary),
-            ("Rule", failure.rule and f"In the runs made, it {failure.rule}"),
+            ("Rule", failure.rule and f"{failure.rule} (in the runs made)"),
             ("Keys", ", ".join(failure.keys[:12])),
         )
         shown = [(name, text) for name, text in rows if text]
@@ -216,7 +233,9 @@ class SweepView(View):
         self._chosen, space = point, self.result.space
         self.map.mark(point)
         tiled = dict(self.result.tilings).get(point)
-        outcome = next((t.outcome for t in self.result.trials if t.point == point), None)
+        outcome = next(
+            (t.outcome for t in self.result.trials if t.point == point), None
+        )
         why = outcome.reason if outcome else tiled and tiled.refusal
         rows: list[tuple[str, object]] = [
             (_STATUSES[outcome.status if outcome else "refused"], why or ""),
@@ -224,7 +243,9 @@ class SweepView(View):
         ]
         if tiled and tiled.key:
             rows += [("Key", tiled.key), ("Cores", tiled.cores), *tiled.fields.items()]
-        self.inspect(Details(space.describe(point), rows, "", self._links(space.case_at(point))))
+        self.inspect(
+            Details(space.describe(point), rows, "", self._links(space.case_at(point)))
+        )
 
     def _on_span(self, span: Span) -> None:
         self.selection.select_line(*span[:2])
