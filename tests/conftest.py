@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from opscope.cli._main import opscope as opscope_group
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the program does
+# Where packaging/test builds the Python that has PyTorch and triton-ascend.
+os.environ["PATH"] += os.pathsep + str(Path(sys.prefix, "opscope/data/python/bin"))
 
 settings.register_profile(
     "seeded",

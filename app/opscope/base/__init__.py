@@ -1,6 +1,6 @@
 """What every other package builds on: errors, tasks, processes, files, settings."""
 
-from opscope.base._child import call_in_child
+from opscope.base._child import call_in_child, call_off_gil
 from opscope.base._csv import csv_text, write_csv, write_csv_text
 from opscope.base._errors import (
     CompileError,
@@ -18,7 +18,13 @@ from opscope.base._inputs import (
     reserve_output,
 )
 from opscope.base._problems import Fix, Problem, Severity, TextEdit
-from opscope.base._process import ProcessOutcome, run_process
+from opscope.base._process import (
+    ProcessOutcome,
+    describe_exit,
+    kill_tree,
+    log_lines,
+    run_process,
+)
 from opscope.base._records import parse_toml, to_record
 from opscope.base._resident import Resident, ask_program
 from opscope.base._reuse import is_reusing, reused, reusing
@@ -35,6 +41,13 @@ from opscope.base._settings import (
     settings_path,
 )
 from opscope.base._task import Cancelled, Task
-from opscope.base._tools import TOOLS, find_tool, has_tool, tool_environment
+from opscope.base._tools import (
+    PYTHON_TOOL,
+    TOOLS,
+    find_tool,
+    has_tool,
+    private_python,
+    tool_environment,
+)
 from opscope.base._verdict import Verdict, worst_verdict
 from opscope.base._writing import open_output, printable, write_atomically

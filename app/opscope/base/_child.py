@@ -99,6 +99,15 @@ def call_in_child(
         cleanup.close()
 
 
+def call_off_gil(
+    function: Callable[..., T], /, *args: Any, task: Task, **kwargs: Any
+) -> T:
+    """For work that only holds the GIL: a child is worth its start beside a window."""
+    if task.beside_window:
+        return call_in_child(function, *args, task=task, **kwargs)
+    return function(*args, task=task, **kwargs)
+
+
 def _ask_to_stop(process: "subprocess.Popen[bytes]") -> None:
     """Give the child a moment to unwind, so that it tidies up what it was writing."""
     assert process.stdin

@@ -139,14 +139,14 @@ def run_process(
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)
                 task.check()
-                _log_lines(logged, task, finished=False)
+                log_lines(logged, task, finished=False)
                 if on_poll:
                     on_poll()
         finally:
             timed_out = process.poll() is None
             (kill_tree if timed_out else _kill_group)(process.pid)
             process.wait()
-        _log_lines(logged, task, finished=True)
+        log_lines(logged, task, finished=True)
         return ProcessOutcome(
             args,
             process.returncode,
@@ -157,7 +157,7 @@ def run_process(
         )
 
 
-def _log_lines(streams: Sequence[BinaryIO], task: Task, *, finished: bool) -> None:
+def log_lines(streams: Sequence[BinaryIO], task: Task, *, finished: bool) -> None:
     for stream in streams:
         # One bounded batch per poll, so that a chatty program cannot outrun its limit.
         for line in stream.readlines(-1 if finished else 1 << 16):

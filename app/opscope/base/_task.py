@@ -10,14 +10,20 @@ class Cancelled(BaseException):
 
 
 class Task:
-    """A cancel token with callbacks. ``Task()`` reports to nobody."""
+    """A cancel token with callbacks. ``Task()`` reports to nobody.
+
+    One that is `beside_window` shares its process, and so the GIL, with a window.
+    """
 
     def __init__(
         self,
         on_progress: Callable[[int, int | None, str], None] | None = None,
         on_log: Callable[[str], None] | None = None,
         on_partial: Callable[[object], None] | None = None,
+        *,
+        beside_window: bool = False,
     ) -> None:
+        self.beside_window = beside_window
         self._on_progress = on_progress
         self._on_log = on_log
         self._on_partial = on_partial
@@ -51,8 +57,14 @@ class Task:
         if self._on_partial:
             self._on_partial(partial)
 
-    def subtask(self, on_partial: Callable[[Any], None] | None = None) -> "Task":
+    def subtask(
+        self,
+        on_partial: Callable[[Any], None] | None = None,
+        on_progress: Callable[[int, int | None, str], None] | None = None,
+    ) -> "Task":
         """For an inner step: same cancel token and log, but no progress or results."""
-        inner = Task(on_log=self._on_log, on_partial=on_partial)
+        inner = Task(
+            on_progress, self._on_log, on_partial, beside_window=self.beside_window
+        )
         inner._cancel = self._cancel
         return inner

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.base._errors import MissingToolError
+from opscope.base._files import user_dir
 from opscope.base._settings import Settings
 
 
@@ -27,6 +28,8 @@ _ASCEND = (
 _IREE = "pip install iree-base-compiler"
 _CANN = "it comes only with CANN; set the CANN folder in Settings"
 
+PYTHON_TOOL = "torch-python"
+
 TOOLS = {
     "bishengir-opt": ToolSpec("Ascend passes", _ASCEND, "ascendnpuir/bin"),
     "bishengir-compile": ToolSpec("Ascend pipeline", _ASCEND, "ascendnpuir/bin"),
@@ -44,6 +47,11 @@ TOOLS = {
         "install g++ 12 or clang++ 16 or newer (Debian: apt install g++), or Opscope's "
         "zig extra",
     ),
+    PYTHON_TOOL: ToolSpec(
+        "Triton scripts and PyTorch modules",
+        "run `opscope setup python`, or name a Python that has PyTorch and "
+        "triton-ascend or torch-mlir, with --python or in Settings",
+    ),
     "ssh": ToolSpec("remote devices", "install the OpenSSH client", version_flag="-V"),
 }
 
@@ -54,6 +62,11 @@ _CANN_FOLDERS = (
     "compiler/ccec_compiler/bin",
     "tools/ccec_compiler/bin",
 )
+
+
+def private_python() -> Path:
+    """In the environment that ``opscope setup python`` builds."""
+    return user_dir("data") / "python" / "bin" / PYTHON_TOOL
 
 
 def find_tool(name: str, settings: Settings) -> Path:
@@ -68,7 +81,7 @@ def find_tool(name: str, settings: Settings) -> Path:
             f"Settings give {chosen} for {name}, which cannot be run"
         )
     spec = TOOLS.get(name)
-    folders: list[Path] = []
+    folders = [private_python().parent] * (name == PYTHON_TOOL)
     if settings.cann_home:
         folders += (Path(settings.cann_home).expanduser() / f for f in _CANN_FOLDERS)
     if spec and spec.bundled_in:

@@ -18,4 +18,5 @@ from opscope.case._options import (
     GoldenOptions,
     OperatorOptions,
     ReadOptions,
+    ScriptOptions,
 )

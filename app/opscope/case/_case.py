@@ -1,11 +1,13 @@
 """The one record of a job, for the window, the command line, workspaces and reports."""
 
 import dataclasses
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from opscope.base import InputError
 from opscope.case._launch import Launch
 from opscope.case._options import (
     BuildOptions,
@@ -14,9 +16,12 @@ from opscope.case._options import (
     GoldenOptions,
     OperatorOptions,
     ReadOptions,
+    ScriptOptions,
 )
 
 MAX_REPEATS = 1000
+
+_WITH_ENTRY = re.compile(r"(.*?\.py)::?(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,18 @@ class Case:
     compile_options: CompileOptions = field(default_factory=CompileOptions)
     build_options: BuildOptions = field(default_factory=BuildOptions)
     operator_options: OperatorOptions = field(default_factory=OperatorOptions)
+    script_options: ScriptOptions = field(default_factory=ScriptOptions)
     golden_options: GoldenOptions = field(default_factory=GoldenOptions)
     launch: Launch = field(default_factory=Launch)
     criteria: Criteria = field(default_factory=Criteria)
     read_options: ReadOptions = field(default_factory=ReadOptions)
+
+    def __post_init__(self) -> None:
+        """``FILE.py:NAME`` and ``FILE.py::TEST`` are a source and its entry."""
+        found = _WITH_ENTRY.fullmatch(str(self.source))
+        if found and not self.golden and not self.source.exists():
+            options = dataclasses.replace(self.golden_options, entry=found[2])
+            vars(self).update(source=Path(found[1]), golden_options=options)
 
     @property
     def text(self) -> str | None:
@@ -57,6 +70,15 @@ class Case:
         for name, value in vars(self).items():
             flat |= vars(value) if dataclasses.is_dataclass(value) else {name: value}
         return flat
+
+    def refuse(self, names: Iterable[str], what: str) -> None:
+        """Raises if one of these choices is made, as it means nothing for `what`."""
+        from opscope.case._choices import CHOICES  # which imports this module
+
+        own, defaults = self.choices(), Case(Path()).choices()
+        for name in (name for name in names if own[name] != defaults[name]):
+            message = f"{CHOICES[name].flag} does not apply to {what}"
+            raise InputError(message, self.source)
 
     def changed(self, **choices: Any) -> Self:
         """A copy with other choices, named as in `choices`."""

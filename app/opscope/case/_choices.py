@@ -112,7 +112,8 @@ CHOICES = {
         "--attr",
         "NAME=VALUE",
         dict[_Text, _Text],
-        "An operator's attribute, as JSON or else as a string.",
+        "An operator's attribute or a Python function's argument, as JSON or else as "
+        "a string.",
     ),
     "cores": Choice(
         "--cores",
@@ -133,6 +134,22 @@ CHOICES = {
         "on|off",
         Literal["on", "off"],
         "Whether the compiler adds flags; by default, as the build files say.",
+    ),
+    "python": Choice(
+        "--python",
+        "PATH",
+        _Text,
+        "The Python that runs a .py file, in place of the one in Settings.",
+        is_path=lambda text: "/" in text,
+    ),
+    "arguments": Choice(
+        "--argument",
+        "WORD",
+        list[_Text],
+        "For the script or for pytest; so are all words after --.",
+    ),
+    "directory": Choice(
+        "--cwd", "DIR", _Text, "The folder that a script runs in.", is_path=_any_path
     ),
     "entry": Choice("--entry", "FUNCTION", _Text, "The function to run."),
     "seed": Choice("--seed", "N", int, "For generated inputs.", int),

@@ -16,7 +16,7 @@ _FOR_PAIRS = {*vars(_BLANK.read_options), *vars(_BLANK.criteria)}
 _FOR_KERNELS = CHOICES.keys() - vars(_BLANK.read_options).keys()
 # Stored even at their defaults, so that a colleague sees where to change them.
 _ALWAYS = ("seed", "standard")
-_PATH_FIELDS = ("golden_script", "op_file", "include_dirs")
+_PATH_FIELDS = ("golden_script", "op_file", "include_dirs", "python", "directory")
 _BY_POSITION = ("scalars", "buffers")
 
 

@@ -45,6 +45,15 @@ class OperatorOptions:
 
 
 @dataclass(frozen=True)
+class ScriptOptions:
+    """How a Python file is run. No `directory` is the current one."""
+
+    python: Path | None = None
+    arguments: tuple[str, ...] = ()
+    directory: Path | None = None
+
+
+@dataclass(frozen=True)
 class GoldenOptions:
     """`inputs` and `distributions` go by position; "" or no entry leaves it to Opscope.
 

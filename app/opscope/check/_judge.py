@@ -4,18 +4,28 @@ No finding depends on the absence of other evidence, so asking for more stages o
 runs can add findings, and never removes one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from opscope.base import worst_verdict
+from opscope.check._compiler_limits import known_fault
 from opscope.check._result import Finding, Result
+from opscope.check._script_findings import SCRIPT_SOURCES, what_the_script_passed
+from opscope.check._script_result import ScriptResult
 from opscope.check._stages import StageVerdict, locate_device_fault
+from opscope.chip import Breach
 from opscope.devices import StagedDevice
 
+R = TypeVar("R", bound=Result)
 
-def judge(evidence: Result) -> Result:
-    findings = tuple(finding for source in _SOURCES for finding in source(evidence))
+
+def judge(evidence: R) -> R:
+    sources: Iterable[Any] = (
+        SCRIPT_SOURCES if isinstance(evidence, ScriptResult) else _SOURCES
+    )
+    findings = tuple(finding for source in sources for finding in source(evidence))
     verdict = worst_verdict(["pass", *(finding.verdict for finding in findings)])
     first = next((f for f in findings if f.verdict == verdict != "pass"), None)
     headline = first.summary if first else _what_passed(evidence)
@@ -23,6 +33,12 @@ def judge(evidence: Result) -> Result:
 
 
 def _what_passed(result: Result) -> str:
+    if isinstance(result, ScriptResult):
+        return what_the_script_passed(result)
+    if result.witness and not result.values_checked:
+        return (
+            "the interpreter, the adapter's IR and the compiled kernel agree; no hazard"
+        )
     if not result.values_checked:
         done = "compiled faithfully"
         if result.compiled and result.compiled.as_is:
@@ -33,7 +49,7 @@ def _what_passed(result: Result) -> str:
         return f"{done}, no hazard; {some}values not checked"
     if result.stages and isinstance(result.device, StagedDevice):
         return result.stages.headline
-    the = "" if result.golden.given else "the "
+    the = "" if result.golden.given or result.kernel.capture else "the "
     return f"{result.device_label} matches {the}{result.golden.label}"
 
 
@@ -49,6 +65,44 @@ def _wrong_pass(result: Result) -> Iterator[Finding]:
             )
         details = [wrong.message] * (not wrong.hazards) + [*result.stages.caveats]
         yield from (Finding("remark", "pass", text) for text in details)
+
+
+def _front_end(result: Result) -> Iterator[Finding]:
+    """The Python against its first IR, which no pass of the compiler has touched."""
+    capture, golden = result.kernel.capture, result.golden
+    if not capture or golden.is_blank:
+        return
+    maker = "triton-ascend's adapter" if capture.pointers else "torch-mlir's export"
+    for index, output in enumerate(result.witness):
+        if (found := output.comparison).verdict == "fail":
+            name = golden.output_names[index]
+            summary = (
+                f"{maker} is at fault: its IR and {capture.label} differ on "
+                f"{'output ' * name.isdecimal()}{name}, where {found.summary}"
+            )
+            cause, place = known_fault(result.kernel) or (
+                "",
+                _place(_origin(result, index)),
+            )
+            yield Finding("front-end", "fail", summary + cause, *place, output=index)
+    stored = {capture.pointers[at].storage for at in golden.held_by if at is not None}
+    for at, pointer in capture.pointers.items() if not golden.hazards else ():
+        if at in capture.witnessed and pointer.storage not in stored:
+            summary = f"{maker} is at fault: its IR never stores to {pointer.name}"
+            yield Finding("front-end", "fail", summary)
+    if capture.doubt:
+        summary = f"Triton's interpreter cannot judge the adapter: {capture.doubt}."
+        yield Finding("note", "pass", summary)
+    elif not capture.overruns and any(
+        h.breach is Breach.OUTSIDE for h in golden.hazards
+    ):
+        site = result.hazards[0].site
+        summary = (
+            f"{maker} is at fault: its IR leaves a tensor at {site.place}, and in "
+            f"{capture.label} the kernel does not. Under a mask that is not one range, "
+            "the adapter touches the whole block"
+        )
+        yield Finding("front-end", "fail", summary, site.path, site.line)
 
 
 def _failure(result: Result) -> Iterator[Finding]:
@@ -75,6 +129,8 @@ def _outputs(result: Result) -> Iterator[Finding]:
     for index, output in enumerate(result.outputs):
         found = output.comparison
         is_own = result.golden.is_blank and index not in result.golden.given
+        # A launch may well give only NaN; its script judges that.
+        is_own |= found.verdict == "inconclusive" and bool(result.kernel.pointers)
         if not found.passed and not is_own:
             causes = [cause.summary for cause in found.causes[:1]]
             summary = "; ".join([f"Output {index}: {found.summary}", *causes])
@@ -120,7 +176,11 @@ def _unchecked(result: Result) -> Iterator[Finding]:
     fragment = compiled and compiled.as_is and not golden.outputs
     if golden.idle and not fragment:
         reasons.append(f"{golden.idle}, so nothing was checked")
-    elif not result.kernel.takes_buffers and not any(y.size for y in golden.outputs):
+    elif (
+        result.values_checked
+        and not any(y.size for y in golden.outputs)
+        and not result.kernel.takes_buffers
+    ):
         reasons.append(f"@{golden.entry} has no output to compare")
     yield from (Finding("unchecked", "inconclusive", reason) for reason in reasons)
 
@@ -137,8 +197,13 @@ def _remarks(result: Result) -> Iterator[Finding]:
         yield Finding("remark", "pass", f"Launch: {result.run.tiling.summary}")
     for remark in result.run.remarks if result.run else ():
         yield Finding("note", "pass", remark)
-    for harmless in result.run.notes if result.run else ():
-        site, word = harmless.site, "Suspect" if result.hazards else "Harmless"
+    for harmless in result.harmless:
+        site, word = (
+            harmless.site,
+            "Suspect"
+            if result.hazards or harmless.breach is Breach.BESIDE
+            else "Harmless",
+        )
         line = site.line if site.path else None
         yield Finding("note", "pass", f"{word}: {harmless.summary}.", site.path, line)
     if not (stages := result.stages):
@@ -154,4 +219,4 @@ def _remarks(result: Result) -> Iterator[Finding]:
 
 
 # In the order in which a reader should learn of them.
-_SOURCES = (_wrong_pass, _failure, _hazards, _outputs, _unchecked, _remarks)
+_SOURCES = (_wrong_pass, _failure, _front_end, _hazards, _outputs, _unchecked, _remarks)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opscope.accuracy import Comparison, Context, compare
-from opscope.base import Settings, Task, call_in_child
+from opscope.base import Settings, Task, call_off_gil
 from opscope.case import Criteria
 from opscope.golden import (
     APPROXIMATIONS,
@@ -68,9 +68,11 @@ class Reference:
         toolchain: str,
         context: Context | None,
         task: Task,
+        golden: Array | None = None,
     ) -> CheckedOutput:
         """Without a `context`, no cause is looked for. That never changes a verdict."""
-        golden, known = self.golden.outputs[index], context or Context()
+        golden = self.golden.outputs[index] if golden is None else golden
+        known = context or Context()
 
         def against(known: Context, explain: bool = False) -> Comparison:
             return compare(
@@ -96,6 +98,21 @@ class Reference:
             found = against(known, explain=True)
         return CheckedOutput(golden, actual, known, found, used * found.passed)
 
+    def hear_witness(self, task: Task) -> tuple[CheckedOutput, ...]:
+        """What the Python itself computes, against what its IR does."""
+        golden = self.golden
+        own = Reference(
+            self._kernel, replace(golden, given=frozenset()), self._settings
+        )
+        pairs = zip(golden.witnessed, golden.declared_outputs, strict=False)
+        heard = tuple(
+            own.compare(at, python, Criteria(), "", Context(), task, ir)
+            for at, (python, ir) in enumerate(pairs)
+            if python.shape == ir.shape and not golden.hazards
+        )
+        self._budgets = own._budgets
+        return heard
+
     def _needs_budget(self, index: int, found: Comparison) -> bool:
         # Against the user's reference the kernel is on trial, and sets no tolerance.
         if index in self.golden.given or not self.golden.declared_outputs:
@@ -106,7 +123,7 @@ class Reference:
 
     def _budget(self, index: int, task: Task) -> Budget | None:
         if self._budgets is None:
-            self._budgets = call_in_child(
+            self._budgets = call_off_gil(
                 error_budgets,
                 self._kernel,
                 self.golden,
@@ -120,7 +137,7 @@ class Reference:
             return None
         if toolchain not in self._allowances:
             arguments = self._kernel, self.golden, toolchain
-            self._allowances[toolchain] = call_in_child(
+            self._allowances[toolchain] = call_off_gil(
                 allowance_of, *arguments, settings=self._settings, task=task
             )
         return self._allowances[toolchain]

@@ -13,11 +13,14 @@ from opscope.chip import Hazard, Provenance
 from opscope.devices import Device, PipelineDevice, Run, WatchedDevice
 from opscope.golden import Golden
 from opscope.pipeline import PipelineRun
+from opscope.simulate import in_tritons_terms
 from opscope.sources import Kernel
 
 FindingKind = Literal[
     "wrong-pass",
+    "front-end",
     "failure",
+    "assert",
     "hazard",
     "repeats",
     "mismatch",
@@ -40,6 +43,7 @@ class Finding:
     line: int | None = None
     stage: int | None = None
     output: int | None = None
+    launch: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,7 @@ class Result:
     refusal: OpscopeError | None = None
     stages: StageCheck | None = None
     repeats: Repeats | None = None
+    witness: tuple[CheckedOutput, ...] = ()  # by output: the Python, against its IR
     findings: tuple[Finding, ...] = ()
     verdict: Verdict = "inconclusive"
     headline: str = ""
@@ -85,7 +90,7 @@ class Result:
     @property
     def values_checked(self) -> bool:
         """A kernel on raw buffers says how, not what, so it is no reference."""
-        return not self.kernel.takes_buffers or (
+        return not (self.kernel.takes_buffers or self.golden.is_blank) or (
             0 < len(self.golden.given) == len(self.golden.outputs)
             and not (self.golden.is_blank and not self.outputs)
         )
@@ -105,11 +110,29 @@ class Result:
 
     @property
     def hazards(self) -> tuple[Hazard, ...]:
-        """Each kind once: from the stages where they have it, else from the source."""
+        """Each kind once: from the stages where they have it, else from the source.
+
+        But a launch's source wins, since it is nearest to the Python.
+        """
         watched = self.stages or self.run
-        found = watched.hazards if watched else ()
+        own, found = self.golden.hazards, watched.hazards if watched else ()
+        if self.kernel.pointers:
+            kinds = {hazard.kind for hazard in own}
+            later = (hazard for hazard in found if hazard.kind not in kinds)
+            return tuple(map(self._in_tritons_terms, (*own, *later)))
         kinds = {hazard.kind for hazard in found}
-        return (*(h for h in self.golden.hazards if h.kind not in kinds), *found)
+        return (*(h for h in own if h.kind not in kinds), *found)
+
+    @property
+    def harmless(self) -> tuple[Hazard, ...]:
+        """What looks like a hazard, and is none."""
+        found = self.golden.harmless or (self.run.notes if self.run else ())
+        return (
+            tuple(map(self._in_tritons_terms, found)) if self.kernel.pointers else found
+        )
+
+    def _in_tritons_terms(self, hazard: Hazard) -> Hazard:
+        return in_tritons_terms(hazard, self.kernel.pointers, self.kernel.launch.grid)
 
     @property
     def problems(self) -> tuple[Problem, ...]:
@@ -143,7 +166,7 @@ class Result:
         what = f"{self.device_label} against the {self.golden.label}"
         if clean or self.reason or (self.golden.is_blank and not self.values_checked):
             what = f"{self.headline} ({self.device_label})"
-        elif self.golden.given:
+        elif self.golden.given or self.golden.witnessed is self.golden.outputs:
             what = f"{self.device_label} against {self.golden.label}"
         lines = [
             f"{'CLEAN' if clean else self.verdict.upper()} {self.case.source}: {what}",
@@ -170,6 +193,9 @@ class Result:
         wrong = stages.first_wrong if stages else None
         is_own = golden.outputs and not golden.is_blank
         reference = "given" if golden.given else "source" if is_own else "none"
+        capture = self.kernel.capture
+        if capture and reference == "source" and not capture.doubt:
+            reference = capture.witness
         run, tiling = self.run, self.run and self.run.tiling
         return {
             "verdict": self.verdict,

@@ -22,6 +22,7 @@ class Breach(Enum):
 
     OUTSIDE = "out-of-bounds", "{access}, but {detail}"
     GUESSED = "out-of-bounds", "{access}, but {detail}, a length that Opscope chose"
+    BESIDE = "out-of-bounds", "{access}, in its storage but not in the view of {detail}"
     MALFORMED = "out-of-bounds", "{op} {detail}"
     UNWRITTEN = "uninitialized", "{access}, never written, and it reaches an output"
     LAST_BLOCK = "out-of-bounds", "{access}, within its last block: {detail}"
@@ -35,7 +36,12 @@ class Breach(Enum):
     OVERLAP = "race", "{access}, over a part of its source that it has yet to read"
     STUCK = "deadlock", "{op} waits for ever: {detail}"
     PIPES = "race", "{access}, which {other}, with no flag or barrier between them"
-    CORES = "race", "{access}, which {other}, and nothing orders the two cores"
+    CORES = "race", "{access}, which {other}, and nothing orders the two"
+    OLD_VALUE = (
+        "race",
+        "{access}, which {other}: the adapter reads what an atomic returns with a "
+        "plain load, so that value is not atomic",
+    )
     EQUAL_BYTES = "race", "{access}, which {other}, but no value changes"
     NEVER_SET = "deadlock", "{op} waits for ever: nothing sets {detail}"
     SET_TWICE = "deadlock", "{op} sets {detail} again, with no wait since {other}"
@@ -72,11 +78,20 @@ class Site:
 
 
 class ByteRange(NamedTuple):
+    """With a `size`, `memory` is an argument whose element 0 is at `origin`."""
+
     memory: str
     start: int
     stop: int
+    size: int = 0
+    origin: int = 0
 
     def __str__(self) -> str:
+        if self.size:
+            ends = (
+                (at - self.origin) // self.size for at in (self.start, self.stop - 1)
+            )
+            return f"{self.memory}[{'..'.join(map(str, dict.fromkeys(ends)))}]"
         return f"{self.memory} bytes {self.start}..{self.stop - 1}"
 
 
@@ -99,6 +114,7 @@ class Access:
             "access": self.verb or None,
             "iteration": list(site.iteration),
             "addresses": str(self.bytes or ""),
+            "argument": self.bytes.memory if self.bytes and self.bytes.size else None,
             "file": site.path and str(site.path),
             "line": site.line,
         }
@@ -107,7 +123,7 @@ class Access:
 class Remedy(NamedTuple):
     """What would order a race. `source` and `target` are pipes."""
 
-    kind: Literal["flag", "barrier", "signal", "partition"]
+    kind: Literal["flag", "barrier", "signal", "partition", "atomic"]
     source: str
     target: str
 
@@ -118,6 +134,7 @@ class Remedy(NamedTuple):
             "barrier": f"a barrier on pipe {self.source}",
             "signal": f"a flag between the two cores{after}",
             "partition": "separate bytes for each core, or a barrier across the cores",
+            "atomic": "an atomic, or separate elements for each program",
         }[self.kind]
 
 
@@ -165,7 +182,7 @@ class Hazard:
     @property
     def summary(self) -> str:
         remedy = f"; it needs {self.remedy}" if self.remedy else ""
-        return f"{self.message} ({self.site}){remedy}"
+        return f"{self.message} ({self.site}){remedy}".replace(" ()", "")
 
     def to_json(self) -> dict[str, Any]:
         return {

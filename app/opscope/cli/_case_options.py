@@ -20,15 +20,24 @@ _SEPARATORS = r"(?<![=\s])[\s,]+(?![=\s])"  # as in "5=1000, 6 = 0.5"
 
 
 class InputsCommand(click.Command):
-    """Lets ``--inputs`` take all the values that follow it, which click cannot."""
+    """Lets ``--inputs`` take all the values that follow it, which click cannot.
+
+    What follows a script and ``--`` is the script's.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelt_out: list[str] = []
         listing = False
+        end = args.index("--") if "--" in args else len(args)
+        if any(p.name == "arguments" for p in self.params) and any(
+            not word.startswith("-") and (".py" in word or Path(word).is_dir())
+            for word in args[:end]
+        ):
+            args = [*args[:end], *(f"--argument={word}" for word in args[end + 1 :])]
         for arg in args:
             if arg.startswith("-") and arg != "-":
                 listing = arg == "--inputs" or arg.startswith("--inputs=")
-            elif arg.endswith(".mlir"):  # the kernel, given after the tensors
+            elif arg.endswith((".mlir", ".py")):  # the kernel, given after the tensors
                 listing = False
             elif listing and spelt_out[-1] != "--inputs":
                 spelt_out.append("--inputs")

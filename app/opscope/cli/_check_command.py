@@ -14,8 +14,9 @@ from opscope.case import (
     GoldenOptions,
     Launch,
     OperatorOptions,
+    ScriptOptions,
 )
-from opscope.check import check
+from opscope.check import ScriptResult, check
 from opscope.cli._case_options import InputsCommand, choice_options, part_options
 from opscope.cli._output import finish_judged, json_option
 from opscope.cli._report_option import report_option
@@ -36,6 +37,7 @@ from opscope.reports import check_section, write_report
 @part_options(CompileOptions, "compile_options")
 @part_options(BuildOptions, "build_options")
 @part_options(OperatorOptions, "operator_options")
+@part_options(ScriptOptions, "script_options")
 @part_options(GoldenOptions, "golden_options")
 @part_options(Launch, "launch")
 @part_options(Criteria, "criteria")
@@ -46,13 +48,19 @@ def command(
 ) -> None:
     """Run SOURCE on a device, and compare its outputs with the golden.
 
-    SOURCE is an Ascend C operator's folder, an MLIR kernel, or a dump log whose first
-    stage is the reference.
+    SOURCE is an Ascend C operator's folder, a Triton script or pytest file
+    (FILE.py, FILE.py::TEST), a PyTorch module (FILE.py, FILE.py:NAME), an MLIR kernel,
+    or a dump log whose first stage is the reference.
     """
     with logging_task(verbose) as task:
         result = check(Case(**choices), settings=load_settings(), task=task)
         if out:
-            result.golden.save(out, "golden", [y.actual for y in result.outputs])
+            shown = (
+                result.in_depth(task=task)
+                if isinstance(result, ScriptResult)
+                else result
+            )
+            shown.golden.save(out, "golden", [y.actual for y in shown.outputs])
         if report:
             write_report(report, [check_section(result, task=task)])
     finish_judged(result.verdict, result.to_json(), result.report(), as_json=as_json)

@@ -23,6 +23,7 @@ from opscope.simulate import (
     has_flags,
     simulate,
 )
+from opscope.socs import find_soc
 from opscope.sources import Kernel
 from opscope.tensors import AUTO, Array, dtype_of, load_array, random_array
 
@@ -38,7 +39,13 @@ _TABLES = {"zeros": "zeros", "ascending": "multiples of 100"}
 
 
 def read_module(kernel: Kernel, settings: Settings, task: Task) -> Module:
-    return parse(kernel.text, path=kernel.path, settings=settings, task=task)
+    if not kernel.capture:
+        return parse(kernel.text, path=kernel.path, settings=settings, task=task)
+    # Its places are those in the Python file.
+    tool = find_soc(kernel.soc).ir_reader if kernel.takes_buffers else None
+    return parse(
+        kernel.text, settings=settings, task=task, tool=tool, keep_locations=True
+    )
 
 
 def conditions_for(kernel: Kernel, module: Module) -> Conditions:
@@ -46,6 +53,7 @@ def conditions_for(kernel: Kernel, module: Module) -> Conditions:
         kernel.launch,
         default_blocks=1 if kernel.origin else kernel.options.block_dim,
         pipelined={name for name, f in module.functions.items() if has_flags(f)},
+        pointers=kernel.pointers,
     )
 
 

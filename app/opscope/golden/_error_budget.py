@@ -67,8 +67,8 @@ class _Reruns:
             outputs = tuple(Output(y.shape, y.dtype) for y in golden.declared_outputs)
             self._signature = replace(self._signature, outputs=outputs)
 
-    def __call__(self, noise: Noise | None) -> list[Array]:
-        conditions = replace(self._conditions, noise=noise)
+    def __call__(self, noise: Noise | None, float64: bool = False) -> list[Array]:
+        conditions = replace(self._conditions, noise=noise, float64=float64)
         run = Execution(
             self._program, self._signature, self._inputs, conditions, self._task
         )
@@ -92,6 +92,10 @@ def _quantizes(module: ir.Module) -> bool:
     return any(mark in text for text in types for mark in ("f8E", "f6E", "f4E"))
 
 
+def _reads_bits(module: ir.Module) -> bool:
+    return _quantizes(module) or any("bitcast" in op.name for op in module.walk())
+
+
 def error_budgets(
     kernel: Kernel, golden: Golden, *, settings: Settings, task: Task
 ) -> tuple[Budget, ...]:
@@ -104,8 +108,12 @@ def error_budgets(
             if [y.shape for y in wide] == [y.shape for y in declared]:
                 exact = [_real(y) for y in wide]
         squares, largest = ([np.zeros(y.shape) for y in exact] for _ in range(2))
+        first = declared
+        if kernel.takes_buffers and not _reads_bits(rerun.module):
+            with contextlib.suppress(OpscopeError):
+                first = rerun(None, float64=True)  # which drops every rounding
         for seed in range(_TRIALS):
-            for at, y in enumerate(rerun(RoundingNoise(seed)) if seed else declared):
+            for at, y in enumerate(rerun(RoundingNoise(seed)) if seed else first):
                 error = _distance(y, exact[at])
                 squares[at] += np.square(error)
                 np.maximum(largest[at], error, out=largest[at])

@@ -29,6 +29,7 @@ class Golden:
     # Only a kernel on raw buffers has hazards, which may end its run, or can be `idle`:
     # why it stored nothing.
     hazards: tuple[Hazard, ...] = ()
+    harmless: tuple[Hazard, ...] = ()
     finished: bool = True
     guessed: frozenset[int] = frozenset()  # the inputs whose length nobody stated
     idle: str = ""
@@ -36,6 +37,13 @@ class Golden:
     held_by: tuple[int | None, ...] = ()
     attributes: Mapping[str, Any] = field(default_factory=dict)
     is_blank: bool = False  # whether the outputs that are not `given` hold nothing
+    # The outputs by the Python that the kernel came from, to hold against its own.
+    witnessed: tuple[Array, ...] = ()
+
+    @classmethod
+    def blank(cls, entry: str, label: str) -> "Golden":
+        """For what has no inputs and outputs to show."""
+        return cls(entry, (), (), (), (), label, is_blank=True)
 
     def to_json(self) -> dict[str, Any]:
         inputs = zip(self.inputs, self.input_names, self.input_sources, strict=True)

@@ -34,6 +34,7 @@ _PATTERNS = {
     r"|softplus|_?log_softmax|log_sigmoid|logit|logsumexp)(_backward)?",
     "composite": r"\.scaled_dot_product_attention",
 }
+_DIVISION = re.compile(r"arith\.(ceil|floor)?(div|rem)[su]i")
 _FAMILIES = {
     Family.PRODUCT: "product",
     Family.CONVOLUTION: "product",
@@ -60,6 +61,12 @@ class RoundingNoise:
         the result: 1 + erf(x) is off by an ULP of 1, however small it is.
         """
         how, kind = _how_computed(op), dtype_of(result)
+        if _DIVISION.fullmatch(op.name) and result.dtype.kind == "i":
+            limits = np.iinfo(result.dtype)  # by zero, it may give anything
+            extreme = self._random.choice(
+                np.array([limits.min, limits.max], result.dtype)
+            )
+            return np.where(operands[1] == 0, extreme, result)
         if not how or kind.kind != "float" or kind.bits < 16 or not result.size:
             return result
         if not isinstance(operands[0], np.ndarray) or is_undefined(result):
@@ -75,6 +82,8 @@ class RoundingNoise:
 
 
 def _how_computed(op: Operation) -> str:
+    if callee := op.attributes.get("callee"):  # of Triton's library, as triton_cumsum_0
+        return _by_name(re.sub(r"triton_|__hmf_|(f|Dh|_\d+)$", ".", callee.name))
     family = family_of(op)
     return _by_name(full_name(op)) or (_FAMILIES.get(family, "") if family else "")
 
@@ -90,10 +99,10 @@ def _largest_intermediate(
 ) -> Any:
     source, size = np.abs(operands[0].astype(np.float64)), np.abs(exact)
     if how == "sum":
-        if op.dialect != "torch" and all(x.name != "arith.addf" for x in op.walk()):
+        if op.regions and all(x.name != "arith.addf" for x in op.walk()):
             return 0
         largest = np.sqrt(np.nansum(source**2) / exact.size)
-        if "cumsum" in op.name:
+        if "cumsum" in f"{op.name}{op.attributes.get('callee')}":
             largest *= math.sqrt(max(source.shape, default=1))
         terms = source.size / exact.size
         largest /= max(terms, 1) if "mean" in op.name else 1

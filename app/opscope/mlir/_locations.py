@@ -12,7 +12,8 @@ from opscope.mlir._lexer import STRING, SUFFIX, op_name, unquote
 _PART = re.compile(rf"({STRING})(?::(\d{{1,9}})(?::(\d{{1,9}}))?)?|(#{SUFFIX})")
 _MAX_ALIAS_DEPTH = 100
 _LIBRARY = re.compile(
-    r"(?:^|/)(?:triton(?:_patch)?/(?:language|runtime|backends)|torch/(?:nn|fx|_\w+))/"
+    r"^<|(?:^|/)(?:triton(?:_patch)?/(?:language|runtime|backends)|opscope_npu)/"
+    r"|(?:^|/)torch/(?:nn|fx|_\w+)/|-packages/torch/"
 )
 
 

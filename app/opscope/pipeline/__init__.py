@@ -2,7 +2,10 @@
 
 from opscope.pipeline._phases import Phase, group_phases
 from opscope.pipeline._run import PipelineRun, Stage
+from opscope.pipeline._run_folder import RunFolder
+from opscope.pipeline._source_map import SourceMap
 from opscope.pipeline._targets import target_soc
+from opscope.pipeline.compile._last_stage import FIRST_OPAQUE_PASS, compile_to_the_end
 from opscope.pipeline.compile._reproducer import Reproducer, save_reproducer
 from opscope.pipeline.compile._runner import compile_source, load_run
 from opscope.pipeline.compile._toolchains import (

@@ -69,7 +69,7 @@ class PipelineRun:
     options: CompileOptions | None = None  # None for a log
     reader: str = ""
     as_is: bool = False  # no pass ran: the one stage is `source_text`, line for line
-    synchronised: bool = False  # `as_is`, and only its own flags order the pipes
+    synchronised: bool = False  # only the last stage's own flags order its pipes
     ending: Ending = ""
     message: str = ""
     notes: tuple[str, ...] = ()

@@ -20,7 +20,8 @@ class SourceMap:
 
     A source that has locations of its own, as Triton's output does, passes those on in
     place of its line numbers. Those in the user's Python stand; others are traced back
-    to the lines that carry them.
+    to the lines that carry them. If the text was made from a Python file, its own lines
+    mean nothing to the user, and stand for the nearest Python line.
     """
 
     def __init__(self, path: Path, text: str) -> None:
@@ -50,8 +51,17 @@ class SourceMap:
         place = Location(path, line, None)
         is_python = path.suffix == ".py" and not place.in_library
         if not is_python and (number := self.compiled_line(place)):
-            return self._path, number
+            return self.of_line(number)
         return self._path.parent / path, line or 1
+
+    def of_line(self, number: int) -> tuple[Path, int]:
+        """The user's file and line for a line of the compiled text."""
+        if self._path.suffix != ".py":
+            return self._path, number
+        nearest = [*self._written[number - 1 :: -1], *self._written[number:]]
+        own = (p for places in nearest for p in places if not p.in_library)
+        path, line, _ = next(own, (None, None, None))
+        return self._path.parent / (path or self._path.name), line or 1
 
     def compiled_line(self, location: Location) -> int | None:
         """The line of the compiled text that an op at `location` came from."""
@@ -71,7 +81,7 @@ class SourceMap:
     def is_from(self, location: Location, path: Path, line: int) -> bool:
         """Whether an op at `location` came from that line of that file."""
         file = location.path or Path()
-        if path == self._path and self._text:
+        if path == self._path and self._text and path.suffix != ".py":
             written = self._written[line - 1 : line]
             if written and written[0]:
                 return location[:2] == written[0][0][:2]

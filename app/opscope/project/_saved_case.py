@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from opscope.base import Settings, is_trusted, to_record
 from opscope.case import CHOICES, Case, case_from_table, case_to_table
-from opscope.sources import is_operator
+from opscope.sources import is_operator, is_python
 from opscope.tensors import names_a_tensor, split_spec
 
 _OWN_KEYS = ("name", "status", "notes")
@@ -57,6 +57,7 @@ def code_in(case: Case) -> tuple[str, ...]:
     options = case.golden_options
     parts = {
         "an Ascend C operator": is_operator(case),
+        "a Python program": is_python(case) or case.script_options.python,
         "compiler flags": case.compile_options.flags,
         "a golden script": options.golden_script,
         "an expression": not all(map(names_a_tensor, options.expect.values())),
@@ -67,6 +68,9 @@ def code_in(case: Case) -> tuple[str, ...]:
 def untrusted_folders(case: Case, holder: Path, settings: Settings) -> list[Path]:
     """Those that keep a case from running, given the file that holds it."""
     paths = [holder, case.golden_options.golden_script] if code_in(case) else []
-    paths += [case.source] * is_operator(case)
+    paths += [case.source] * (is_operator(case) or is_python(case))
+    if python := case.script_options.python:  # a link, in a virtual environment
+        paths += [python.parent] * (python.parent != Path())
+    paths.append(case.script_options.directory)  # pytest imports from there
     untrusted = (p.resolve() for p in paths if p and not is_trusted(p, settings))
     return [path if path.is_dir() else path.parent for path in untrusted]

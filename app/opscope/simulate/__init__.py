@@ -6,6 +6,7 @@ functions.
 
 from opscope.simulate._binding import conform
 from opscope.simulate._chip import Conditions, Noise
+from opscope.simulate._pointers import Pointer, in_tritons_terms
 from opscope.simulate._signature import (
     ADDRESS_SHIFT,
     Output,

@@ -17,6 +17,7 @@ from opscope.base import UnsupportedError
 from opscope.interpret import Buffer
 from opscope.mlir.ir import DialectType, Operation, ScalarType, ShapedType, Type
 from opscope.simulate._host import Host, parts_of
+from opscope.simulate._pointers import storage_name
 from opscope.simulate._signature import (
     GRID_ARGUMENTS,
     RUNTIME_ROLES,
@@ -96,12 +97,15 @@ class EntryCall:
     def _arguments(self, function: Operation) -> tuple[list[Any], int]:
         """The values for all arguments, and how many of them have none yet."""
         arguments: list[Any] = []
+        pointers = self._host.chip.conditions.pointers
         spare, supplied, count = 0, [], len(self._signature.parameters)
         for index, argument in enumerate(function.body.arguments):
             role, value = role_of(function, index), None
             result = argument_attributes(function, index).get("hacc.output_idx")
             if role in RUNTIME_ROLES:
                 supplied.append(index)
+            elif len(self.given) < count and len(self.given) in pointers:
+                value = self._point(argument.type.dtype)
             elif len(self.given) < count:
                 value = self._input(len(self.given), argument.type, role == "output")
                 self.given.append(value)
@@ -117,11 +121,26 @@ class EntryCall:
                 "this stage's entry takes fewer inputs than the first"
             )
         for index, values in enumerate(self._inputs[count:], count):
-            self.given.append(self._place(index, f"GM input {index}", values))
-            self._host.chip.addressed[index] = self.given[-1].memory
+            if index in pointers:
+                self._point(values.dtype)
+            else:
+                self.given.append(self._place(index, f"GM input {index}", values))
+                self._host.chip.addressed[index] = self.given[-1].memory
         for index in supplied:
             arguments[index] = self._supply(function, index, arguments)
         return arguments, spare
+
+    def _point(self, dtype: np.dtype[Any]) -> Buffer:
+        """The next input is a whole storage; the kernel's argument starts within it."""
+        chip, index = self._host.chip, len(self.given)
+        values, pointer = self._inputs[index], chip.conditions.pointers[index]
+        if pointer.storage not in chip.storages:
+            name = storage_name(chip.conditions.pointers, pointer.storage)
+            chip.storages[pointer.storage] = self._place(index, name, values).memory
+        memory, start = chip.storages[pointer.storage], pointer.offset * pointer.size
+        self.given.append(Buffer.at(memory, 0, values.shape, values.dtype))
+        count = max(memory.size - start, 0) // dtype.itemsize
+        return Buffer(memory, dtype, (count,), (1,), (0, memory.size), start)
 
     def _input(self, index: int, kind: Type, is_output: bool) -> Any:
         values = np.asarray(self._inputs[index])
@@ -252,11 +271,18 @@ class EntryCall:
             v if isinstance(v, Buffer) else np.asarray(v) for v in self._results()
         ]
         outputs = [Output(value.shape, value.dtype) for value in returned]
+        held: dict[object, int] = {}
         for index, value in enumerate(self.given):
             own = self._signature.parameters[index : index + 1]
-            is_output = _was_written(value) or any(p.is_output for p in own)
-            if is_output and all(p.is_buffer for p in own):
-                outputs.append(Output(value.shape, value.dtype, index))
+            is_output = any(p.is_output for p in own)
+            if (is_output or _was_written(value)) and all(p.is_buffer for p in own):
+                # A storage is one output, however many arguments point into it.
+                key = value.memory if self._host.chip.storages else index
+                held[key] = index if is_output else held.get(key, index)
+        for index in held.values():
+            outputs.append(
+                Output(self.given[index].shape, self.given[index].dtype, index)
+            )
         return replace(self._signature, outputs=tuple(outputs))
 
     def _results(self) -> list[Any]:

@@ -1,7 +1,7 @@
 """What all cores of one simulated run share: its conditions, trace and findings."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ from opscope.chip import CoreId, Hazard, Site, Trace, TraceWriter
 from opscope.interpret import Lanes, Machine, Memory, Program
 from opscope.mlir.ir import Operation
 from opscope.simulate._gangs import Gangs
+from opscope.simulate._pointers import Pointer
 from opscope.socs import DEFAULT_SOC
 from opscope.tensors import Array
 
@@ -52,11 +53,14 @@ class Conditions:
     sub_blocks_bound: bool = False
     # The inputs, by index, whose length nobody stated. They grow as the source needs.
     guessed: Collection[int] = ()
-    # Whether those end, as outputs, where the kernel's last access to them does.
+    # The inputs, by index, that are whole storages, into which the arguments point.
+    pointers: Mapping[int, Pointer] = field(default_factory=dict)
+    # Whether the guessed end, as outputs, where the kernel's last access to them does.
     probing: bool = False
     # Ops that get other data than usual when they read what was never written.
     scrambled: Collection[Operation] = ()
     noise: Noise | None = None
+    float64: bool = False  # for all that is computed, though not for what is stored
     lockstep: bool = True  # without it a run is the same, only slower
     open_loop_limit: int = Machine.open_loop_limit
     locate: Callable[[str, int], tuple[Path, int]] = _as_written
@@ -73,6 +77,7 @@ class Chip:
         self.launches = 0
         self.is_source = False
         self.addressed: dict[int, Memory] = {}  # inputs, by index
+        self.storages: dict[int, Memory] = {}
         self.writer = TraceWriter()
         self.sites: dict[Operation, int] = {}
         self.instructions: list[tuple[Operation, Loops]] = []

@@ -55,7 +55,7 @@ class Team:
 
 class Core(Machine):
     def __init__(self, chip: Chip, name: CoreId, team: Team, pipelined: bool) -> None:
-        super().__init__(chip.program, chip.task)
+        super().__init__(chip.program, chip.task, float64=chip.conditions.float64)
         self.chip = chip
         self.name = name
         self.team = team
@@ -153,13 +153,19 @@ class Core(Machine):
         return self._memories[space]
 
     def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
+        for pointer in self.chip.conditions.pointers.values():
+            memory = self.chip.storages[pointer.storage]
+            if 0 <= (base := address - pointer.address) < memory.size:
+                return Buffer(memory, dtype, (), (), (0, memory.size), base)
+        if self.chip.storages:  # as for an entry of a table that is masked off
+            return Buffer(Memory("no tensor", 0, shared=True), dtype, (), (), (0, 0))
         index, rest = divmod(address + (1 << ADDRESS_SHIFT - 1), 1 << ADDRESS_SHIFT)
-        if not (memory := self.chip.addressed.get(index)):
+        if index not in self.chip.addressed:
             raise UnsupportedError(
                 f"the address {address:#x} is in no buffer that Opscope has; let it "
                 "generate the argument that holds this address"
             )
-        base = rest - (1 << ADDRESS_SHIFT - 1)
+        memory, base = self.chip.addressed[index], rest - (1 << ADDRESS_SHIFT - 1)
         return Buffer(memory, dtype, (), (), (0, memory.size), base)
 
     def workspace(self, op: Operation, size: int, offset: int | None) -> Buffer:

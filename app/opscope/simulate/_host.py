@@ -117,7 +117,10 @@ class Host(Core):
                     call()
 
         chip, launch = self.chip, self.chip.launches
+        done = 0
         for group in [blocks] if together else chip.gangs.of(launch, len(blocks)):
+            chip.task.progress(done, len(blocks), "Simulating the blocks")
+            done += len(group)
             teams = [[CoreId(launch, b, *role[1:]) for role in roles] for b in group]
             placed = [
                 (name, role[0])

@@ -24,6 +24,7 @@ from opscope.simulate._chip import Chip, Conditions
 from opscope.simulate._core import Stuck
 from opscope.simulate._gangs import Gangs
 from opscope.simulate._host import Host
+from opscope.simulate._pointers import beside_the_tensors
 from opscope.simulate._signature import Signature
 from opscope.tensors import Array
 
@@ -153,6 +154,10 @@ def simulate(
                 others = [op for op in suspects if op not in half]
                 guilty = half if outputs_with(others) != baseline else rest
             hazards.append(first.chip.suspects[guilty[0]])
+    if first.chip.is_source and first.chip.storages and not hazards:
+        notes += beside_the_tensors(
+            first.trace, conditions.pointers, first.chip.storages
+        )
     writers = tuple(
         _writers(first.trace, value, output.shape) if provenance else None
         for value, output in zip(first.values, first.outputs, strict=True)

@@ -2,12 +2,15 @@
 
 import functools
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from opscope.base import CompileError, OpscopeError
 from opscope.case import CompileOptions, Launch
 from opscope.pipeline import PipelineRun, target_soc
+from opscope.simulate import Pointer
+from opscope.sources._capture import Capture
 
 _BUFFER_KERNEL = re.compile(
     r"func\.func\s+(?!private)[^({]*\((?:[^()]|\([^()]*\))*?(?:memref<|hacc\.arg_type)"
@@ -31,6 +34,7 @@ class Kernel:
     compiled: PipelineRun | None = None
     iree_flags: tuple[str, ...] = ()
     failure: CompileError | None = None  # of the user's code, while the source was read
+    capture: Capture | None = None  # if a Python program has given it its inputs
 
     @functools.cached_property
     def soc(self) -> str:
@@ -44,9 +48,13 @@ class Kernel:
             code = re.sub(r"![\w.$]+", lambda m: "memref<" * (m[0] in aliases), code)
         return bool(_BUFFER_KERNEL.search(code))
 
+    @property
+    def pointers(self) -> Mapping[int, Pointer]:
+        return self.capture.pointers if self.capture else {}
+
     def placed(self, error: OpscopeError) -> OpscopeError:
         """An error at a line of `text`, worded for a reader of the user's file."""
-        if self.origin and error.path == self.path and error.line:
+        if self.origin and not self.capture and error.path == self.path and error.line:
             message = f"{self.origin}, line {error.line}: {error.message}"
             return type(error)(message, self.path)
         return error

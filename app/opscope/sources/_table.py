@@ -8,6 +8,8 @@ from opscope.case import Case
 from opscope.pipeline import is_dump, is_synchronised, load_run, run_as_is
 from opscope.sources._kernel import Kernel
 from opscope.sources._operator import is_operator, read_operator
+from opscope.sources._triton_cache import is_cached, read_cached
+from opscope.sources.python import is_python, read_python
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ def _read_mlir(case: Case, settings: Settings, task: Task) -> Kernel:
 
 SOURCES = {
     "Ascend C": Source(is_operator, read_operator),
+    "Python": Source(is_python, read_python),
+    "Triton cache": Source(is_cached, read_cached),
     "dump log": Source(lambda c: c.text is None and is_dump(c.source), _read_dump_log),
 }
 

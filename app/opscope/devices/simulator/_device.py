@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from opscope.base import OpscopeError, Task, call_in_child
+from opscope.base import OpscopeError, Task, call_in_child, call_off_gil
 from opscope.devices._interface import (
     Call,
     Run,
@@ -125,7 +125,15 @@ class SimulatorDevice(StagedDevice):
         def work(turn: int) -> None:
             try:
                 share = slice(turn, None, count)
-                self._in_child(run_each, kernel, call, share, task=tasks[turn])
+                call_in_child(
+                    run_each,
+                    kernel,
+                    call,
+                    share,
+                    settings=self.settings,
+                    task=tasks[turn],
+                    label="the simulator",
+                )
             finally:
                 inboxes[turn].put(None)
 
@@ -142,6 +150,4 @@ class SimulatorDevice(StagedDevice):
                 yield replace(stage, run=replace(stage.run, outputs=kept))
 
     def _in_child(self, work: Callable[..., T], *arguments: object, task: Task) -> T:
-        return call_in_child(
-            work, *arguments, settings=self.settings, task=task, label="the simulator"
-        )
+        return call_off_gil(work, *arguments, settings=self.settings, task=task)

@@ -34,7 +34,9 @@ class _Runner:
         self.signature: Signature | None = None
         self._call, self._task = call, task
         conditions = base_conditions(kernel.compiled, kernel.launch)
-        self._conditions = replace(conditions, guessed=call.guessed)
+        self._conditions = replace(
+            conditions, guessed=call.guessed, pointers=kernel.pointers
+        )
 
     def learn(self, first: Module) -> Signature:
         if self.signature is None:
@@ -64,7 +66,7 @@ class _Runner:
         return Run(
             result.outputs,
             hazards=tuple(replace(h, stage=stage.index) for h in result.hazards),
-            notes=result.notes,
+            notes=tuple(replace(h, stage=stage.index) for h in result.notes),
             provenance=result.provenance,
             finished=result.finished,
             stage=stage.index,

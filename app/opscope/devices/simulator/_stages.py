@@ -6,12 +6,10 @@ from dataclasses import replace
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError, has_tool
 from opscope.case import Launch
 from opscope.mlir.ir import Module, parse, parse_many
-from opscope.pipeline import PipelineRun, Stage
+from opscope.pipeline import FIRST_OPAQUE_PASS, PipelineRun, Stage
 from opscope.simulate import Conditions, has_flags, word
 from opscope.socs import SOCS, find_soc, socs_named_in
 
-# From this pass on, the program is calls into the vendor's binary library.
-_FIRST_OPAQUE_PASS = "convert-hivm-to-std"
 _SYNC_PASSES = ("hivm-graph-sync-solver", "hivm-inject-sync")
 _BIND_PASS = "hivm-bind-sub-block"
 _ASCEND_PASSES = ("hivm-", "hfusion-", "hacc-")
@@ -25,7 +23,7 @@ def readable_stages(run: PipelineRun) -> tuple[list[Stage], list[Stage]]:
     if not changed:
         raise UnsupportedError("has no stage to simulate", run.source)
     names = [stage.pass_name for stage in changed]
-    end = names.index(_FIRST_OPAQUE_PASS) if _FIRST_OPAQUE_PASS in names else len(names)
+    end = names.index(FIRST_OPAQUE_PASS) if FIRST_OPAQUE_PASS in names else len(names)
     if not end:
         raise UnsupportedError("has only library calls to simulate", run.source)
     target = run.options.soc if run.options and is_ascend(run) else ""
@@ -81,11 +79,12 @@ def conditions_at(
     done = {s.function for s in syncs if s.index <= stage.index}
     # A log may not say which function a pass ran on; after the last, it ran on all.
     everywhere = "" in done and syncs[-1].index <= stage.index
+    is_final = run.synchronised and stage.index > 0
     pipelined = {
         name
         for name, function in module.functions.items()
         if word(function, "hacc.function_kind") != "HOST"
-        and (everywhere or name in done or has_flags(function))
+        and (everywhere or is_final or name in done or has_flags(function))
     }
     bound = any(s.pass_name == _BIND_PASS for s in run.stages[: stage.index + 1])
-    return replace(base, pipelined=pipelined, sub_blocks_bound=bound)
+    return replace(base, pipelined=pipelined, sub_blocks_bound=bound or is_final)

@@ -237,7 +237,7 @@ class Recorder:
                 if op_name(line) == named[1]:
                     note = "no location given; this is the first such op"
                     message = f"{problem.message} ({note})"
-                    return Problem("error", message, blank.source, number)
+                    return Problem("error", message, *blank.source_map.of_line(number))
         return dataclasses.replace(problem, path=problem.path or blank.source)
 
     def _notes(self, is_log: bool) -> Iterable[str]:

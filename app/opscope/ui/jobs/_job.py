@@ -49,7 +49,12 @@ class Worker(QThread):
         self.progress: tuple[int, int | None, str] = (0, None, "")
         self.lines: collections.deque[str] = collections.deque(maxlen=MAX_LOG_LINES)
         self.partials: collections.deque[object] = collections.deque()
-        self.task = Task(self._on_progress, self.lines.append, self.partials.append)
+        self.task = Task(
+            self._on_progress,
+            self.lines.append,
+            self.partials.append,
+            beside_window=True,
+        )
         self.result: object = None
         self.error: OpscopeError | None = None
 

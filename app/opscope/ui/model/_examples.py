@@ -10,6 +10,7 @@ from opscope.base import read_text, resource_path, user_dir, write_atomically
 
 GROUPS = (
     "Ascend C",
+    "Python",
     "Kernels",
     "Compiler failures",
     "Operators",

@@ -65,21 +65,30 @@ class KernelSubject(Subject):
         services.files.edited.connect(self._on_edited)
         self._find_setup()
 
+    @property
+    def printed(self) -> str:
+        return self.result.run.printed if self.result and self.result.run else ""
+
     def change(self, **choices: Any) -> None:
         self.stages_chosen |= "all_stages" in choices
         super().change(**choices)
 
     def compile(self) -> None:
-        from opscope.pipeline import compile_source
+        path, settings = self.path, self.services.settings
+        case = self.case.changed(unsaved={path: self.services.files.text_of(path)})
 
-        path, options = self.path, self.case.compile_options
-        text, settings = self.services.files.text_of(path), self.services.settings
-        self._start_run(
-            f"Compiling {path.name}",
-            lambda task: compile_source(
-                text, path, options, settings=settings, task=task
-            ),
-        )
+        def work(task: Task) -> "PipelineRun":
+            from opscope.pipeline import compile_source
+
+            source = case.unsaved[path], path, case.compile_options
+            if path.suffix in (".ttir", ".ttadapter"):  # a cache knows more of these
+                from opscope.sources import read_kernel
+
+                kernel = read_kernel(case, settings=settings, task=task.subtask())
+                source = kernel.text, kernel.path, kernel.options
+            return compile_source(*source, settings=settings, task=task)
+
+        self._start_run(f"Compiling {path.name}", work)
 
     def check(self) -> None:
         case, settings = self.current_case(), self.services.settings

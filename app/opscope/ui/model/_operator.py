@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 
-from opscope.base import is_trusted
 from opscope.case import Case
 from opscope.ui.model._answer import Answer
-from opscope.ui.model._examples import is_example
-from opscope.ui.model._kernel import KernelSubject, Question
+from opscope.ui.model._code import CodeSubject
+from opscope.ui.model._kernel import Question
 from opscope.ui.model._services import Services
 from opscope.ui.model._setup import Setup, operator_setup
 
@@ -29,7 +28,7 @@ def _home(path: Path) -> Path:
     return path if path.is_dir() else project_above(path) or path
 
 
-class OperatorSubject(KernelSubject):
+class OperatorSubject(CodeSubject):
     """Signal: `report_changed()`. The Case's source is the kernel, or the folder.
 
     Until a variant, or none, is chosen, the keys are those of the `first_variant`.
@@ -52,22 +51,11 @@ class OperatorSubject(KernelSubject):
         return self._home
 
     @property
-    def folder(self) -> Path:
-        return self._home if self._home.is_dir() else self._home.parent
-
-    @property
     def has_source(self) -> bool:
         """Not so for a description or a built kernel that stands alone."""
         return self._home.is_dir() or (
             self.case.source == self._home and self._home.suffix not in _PRODUCTS
         )
-
-    @property
-    def is_trusted(self) -> bool:
-        return is_example(self._home) or is_trusted(self._home, self.services.settings)
-
-    def trust(self) -> None:
-        self.services.trust(self.folder)
 
     def take(self, path: Path) -> bool:
         from opscope.opinfo import declares_ops
@@ -88,14 +76,6 @@ class OperatorSubject(KernelSubject):
         unsaved = self.services.files.unsaved().items()
         code = {p: t for p, t in unsaved if self.holds(p) or p.suffix in (".h", ".hpp")}
         return self._question()[0].changed(unsaved=code)
-
-    def check(self) -> None:
-        if self.is_trusted:
-            super().check()
-        else:
-            text = f"Check runs the code in {self.folder}, which is not yet trusted."
-            note = "It can do anything that you can. Subfolders are trusted with it."
-            self.say(Answer("note", text, (note,), commands=("check.trust",)))
 
     def compile(self) -> None:
         self.services.tell("An operator is compiled by Check (F5), for its inputs.")

@@ -1,12 +1,13 @@
 """A compile or a check as an answer, and as problems."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from opscope.base import Problem
 from opscope.ui.model._answer import Answer, Level, briefly
 
 if TYPE_CHECKING:
-    from opscope.check import Result
+    from opscope.check import Result, ScriptResult
     from opscope.pipeline import PipelineRun
 
 _EVIDENCE = {"wrong-pass": "passes", "hazard": "hazards", "unchecked": "passes"}
@@ -45,7 +46,12 @@ def check_answer(result: "Result", *ways_out: str) -> Answer:
         return Answer(level, result.headline, notes, plots)
     if first.kind == "failure" and result.failure:
         if result.compiled and result.compiled.failed_stage:
-            return compile_answer(result.compiled)
+            answer, error = compile_answer(result.compiled), result.failure
+            if not result.kernel.capture:
+                return answer
+            text = error.message.partition(". Check it on IREE")[0]
+            place: dict[str, Any] = {"path": error.path, "line": error.line}
+            return replace(answer, text=text, commands=ways_out, **place)
         text, commands = briefly(result.failure), ways_out
     else:
         unexplained = not result.stages and isinstance(result.device, PipelineDevice)
@@ -58,6 +64,42 @@ def check_answer(result: "Result", *ways_out: str) -> Answer:
     return Answer(
         level, text, notes, view, first.stage, first.path, first.line, commands
     )
+
+
+def script_answer(result: "ScriptResult") -> Answer:
+    level: Level = result.verdict
+    first = next((f for f in result.findings if f.verdict == level != "pass"), None)
+    notes = tuple(f.summary for f in result.findings if f.summary != result.headline)
+    view = "launches" if result.launches else "printed"
+    if first is None:
+        level = "pass" if result.values_checked else "clean"
+        return Answer(level, result.headline, notes, view)
+    if first.kind != "assert" and first.launch is not None:
+        launch = result.launches[first.launch]
+        if launch.verdict != "pass":  # else one of its configs is meant
+            view = {"failure": "passes", **_EVIDENCE}.get(first.kind, view)
+            view = (
+                "memory" if launch.overflow else view if launch.kernel else "launches"
+            )
+    return Answer(
+        level, result.headline, notes, view, first.stage, first.path, first.line
+    )
+
+
+def script_problems(result: "ScriptResult") -> list[Problem]:
+    """A note that has a line may be the very cause of a failed assert."""
+    return [
+        Problem(
+            "error" if found.verdict == "fail" else "warning",
+            found.summary,
+            found.path or result.case.source,
+            found.line,
+            rule=found.kind,
+        )
+        for found in result.findings
+        if found.verdict != "pass"
+        or (found.kind == "note" and found.line and not result.passed)
+    ]
 
 
 def check_problems(result: "Result") -> list[Problem]:

@@ -1,10 +1,11 @@
 """What a kernel's Case leaves open, as it will be settled; worked out in a job."""
 
+import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from opscope.base import Settings
+from opscope.base import OpscopeError, Settings
 from opscope.case import Case
 
 _SNIFFED = 1 << 20  # characters; a search through more would hold the GIL
@@ -28,6 +29,17 @@ def operator_setup(folder: Path) -> Setup:
     from opscope.golden import own_goldens
 
     return Setup(device=AscendCDevice.name, goldens=own_goldens(folder))
+
+
+def python_setup(case: Case, settings: Settings) -> Setup:
+    """A script's launches run on the simulator, and by their last stage alone."""
+    from opscope.sources.python import program_kind
+
+    setup = setup_of(case, None, settings)
+    with contextlib.suppress(OpscopeError):  # which Check will report
+        if program_kind(case) == "export":
+            return setup
+    return replace(setup, devices={}, has_stages=False)
 
 
 def setup_of(case: Case, text: str | None, settings: Settings) -> Setup:
@@ -57,5 +69,5 @@ def setup_of(case: Case, text: str | None, settings: Settings) -> Setup:
         {name: each.summary for name, each in offered.items()},
         device.name if device else case.device,
         isinstance(device, devices.StagedDevice),
-        kernel.takes_buffers,
+        kernel.takes_buffers or case.source.suffix == ".ttir",
     )

@@ -1,18 +1,20 @@
-"""What a kernel printed."""
+"""What a kernel or a script printed."""
 
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit
 
-from opscope.ui.model import OperatorSubject
+from opscope.ui.model import KernelSubject
 from opscope.ui.views import View
 from opscope.ui.widgets import column
 
 
 class PrintedView(View):
-    def __init__(self, subject: OperatorSubject) -> None:
+    subject: KernelSubject
+
+    def __init__(self, subject: KernelSubject) -> None:
         super().__init__(subject)
         self.text = QPlainTextEdit(readOnly=True)
-        self.text.setAccessibleName("What the kernel printed")
+        self.text.setAccessibleName("What was printed")
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.setLayout(column(self.text))
         self.setFocusProxy(self.text)
@@ -20,5 +22,4 @@ class PrintedView(View):
         self._refresh()
 
     def _refresh(self) -> None:
-        run = self.subject.result and self.subject.result.run
-        self.text.setPlainText(run.printed if run else "")
+        self.text.setPlainText(self.subject.printed)

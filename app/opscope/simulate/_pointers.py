@@ -1,0 +1,109 @@
+"""Arguments that point into a storage, as tensors do. Several may share one."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from opscope.chip import Access, Breach, ByteRange, EventKind, Hazard, Trace
+from opscope.interpret import Memory
+
+_STATEMENTS = {"reads": "a load", "writes": "a store", "updates": "an atomic"}
+
+
+class Pointer(NamedTuple):
+    """`offset`, `shape` and `strides` are the tensor's, in elements of `size` bytes."""
+
+    name: str
+    storage: int
+    address: int  # of the storage, as the user's Python has it
+    size: int
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    @property
+    def is_dense(self) -> bool:
+        step = 1
+        for count, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
+            if count > 1 and stride != step:
+                return False
+            step *= count
+        return True
+
+
+def storage_name(pointers: Mapping[int, Pointer], storage: int) -> str:
+    return "/".join(p.name for p in pointers.values() if p.storage == storage)
+
+
+def beside_the_tensors(
+    trace: Trace, pointers: Mapping[int, Pointer], storages: Mapping[int, Memory]
+) -> Iterator[Hazard]:
+    """For each storage, the first access to a part of it that is in no argument."""
+    for storage, memory in storages.items():
+        own = [pointer for pointer in pointers.values() if pointer.storage == storage]
+        size = own[0].size
+        count = memory.size // size
+        is_whole = any(p.is_dense and np.prod(p.shape) == count for p in own)
+        if is_whole or memory.number < 0 or any(p.size != size for p in own):
+            continue
+        foreign = np.ones(count, bool)
+        for p in own:
+            if 0 not in p.shape:
+                np.ndarray(p.shape, bool, foreign, p.offset, p.strides)[...] = False
+        before, events = np.r_[0, foreign.cumsum()], trace.events
+        mine = (events["kind"] < EventKind.SET) & (events["target"] == memory.number)
+        found = []
+        for number in np.unique(events["footprint"][mine]):
+            shape = trace.footprints[number]
+            chosen = np.flatnonzero(mine & (events["footprint"] == number))
+            starts = np.add.outer(events["address"][chosen], shape.offsets())
+            strays = before[(starts + shape.length) // size] > before[starts // size]
+            for row, run in np.argwhere(strays)[:1].tolist():
+                found.append((int(chosen[row]), int(starts[row, run]), shape.length))
+        for index, start, length in sorted(found)[:1]:
+            verb = "reads" if events["kind"][index] == EventKind.READ else "writes"
+            span = ByteRange(memory.name, start, start + length)
+            view = f"shape {list(own[0].shape)} and strides {list(own[0].strides)}"
+            access = Access(trace.locate(index), verb, span, event=index)
+            yield Hazard(Breach.BESIDE, access, detail=view)
+
+
+def in_tritons_terms(
+    hazard: Hazard, pointers: Mapping[int, Pointer], grid: tuple[int, int, int]
+) -> Hazard:
+    """As the kernel's author counts: programs, and elements from where a pointer is."""
+    by_name = {storage_name(pointers, p.storage): p for p in pointers.values()}
+    found = by_name.get(hazard.access.bytes.memory) if hazard.access.bytes else None
+
+    def reworded(access: Access) -> Access:
+        span, site = access.bytes, access.site
+        if span and found:
+            origin = found.offset * found.size * (found.name == span.memory)
+            span = span._replace(size=found.size, origin=origin)
+        block = re.fullmatch(r"core (\d+)", site.core)
+        if block and hazard.stage is None:  # later, one program is several cores
+            ids = np.unravel_index(int(block[1]), grid)[
+                : 1 + max(np.flatnonzero(np.array(grid) > 1), default=0)
+            ]
+            name = ", ".join(map(str, ids))
+            op = _STATEMENTS.get(access.verb, site.op) if found else site.op
+            site = replace(
+                site, op=op, core=f"program {f'({name})' if ids[1:] else name}"
+            )
+        return replace(access, site=site, bytes=span)
+
+    other = hazard.other and reworded(hazard.other)
+    hazard = replace(hazard, access=reworded(hazard.access), other=other)
+    if found and other and hazard.remedy and hazard.stage is None:
+        verbs = {hazard.access.verb, other.verb}
+        if verbs == {"reads", "updates"} and other.site.place == hazard.site.place:
+            return replace(hazard, breach=Breach.OLD_VALUE, remedy=None)
+        return replace(hazard, remedy=hazard.remedy._replace(kind="atomic"))
+    if found and hazard.breach is Breach.OUTSIDE:
+        count = int(np.prod(found.shape))
+        has = f"{count:,} elements" if found.is_dense else f"shape {list(found.shape)}"
+        return replace(hazard, detail=f"{found.name} has {has}")
+    return hazard
