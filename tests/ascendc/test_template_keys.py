@@ -1,7 +1,7 @@
 import pytest
 from tests.ascendc.kernels import FIELDS, digits, group, rules, template, values
 
-from opscope.ascendc import encode_key, explain_key, filter_keys, parse_key
+from opscope.ascendc import encode_key, explain_key, filter_keys
 from opscope.base import InputError
 
 BOOL, ON = "ASCENDC_TPL_BOOL_DECL(B, 0, 1)", "ASCENDC_TPL_BOOL_SEL(B, 1)"
@@ -128,30 +128,3 @@ def test_a_hundred_thousand_keys_are_listed_and_filtered(kernel):
 def test_a_key_explosion_is_refused(kernel):
     with pytest.raises(InputError, match=r"demo.cpp:2.*1,000,000,000,000 keys"):
         kernel(head=digits(12))
-
-
-@pytest.mark.parametrize(
-    ("text", "key"),
-    [
-        (" 1566UL\n", 1566),
-        ("0x61E", 1566),
-        ("17,435,146", 17435146),
-        ("[INFO] OP(4711):2026-01-02 [tiling.cpp:88] tilingKey: 1566, dim 8", 1566),
-        ("block_dim=48 tiling key is [0x61e].", 1566),
-        ("算子 tiling_key：1566", 1566),
-        ("GetTilingKey() = 1566", 1566),
-        ("tilingKey=-8446744073709551615", 10000000000000000001),
-        ("fault kernel_name=Add_3b9cc303948328abb143cf9751aeca45_1566, id=3", 1566),
-        ("MatMul_1566_mix_aic", 1566),
-    ],
-)
-def test_a_key_is_found_in_a_log_line(text, key):
-    assert parse_key(text) == key
-
-
-@pytest.mark.parametrize(
-    "text", ["", "took 12 ms", "tilingKey=1 tilingKey=2", str(2**64), "-1", "1.5e19"]
-)
-def test_text_without_one_clear_key_is_refused(text):
-    with pytest.raises(InputError):
-        parse_key(text)

@@ -27,7 +27,6 @@ from opscope.ascendc.keys._explain import (
     decode_fields,
     encode_key,
     explain_key,
-    parse_key,
 )
 from opscope.ascendc.keys._filter import filter_keys
 from opscope.ascendc.keys._key_set import KeySet, TilingKey

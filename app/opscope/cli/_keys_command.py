@@ -18,6 +18,8 @@ from opscope.cli._output import (
     problem_line,
     terminal_task,
 )
+from opscope.errorlog import read_key_line
+from opscope.tools.explain import objection_to
 
 _PATH = click.Path(path_type=Path)
 _BUILD_OPTIONS = {
@@ -98,7 +100,8 @@ def command(
     """List the tiling keys and kernel types of an Ascend C kernel.
 
     KERNEL is a .cpp, a preprocessed .i, a built .json or .o, or an operator's folder.
-    Exits with 1 if CANN would reject the kernel or its options, or the build fails.
+    Exits with 1 if CANN would reject the kernel or its options, or the build fails;
+    and if the key of --decode is not built, or its line is about another operator.
     """
     options = BuildOptions(
         ascendc.parse_defines(defines), tuple(folders), ops, op, variant, deterministic
@@ -120,23 +123,29 @@ def command(
         {name: value for part in parts for name, value in part.fields.items()},
         "\n\n".join("\n".join(part.lines) for part in parts if part.lines),
         as_json=as_json,
-        finding=any(problem.severity == "error" for problem in problems),
+        finding=inspection.is_unbuilt or any(p.severity == "error" for p in problems),
     )
 
 
 class _Inspection:
     def __init__(self, case: Case, asked: _Asked, task: Task) -> None:
         self._asked, self._task, self._settings = asked, task, load_settings()
-        self._key = None if asked.decode is None else ascendc.parse_key(asked.decode)
+        self._line = line = (
+            None if asked.decode is None else read_key_line(asked.decode)
+        )
         options = case.build_options
         described = bool(options.op_file) or case.source.is_dir()
         first = described and options.variant is None
         self._report = report = ascendc.inspect_kernel(
             case, first_variant=first, settings=self._settings, task=task
         )
+        self._objection = objection_to(line, report) if line else None
+        self._key = line.key if line and not self._objection else None
+        self.is_unbuilt = self._key is not None and not report.keyset.find(self._key)
         if asked.encode is not None:
             self._key = ascendc.encode_key(report.keyset, _field_values(asked.encode))
         self.problems: list[Problem] = list(report.keyset.problems)
+        self.problems += filter(None, [self._objection])
 
     @property
     def _source(self) -> ascendc.KernelSource:
@@ -149,10 +158,18 @@ class _Inspection:
         asked, report, key = self._asked, self._report, self._key
         job: dict[str, Any] = {"settings": self._settings, "task": self._task}
         yield sections.summary(report)
-        yield sections.keys(report.keyset, brief=key is not None)
+        yield sections.keys(report.keyset, brief=key is not None or bool(self._line))
         if key is not None:
             yield sections.explanation(ascendc.explain_key(report.keyset, key))
-        if asked.search:
+        elif self._line and self._objection:
+            decoded = {
+                "key": None if self._line.key is None else str(self._line.key),
+                "op": self._line.op,
+                "built": None,
+                "reason": self._objection.message,
+            }
+            yield sections.ReportPart({"decoded": decoded}, [])
+        if asked.search and not self._objection:
             if key is None:
                 raise InputError("--search needs a key, from --decode or --encode")
             yield sections.search(ascendc.search_key(self._source, key, **job))

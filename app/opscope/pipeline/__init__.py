@@ -32,7 +32,7 @@ from opscope.pipeline.diff._line_diff import (
 )
 from opscope.pipeline.diff._listing import Listing, make_listing
 from opscope.pipeline.logs._as_is import SYNC_PASSES, is_synchronised, run_as_is
-from opscope.pipeline.logs._files import is_dump
+from opscope.pipeline.logs._files import is_dump, refuse_run_time_log
 from opscope.pipeline.memory._buffers import PlannedBuffer
 from opscope.pipeline.memory._plans import MemoryPlan, memory_plans
 from opscope.pipeline.memory._tiling import KernelFacts, tiling_facts

@@ -2,6 +2,7 @@
 
 from opscope.reports._document import Section, write_report
 from opscope.reports._junit import JUnitCase, matmul_junit_case, write_junit
+from opscope.reports._log import log_section
 from opscope.reports._sections import (
     check_section,
     compare_section,

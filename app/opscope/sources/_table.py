@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from opscope.base import Settings, Task, read_text
 from opscope.case import Case
-from opscope.pipeline import is_dump, is_synchronised, load_run, run_as_is
+from opscope.pipeline import (
+    is_dump,
+    is_synchronised,
+    load_run,
+    refuse_run_time_log,
+    run_as_is,
+)
 from opscope.sources._kernel import Kernel
 from opscope.sources._operator import is_operator, read_operator
 from opscope.sources._triton_cache import is_cached, read_cached
@@ -27,6 +33,7 @@ def _read_dump_log(case: Case, settings: Settings, task: Task) -> Kernel:
 
 
 def _read_mlir(case: Case, settings: Settings, task: Task) -> Kernel:
+    refuse_run_time_log(case.source, task)
     text = read_text(case.source) if case.text is None else case.text
     path, options = case.source, case.compile_options
     if case.as_is or (options.pipeline in ("", "ascend") and is_synchronised(text)):

@@ -168,7 +168,6 @@ def test_a_torn_off_view_checks_its_own_kernel(workbench, settle, click_action, 
     [
         ("k.ttir", "tt.func @k() {}", "before the adapter"),
         ("cache/AB12/k.ttadapter", "module {}", "a Triton cache"),
-        ("run.log", "==== test session starts ====", "a pytest log"),
     ],
 )
 def test_what_cannot_be_checked_says_what_to_open(

@@ -2,29 +2,15 @@
 
 import heapq
 import operator
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opscope.ascendc.keys._key_set import KeySet, TilingKey
-from opscope.ascendc.keys._template import KEY_BITS, Template, TemplateField
+from opscope.ascendc.keys._template import Template, TemplateField
 from opscope.base import InputError
 from opscope.cpp import SourceLine
 
 _NEAREST = 3
-_MAX_TEXT = 20_000
-_NUMBER = r"(0[xX][0-9a-fA-F]{1,40}|[0-9]{1,40})(?:[uUlL]{1,3})?(?![0-9A-Za-z]|\.\d)"
-# A key from 2^63 up, printed as a signed number.
-_NEGATIVE = re.compile(r"(?<!\w)-([0-9]{16,19})(?![0-9])")
-# In order of trust. Logs say "tilingKey: 5", "tiling key is [5]" and much else.
-_PATTERNS = (
-    rf"^\s*{_NUMBER}[\s,;]*$",
-    rf"tiling[\s_-]?key_?(?:\W{{1,4}}(?:is|value|var)\b)?[^\w-]{{0,6}}{_NUMBER}",
-    rf"\w_{_NUMBER}(?=_mix_ai[cv]\b|_tilingkey\b)",
-    rf"[A-Za-z]\w*_(?:[0-9a-f]{{32}}|performance|precision)\w*?_{_NUMBER}(?!_)",
-    rf"\bkey(?:\s+is)?[^\w-]{{1,4}}{_NUMBER}",
-    rf"^\s*[A-Za-z]\w*_{_NUMBER}\s*$",
-)
 
 
 @dataclass(frozen=True)
@@ -54,28 +40,6 @@ class KeyExplanation:
     reason: str = ""  # why it is not built
     place: SourceLine | None = None
     nearest: tuple[Neighbour, ...] = ()
-
-
-def parse_key(text: str) -> int:
-    """From a decimal or hex number, a kernel's symbol, or a log line with either."""
-    text = text[:_MAX_TEXT]
-    if re.fullmatch(r"\s*[0-9]{1,3}([,_'][0-9]{3})+\s*", text):
-        text = re.sub("[,_']", "", text)
-    text = _NEGATIVE.sub(lambda number: str((1 << KEY_BITS) - int(number[1])), text)
-    for pattern in _PATTERNS:
-        found = re.findall(pattern, text, re.IGNORECASE)
-        values = sorted({int(n, 16 if n[:2].lower() == "0x" else 10) for n in found})
-        if len(values) > 1:
-            listed = ", ".join(map(str, values[:5]))
-            raise InputError(f"this text names several keys ({listed}); give one")
-        if values and values[0] >> KEY_BITS:
-            raise InputError(f"{found[0]} does not fit in a key's {KEY_BITS} bits")
-        if values:
-            return values[0]
-    raise InputError(
-        f"no tiling key in {text.strip()[:60]!r}: give a decimal or 0x number, or a "
-        "log line that labels one as the tiling key"
-    )
 
 
 def encode_key(keyset: KeySet, chosen: Mapping[str, str]) -> int:

@@ -35,7 +35,7 @@ from opscope.pipeline.compile._toolchains import (
 )
 from opscope.pipeline.logs._as_is import is_synchronised, run_as_is
 from opscope.pipeline.logs._diagnostics import read_problems
-from opscope.pipeline.logs._files import is_dump, open_dump
+from opscope.pipeline.logs._files import is_dump, open_dump, refuse_run_time_log
 from opscope.pipeline.logs._recorder import Recorder
 from opscope.pipeline.logs._scanner import DumpScanner
 
@@ -74,6 +74,7 @@ def load_run(
         raise InputError("is compressed; unpack it first", path)
     if path.is_dir() or path.suffix.lower() in _LOG_SUFFIXES or is_dump(path):
         return open_dump(path, task=task)
+    refuse_run_time_log(path, task)
     return compile_source(read_text(path), path, options, settings=settings, task=task)
 
 

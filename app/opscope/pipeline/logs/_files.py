@@ -9,6 +9,7 @@ from pathlib import Path
 from natsort import natsorted
 
 from opscope.base import InputError, Task
+from opscope.errorlog import is_error_log, read_logs
 from opscope.mlir import places
 from opscope.pipeline._dump_text import decode
 from opscope.pipeline._run import PipelineRun
@@ -58,6 +59,19 @@ def _is_npuir(data: bytes) -> bool:
     return at > 0 and not found
 
 
+def refuse_run_time_log(path: Path, task: Task) -> None:
+    """No compile is behind one, so advice on making dumps would mislead."""
+    events = read_logs([path], task=task).events if is_error_log(path) else ()
+    if events and events[0].kind not in ("compile-failed", "test-failed"):
+        first = events[0]
+        raise InputError(
+            f"is a run-time log, which `opscope explain` reads. {first.summary}. "
+            f"Next: {first.next}",
+            first.at.path,
+            first.at.number,
+        )
+
+
 def open_dump(path: Path, *, task: Task) -> PipelineRun:
     try:
         files = _files_in_order(path) if path.is_dir() else [path]
@@ -90,6 +104,7 @@ def open_dump(path: Path, *, task: Task) -> PipelineRun:
         raise InputError(f"cannot be read: {error.strerror}", place) from None
     run = recorder.conclude(None)
     if not recorder.saw_dump:
+        refuse_run_time_log(path, task)
         said = f" (it says: {run.message})" if run.message else ""
         raise InputError(
             f"has no 'IR Dump' header in UTF-8 text{said}; {_HOW_TO_MAKE_ONE}", path

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtGui import QGuiApplication
 
 from opscope.base import InputError, OpscopeError, read_text
 from opscope.case import Case, choice_from
@@ -16,6 +17,7 @@ from opscope.ui.model import (
     Subject,
     example_named,
     gallery_folder,
+    scratch_file,
 )
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
@@ -72,6 +74,25 @@ class Navigator(QObject):
                 self.open_path(path, opener)
         if tensors:
             self.compare_files(tensors)
+
+    def open_data(self, data: QMimeData) -> None:
+        """What is dropped or pasted: files, or the text of a log."""
+        if files := [Path(u.toLocalFile()) for u in data.urls() if u.isLocalFile()]:
+            self.open_paths(files)
+            return
+        if not data.text().strip():
+            raise InputError("Copy the text of an error log first; then paste it here.")
+        before = self._tabs.current()
+        opener = next(each for each in OPENERS if each.kind == "log")
+        view: Any = self._open(scratch_file("pasted.log", data.text()), opener)
+        # It is likely to be about the code that the user was looking at.
+        if before and before.subject.kind in ("operator", "repository"):
+            view.set_source(before.subject.path)
+        elif before and (page := before.panes.pages.get("explain")) and page.built:
+            view.set_source(cast(Any, page.built).source)
+
+    def paste(self) -> None:
+        self.open_data(QGuiApplication.clipboard().mimeData() or QMimeData())
 
     def compare_files(self, paths: Sequence[Path] = ()) -> None:
         load("accuracy._files:open_files")(self._services, paths, self._tabs)
@@ -131,6 +152,14 @@ class Navigator(QObject):
                 else:
                     self._open(path, opener)
                     tab = self._tabs.with_file(path)
+            elif (
+                host
+                and host is not tab
+                and tab.subject.kind == "log"  # where it is only a guest
+                and host.subject.holds(path)
+            ):
+                host.add_file(tab.take_file(path))
+                tab = host
         except OpscopeError as error:
             self._services.report(error)
             return None

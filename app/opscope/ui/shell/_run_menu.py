@@ -70,6 +70,8 @@ class RunMenu(QObject):
             "Ctrl+Shift+M", "Run every case of this suite")
         add("Run", 9, "cancel", "Cancel", services.jobs.cancel_all, "Shift+F5",
             "Stop all running jobs", "cancel")
+        add("Tools", 0, "log.paste", "Explain the &Log on the Clipboard", nav.paste,
+            "Ctrl+Shift+V", "Name the root cause of a pasted error, and the next step")
         add("Tools", 0, "accuracy.compare", "Compare Two &Tensor Files…",
             nav.compare_files, "Ctrl+Shift+C",
             "See where and why a device's output differs from its golden")

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -77,6 +78,10 @@ _KEEPERS = {
     "accuracy": _Keeper(_map_of, _restore_map),
     "files": _Keeper(_map_of, _restore_map),
     "keys": _Keeper(_key_of, _restore_key),
+    "explain": _Keeper(
+        lambda view: view.source and str(view.source),
+        lambda view, source: view.set_source(Path(msgspec.convert(source, str))),
+    ),
     "cases": _Keeper(lambda view: view.verdicts(), lambda view, s: view.recall(s)),
 }
 

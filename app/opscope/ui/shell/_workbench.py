@@ -7,7 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeyEvent,
+    QKeySequence,
+)
 from PySide6.QtWidgets import QMainWindow, QToolButton, QWidget
 
 from opscope.base import OpscopeError, Settings, Task, load_settings
@@ -130,13 +136,21 @@ class Workbench(QMainWindow):
         self.report(error)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        data = event.mimeData()
+        is_text = data.hasText() and not data.hasUrls() and event.source() is None
+        if is_text or any(url.isLocalFile() for url in data.urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        urls = event.mimeData().urls()
         self._clear_report()
-        self.nav.open_paths([Path(u.toLocalFile()) for u in urls if u.isLocalFile()])
+        self.nav.open_data(event.mimeData())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A paste that no field or editor has taken."""
+        if event.matches(QKeySequence.StandardKey.Paste):
+            self.commands.trigger("log.paste")
+        else:
+            super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not all(self.tabs.confirm(tab) for tab in self.tabs.all()):

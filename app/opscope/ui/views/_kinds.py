@@ -69,6 +69,7 @@ KINDS = {
     "matmul": Kind(
         KernelSubject, "Matmul suite", "suite", fields=_COMPILE[1:], hosts=False
     ),
+    "log": Kind(view="explain"),
     "workspace": Kind(view="cases"),
     "text": Kind(hosts=False),
     "welcome": Kind(title="Welcome", view="welcome", hosts=False),
@@ -104,6 +105,12 @@ def _is_dump(path: Path) -> bool:
     from opscope.pipeline import is_dump
 
     return is_dump(path)
+
+
+def _is_error_log(path: Path) -> bool:
+    from opscope.errorlog import is_error_log
+
+    return is_error_log(path)
 
 
 def _has_kernel(path: Path) -> bool:
@@ -159,6 +166,7 @@ OPENERS = (
     Opener("Matmul suite", "matmul", lambda p: p.name.lower().endswith(SUITE_SUFFIX)),
     Opener("Model triage", "folders", _is_model_dump),
     Opener("MLIR kernel", "kernel", _is_mlir, "mlir._view:MlirView"),
+    Opener("Error log", "log", _is_error_log),
     Opener("Text editor", "text", Path.is_file, _TEXT),
 )
 

@@ -134,6 +134,12 @@ VIEWS = {
         _has_kernel,
         "Tiling keys, kernel types and the build (F8)",
     ),
+    "explain": ViewEntry(
+        "Explain",
+        ("log",),
+        "explain._view:ExplainView",
+        tip="The log's failures, root cause first, and the next step",
+    ),
     "files": ViewEntry("Accuracy", ("pair",), "accuracy._view:AccuracyView"),
     "triage": ViewEntry("Triage", ("folders",), "triage._view:TriageView"),
     "suite": ViewEntry("Suite", ("matmul",), "matmul._view:MatmulView"),

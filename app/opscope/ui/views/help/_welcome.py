@@ -93,6 +93,7 @@ class WelcomeView(View):
                 label("What do you want to know?", "title"),
                 None,
                 label("Or drop any file here. No NPU is needed.", "muted"),
+                button("Paste an error log", commands["log.paste"].trigger),
                 button("Open file…", commands["file.open"].trigger, "file"),
                 button("Open folder…", commands["file.folder"].trigger, "folder"),
             ),

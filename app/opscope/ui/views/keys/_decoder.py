@@ -10,9 +10,10 @@ from opscope.ascendc import (
     TilingKey,
     decode_fields,
     explain_key,
-    parse_key,
 )
 from opscope.base import InputError
+from opscope.errorlog import read_key_line
+from opscope.tools.explain import objection_to
 from opscope.ui.views.keys._bit_strip import BitStrip
 from opscope.ui.views.keys._inspection import KeyInspection
 from opscope.ui.widgets import (
@@ -91,10 +92,15 @@ class Decoder(QWidget):
             self._say("", None)
             return
         try:
-            found = explain_key(self._session.keyset, parse_key(self.entry.text()))
+            line, report = read_key_line(self._asked), self._session.report
+            refusal = objection_to(line, report) if report else None
         except InputError as error:
-            self._say(f"{error.message[:1].upper()}{error.message[1:]}.", "warning")
+            self._refuse(error.message)
             return
+        if refusal or line.key is None:
+            self._refuse(refusal.message if refusal else "the keys are not read yet")
+            return
+        found = explain_key(self._session.keyset, line.key)
         self._show(found)
         self._typing = True  # the pasted line stays as it is
         if found.key:
@@ -103,6 +109,9 @@ class Decoder(QWidget):
         else:
             self._session.choose_unbuilt(found)
         self._typing = False
+
+    def _refuse(self, why: str) -> None:
+        self._say(f"{why[:1].upper()}{why[1:]}.", "warning")
 
     def _on_picked(self) -> None:
         if template := self._session.keyset.template:

@@ -1,0 +1,190 @@
+"""Folds repeats and echoes into the failure that they tell of, and ranks the rest."""
+
+import bisect
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from opscope.errorlog._facts import Facts
+from opscope.errorlog._incidents import NEAR_LINES, Incident, is_near
+from opscope.errorlog._lines import Clue
+
+MAX_FAILURES = 200
+
+_IDENTITY = ("op", "key", "soc", "fault", "file", "line", "required", "library", "at")
+_NUMBER = re.compile(r"0x\w+|\d+")
+
+
+@dataclass
+class Failure:
+    """`incident` tells the most of it; `repeats` and `echoes` are folded into it."""
+
+    incident: Incident
+    facts: Facts
+    first: Clue
+    repeats: list[Incident] = field(default_factory=list)
+    echoes: list[Incident] = field(default_factory=list)
+
+    @property
+    def follows(self) -> bool:
+        """Whether it is more often the result of another failure than a cause."""
+        own = self.incident
+        entry = own.cause.pattern if own.cause else own.code
+        return _is_vague(own) or bool(entry and entry.follows)
+
+
+def _is_vague(incident: Incident) -> bool:
+    """Whether it says only that something failed."""
+    is_told = incident.message and (incident.message.heads or incident.family)
+    return not (incident.cause or is_told)
+
+
+def _identity(facts: Facts) -> Facts:
+    """Ranks differ in their numbers, and each compile has a folder of its own."""
+    return facts.only(*_IDENTITY)._replace(
+        reason=facts.reason and _NUMBER.sub("", facts.reason),
+        file=facts.file and facts.file.rpartition("/")[2],
+        kernel=None if facts.op else facts.kernel,
+        tensors=facts.tensors and tuple(t._replace(shape=None) for t in facts.tensors),
+    )
+
+
+def _test_name(test: str | None) -> str | None:
+    """pytest heads a section with ``Class.test``, and lists ``file::Class::test``."""
+    return test and test.split(".py::")[-1].replace("::", ".")
+
+
+def _is_repeat(incident: Incident, failure: Failure) -> bool:
+    own, theirs = _identity(incident.facts), _identity(failure.facts)
+    if incident.kind != failure.incident.kind or own.contradicts(
+        theirs, *Facts._fields
+    ):
+        return False
+    if incident.family != "device" and not (own.op and theirs.op):
+        return own == theirs and not incident.facts.contradicts(failure.facts, "call")
+    return _says(incident) == _says(failure.incident)
+
+
+def _says(incident: Incident) -> str:
+    entry = incident.cause.pattern if incident.cause else incident.code
+    return entry.says if entry else ""
+
+
+def _repeat(failure: Failure, incident: Incident) -> None:
+    own, known = failure.incident, sum(fact is not None for fact in failure.facts)
+    # A process's dump of the operands may be in another file than its fault.
+    is_same = incident.process == own.process and bool(
+        incident.facts.op and failure.facts.op
+    )
+    if is_same and (incident.facts.core is None or failure.facts.core is None):
+        facts = failure.facts.filled_from(incident.facts)
+    else:
+        facts = failure.facts
+    if sum(fact is not None for fact in incident.facts) > known and not own.facts.core:
+        facts = incident.facts.filled_from(facts) if is_same else incident.facts
+        failure.incident, incident = incident, own
+    elif incident.facts.op and not facts.op:  # the first report was cut short
+        facts, failure.incident, incident = incident.facts, incident, own
+    failure.facts = facts
+    failure.repeats.append(incident)
+
+
+def _distance(incident: Incident, failure: Failure) -> tuple[bool, bool, int]:
+    start, end = incident.clues[0], incident.clues[-1]
+    return min(
+        (
+            other.clues[0].log != start.log,
+            "" not in (pair := (other.process, incident.process)) and len({*pair}) > 1,
+            max(other.clues[0].line - end.line, start.line - other.clues[-1].line, 0),
+        )
+        for other in (failure.incident, *failure.repeats[:16], *failure.repeats[-16:])
+    )
+
+
+def _is_echo(incident: Incident, failure: Failure) -> bool:
+    own, cause = incident.facts, failure.incident
+    if own.test:
+        tests = {_test_name(i.facts.test) for i in (cause, *failure.repeats)} - {None}
+        if tests or incident.kind == "test-failed":
+            return _test_name(own.test) in tests
+    elsewhere, _, lines = _distance(incident, failure)
+    is_close = not elsewhere and lines <= NEAR_LINES
+    if cause.family == "device":
+        is_later = elsewhere or incident.clues[0].line > failure.first.line
+        return incident.family == "device" or (
+            not incident.family and (is_later or is_close)
+        )
+    if incident.family not in ("", cause.family):
+        return False
+    if own.contradicts(failure.facts, "call") and (own.call or "").startswith("aclnn"):
+        return False
+    named = (own.call or "").removeprefix("aclnn")
+    is_named = named and (own.call == failure.facts.call or named == failure.facts.op)
+    is_bare = not (incident.message or own.call or incident.code)
+    return bool(is_close or is_named or is_bare or incident.family == "build")
+
+
+def _absorb(failure: Failure, incident: Incident) -> None:
+    failure.echoes.append(incident)
+    own = incident.facts
+    if own.test and _test_name(own.test) == _test_name(failure.facts.test):
+        failure.facts = failure.facts._replace(test=own.test)
+    if is_near(incident.clues[-1], failure.incident.clues[0]):
+        failure.facts = failure.facts.filled_from(own.only("call"))
+
+
+def _with_context(failure: Failure, context: Sequence[Clue]) -> None:
+    """Other lines name the SoC, and the operator whose tiling chose this very key."""
+    main = failure.incident.main
+    at = bisect.bisect(context, (main.log, main.line), key=lambda c: (c.log, c.line))
+    nearby = sorted(
+        context[max(at - 50, 0) : at + 50], key=lambda c: abs(c.line - main.line)
+    )
+    for clue in nearby:
+        facts, own = clue.facts.filled_from(clue.source.only("op")), failure.facts
+        if clue.log != main.log:
+            continue
+        if facts.soc:
+            failure.facts = own.filled_from(facts.only("soc"))
+        elif facts.key == own.key and failure.incident.kind == "missing-key":
+            failure.facts = own.filled_from(facts.only("op"))
+
+
+def fold(
+    incidents: Sequence[Incident], context: Sequence[Clue]
+) -> tuple[list[Failure], int]:
+    """The failures, root causes first, and how many more were left out."""
+    failures: list[Failure] = []
+    seen: dict[object, Failure | None] = {}
+    left_out = 0
+    for incident in sorted(incidents, key=lambda i: (_is_vague(i), not i.family)):
+        facts, home = incident.facts, None
+        if _is_vague(incident):
+            hosts = [f for f in failures if _is_echo(incident, f)]
+            if hosts:
+                _absorb(min(hosts, key=lambda f: _distance(incident, f)), incident)
+                continue
+        label = incident.kind, _says(incident), _identity(facts), facts.call
+        label += (facts.test,) * (incident.kind == "test-failed")  # type: ignore[assignment]
+        if label not in seen and incident.kind != "test-failed":
+            seen[label] = next((f for f in failures if _is_repeat(incident, f)), None)
+        if home := seen.get(label):
+            _repeat(home, incident)
+        elif len(failures) < MAX_FAILURES:
+            failures.append(failure := Failure(incident, facts, incident.main))
+            seen[label] = failure
+        else:
+            left_out += 1
+    for failure in failures:
+        _with_context(failure, context)
+    is_timed = all(f.first.time is not None for f in failures if not f.follows)
+    failures.sort(
+        key=lambda f: (
+            f.follows,
+            f.incident.kind == "test-failed",
+            (f.first.time or 0) if is_timed and not f.follows else 0,
+            f.first.log,
+            f.first.line,
+        )
+    )
+    return failures, left_out
