@@ -91,7 +91,7 @@ def _words(facts: Facts) -> dict[str, str]:
     if facts.supported:
         words["supported"] = ", ".join(facts.supported)
     if facts.core is not None:
-        words["core"] = f"{facts.unit} core {facts.core}"
+        words["core"] = f"{facts.unit or 'AI'} core {facts.core}"
     if facts.pc is not None:
         words["pc"] = f"{facts.pc:#x}"
     if facts.file:
@@ -143,8 +143,9 @@ def event_of(failure: Failure, paths: Sequence[Path]) -> Event:
     words = _words(facts)
     if own.fault:
         words["fault"] = own.fault.means
-    if not own.cause and not facts.reason:
-        if told := [f"{code}: {means}" for code, means in meanings.items() if means]:
+    if not own.cause and (not facts.reason or own.family == "device"):
+        told = [f"{c}: {means}" for c, means in meanings.items() if means]
+        if told and not codes[0].endswith("9999"):
             words["meaning"] = told[0]
         elif facts.status:
             words["meaning"] = facts.status

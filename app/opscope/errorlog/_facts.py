@@ -93,7 +93,9 @@ def facts_of(groups: Mapping[str, str | None]) -> Facts:
     if unit := found.get("unit"):
         facts["unit"] = "vector" if unit.startswith("aiv") else "cube"
     if "pc_now" in found:
-        offset = int(found["pc_now"], 16) - int(found["pc_start"], 16)
+        # A 310P keeps flags above the 48 bits of its start address.
+        now, start = (int(found[n], 16) % (1 << 48) for n in ("pc_now", "pc_start"))
+        offset = now - start
         facts["pc"] = offset if offset >= 0 else None
     if "scope" in found:
         scope = found["scope"].upper()

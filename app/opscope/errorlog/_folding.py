@@ -35,8 +35,12 @@ class Failure:
 
 def _is_vague(incident: Incident) -> bool:
     """Whether it says only that something failed."""
-    is_told = incident.message and (incident.message.heads or incident.family)
-    return not (incident.cause or is_told)
+    message = incident.message
+    if incident.cause or not message:
+        return not incident.cause
+    if incident.family == "device":  # the runtime's many words for a failed task
+        return not (incident.code and incident.code.follows and message.heads)
+    return not (message.heads or incident.family)
 
 
 def _identity(facts: Facts) -> Facts:
@@ -71,22 +75,27 @@ def _says(incident: Incident) -> str:
 
 
 def _repeat(failure: Failure, incident: Incident) -> None:
-    own, known = failure.incident, sum(fact is not None for fact in failure.facts)
-    # A process's dump of the operands may be in another file than its fault.
-    is_same = incident.process == own.process and bool(
-        incident.facts.op and failure.facts.op
+    """The report that tells the most stands for all."""
+    own, facts, other = failure.incident, failure.facts, incident.facts
+    # A process's dump of the operands may lie far from its fault, or in another file.
+    completes = (
+        incident.process == own.process
+        and bool(facts.op and other.op)
+        and (facts.core is None) != (other.core is None)
     )
-    if is_same and (incident.facts.core is None or failure.facts.core is None):
-        facts = failure.facts.filled_from(incident.facts)
-    else:
-        facts = failure.facts
-    if sum(fact is not None for fact in incident.facts) > known and not own.facts.core:
-        facts = incident.facts.filled_from(facts) if is_same else incident.facts
-        failure.incident, incident = incident, own
-    elif incident.facts.op and not facts.op:  # the first report was cut short
-        facts, failure.incident, incident = incident.facts, incident, own
-    failure.facts = facts
-    failure.repeats.append(incident)
+    if _worth(other) > _worth(facts):
+        failure.incident, incident, facts, other = incident, own, other, facts
+    failure.facts = facts.filled_from(other) if completes else facts
+    (failure.echoes if completes else failure.repeats).append(incident)
+
+
+def _worth(facts: Facts) -> tuple[bool, ...]:
+    return (
+        bool(facts.op),
+        facts.core is not None,
+        bool(facts.tensors),
+        bool(facts.reason),
+    )
 
 
 def _distance(incident: Incident, failure: Failure) -> tuple[bool, bool, int]:

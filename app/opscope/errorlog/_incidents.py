@@ -81,8 +81,12 @@ class Incident:
             return not (self._has_text or clash or (is_late and clue.facts != Facts()))
         if pattern.role == "detail":
             return any(cause.pattern.kind == pattern.kind for cause in self.causes[:1])
-        if pattern.role != "cause" or not self.causes:
+        if pattern.role != "cause":
             return not (clue.heads and self._has_text)
+        if not self.causes:  # an error with a kind of its own must not be swallowed
+            is_told = any(c.heads and _kind_of(c) for c in self.clues)
+            is_apart = is_told and family == "host" and not pattern.takes_reason
+            return not (is_apart or (clue.heads and self._has_text))
         last = max(self._steps)
         is_again = pattern.step < last and pattern.step in self._steps
         return not (
@@ -125,6 +129,8 @@ class Incident:
         """The operator's or the runtime's own words, where they are the reason."""
         messages = [clue for clue in self.clues if clue.pattern.role == "message"]
         if not (cause := self.cause):
+            if self._family == "device":  # only those with a code add anything
+                messages = [m for m in messages if _kind_of(m)]
             return next(
                 (m for m in messages if _kind_of(m)), next(iter(messages), None)
             )

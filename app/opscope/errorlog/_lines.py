@@ -41,11 +41,11 @@ _PROCESS = re.compile(
 )
 _STAMP = r"\d{4}-\d\d-\d\d[- ]\d\d:\d\d:\d\d\.\d{3}\.?\d{3}"
 _PLOG = re.compile(
-    rf"\[(?P<level>[A-Z]{{4,7}})\] ?\w+\((?P<pid>-?\d+)[^)]{{0,80}}\):"
+    rf"\[(?P<level>[A-Z]{{4,9}})\] ?\w+\((?P<pid>-?\d+)[^)]{{0,80}}\):"
     rf"(?P<time>{_STAMP}) "
     r"(?:\[(?P<file>[^\]:]+):(?P<line>\d{1,9})\](?:\[[^\]]*\])*"
     r"(?:\d+ (?:(?!TilingKey:)[A-Z]\w+: ?"
-    r"(?:ErrorNo: \S+ )?(?:\[[A-Z]+\]\[[A-Z]+\])?)?)?)?"
+    r"(?:ErrorNo: \S+ )?(?:\[[A-Z_]+\]\[[A-Z_]+\])?)?| [\w()]+\] )?)?"
 )
 _ATB = re.compile(
     rf"(?:\[(?P<time>{_STAMP})\] )?\[(?P<level>error|fatal|warn|info|debug)\] "
@@ -59,7 +59,8 @@ _HEAD = re.compile(
     rf"(?:\s*(?:(?P<pid>\[PID: ?\d+\])|(?P<time>{_STAMP})|\w*\({CODE}\):?))*\s*"
 )
 _TRAILER = re.compile(r"\[FUNC:[^\]]*\]\[FILE:([^\]]+)\]\[LINE:(\d{1,9})\]")
-_REPEATED = re.compile(r" \[repeated \d+x across cluster\].*")
+_GRAVE = ("ERROR", "FATAL", "CRITICAL", "EXCEPTION")
+_REPEATED = re.compile(r" \[repeated \d+x across cluster\].*|\[THREAD:\d+\]")
 
 
 class Clue(NamedTuple):
@@ -175,7 +176,7 @@ def _clues(text: str, prefix: str, process: str) -> list[Clue]:
                 blank._replace(pattern=pattern, facts=facts_of(groups), codes=own)
             )
     roles = {clue.pattern.role for clue in clues}
-    is_error = bool(head or trailer or level in ("ERROR", "FATAL")) and not is_calm
+    is_error = bool(head or trailer or level in _GRAVE) and not is_calm
     says_more = head and head["code"] in table().codes and "9999" not in head["code"]
     is_new = not roles & {"cause", "detail", "echo"} or (
         says_more and "cause" not in roles
@@ -193,4 +194,6 @@ def _clues(text: str, prefix: str, process: str) -> list[Clue]:
 
 
 def _is_known(code: str, body: str) -> bool:
-    return code in table().codes or code.endswith("9999") or f"({code}):" in body
+    is_lettered = code[1].isalpha() and f"{code}: " in body
+    is_titled = f"({code}):" in body
+    return is_lettered or is_titled or code in table().codes or code.endswith("9999")

@@ -48,7 +48,8 @@ class Source:
         except OpscopeError as error:
             text = f"The operator cannot be read: {error.message}"
             findings.append(SourceFinding("unreadable", text, error.path, error.line))
-        return tuple(findings), operator and operator.path, case
+        homes = (ascendc.project_above(f.path) for f in findings if f.path and f.line)
+        return tuple(findings), operator.path if operator else next(homes, None), case
 
     def _operator_of(
         self, event: Event, findings: list[SourceFinding]
