@@ -82,7 +82,10 @@ _FAULTS = (
     Seeded(
         "a tile that only the kernel knows loses a tail of 1",
         "row_relu",
-        {_TAIL: "tail > 1", "const uint32_t tail": "plan.tileLength = 2048 - 728; const uint32_t tail"},
+        {
+            _TAIL: "tail > 1",
+            "const uint32_t tail": "plan.tileLength = 2048 - 728; const uint32_t tail",
+        },
         lambda _, n: (n > 2048) & (n % 1320 == 1),
     ),
     Seeded(
@@ -145,7 +148,11 @@ def figures(scratch: Path) -> Iterator[Figure]:
     sizes = np.meshgrid(np.arange(1, _ROWS + 1), np.arange(1, _COLUMNS + 1))
     for fault in _FAULTS:
         case = _case(scratch, fault.example, fault.changes)
-        runs = statistics.mean(_runs_to_fail(case.changed(seed=n), fault) for n in range(_SEEDS))
+        runs = statistics.mean(
+            _runs_to_fail(case.changed(seed=n), fault) for n in range(_SEEDS)
+        )
         uniform = 1 / float(fault.fails(*sizes).mean())
         name = f"Runs to the fault: {fault.name}"
-        yield Figure(name, runs, "runs", "uniform random sizes", uniform, "fewer", runs < uniform)
+        yield Figure(
+            name, runs, "runs", "uniform random sizes", uniform, "fewer", runs < uniform
+        )

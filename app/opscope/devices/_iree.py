@@ -14,6 +14,7 @@ from opscope.base import (
     call_in_child,
     find_tool,
     has_tool,
+    reused,
     run_process,
     scratch_folder,
     tool_environment,
@@ -53,7 +54,11 @@ class IreeDevice(Device):
         with scratch_folder() as scratch:
             module = Path(scratch, "kernel.vmfb")
             task.progress(0, None, "Compiling with IREE")
-            outcome = self._compile(kernel, module, task)
+            outcome, binary = reused(
+                (IreeDevice, kernel.text, kernel.iree_flags),
+                lambda: (self._compile(kernel, module, task), module.read_bytes()),
+            )
+            module.write_bytes(binary)
             results: list[Run] = []
             while len(results) < len(calls):
                 task.progress(0, None, "Running on IREE")

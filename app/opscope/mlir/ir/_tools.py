@@ -20,6 +20,7 @@ from opscope.base import (
     find_tool,
     has_tool,
     read_text,
+    reused,
     run_process,
     scratch_folder,
 )
@@ -160,14 +161,17 @@ def _first_to_accept(
 def _run(
     tool: str, text: str, flags: tuple[str, ...], settings: Settings, task: Task
 ) -> ProcessOutcome:
-    with scratch_folder() as folder:
-        (folder / FILE_NAME).write_bytes(text.encode("utf-8", "replace"))
-        return run_process(
-            [find_tool(tool, settings), FILE_NAME, *flags],
-            task=task,
-            timeout=settings.time_limit,
-            cwd=folder,
-        )
+    def run() -> ProcessOutcome:
+        with scratch_folder() as folder:
+            (folder / FILE_NAME).write_bytes(text.encode("utf-8", "replace"))
+            return run_process(
+                [find_tool(tool, settings), FILE_NAME, *flags],
+                task=task,
+                timeout=settings.time_limit,
+                cwd=folder,
+            )
+
+    return reused((tool, text, flags), run)
 
 
 def _reach(problems: tuple[Problem, ...]) -> tuple[bool, int]:

@@ -17,6 +17,7 @@ from opscope.base import (
     ToolError,
     find_tool,
     read_text,
+    reused,
     run_process,
     tool_environment,
 )
@@ -91,6 +92,13 @@ def compile_source(
     A pass that fails, hangs or crashes is a result; unparsable text is an error. IR
     that is past synchronisation is taken as it is.
     """
+    key = compile_source, text, options
+    return reused(key, lambda: _compiled(text, path, options, settings, task))
+
+
+def _compiled(
+    text: str, path: Path, options: CompileOptions, settings: Settings, task: Task
+) -> PipelineRun:
     options = dataclasses.replace(
         options,
         pipeline=options.pipeline or pipeline_names(settings)[0],

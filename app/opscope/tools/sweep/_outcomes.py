@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+import msgspec
 import numpy as np
 
-from opscope.check import CheckedOutput, Result
+from opscope.base import Task
+from opscope.check import Result
 from opscope.chip import Breach
-from opscope.tensors import Array, dtype_of, to_numbers
+from opscope.tensors import dtype_of
+from opscope.tools.sweep._doubts import ill_conditioned, merely_odd
 from opscope.tools.sweep._records import Cause, Fault, Outcome
-
-_GROSS = 0.05  # of the largest value
-_ROUNDINGS = 64
 
 
 def _faults(result: Result, timeout: float | None) -> Iterator[Fault]:
@@ -78,54 +78,17 @@ def outcome_of(result: Result, timeout: float | None) -> Outcome:
     )
 
 
-def _wrong_outputs(result: Result) -> list[CheckedOutput]:
-    """If nothing but values is wrong."""
-    wrong = [f for f in result.findings if f.verdict == "fail"]
-    if any(f.kind != "mismatch" for f in wrong):
-        return []
-    return [result.outputs[f.output] for f in wrong if f.output is not None]
-
-
-def _largest(*arrays: Array) -> float:
-    sizes = (np.abs(to_numbers(x)) for x in arrays if dtype_of(x).is_float)
-    return max((float(s[np.isfinite(s)].max(initial=0)) for s in sizes), default=0.0)
-
-
-def may_be_rounding(result: Result) -> bool:
-    """Whether the errors are small beside the inputs, as when a few terms cancel."""
-
-    def is_small(output: CheckedOutput) -> bool:
-        found, dtype = output.comparison, dtype_of(output.actual)
-        room = (
-            _ROUNDINGS * dtype.epsilon * _largest(output.golden, *result.golden.inputs)
-        )
-        return dtype.is_float and not found.non_finite and found.max_abs_error <= room
-
-    outputs = _wrong_outputs(result)
-    return bool(outputs) and all(map(is_small, outputs))
-
-
-def is_doubtful(result: Result) -> bool:
-    """For odd input values, which a reference's formula may take no better.
-
-    Only a gross error counts, where the reference has a number. One that has made NaN
-    of finite inputs proves nothing.
-    """
-    inputs, outputs = result.golden.inputs, _wrong_outputs(result)
-    if not outputs:  # a hazard, unless an integer that was no data has led to it
-        return not any(dtype_of(x).is_float for x in inputs)
-
-    def is_gross(output: CheckedOutput) -> bool:
-        if not dtype_of(output.golden).is_float:
-            return True
-        wanted, got = to_numbers(output.golden), to_numbers(output.actual)
-        odd = np.zeros(wanted.shape, bool)
-        for x in (to_numbers(x) for x in inputs if x.shape == wanted.shape):
-            odd |= ~np.isfinite(x)
-        if (np.isnan(wanted) & ~odd).any():
-            return False
-        with np.errstate(all="ignore"):
-            near = np.abs(got - wanted) <= _GROSS * max(_largest(output.golden), 1)
-        return bool((~near & (got != wanted) & ~np.isnan(wanted)).any())
-
-    return not any(map(is_gross, outputs))
+def without_doubts(
+    outcome: Outcome, result: Result, is_odd: bool, task: Task
+) -> Outcome:
+    """A failure that has nothing else is itself a doubt."""
+    outputs = merely_odd(result) if is_odd else ill_conditioned(result, task)
+    excused = {f"wrong {at}" for at in outputs}
+    sure = [fault for fault in outcome.faults if fault.cause.what not in excused]
+    if is_odd and not any(dtype_of(x).is_float for x in result.golden.inputs):
+        # One of the integers may have been an index after all.
+        sure = [fault for fault in sure if fault.kind == "mismatch"]
+    change = msgspec.structs.replace
+    return (
+        change(outcome, faults=tuple(sure)) if sure else change(outcome, status="doubt")
+    )

@@ -1,5 +1,6 @@
 """The rule of a failure: fitted to the runs, and then tried on what it predicts."""
 
+import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -66,10 +67,14 @@ class Rule:
 def _terms(name: str, values: set[int], moduli: Sequence[int]) -> Iterator[Term]:
     """The tightest of each form that holds for all these values."""
     low, high = min(values), max(values)
-    if name != KEY:
-        yield from (Term(name, low, None), Term(name, None, high))
-    if name != KEY or low == high:
+    if low == high:
         yield Term(name, low, high)
+    elif name != KEY:
+        yield from (
+            Term(name, low, None),
+            Term(name, None, high),
+            Term(name, low, high),
+        )
     for modulus in moduli if name not in (KEY, CORES) else ():
         rests = sorted({value % modulus for value in values})
         gaps = np.diff([*rests, rests[0] + modulus])
@@ -94,8 +99,26 @@ class RuleFinder:
                 break
             self._run(self._probes(rule))
             if rule == (rule := self._fitted()):
-                return rule
+                return rule if rule and all(map(self._is_pinned, rule.terms)) else None
         return None
+
+    def _is_pinned(self, term: Term) -> bool:
+        """Whether a run lies just outside each of its ends, if there is any room."""
+        wrong, right = (
+            [self._guide.measures(p).get(term.name, 0) for p in rows]
+            for rows in self._rows()
+        )
+        step = math.gcd(*wrong, *right, term.modulus)
+        beyond = ((term.low, -step), (term.high, step))
+        wanted = {end + out for end, out in beyond if end is not None}
+        if term.modulus:
+            return {n % term.modulus for n in wanted} <= {
+                n % term.modulus for n in right
+            }
+        seen = [*wrong, *right]
+        return term.name == KEY or {
+            n for n in wanted if min(seen) <= n <= max(seen)
+        } <= {*right}
 
     def _run(self, points: Sequence[Point]) -> None:
         size = max(_MAX_PROBED, 2 * self._space.elements(self._start))

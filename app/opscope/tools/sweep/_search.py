@@ -14,7 +14,7 @@ MAX_ELEMENTS = 1 << 25
 
 _EDGES_A_LINE = 6
 _MAX_LINES = 8  # in one batch
-_RANDOM_A_LINE = 3
+_RANDOM_A_LINE = 2
 _SMALL, _ALLOWANCE = 1 << 18, 1 << 17  # elements; each run adds the allowance
 _ORDINARY = 1 << 10  # elements of a run with odd values
 _MAX_EMPTY = 3  # runs with no element, which are all much the same
@@ -31,6 +31,7 @@ class Search:
         self._chance = random.Random(seed)
         self._edges = Edges(guide, self._chance)
         self._anchors: list[Point] = []
+        self._edge_sizes: list[list[int]] = [[] for _ in self._space.ranges]
         self._regimes: set[object] = set()
         self._oddly_run: set[object] = set()
         self._empty = Counter[tuple[int, ...]]()
@@ -56,6 +57,7 @@ class Search:
                 points += (
                     self._random(self._chance.randint) for _ in range(_RANDOM_A_LINE)
                 )
+                points += (self._crossing() for _ in range(_RANDOM_A_LINE))
             batch = self._worth_running(points)
             idle = 0 if batch else idle + 1
             if self._size() <= _MAX_LISTED and len(batch) < len(points) / 4:
@@ -90,7 +92,32 @@ class Search:
         of = self._space.ranges[axis]
         edges = self._edges.along(Line(anchor, axis, of.low, of.high), _EDGES_A_LINE)
         nearest = [e.line.at(at) for e in edges for at in (e.high, e.low)]
-        return nearest + [point for edge in edges for point in self._beside(edge)]
+        for edge in (edge for edge in edges if edge.is_new):
+            sizes = (edge.line.at(at).sizes[axis] for at in (edge.high, edge.low))
+            self._edge_sizes[axis] += sizes
+        beside = (point for edge in edges for point in self._beside(edge))
+        return [
+            *nearest,
+            *beside,
+            *(p for edge in edges for p in self._elsewhere(edge)),
+        ]
+
+    def _elsewhere(self, edge: Edge) -> Iterator[Point]:
+        """With the other sizes anywhere, and at edges of their own: for two tails."""
+        chance, axis = self._chance, edge.line.axis
+        size = edge.line.at(chance.choice((edge.high, edge.high, edge.low))).sizes[axis]
+        for draw in (self._random(chance.randint), self._crossing()):
+            yield draw.moved(axis, size)._replace(setting=edge.line.anchor.setting)
+
+    def _crossing(self) -> Point:
+        """The edges that were found first are the weightiest, and come up most."""
+        point = self._random(self._spread)
+        for axis, sizes in enumerate(self._edge_sizes):
+            if sizes:
+                point = point.moved(
+                    axis, sizes[int(len(sizes) * self._chance.random() ** 3)]
+                )
+        return point
 
     def _beside(self, edge: Edge) -> Iterator[Point]:
         block, line = self._space.block(edge.line.anchor), edge.line

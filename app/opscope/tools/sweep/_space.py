@@ -130,10 +130,14 @@ class Space:
         values = self.sizes(point)
         return max(math.prod(size_of(d, values) for d in s) for s in self._shapes)
 
-    def weight(self, point: Point) -> tuple[int, int, list[int], Point]:
-        """Of two points, the one of less weight is the plainer case."""
+    def weight(self, point: Point) -> tuple[bool, int, int, list[int], Point]:
+        """Of two points, the one of less weight is the plainer case.
+
+        An empty tensor says least about a fault, so it comes last.
+        """
         changes = sum(map(bool, point.setting)) + bool(point.values)
-        return changes, self.elements(point), [*map(abs, point.sizes)], point
+        size = self.elements(point)
+        return not size, changes, size, [*map(abs, point.sizes)], point
 
     def conditions(self, point: Point) -> list[str]:
         """How a point differs from the user's Case, other than by its sizes."""

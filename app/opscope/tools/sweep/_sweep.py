@@ -157,7 +157,7 @@ class _Sweeper:
             trials,
             tuple(self._trials.tilings.items()),
             tuple(
-                sorted(failures, key=lambda f: self._space.weight(f.smallest.point)[0])
+                sorted(failures, key=lambda f: self._space.weight(f.smallest.point)[:2])
             ),
             tuple(failures_of(self._space, trials, "doubt")),
             frozenset(self._trials.keys),

@@ -26,7 +26,7 @@ from opscope.base import (
 )
 from opscope.case import Case
 from opscope.check import Result, check
-from opscope.tools.sweep._outcomes import is_doubtful, may_be_rounding, outcome_of
+from opscope.tools.sweep._outcomes import outcome_of, without_doubts
 from opscope.tools.sweep._records import (
     Cause,
     Fault,
@@ -46,7 +46,6 @@ _MAX_KEYS = 100_000
 # Of processor time. What takes longer is run once more, with more patience.
 _SECONDS, _SECONDS_EACH = 1.0, 20e-6
 _PATIENCE = 5
-_OTHER_SEEDS = 2
 
 
 class Worker:
@@ -157,15 +156,7 @@ class Worker:
             outcome = msgspec.structs.replace(outcome, has_reference=False)
         if outcome.status != "fail":
             return outcome
-        if point.values:
-            is_sure = not is_doubtful(result)
-        else:
-            seed = case.golden_options.seed
-            others = (case.changed(seed=seed + 1 + n) for n in range(_OTHER_SEEDS))
-            is_sure = not may_be_rounding(result) or not any(
-                self._check(c).passed for c in others
-            )
-        return outcome if is_sure else msgspec.structs.replace(outcome, status="doubt")
+        return without_doubts(outcome, result, bool(point.values), self._task)
 
 
 def serve() -> None:

@@ -39,6 +39,8 @@ class RunMenu(QObject):
             "Run the pipeline on this kernel and list its stages", "run")
         add("Run", 0, "check.repeat", "Check &N Times…", self._repeat, "Ctrl+F5",
             "Run the device many times on the same inputs, to expose races")
+        add("Run", 0, "sweep.run", "S&weep Sizes", self._sweep, "F9",
+            "Hunt for the sizes at which this kernel fails, and shrink each failure")
         add("", 0, "check.stages", "Check with All Stages",
             partial(self._check_with, all_stages=True))
         add("", 0, "check.default", "Use the Default Standard",
@@ -131,6 +133,10 @@ class RunMenu(QObject):
     def _check(self) -> None:
         if not (self._explain_text() or any(v.check() for v in self._tab().views())):
             self._kernel().check()
+
+    def _sweep(self) -> None:
+        self._kernel()
+        self._show("sweep").start()
 
     def _check_with(self, **choices: object) -> None:
         self._kernel().change(**choices)

@@ -15,6 +15,7 @@ from opscope.ui.views import View
 if TYPE_CHECKING:
     from opscope.ui.views.accuracy._panel import AccuracyPanel, PanelView
     from opscope.ui.views.keys._view import KeysView
+    from opscope.ui.views.sweep._view import SweepView
 
 
 class _Map(msgspec.Struct):
@@ -69,6 +70,10 @@ def _restore_key(view: "KeysView", state: object) -> None:
     entry.returnPressed.emit()
 
 
+def _restore_sweep(view: "SweepView", state: object) -> None:
+    view.form.restore(*msgspec.convert(state, tuple[str, str, int, str]))
+
+
 class _Keeper(NamedTuple):
     read: Callable[[Any], object]
     restore: Callable[[Any, Any], None]
@@ -82,6 +87,7 @@ _KEEPERS = {
         lambda view: view.source and str(view.source),
         lambda view, source: view.set_source(Path(msgspec.convert(source, str))),
     ),
+    "sweep": _Keeper(lambda view: view.form.state(), _restore_sweep),
     "cases": _Keeper(lambda view: view.verdicts(), lambda view, s: view.recall(s)),
 }
 

@@ -1,6 +1,7 @@
 """Every view. A new one is a subclass of `View` and an entry here."""
 
 import importlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -47,6 +48,13 @@ def _mentions_matmul(subject: KernelSubject) -> bool:
     file = subject.services.files.by_path.get(subject.path)
     head = file.text()[:200_000] if file else ""
     return any(word in head for word in ("matmul", "mm ", "aten.linear"))
+
+
+def _has_sizes(subject: KernelSubject) -> bool:
+    if isinstance(subject, OperatorSubject):
+        return subject.has_source
+    file = subject.services.files.by_path.get(subject.path)
+    return bool(file and re.search(r"tensor<[^>]{0,99}\?", file.text()[:200_000]))
 
 
 def _has_kernel(subject: OperatorSubject) -> bool:
@@ -139,6 +147,13 @@ VIEWS = {
         ("log",),
         "explain._view:ExplainView",
         tip="The log's failures, root cause first, and the next step",
+    ),
+    "sweep": ViewEntry(
+        "Sweep",
+        ("kernel", "operator"),
+        "sweep._view:SweepView",
+        _has_sizes,
+        "Hunt for the sizes at which it fails (F9)",
     ),
     "files": ViewEntry("Accuracy", ("pair",), "accuracy._view:AccuracyView"),
     "triage": ViewEntry("Triage", ("folders",), "triage._view:TriageView"),

@@ -38,7 +38,7 @@ _STATUSES = {
 }
 _DOUBT = (
     "The check fails, but the reference may be as much to blame: the inputs have odd "
-    "values, or the error is one of rounding that other seeds do not show."
+    "values, or the last bit of an input would change the result as much."
 )
 
 Conclude = Callable[[Answer, list[Problem]], None]
