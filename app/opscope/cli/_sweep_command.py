@@ -16,6 +16,7 @@ from opscope.case import (
     GoldenOptions,
     Launch,
     OperatorOptions,
+    ScriptOptions,
 )
 from opscope.cli._case_options import InputsCommand, choice_options, part_options
 from opscope.cli._output import OutputFile, finish_judged, json_option, terminal_task
@@ -52,6 +53,7 @@ from opscope.tools.sweep import DEFAULT_BUDGET, Sweep, parse_ranges, sweep
 @part_options(CompileOptions, "compile_options")
 @part_options(BuildOptions, "build_options")
 @part_options(OperatorOptions, "operator_options")
+@part_options(ScriptOptions, "script_options")
 @part_options(GoldenOptions, "golden_options")
 @part_options(Launch, "launch")
 @part_options(Criteria, "criteria")
@@ -71,6 +73,7 @@ def command(
 
     SOURCE is as for check, and a SPEC's sizes may be names:
     --tensor 'x=float32[m,n]' --range m=1..64 --range n=1..9000.
+    FILE.py:FUNCTION is called with the names as keywords.
     Ctrl+C ends it with what it has found.
     """
     if math.isnan(budget):

@@ -5,12 +5,30 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from opscope.base import Task
-from opscope.check import Result
+from opscope.base import OpscopeError, Task
+from opscope.check import Result, ScriptResult
 from opscope.chip import Breach
 from opscope.tensors import dtype_of
 from opscope.tools.sweep._doubts import ill_conditioned, merely_odd
 from opscope.tools.sweep._records import Cause, Fault, Outcome
+
+_REFUSALS = ("ValueError", "NotImplementedError")
+
+
+def _script_faults(result: ScriptResult) -> Iterator[Fault]:
+    for found in (f for f in result.findings if f.verdict == "fail"):
+        if kind := {"failure": "crash", "assert": "mismatch"}.get(found.kind):
+            cause = Cause(found.kind, str(found.path or ""), found.line)
+            yield Fault(kind, cause, found.summary)
+
+
+def _refusal(result: Result) -> str:
+    """A function refuses as a tiling function does: before it has launched anything."""
+    if isinstance(result, ScriptResult) and not result.launches:
+        for failure in result.failures:
+            if failure.cause == "assert" or failure.message.startswith(_REFUSALS):
+                return str(OpscopeError(failure.message, failure.path, failure.line))
+    return ""
 
 
 def _faults(result: Result, timeout: float | None) -> Iterator[Fault]:
@@ -20,6 +38,8 @@ def _faults(result: Result, timeout: float | None) -> Iterator[Fault]:
         )
         kind = "compile" if is_unbuilt else "crash"
         yield Fault(kind, Cause(kind, str(error.path or ""), error.line), error.message)
+    elif isinstance(result, ScriptResult):
+        yield from _script_faults(result)
     wrong = {
         f.output: f
         for f in result.findings
@@ -44,7 +64,10 @@ def _faults(result: Result, timeout: float | None) -> Iterator[Fault]:
         cause = Cause(f"wrong {at}", str(found.path or ""), found.line)
         yield Fault("mismatch", cause, found.summary)
     for found in result.findings:
-        if found.kind in ("wrong-pass", "repeats") and found.verdict == "fail":
+        if (
+            found.kind in ("wrong-pass", "front-end", "repeats")
+            and found.verdict == "fail"
+        ):
             yield Fault(found.kind, Cause(found.kind, "", found.stage), found.summary)
 
 
@@ -67,6 +90,8 @@ def _kinds(result: Result) -> Iterator[str]:
 
 
 def outcome_of(result: Result, timeout: float | None) -> Outcome:
+    if reason := _refusal(result):
+        return Outcome("refused", reason=reason)
     return Outcome(
         "unchecked" if result.verdict == "inconclusive" else result.verdict,
         tuple(_faults(result, timeout)) if result.verdict == "fail" else (),
@@ -74,7 +99,7 @@ def outcome_of(result: Result, timeout: float | None) -> Outcome:
         result.values_checked and result.verdict != "inconclusive",
         tuple(_tiles(result)),
         tuple(_kinds(result)),
-        bool(result.run and result.run.finished),
+        bool(result.run and result.run.finished) or isinstance(result, ScriptResult),
     )
 
 

@@ -122,6 +122,11 @@ class Spec(NamedTuple):
         return f"{self.dtype}[{','.join(self.dims)}]{values}"
 
 
+def specs_of(case: Case) -> dict[str, Spec]:
+    given = case.golden_options.tensors.items()
+    return {name: spec for name, text in given if (spec := Spec.of(text))}
+
+
 def names_in(text: str) -> list[str]:
     return _NAME.findall(text)
 

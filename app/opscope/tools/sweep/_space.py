@@ -9,7 +9,14 @@ from typing import Any
 from opscope.case import Case
 from opscope.tensors import find_dtype
 from opscope.tools.sweep._records import Point
-from opscope.tools.sweep._request import Range, Spec, filled, names_in, size_of
+from opscope.tools.sweep._request import (
+    Range,
+    Spec,
+    filled,
+    names_in,
+    size_of,
+    specs_of,
+)
 
 BLOCK_BYTES = 32
 
@@ -43,8 +50,7 @@ class Space:
 
     @functools.cached_property
     def specs(self) -> dict[str, Spec]:
-        given = self.case.golden_options.tensors.items()
-        return {name: spec for name, text in given if (spec := Spec.of(text))}
+        return specs_of(self.case)
 
     @property
     def smallest(self) -> Point:

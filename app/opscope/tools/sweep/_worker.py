@@ -1,5 +1,6 @@
 """The process that tiles and checks points, and keeps its builds for the next."""
 
+import contextlib
 import os
 import pickle
 import sys
@@ -22,10 +23,12 @@ from opscope.base import (
     OpscopeError,
     Settings,
     Task,
+    reused,
     reusing,
 )
 from opscope.case import Case
-from opscope.check import Result, check
+from opscope.check import Result, ScriptChecker, ScriptResult, check
+from opscope.sources import ScriptKernel, is_python, read_kernel
 from opscope.tools.sweep._outcomes import outcome_of, without_doubts
 from opscope.tools.sweep._records import (
     Cause,
@@ -46,6 +49,7 @@ _MAX_KEYS = 100_000
 # Of processor time. What takes longer is run once more, with more patience.
 _SECONDS, _SECONDS_EACH = 1.0, 20e-6
 _PATIENCE = 5
+_CALLS_A_PYTHON = 500  # its launches' tensors are kept for as long as it lives
 
 
 class Worker:
@@ -57,6 +61,9 @@ class Worker:
         self._keys: list[str] = []
         self._built: set[tuple[tuple[int, ...], str]] = set()
         self._has_hung = False
+        self._python: ScriptChecker | None = None
+        self._calls = 0
+        self._ending = reused(Worker, contextlib.ExitStack[bool | None])
         if space.has_tiling:  # with all the time that a compile may take
             build_host(operator_source(space.case), settings=settings, task=self._task)
 
@@ -134,7 +141,17 @@ class Worker:
         return None
 
     def _check(self, case: Case) -> Result:
-        return check(case, settings=self._settings, task=self._task)
+        settings, task = self._settings, self._task
+        is_function = is_python(case) and case.operator_options.attributes
+        kernel = is_function and read_kernel(case, settings=settings, task=task)
+        if not isinstance(kernel, ScriptKernel):
+            return check(case, settings=settings, task=task)
+        self._calls += 1
+        if not (self._python and self._python.alive and self._calls % _CALLS_A_PYTHON):
+            self._ending.close()
+            python = ScriptChecker.started(case, settings=settings, task=task)
+            self._python = self._ending.enter_context(python)
+        return self._python.check(case, kernel)
 
     def _judged(self, point: Point) -> Outcome:
         case = self._limited(point)
@@ -154,7 +171,7 @@ class Worker:
             self._has_hung = any(fault.timeout for fault in outcome.faults)
         if case.golden_options.expect != self._space.case.golden_options.expect:
             outcome = msgspec.structs.replace(outcome, has_reference=False)
-        if outcome.status != "fail":
+        if outcome.status != "fail" or isinstance(result, ScriptResult):
             return outcome
         return without_doubts(outcome, result, bool(point.values), self._task)
 
