@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import struct
 
 import pytest
@@ -126,7 +127,7 @@ def test_a_stale_binary_is_told_from_a_fresh_one(row_scale):
         "__global__ void row_scale() { TILING_KEY_IS(1); }"
     )
     path = write(row_scale, product(BUILT, [1], opParaSize=32))
-    assert [found.verdict for found in checked(path)] == ["matches the source"]
+    assert checked(path)[0].verdict.endswith("tiling size; code not compared")
 
 
 def test_a_product_is_checked_under_its_own_variant(row_scale):
@@ -157,3 +158,16 @@ def test_the_published_json_files_give_their_entries(public_files):
         report = inspect(path)
         assert values(report) == sorted(keys), path.name
         assert all(key.typing.kind for key in report.keyset.keys), path.name
+
+
+def test_a_binary_with_the_same_keys_is_stale_after_an_edit_of_the_code(row_scale):
+    entry = row_scale / "op_kernel/row_scale.cpp"
+    entry.write_text(text := "__global__ void row_scale() { TILING_KEY_IS(1); }")
+    path = write(row_scale, product(BUILT, [1], opParaSize=32))
+    os.utime(path.with_suffix(".o"), (0, entry.stat().st_mtime - 60))
+    assert "row_scale.cpp was saved after" in checked(path)[0].problems[0].message
+
+    write(path.parent, {"src/row_scale.cpp": text})  # the build's copy outweighs times
+    assert checked(path)[0].verdict == "matches the source"
+    entry.write_text(text.replace("}", "Work(); }"))
+    assert "differs from the copy" in checked(path)[0].problems[0].message

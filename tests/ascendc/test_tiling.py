@@ -2,6 +2,7 @@ import contextlib
 import shutil
 import struct
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from tests.ascendc.kernels import announce, inspect, source, write
 
 from opscope.ascendc import (
     decode_tiling,
-    parse_hex_dump,
+    parse_dump,
     read_tiling_data,
     tiling_structs,
 )
@@ -168,7 +169,7 @@ def test_the_dumps_of_real_tools_are_read(command):
     if not shutil.which(command.split()[0]):
         pytest.skip("this tool is not installed")
     dump = subprocess.run(command.split(), input=DATA, capture_output=True, check=True)
-    assert parse_hex_dump(dump.stdout.decode()) == DATA
+    assert parse_dump(dump.stdout.decode()) == DATA
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def test_the_dumps_of_real_tools_are_read(command):
     ],
 )
 def test_pasted_hex_is_read(text, tmp_path):
-    assert parse_hex_dump(text) == struct.pack("<2I", 6, 1000)
+    assert parse_dump(text) == struct.pack("<2I", 6, 1000)
     saved = write(tmp_path, {"dump.txt": f"{text}\r\n".encode("utf-8-sig")})
     assert read_tiling_data(saved) == struct.pack("<2I", 6, 1000)
 
@@ -200,10 +201,34 @@ def test_pasted_hex_is_read(text, tmp_path):
 )
 def test_unclear_hex_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        parse_hex_dump(text)
+        parse_dump(text)
 
 
 @given(st.lists(st.sampled_from([*"0f9 :*\n|,x", "0x", "000000", "  ", "00 "])))
 def test_any_text_gives_bytes_or_a_clear_error(parts):
     with contextlib.suppress(InputError):
-        assert parse_hex_dump("".join(parts))
+        assert parse_dump("".join(parts))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1024 2048 16 10", (1024, 2048, 16, 10)),
+        ("16 32 48 64", (16, 32, 48, 64)),
+        (
+            "[INFO] OP(7,python):10:11 TilingData: 1000, 0, -1, 4096",
+            (1000, 0, -1, 4096),
+        ),
+        ("0x7ffe0000:\t6\t1000\t0\t12", (6, 1000, 0, 12)),
+        ("4294967296 7", (0, 1, 7, 0)),
+    ],
+)
+def test_decimal_words_are_not_read_as_hex(text, words):
+    layout = SimpleNamespace(name="S", size=16, data_size=16)
+    assert struct.unpack("<4i", parse_dump(text, layout)) == words
+
+
+@pytest.mark.parametrize("text", ["1024 2048 4096", "12 " * 16])
+def test_digits_whose_radix_or_width_is_open_are_refused(text):
+    with pytest.raises(InputError, match="may be decimal"):
+        parse_dump(text, SimpleNamespace(name="S", size=16, data_size=16))

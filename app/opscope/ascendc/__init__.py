@@ -3,7 +3,13 @@
 from opscope.ascendc._by_soc import SocTable, keys_by_soc, search_key
 from opscope.ascendc._cross_check import CheckedProduct, check_products
 from opscope.ascendc._details import KernelDetails, inspect_details
-from opscope.ascendc._kernel_source import KernelSource, parse_defines, resolve
+from opscope.ascendc._kernel_source import (
+    KernelSource,
+    is_two_chips,
+    meant_chip,
+    parse_defines,
+    resolve,
+)
 from opscope.ascendc._kernel_types import (
     TYPE_BY_NAME,
     KernelType,
@@ -11,16 +17,19 @@ from opscope.ascendc._kernel_types import (
     refusal,
 )
 from opscope.ascendc._operator import (
+    binary_list_problems,
     description_files,
     is_ascend_c,
     kernel_sources,
     project_above,
 )
 from opscope.ascendc._report import KernelReport, inspect_kernel
+from opscope.ascendc.audit import Audit, audit_operator
 from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions
 from opscope.ascendc.build._plan_outputs import expected_json, write_compile_commands
 from opscope.ascendc.build._super_kernel import SuperKernelCheck, check_super_kernel
 from opscope.ascendc.build._user_command import BuildOutcome, run_build
+from opscope.ascendc.dispatch import Instance, KeyCode, key_code
 from opscope.ascendc.keys._explain import (
     FieldValue,
     KeyExplanation,
@@ -35,7 +44,7 @@ from opscope.ascendc.keys._template import TemplateField
 from opscope.ascendc.tiling._data import (
     TilingData,
     decode_tiling,
-    parse_hex_dump,
+    parse_dump,
     read_tiling_data,
 )
 from opscope.ascendc.tiling._members import StructLayout

@@ -46,7 +46,11 @@ class SocTable:
 def keys_by_soc(kernel: KernelSource, *, settings: Settings, task: Task) -> SocTable:
     """On the SoCs that the operator declares, or else on the common ones."""
     socs = _socs_of(kernel)
-    cache, columns, errors = SourceCache(kernel.case.unsaved), [], {}
+    cache, columns, errors = (
+        SourceCache(kernel.case.unsaved, shares_passes=True),
+        [],
+        {},
+    )
     for done, soc in enumerate(socs):
         task.progress(done, len(socs), soc.name)
         try:
@@ -67,12 +71,14 @@ def search_key(
     kernel: KernelSource, value: int, *, settings: Settings, task: Task
 ) -> KernelSource | None:
     """The kernel in the first variant that builds the key, on its own SoC first."""
-    cache = SourceCache(kernel.case.unsaved)
+    cache = SourceCache(kernel.case.unsaved, shares_passes=True)
     for soc in sorted(_socs_of(kernel), key=lambda soc: soc != kernel.soc):
         with contextlib.suppress(InputError):  # this SoC has no kernel
             base = kernel.for_soc(soc)
             variants = base.operator.variants if base.operator else ()
             for index, variant in enumerate(variants or [None]):
+                if variant and not variant.prebuilt:
+                    continue
                 task.progress(index, len(variants) or None, soc.name)
                 number = index if variant else None
                 case = base.case.changed(variant=number)
@@ -87,7 +93,8 @@ def _socs_of(kernel: KernelSource) -> list[Soc]:
     if kernel.entry.suffix == ".i":
         raise UnsupportedError("a .i file is for one SoC; give the .cpp", kernel.entry)
     declared = kernel.operator.socs if kernel.operator else ()
-    names = declared if len(declared) > 1 else (*declared, *_COMMON_SOCS)
+    is_whole = len(declared) > 1 or (kernel.operator and kernel.operator.all_socs_known)
+    names = declared if is_whole else (*declared, *_COMMON_SOCS)
     socs = {name: SHORT_SOCS[name] for name in names if name in SHORT_SOCS}
     return list((socs | {kernel.soc.short_name: kernel.soc}).values())
 

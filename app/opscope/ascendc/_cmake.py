@@ -5,21 +5,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opscope.cpp import read_source
-from opscope.opinfo import CustomOption
+from opscope.opinfo import CustomOption, short_soc_name
 from opscope.socs import Soc
 
 _FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
 _COMMENT = re.compile(r'("[^"\n]*")|#.*')
 _CALL = re.compile(r"^[ \t]*(\w+)[ \t]*\(([^()]*)", re.MULTILINE)
-_WORD = re.compile(r'"([^"]*)"|(\S+)')
+_WORD = re.compile(r'"([^"]*)"|((?:[^\s"]|"[^"]*")+)')
 _KEYWORDS = re.compile(
-    "OP_NAME|COMPUTE_UNITS?|OPTIONS|KERNEL_SRC|AUTO_SYNC|SIMPLIFIED_KEY|IMPL_MODE"
+    "OP_NAME|OP_TYPE|COMPUTE_UNITS?|OPTIONS|KERNEL_(SRC|DIR|FILE)|AUTO_SYNC"
+    "|SIMPLIFIED_KEY|IMPL_MODE"
 )
 _KERNEL_CALLS = (
     "add_ops_compile_options",
     "npu_op_kernel_options",
     "add_kernel_sources",
+    "npu_op_kernel_sources",
 )
+_LISTING_OPTIONS = ("--tiling_key", "--kernel-template-input")
 
 _Arguments = dict[str, list[str]]  # by keyword; those before any are under ""
 
@@ -37,17 +40,18 @@ def cmake_options(folder: Path, op_type: str, soc: Soc) -> tuple[CustomOption, .
     return tuple(options)
 
 
-def cmake_entry(folder: Path, soc: Soc) -> Path | None:
-    names = (
-        name
+def cmake_entry(folder: Path, op_type: str, soc: Soc | None) -> Path | None:
+    """The kernel's entry file, where a build file names it."""
+    files = (
+        folder.joinpath("op_kernel", *arguments.get("KERNEL_DIR", ())[:1], name)
         for _, _, arguments in _calls(folder, soc)
-        for name in arguments.get("KERNEL_SRC", ())
+        if op_type in arguments.get("OP_TYPE", [op_type])
+        for name in arguments.get("KERNEL_SRC", []) + arguments.get("KERNEL_FILE", [])
     )
-    files = (folder / "op_kernel" / name for name in names)
     return next(filter(Path.is_file, files), None)
 
 
-def _calls(folder: Path, soc: Soc) -> Iterator[tuple[Path, int, _Arguments]]:
+def _calls(folder: Path, soc: Soc | None) -> Iterator[tuple[Path, int, _Arguments]]:
     """Calls under an ``if`` are left out, but for the one that a checkout meets."""
     for path in filter(Path.is_file, (folder / name for name in _FILES)):
         text = _COMMENT.sub(lambda found: found[1] or "", read_source(path))
@@ -61,9 +65,13 @@ def _calls(folder: Path, soc: Soc) -> Iterator[tuple[Path, int, _Arguments]]:
             elif name in _KERNEL_CALLS and all(taken):
                 arguments = _arguments(call[2])
                 units = arguments.get("COMPUTE_UNITS") or arguments.get("COMPUTE_UNIT")
-                own = {soc.short_name, soc.name.lower()}
-                if not units or own & {unit.lower() for unit in units}:
+                if not (units and soc) or any(_is_for(unit, soc) for unit in units):
                     yield path, text.count("\n", 0, call.start()) + 1, arguments
+
+
+def _is_for(unit: str, soc: Soc) -> bool:
+    """The build shortens each name, so one chip stands for its series."""
+    return short_soc_name(unit) == soc.short_name
 
 
 def _arguments(text: str) -> _Arguments:
@@ -73,5 +81,7 @@ def _arguments(text: str) -> _Arguments:
         if _KEYWORDS.fullmatch(bare):
             keyword = bare
         else:
-            arguments.setdefault(keyword, []).extend((quoted or bare).split(";"))
+            is_one = '"' in bare or (quoted or bare).startswith(_LISTING_OPTIONS)
+            words = [quoted or bare] if is_one else (quoted or bare).split(";")
+            arguments.setdefault(keyword, []).extend(words)
     return arguments

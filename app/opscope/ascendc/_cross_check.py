@@ -1,9 +1,10 @@
 """Built products held against the source that they should have come from."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from opscope.ascendc._kernel_source import KernelSource
 from opscope.ascendc._report import KernelReport, read_keys
@@ -18,11 +19,19 @@ from opscope.ascendc.build import (
 from opscope.ascendc.keys import KeySet
 from opscope.ascendc.tiling import TilingStructs, tiling_structs
 from opscope.base import InputError, Problem, Settings, Severity, Task
-from opscope.cpp import SourceCache
+from opscope.cpp import SourceCache, read_source
 
 MAX_PRODUCTS = 200
 
 _MAX_KEYS_NAMED = 20
+_CLOCK_SLACK = 2  # seconds; a checkout or an archive writes its files in any order
+_COPY_LEVELS = 4
+_Compared = Literal["nothing", "keys", "text"]
+_VERDICTS = {
+    "nothing": "not compared with a source",
+    "keys": "agrees with the source in keys, types and tiling size; code not compared",
+    "text": "matches the source",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ class CheckedProduct:
     path: Path
     product: Product | None
     problems: tuple[Problem, ...]
-    against_source: bool
+    compared: _Compared
 
     @property
     def verdict(self) -> str:
@@ -40,9 +49,7 @@ class CheckedProduct:
             return "cannot be read"
         if count := sum(problem.severity != "note" for problem in self.problems):
             return f"{count} difference{'s' * (count > 1)}"
-        return (
-            "matches the source" if self.against_source else "no source to compare with"
-        )
+        return _VERDICTS[self.compared]
 
 
 def check_products(
@@ -52,7 +59,9 @@ def check_products(
     kernel = report.kernel
     if not kernel:
         product = report.product
-        return (CheckedProduct(report.path, product, report.keyset.problems, False),)
+        return (
+            CheckedProduct(report.path, product, report.keyset.problems, "nothing"),
+        )
     name = kernel.operator.name if kernel.operator else ""
     paths = [report.path] if report.product else find_products(kernel.folder, name)
     checker = _Checker(kernel, settings, task)
@@ -62,13 +71,12 @@ def check_products(
         product = None
         try:
             product = read_product(path)
-            problems = [*product.keyset.problems, *checker.problems(product)]
-            checked.append(CheckedProduct(path, product, tuple(problems), True))
+            checked.append(checker.check(product))
         except InputError as error:
             problem = Problem(
                 "warning", error.message, error.path, error.line, rule="product"
             )
-            checked.append(CheckedProduct(path, product, (problem,), False))
+            checked.append(CheckedProduct(path, product, (problem,), "nothing"))
     return tuple(checked)
 
 
@@ -78,7 +86,7 @@ class _Checker:
         self._cache = SourceCache()
         self._structs: dict[Path, TilingStructs] = {}
 
-    def problems(self, product: Product) -> Iterator[Problem]:
+    def check(self, product: Product) -> CheckedProduct:
         kernel = self._kernel
         if product.soc and product.soc.short_name != kernel.soc.short_name:
             kernel = kernel.for_soc(product.soc)
@@ -91,9 +99,23 @@ class _Checker:
             case=kernel.case.changed(deterministic=on),
         )
         keyset = read_keys(kernel, self._cache, self._settings, self._task)[1]
-        if any(problem.rule == "static-build" for problem in product.keyset.problems):
-            return
+        copies = _copies(kernel, keyset.files, product)
+        problems = [*product.keyset.problems, *_edits(keyset.files, copies, product)]
+        is_static = any(p.rule == "static-build" for p in product.keyset.problems)
+        if not is_static:
+            problems += self._differences(kernel, keyset, product, info)
+        compared: _Compared = "text" if copies else "nothing" if is_static else "keys"
+        return CheckedProduct(product.path, product, tuple(problems), compared)
+
+    def _differences(
+        self,
+        kernel: KernelSource,
+        keyset: KeySet,
+        product: Product,
+        info: Mapping[str, Any],
+    ) -> Iterator[Problem]:
         yield from _key_problems(keyset, product)
+        yield from _signature_problems(kernel, product)
         if kernel.entry not in self._structs:
             self._structs[kernel.entry] = tiling_structs(kernel, task=self._task)
         oom = (
@@ -105,6 +127,48 @@ class _Checker:
             plan, self._structs[kernel.entry], product
         ):
             yield Problem(severity, message, product.path, rule="stale-binary")
+
+
+def _copies(
+    kernel: KernelSource, files: Sequence[Path], product: Product
+) -> dict[Path, Path]:
+    """The build compiles copies of the kernel's files, and leaves them beside it."""
+    home = kernel.entry.parent
+    for above in product.path.parents[:_COPY_LEVELS]:
+        if kernel.folder.is_relative_to(above):
+            break
+        for folder in (above / "src", above / "src" / kernel.entry.stem):
+            if (folder / kernel.entry.name).is_file():
+                own = (file for file in files if file.is_relative_to(home))
+                return {file: folder / file.relative_to(home) for file in own}
+    return {}
+
+
+def _edits(
+    files: Sequence[Path], copies: Mapping[Path, Path], product: Product
+) -> Iterator[Problem]:
+    """By the build's copy of a file where there is one, and else by its time."""
+    built = (product.object.path if product.object else product.path).stat().st_mtime
+    for file in files:
+        if copy := copies.get(file):
+            if copy.is_file() and read_source(copy) == read_source(file):
+                continue
+            how = "differs from the copy that was compiled into"
+        elif file.stat().st_mtime > built + _CLOCK_SLACK:
+            how = "was saved after the build of"
+        else:
+            continue
+        message = f"{file.name} {how} {product.path.stem}; build again"
+        yield Problem("warning", message, file, rule="stale-binary")
+
+
+def _signature_problems(kernel: KernelSource, product: Product) -> Iterator[Problem]:
+    built, variants = product.variant, kernel.operator and kernel.operator.variants
+    if built and variants:
+        dtypes = {tensor[:3] for tensor in built.tensors}
+        if not any(dtypes <= {t[:3] for t in v.tensors} for v in variants):
+            message = f"it was built for {built.label}, which is no variant now"
+            yield Problem("warning", message, product.path, rule="stale-binary")
 
 
 def _key_problems(source: KeySet, product: Product) -> Iterator[Problem]:

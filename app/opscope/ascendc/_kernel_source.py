@@ -3,26 +3,25 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from opscope import cpp
-from opscope.ascendc._cmake import cmake_entry, cmake_options
+from opscope.ascendc._cmake import cmake_options
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc._operator import (
+    Descriptions,
     Operator,
-    Variant,
     default_soc,
     entry_file,
-    find_operator,
     home_of,
-    read_operator,
 )
-from opscope.base import InputError, Task, resource_path
+from opscope.ascendc._variants import Variant
+from opscope.base import InputError, Problem, Task, resource_path
 from opscope.case import Case
 from opscope.opinfo import CustomOption, compile_options, tensor_defines
-from opscope.socs import DATA_TYPES, FORMATS, Soc, find_soc
+from opscope.socs import DATA_TYPES, FORMATS, SHORT_SOCS, Soc, find_soc
 
 # Only lines that lead to one of these are expanded.
 _MARKER_WORDS = frozenset(
@@ -47,10 +46,19 @@ class KernelSource:
     operator: Operator | None
     variant: Variant | None
     custom_options: tuple[CustomOption, ...] = ()
+    doubts: tuple[Problem, ...] = ()  # about the SoC or the description that was meant
 
     @property
     def folder(self) -> Path:
         return home_of(self.entry)
+
+    @property
+    def is_declared(self) -> bool:
+        """False only if the operator is known not to be built for this SoC."""
+        known = self.operator and self.operator.all_socs_known
+        return (
+            not (known and self.operator) or self.soc.short_name in self.operator.socs
+        )
 
     @property
     def deterministic(self) -> bool:
@@ -90,7 +98,11 @@ def chosen_soc(case: Case) -> Soc | None:
 
 
 def resolve(
-    case: Case, *, first_variant: bool = False, runnable: bool = False
+    case: Case,
+    *,
+    first_variant: bool = False,
+    runnable: bool = False,
+    descriptions: Descriptions | None = None,
 ) -> KernelSource:
     """Without a SoC, one that the operator declares is taken; if possible `runnable`.
 
@@ -105,22 +117,54 @@ def resolve(
     for include_dir in asked.include_dirs:
         if not include_dir.is_dir():
             raise InputError("this include folder does not exist", include_dir)
-
-    def operator_for(soc: Soc | None) -> Operator | None:
-        if asked.op_file:
-            return read_operator(asked.op_file, entry, soc, asked.op_type)
-        return find_operator(folder, entry, soc, asked.op_type)
-
-    soc = chosen_soc(case) or default_soc(operator_for(None), entry, runnable)
-    operator = operator_for(soc)
+    described = descriptions or Descriptions(folder, asked.op_file)
+    soc, doubts = chosen_soc(case), []
+    if not soc or is_two_chips(case.compile_options.soc):
+        usual = described.operator(entry, None, asked.op_type)
+        if soc:
+            soc, doubt = meant_chip(
+                case.compile_options.soc, usual.socs if usual else ()
+            )
+            doubts.append(doubt)
+        soc = soc or default_soc(usual, entry, runnable)
+    operator = described.operator(entry, soc, asked.op_type)
+    for error in described.unreadable:
+        # Without it the keys would be those of no variant. A compiler reads it anew.
+        if not (operator and operator.op) and not runnable:
+            raise error
+        message = f"this description is left out: {error.message}"
+        doubts.append(Problem("warning", message, error.path, error.line, rule="opdef"))
     if asked.op_type and not operator:
         raise InputError(f"no description of {asked.op_type} was found", folder)
-    entry = entry or cmake_entry(folder, soc) or entry_file(folder, operator, soc)
+    entry = entry or entry_file(folder, operator, soc)
     name = operator.name if operator else ""
     options = compile_options(folder, name, soc) if operator else ()
     options = options or cmake_options(folder, name, soc)
     variant = _variant(case, operator, first_variant)
-    return KernelSource(case, entry, soc, operator, variant, options)
+    return KernelSource(case, entry, soc, operator, variant, options, tuple(doubts))
+
+
+def is_two_chips(name: str) -> bool:
+    """``Ascend910B`` is an old chip's full name, and a newer series' short one."""
+    if name.islower() or name.lower() not in SHORT_SOCS:
+        return False
+    try:
+        return find_soc(name, full_only=True).short_name != name.lower()
+    except InputError:
+        return False
+
+
+def meant_chip(name: str, declared: Sequence[str]) -> tuple[Soc, Problem]:
+    """The old one, whose runtime reports this very name, if the operator is for it."""
+    old, series = find_soc(name, full_only=True), find_soc(name)
+    soc = old if old.short_name in declared else series
+    taken = "the first" if soc is old else series.name
+    message = (
+        f"{name} names two chips: the first-generation {old.short_name}, and the "
+        f"series of {series.name}. It is taken as {taken}; write {old.short_name} or "
+        f"{series.name} to say which"
+    )
+    return soc, Problem("warning", message, rule="ambiguous-soc")
 
 
 def _variant(case: Case, operator: Operator | None, or_first: bool) -> Variant | None:
@@ -154,7 +198,7 @@ def preprocess(
         ]
         if not any(map(_CORE_MACRO.search, texts)):
             break
-    return units
+    return units[:1] if units[0] is units[-1] else units
 
 
 def preprocess_file(
@@ -171,9 +215,17 @@ def preprocess_file(
         *kernel.case.build_options.include_dirs,
         *map(Path, kernel.option_values("-I")),
     ]
+    earlier = cache.passes.setdefault((path, markers, *folders, *custom), [])
+    if unit := next((u for u in earlier if u.adopt(defines)), None):
+        return unit
     definitions = [*_prelude(), *(f"{name} {text}" for name, text in defines.items())]
-    search = cpp.HeaderSearch(path, folders)
-    return cpp.Preprocessor(search, cache, markers, definitions, task).run(path)
+    search = cache.searches.setdefault(
+        (path, *folders), cpp.HeaderSearch(path, folders)
+    )
+    unit = cpp.Preprocessor(search, cache, markers, definitions, task).run(path)
+    unit.given = defines
+    earlier += [unit] * cache.shares_passes
+    return unit
 
 
 @functools.cache

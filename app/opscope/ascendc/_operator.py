@@ -1,17 +1,30 @@
 """An operator's folder: its description, its variants and its kernel's entry file."""
 
-import contextlib
-import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from opscope.base import InputError, OpscopeError, read_text
+from opscope.ascendc._cmake import cmake_entry
+from opscope.ascendc._variants import (
+    BinaryList,
+    Variant,
+    read_binary_list,
+    variants_of,
+)
+from opscope.base import InputError, Problem
 from opscope.cpp import KERNEL_FOLDER, operator_folder, read_source
-from opscope.opinfo import Op, Tensor, declares_ops, read_ops
-from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc, find_soc
+from opscope.opinfo import (
+    Op,
+    OpFile,
+    declares_ops,
+    is_cpp,
+    read_ops,
+    short_soc_name,
+    usual_soc,
+)
+from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".cce", ".asc")
 
@@ -28,76 +41,23 @@ _DESCRIPTIONS = (
 _APT_SOC = next(soc for soc in SHORT_SOCS.values() if soc.apt_kernels)
 
 
-@dataclass(frozen=True)
-class Variant:
-    """One combination of dtypes and formats, which is built as one binary."""
-
-    tensors: tuple[Tensor, ...]
-    binary_name: str = ""
-
-    @property
-    def label(self) -> str:
-        return ", ".join(f"{t.name} {t.dtype} {t.format}" for t in self.tensors)
+_LATER_CONFIG = re.compile(r"\bREGISTER_OP_AICORE_CONFIG\s*\(\s*(\w+)\s*,\s*(\w+)")
 
 
 @dataclass(frozen=True)
 class Operator:
-    """`op` is None where only a ``*_binary.json`` describes the operator."""
+    """`op` is None where only a ``*_binary.json`` describes the operator.
+
+    `problems` are those between the description and that list.
+    """
 
     name: str
     description: Path
     socs: tuple[str, ...]
     variants: tuple[Variant, ...]
     op: Op | None
-
-
-def find_operator(
-    folder: Path, entry: Path | None, soc: Soc | None, op_type: str = ""
-) -> Operator | None:
-    """The operator that `folder` describes, or the one of them that `entry` is for."""
-    described = list(_described_ops(folder, soc))
-    if op_type:
-        described = [found for found in described if found[1].name == op_type]
-    elif entry and (
-        len({op.name for _, op in described}) > 1 or entry.parent == folder
-    ):
-        described = [found for found in described if _is_kernel_of(entry, found[1])]
-    if soc:
-        described.sort(key=lambda found: soc.short_name not in found[1].socs)
-    configs = {
-        _short_name(file.parent.name): file
-        for file in sorted(folder.glob("op_host/config/*/*_binary.json"))
-    }
-    config = configs.get(soc.short_name) if soc else next(iter(configs.values()), None)
-    path, op = described[0] if described else (None, None)
-    named = [name for _, other in described for name in other.socs]
-    socs = tuple(name for name in dict.fromkeys([*named, *configs]) if name)
-    with contextlib.suppress(InputError):
-        if config and (listed := _read_binary_list(config, socs, op)).variants:
-            return listed
-    return _from_op(path, op, socs) if path and op else None
-
-
-def read_operator(
-    path: Path, entry: Path | None, soc: Soc | None, op_type: str = ""
-) -> Operator:
-    """From a description that the user named."""
-    if path.suffix == ".json":
-        return _read_binary_list(path, (), None)
-    ops = read_ops(path, soc=soc).ops
-    chosen = [op for op in ops if op.name == op_type] if op_type else list(ops)
-    if entry and len(chosen) > 1:
-        chosen = [op for op in chosen if _is_kernel_of(entry, op)]
-    if not chosen:
-        wanted = op_type or (f"the kernel {entry.name}" if entry else "a kernel")
-        names = ", ".join(op.name for op in ops[:8]) or "none"
-        raise InputError(f"has no operator for {wanted}; it has {names}", path)
-    return _from_op(path, chosen[0], chosen[0].socs)
-
-
-def _from_op(path: Path, op: Op, socs: tuple[str, ...]) -> Operator:
-    variants = tuple(Variant(op.variant(i)) for i in range(op.variant_count))
-    return Operator(op.name, path, socs, variants, op)
+    problems: tuple[Problem, ...] = ()
+    all_socs_known: bool = False
 
 
 def description_files(folder: Path) -> list[Path]:
@@ -106,58 +66,156 @@ def description_files(folder: Path) -> list[Path]:
     return list(filter(declares_ops, dict.fromkeys(files)))
 
 
-def _described_ops(folder: Path, soc: Soc | None) -> Iterator[tuple[Path, Op]]:
-    for file in description_files(folder):
-        with contextlib.suppress(OpscopeError):
-            ops = read_ops(file, soc=soc).ops
-            yield from ((file, op) for op in ops if not op.is_aicpu)
+class Descriptions:
+    """What describes the operators of a folder, or else the one file that is `named`.
 
+    Each file is read once, for however many SoCs.
+    """
 
-def _is_kernel_of(entry: Path, op: Op) -> bool:
-    if entry.stem.removesuffix("_apt") == op.kernel_file.removesuffix("_apt"):
-        return True
-    head = rf"__global__[^;{{]{{0,400}}\b{re.escape(op.kernel_function)}\s*\("
-    return entry.suffix in SOURCE_SUFFIXES and bool(re.search(head, read_source(entry)))
+    def __init__(self, folder: Path, named: Path | None = None) -> None:
+        self.folder, self._named = folder, named
+        self.files: list[OpFile] = []
+        self.unreadable: list[InputError] = []
+        if named and named.suffix != ".json":
+            self.files.append(read_ops(named))
+        for path in () if named else description_files(folder):
+            try:
+                self.files.append(read_ops(path))
+            except InputError as error:
+                self.unreadable.append(error)
 
-
-def _short_name(name: str) -> str:
-    try:
-        return find_soc(name).short_name
-    except InputError:
-        return ""
-
-
-def _read_binary_list(path: Path, socs: tuple[str, ...], op: Op | None) -> Operator:
-    try:
-        table = json.loads(read_text(path))
-        variants = tuple(
-            Variant(tensors_in(entry), str(entry.get("bin_filename", "")))
-            for entry in table["op_list"]
+    def operator(
+        self, entry: Path | None, soc: Soc | None, op_type: str = ""
+    ) -> Operator | None:
+        """The one that `op_type` names, or that `entry` is for, or the only one."""
+        if self._named and not self.files:
+            return _listed_alone(read_binary_list(self._named), ())
+        described = [
+            (file, op)
+            for file in self.files
+            for op in file.for_soc(soc).ops
+            if self._named or not op.is_aicpu
+        ]
+        name = op_type or self._choose([op for _, op in described], entry)
+        own = [(file, op) for file, op in described if op.name == name]
+        if not own and self._named:
+            wanted = op_type or (f"the kernel {entry.name}" if entry else "a kernel")
+            names = ", ".join(op.name for _, op in described[:8]) or "none"
+            raise InputError(
+                f"has no operator for {wanted}; it has {names}", self._named
+            )
+        lists = {} if self._named else self._lists(name, len(own) < len(described))
+        listed, problems = None, []
+        if path := lists.get(soc.short_name if soc else next(iter(lists), "")):
+            try:
+                listed = read_binary_list(path)
+            except InputError as error:
+                problems.append(problem_from(error, "binary-list"))
+        if not own:
+            fits = listed and listed.binaries and op_type in ("", listed.op_type)
+            return _listed_alone(listed, tuple(lists)) if listed and fits else None
+        socs, known = self._socs(own)
+        fitting = (pair for pair in own if soc and soc.short_name in pair[1].socs)
+        file, op = next(fitting, own[0])
+        variants, differences = variants_of(op, listed)
+        socs = socs if known else tuple(dict.fromkeys([*socs, *lists]))
+        return Operator(
+            name, file.path, socs, variants, op, (*problems, *differences), known
         )
-        return Operator(str(table["op_type"]), path, socs, variants, op)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"not a list of an operator's binaries: {error}", path
-        ) from None
+
+    def _choose(self, ops: Sequence[Op], entry: Path | None) -> str:
+        names = list(dict.fromkeys(op.name for op in ops))
+        beside = entry and entry.parent == self.folder and not self._named
+        if entry and (len(names) > 1 or beside):
+            named = [op for op in ops if _is_named_for(entry, op)]
+            ops = named or [op for op in ops if self.is_kernel_of(entry, op)]
+        elif len(names) > 1:
+            sources = kernel_sources(self.folder)
+            ops = [
+                o for o in ops if any(self.is_kernel_of(s, o) for s in sources)
+            ] or ops
+        if len(names := list(dict.fromkeys(op.name for op in ops))) > 1:
+            listed = ", ".join(names[:12]) + ", ..." * (len(names) > 12)
+            raise InputError(
+                f"holds {len(names):,} operators ({listed}); choose one with --op",
+                self._named or self.folder,
+            )
+        return "".join(names)
+
+    def is_kernel_of(self, entry: Path, op: Op) -> bool:
+        if _is_named_for(entry, op) or entry == cmake_entry(self.folder, op.name, None):
+            return True
+        return defines_entry(entry, op)
+
+    def _lists(self, op_type: str, has_others: bool) -> dict[str, Path]:
+        """Each SoC's ``*_binary.json``; of several, the one named after the op."""
+        files = sorted(self.folder.glob("op_host/config/*/*_binary.json"))
+        wanted = f"{op_type.replace('_', '').lower()}binary"
+        own = [file for file in files if file.stem.replace("_", "") == wanted]
+        files = own if has_others else files + own
+        return {soc: f for f in files if (soc := short_soc_name(f.parent.name))}
+
+    def _socs(self, own: Sequence[tuple[OpFile, Op]]) -> tuple[tuple[str, ...], bool]:
+        """And whether there can be no others. An .ini is only ever for one."""
+        file, op = own[0]
+        if not is_cpp(file.path):
+            return tuple(
+                dict.fromkeys(s for _, other in own for s in other.socs)
+            ), False
+        later = (
+            short_soc_name(s) for name, s in self._later_configs if name == op.name
+        )
+        socs = tuple(dict.fromkeys([*op.socs, *filter(None, later)]))
+        is_whole = all(problem.rule != "not-evaluated" for problem in file.problems)
+        return socs, is_whole and bool(socs)
+
+    @cached_property
+    def _later_configs(self) -> list[tuple[str, str]]:
+        return list(_configs_in(self.folder / "op_host"))
 
 
-def tensors_in(entry: Mapping[str, Any]) -> tuple[Tensor, ...]:
-    """From a ``*_binary.json`` entry or a built JSON's ``supportInfo``."""
-    tensors = []
-    for side in ("inputs", "outputs"):
-        ports = entry.get(side)
-        for port in ports if isinstance(ports, list) else ():
-            first = (
-                port[0] if isinstance(port, list) and port else port
-            )  # a dynamic port
-            if isinstance(first, dict) and {"name", "dtype"} <= first.keys():
-                name, dtype, layout = first["name"], first["dtype"], first.get("format")
-                tensors.append(
-                    Tensor(
-                        str(name), side == "outputs", str(dtype), str(layout or "ND")
-                    )
-                )
-    return tuple(tensors)
+def _configs_in(host: Path) -> Iterator[tuple[str, str]]:
+    for file in filter(Path.is_file, sorted(host.rglob("*.cpp"))):
+        try:
+            yield from _LATER_CONFIG.findall(read_source(file))
+        except InputError:
+            continue
+
+
+def binary_list_problems(file: OpFile) -> list[Problem]:
+    """How the ``*_binary.json`` files beside an OpDef disagree with it."""
+    folder = operator_folder(file.path.absolute())
+    if not (folder and file.generated and (folder / "op_host" / "config").is_dir()):
+        return []
+    described = Descriptions(folder)
+    operators = (
+        described.operator(None, SHORT_SOCS[soc], op.name)
+        for op in file.ops
+        for soc in op.socs
+    )
+    problems = (problem for each in operators if each for problem in each.problems)
+    return [replace(problem, severity="warning") for problem in problems]
+
+
+def problem_from(error: InputError, rule: str) -> Problem:
+    return Problem("error", error.message, error.path, error.line, rule=rule)
+
+
+def _listed_alone(listed: BinaryList, socs: tuple[str, ...]) -> Operator:
+    return Operator(listed.op_type, listed.path, socs, listed.variants, None)
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix("_apt")
+
+
+def _is_named_for(entry: Path, op: Op) -> bool:
+    return _stem(entry.stem) == _stem(op.kernel_file)
+
+
+def defines_entry(file: Path, op: Op) -> bool:
+    head = rf"__global__[^;{{]{{0,400}}\b{re.escape(op.kernel_function)}\s*\("
+    return file.suffix in SOURCE_SUFFIXES and bool(re.search(head, read_source(file)))
 
 
 def kernel_sources(folder: Path) -> list[Path]:
@@ -183,6 +241,9 @@ def is_ascend_c(path: Path) -> bool:
 
 
 def entry_file(folder: Path, operator: Operator | None, soc: Soc) -> Path:
+    op = operator.op if operator else None
+    if named := cmake_entry(folder, operator.name if operator else "", soc):
+        return named
     sources = kernel_sources(folder)
     if not sources:
         raise InputError(
@@ -190,26 +251,29 @@ def entry_file(folder: Path, operator: Operator | None, soc: Soc) -> Path:
             "a __global__ function",
             folder,
         )
-    stem = operator.op.kernel_file if operator and operator.op else folder.name
+    stem = op.kernel_file if op else folder.name
 
     def rank(file: Path) -> tuple[bool, ...]:
         return (
-            file.stem.removesuffix("_apt") == stem.removesuffix("_apt"),
+            _stem(file.stem) == _stem(stem),
+            file.stem == stem and _stem(stem) != stem,
             _is_apt(file) == soc.apt_kernels,
             file.stem == stem,
             file.parent.name in soc.arch_folders,
         )
 
     best = max(sources, key=rank)
-    if len(sources) > 1 and operator and operator.op and not rank(best)[0]:
-        op = operator.op
-        matching = [file for file in sources if _is_kernel_of(file, op)]
-        if not matching:
-            raise InputError(
-                f"has no {stem}.cpp, the kernel of {operator.name}", folder
-            )
-        return max(matching, key=rank)
-    return best
+    if len({_stem(file.stem) for file in sources}) == 1 or (op and rank(best)[0]):
+        return best
+    if not op:
+        elsewhere = {cmake_entry(folder, "", other) for other in SHORT_SOCS.values()}
+        if len(left := [file for file in sources if file not in elsewhere]) == 1:
+            return left[0]
+        names = ", ".join(file.name for file in sources[:12])
+        raise InputError(f"holds several kernels ({names}); give one of them", folder)
+    if not (matching := [file for file in sources if defines_entry(file, op)]):
+        raise InputError(f"has no {stem}.cpp, the kernel of {op.name}", folder)
+    return max(matching, key=rank)
 
 
 def _is_apt(entry: Path) -> bool:
@@ -220,9 +284,8 @@ def default_soc(operator: Operator | None, entry: Path | None, runnable: bool) -
     if entry and _is_apt(entry):
         return _APT_SOC
     declared = operator.socs if operator else ()
-    first = [n for n, soc in SHORT_SOCS.items() if runnable and soc.system_workspace]
-    liked = (DEFAULT_SOC.short_name, *first, _APT_SOC.short_name, *declared)
-    return SHORT_SOCS.get(next((n for n in liked if n in declared), ""), DEFAULT_SOC)
+    runs = [n for n in declared if n in SHORT_SOCS and SHORT_SOCS[n].system_workspace]
+    return SHORT_SOCS.get(usual_soc((runnable and runs) or declared), DEFAULT_SOC)
 
 
 def project_above(file: Path) -> Path | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from opscope.ascendc._contract import hold_to_description
 from opscope.ascendc._kernel_source import KernelSource, chosen_soc, resolve
 from opscope.ascendc._operator import project_above
 from opscope.ascendc.build import (
@@ -101,7 +102,14 @@ def _source_of(product: Product, case: Case) -> KernelSource | None:
 def read_keys(
     kernel: KernelSource, cache: SourceCache, settings: Settings, task: Task
 ) -> tuple[str, KeySet]:
-    """The keys, and the name of what preprocessed them."""
+    """The keys that the build makes, and the name of what preprocessed them."""
+    read_by, keyset = _discovered_keys(kernel, cache, settings, task)
+    return read_by, hold_to_description(kernel, keyset)
+
+
+def _discovered_keys(
+    kernel: KernelSource, cache: SourceCache, settings: Settings, task: Task
+) -> tuple[str, KeySet]:
     if kernel.entry.suffix == ".i":
         return "the preprocessed file", _preprocessed_keys(kernel, task)
     keyset = source_keys(kernel, cache, task)

@@ -1,5 +1,16 @@
 """The C++ front end: preprocessing, constant expressions, outline and syntax tree."""
 
+from opscope.cpp._code import Arguments, Code, bind
+from opscope.cpp._definitions import (
+    Arm,
+    Definition,
+    Parts,
+    branches,
+    closing,
+    definitions,
+    masked,
+)
+from opscope.cpp._dependencies import dependencies
 from opscope.cpp._expressions import Evaluate, compile_expression, constant_value
 from opscope.cpp._headers import (
     KERNEL_FOLDER,

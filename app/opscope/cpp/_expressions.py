@@ -1,5 +1,6 @@
 """C integer constant expressions, compiled once and then evaluated many times."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -31,6 +32,7 @@ _PRECEDENCE = {
 }
 
 
+@functools.lru_cache(maxsize=4096)
 def compile_expression(text: str) -> Evaluate:
     """A function of `lookup`, which gives the value of each name that is reached."""
     tokens = [_WORDS.get(token, token) for token in _TOKEN.findall(text)]

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from opscope.cpp._dependencies import note_dependency
+
 KERNEL_FOLDER = "op_kernel"
 
 # The prelude replaces these, even where an include folder holds the real ones.
@@ -48,6 +50,7 @@ class HeaderSearch:
         self._entry = entry
         self._given = tuple(folder.absolute() for folder in folders)
         self._operator = operator_folder(entry)
+        self._real: dict[Path, Path] = {}
         self._found: dict[tuple[str, Path], Path | None] = {}
 
     def find(self, name: str, includer: Path) -> Path | None:
@@ -58,7 +61,16 @@ class HeaderSearch:
                 files = filter(os.path.isfile, self._candidates(name, includer.parent))
                 found = next(files, None)
                 self._found[key] = found and Path(os.path.normpath(found))
+                if not (found or is_toolkit_header(name)):
+                    note_dependency(*self._possible_folders, *self._ancestors)
+                    tried = self._candidates(name, includer.parent)
+                    note_dependency(*(file.parent for file in tried))
         return self._found[key]
+
+    def real(self, path: Path) -> Path:
+        if path not in self._real:
+            self._real[path] = path.resolve()
+        return self._real[path]
 
     def _candidates(self, name: str, beside: Path) -> Iterator[Path]:
         name = name.replace("\\", "/")
@@ -73,7 +85,7 @@ class HeaderSearch:
         if own := operator_folder(beside / "_"):
             yield own.joinpath(KERNEL_FOLDER, *parts)
         for first in range(len(parts) - 1):
-            for operator in self._operators.get(parts[first], ()):
+            for operator in self._operators(parts[first]):
                 yield operator.joinpath(KERNEL_FOLDER, *parts[first + 1 :])
                 yield operator.joinpath(*parts[first + 1 :])
         if parts[0] in ("common", "inc"):
@@ -95,6 +107,10 @@ class HeaderSearch:
 
     @cached_property
     def _folders(self) -> list[Path]:
+        return list(filter(os.path.isdir, self._possible_folders))
+
+    @cached_property
+    def _possible_folders(self) -> list[Path]:
         folders = [*self._given, self._entry.parent, *self._plain]
         folders += (given / sub for given in self._given for sub in _OPBASE_FOLDERS)
         if self._operator:
@@ -103,24 +119,21 @@ class HeaderSearch:
             folders += (above / shared for shared in _SHARED_FOLDERS.split())
             for opbase in (above / "third_party" / "opbase", above.parent / "opbase"):
                 folders += (opbase / sub for sub in _OPBASE_FOLDERS)
-        return list(filter(os.path.isdir, dict.fromkeys(folders)))
+        return list(dict.fromkeys(folders))
+
+    def _operators(self, name: str) -> Iterator[Path]:
+        """The neighbouring folders of that name, nearest first."""
+        folders = (folder / name for folder in self._neighbourhood)
+        return filter(os.path.isdir, folders)
 
     @cached_property
-    def _operators(self) -> dict[str, list[Path]]:
-        """The neighbouring folders by name, nearest first."""
-        found: dict[Path, None] = {}
-        for depth, above in enumerate(self._ancestors, 1):
-            level = [above]
-            for _ in range(min(depth, 2)):
-                level = [sub for folder in level for sub in _subfolders(folder)]
-                found |= dict.fromkeys(level)
+    def _neighbourhood(self) -> list[Path]:
+        found = []
+        for depth, above in enumerate(self._ancestors):
+            found += [above, *_subfolders(above)] if depth else [above]
         for given in self._given:
-            for category in _subfolders(given):
-                found |= dict.fromkeys([category, *_subfolders(category)])
-        by_name: dict[str, list[Path]] = {}
-        for folder in found:
-            by_name.setdefault(folder.name, []).append(folder)
-        return by_name
+            found += [given, *_subfolders(given)]
+        return list(dict.fromkeys(found))
 
 
 def _subfolders(folder: Path) -> list[Path]:

@@ -1,6 +1,9 @@
 """The macro table. pcpp expands; a macro is handed to it only once it is needed."""
 
 import bisect
+import functools
+import itertools
+import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +18,8 @@ from opscope.cpp._source import IDENTIFIER, LITERAL, SPLICE, CodeBlock, SourceLi
 _FREE_WORK = 200_000
 _WORK_PER_TOKEN = 200
 _LONG_LIST = 400
+_MAX_REMEMBERED = 1 << 18  # characters
+_MAX_VERSIONS = 32
 
 _PLAIN_KEY = re.compile(r"\bTILING_KEY_IS\(([0-9]\w*)\)")
 _KEY_MACROS = {
@@ -22,6 +27,7 @@ _KEY_MACROS = {
     "TILING_KEY_IS": "TILING_KEY_IS(key) (TILING_KEY_VAR == (key))",
 }
 
+_WRAPPER = re.compile(r"\w+\((?:(\w+), )?\.\.\.\) (@@.*\{)__VA_ARGS__\}")
 _TOKEN = re.compile(
     r"(?P<CPP_WS>[ \t\f\v]+|\n)|(?P<CPP_ID>[A-Za-z_]\w*)|(?P<CPP_DPOUND>##)"
     rf"|(?P<OTHER>\d[\w.']*|{LITERAL}|.)"
@@ -44,6 +50,22 @@ class ExpandedLine:
 class MacroDefinition(NamedTuple):
     text: str  # from the name on
     place: SourceLine | None  # None for what is built in
+
+
+@functools.lru_cache(maxsize=4096)
+def _predefined(text: str) -> tuple[str, MacroDefinition]:
+    return re.split(r"\W", text, maxsplit=1)[0], MacroDefinition(text, None)
+
+
+_Expansion = tuple[list[ExpandedLine], list[str]]
+
+
+@functools.lru_cache(maxsize=4096)
+def _expansions(
+    *statement: object,
+) -> list[tuple[dict[str, MacroDefinition | None], _Expansion]]:
+    """What a statement has become before, each time with the macros that it met."""
+    return []
 
 
 class _Token:
@@ -106,7 +128,11 @@ class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
     def expand_macros(
         self, tokens: list[_Token], expanding_from: Sequence[str] = ()
     ) -> list[_Token]:
-        for name in {token.value for token in tokens}:
+        self._table.consulted |= (names := {token.value for token in tokens})
+        if any(name.startswith("ASCENDC_TPL_") for name in names):
+            tokens = _unwrapped(tokens, self._table.definitions)
+            names = {token.value for token in tokens}
+        for name in names:
             if name in self._table and name not in self.macros:
                 text, place = self._table.definitions[name]
                 place = None if self._table.markers is None else place
@@ -119,6 +145,39 @@ class _Expander(pcpp.Preprocessor):  # type: ignore[misc]
         if self.allowance < 0:
             raise OverflowError
         return expanded
+
+
+def _unwrapped(
+    tokens: list[_Token], definitions: Mapping[str, MacroDefinition]
+) -> list[_Token]:
+    """Expands the built-in macros that only put braces around their arguments.
+
+    Template keys nest them three deep around thousands of tokens, all of which pcpp
+    would copy and scan again at each level.
+    """
+    done: list[_Token] = []
+    is_wrapper: list[bool] = []  # for each parenthesis that is open
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        index += 1
+        known = definitions.get(token.value) if all(is_wrapper) else None
+        form = _WRAPPER.fullmatch(known.text) if known and not known.place else None
+        ahead = (i for i in range(index, len(tokens)) if tokens[i].type != "CPP_WS")
+        if form and (head := list(itertools.islice(ahead, 3 if form[1] else 1))):
+            words = [tokens[i].value for i in head]
+            if words[0] == "(" and (not form[1] or words[2:] == [","]):
+                opening = form[2].replace(f"##{form[1]}", "".join(words[1:2]))
+                token, index = _Token("OTHER", opening, token.place), head[-1] + 1
+                is_wrapper.append(True)
+        elif token.value == "(":
+            is_wrapper.append(False)
+        elif token.value == ")" and is_wrapper and is_wrapper.pop():
+            token = _Token("OTHER", "}", token.place)
+        elif token.value == "\n" and any(is_wrapper):
+            token = _Token("CPP_WS", " ", token.place)
+        done.append(token)
+    return tokens if is_wrapper else done
 
 
 def _split_at_commas(tokens: list[_Token]) -> Iterable[list[_Token]]:
@@ -141,12 +200,20 @@ class Macros:
     def __init__(self, markers: frozenset[str] | None) -> None:
         self.definitions: dict[str, MacroDefinition] = {}
         self.markers = markers
+        self.consulted: set[str] = set()
         self._leads: dict[str, bool] = {}
         self._pushed: dict[str, list[MacroDefinition | None]] = {}
-        self._expander = _Expander(self)
+
+    @functools.cached_property
+    def _expander(self) -> _Expander:
+        return _Expander(self)
 
     def __contains__(self, name: str) -> bool:
         return name in self.definitions
+
+    def predefine(self, texts: Iterable[str]) -> None:
+        """Each starts with the macro's name. For a table that is still empty."""
+        self.definitions.update(map(_predefined, texts))
 
     def define(self, text: str, place: SourceLine | None = None) -> None:
         if name := IDENTIFIER.match(text := text.lstrip(f" {SPLICE}")):
@@ -155,7 +222,8 @@ class Macros:
 
     def undefine(self, name: str) -> None:
         self.definitions.pop(name, None)
-        self._expander.macros.pop(name, None)
+        if "_expander" in vars(self):
+            self._expander.macros.pop(name, None)
         self._leads.clear()
 
     def push(self, name: str) -> None:
@@ -188,13 +256,31 @@ class Macros:
                 seen |= fresh
         return self._leads[name]
 
-    def expand(
-        self, blocks: Sequence[CodeBlock]
-    ) -> tuple[list[ExpandedLine], list[str]]:
+    def expand(self, blocks: Sequence[CodeBlock]) -> _Expansion:
         """The lines that `blocks` become, and the misuses of macros in them."""
-        expander, place = self._expander, blocks[0].place
         if len(blocks) == 1 and (text := self._plain_keys(blocks[0].text)):
-            return [ExpandedLine(text, (0,), (place,))], []
+            return [ExpandedLine(text, (0,), (blocks[0].place,))], []
+        statement = tuple((block.text, block.place) for block in blocks)
+        earlier = _expansions(self.markers is None, statement)
+        for used, result in earlier:
+            if all(map(operator.eq, map(self.definitions.get, used), used.values())):
+                self.consulted.update(used)
+                return result
+        before, self.consulted = self.consulted, set()
+        try:
+            result = self._expand(blocks)
+        finally:
+            names, self.consulted = self.consulted, before
+            before |= names
+        if sum(len(line.text) for line in result[0]) < _MAX_REMEMBERED:
+            earlier.append(
+                ({name: self.definitions.get(name) for name in names}, result)
+            )
+            del earlier[:-_MAX_VERSIONS]
+        return result
+
+    def _expand(self, blocks: Sequence[CodeBlock]) -> _Expansion:
+        expander, place = self._expander, blocks[0].place
         tokens = [t for block in blocks for t in _tokenize(block.text, block.place)]
         expander.allowance += _WORK_PER_TOKEN * len(tokens)
         expander.errors = []

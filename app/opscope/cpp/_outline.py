@@ -7,14 +7,14 @@ located by pattern, and only the few that are needed get expanded and parsed.
 import bisect
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from opscope.cpp._expressions import constant_value
+from opscope.cpp._macros import Macros
 from opscope.cpp._numbers import ExpressionError
-from opscope.cpp._preprocessor import TranslationUnit
-from opscope.cpp._source import LITERAL, SPLICE, SourceLine
+from opscope.cpp._source import LITERAL, SPLICE, CodeBlock, SourceLine
 from opscope.cpp._templates import UNKNOWN
 
 Scope = tuple[str, ...]
@@ -24,10 +24,11 @@ _DECORATION = (
     r"|__attribute__\s*\(\([^;{]{0,80}?\)\)\s*)*"
 )
 _BRACES = re.compile(
-    rf"{LITERAL}|\b(?P<keyword>namespace|struct|class|union|enum(?:\s+(?:class|struct))?)"
+    rf"(?=[{{}}\"'Rnscuet])(?:{LITERAL}"
+    r"|\b(?P<keyword>namespace|struct|class|union|enum(?:\s+(?:class|struct))?)"
     rf"\s+{_DECORATION}(?P<name>\w+(?:::\w+)*)(?:\s+final)?\s*(?::[^;{{}}()]{{0,300}})?\{{"
     r"|(?P<unnamed>\benum\s*(?::[\w\s:]{1,40})?\{)"
-    rf"|\btypedef\s+(?P<typedef>struct|union|enum)\s*{_DECORATION}(?:\w+\s*)?\{{|[{{}}]"
+    rf"|\btypedef\s+(?P<typedef>struct|union|enum)\s*{_DECORATION}(?:\w+\s*)?\{{|[{{}}])"
 )
 _TEMPLATE_HEAD = re.compile(r"\btemplate\s*<([^;{}]*)>\s*$")
 _SPECIALISATION = re.compile(r">\s*(?:struct|class|union)\s+(\w+)\s*<")
@@ -60,8 +61,10 @@ class _Region(NamedTuple):
 
 
 class Outline:
-    def __init__(self, unit: TranslationUnit) -> None:
-        self._unit = unit
+    def __init__(
+        self, blocks: Sequence[CodeBlock], macros: Macros | None = None
+    ) -> None:
+        self._blocks, self._macros = blocks, macros
         self._values: dict[int, int | None] = {}
 
     def find(self, name: str, scope: Scope, *kinds: str) -> Declaration | None:
@@ -81,6 +84,9 @@ class Outline:
             return len(outer) if scope[: len(outer)] == outer else -1
 
         return max(matches, key=nearness, default=None)
+
+    def declarations(self, name: str, kind: str) -> list[Declaration]:
+        return [found for found in self._by_name.get(name, ()) if found.kind == kind]
 
     def host_structs(self) -> list[str]:
         found = itertools.chain.from_iterable(self._by_name.values())
@@ -116,17 +122,18 @@ class Outline:
 
     def expanded(self, declaration: Declaration) -> str:
         place = self.place_of(declaration.offset)
-        return self._unit.macros.expand_text(declaration.text, place)
+        text = declaration.text
+        return self._macros.expand_text(text, place) if self._macros else text
 
     def place_of(self, offset: int) -> SourceLine:
         index = bisect.bisect_right(self._starts, offset) - 1
-        return self._unit.active[index].place_of(offset - self._starts[index])
+        return self._blocks[index].place_of(offset - self._starts[index])
 
     def packing_at(self, offset: int) -> int | None:
         """The limit on alignment that ``#pragma pack`` has set."""
         current: int | None = None
         stack: list[int | None] = []
-        for match in _PACK.finditer(self._text, 0, offset):
+        for match in _PACK.finditer(self.text, 0, offset):
             words = [word.strip() for word in match[1].split(",")]
             if words[0] == "pop":
                 current = stack.pop() if stack else None
@@ -139,28 +146,29 @@ class Outline:
 
     @cached_property
     def _specialised(self) -> frozenset[str]:
-        return frozenset(_SPECIALISATION.findall(self._text))
+        return frozenset(_SPECIALISATION.findall(self.text))
 
     @cached_property
     def _starts(self) -> list[int]:
-        lengths = (len(block.text) + 1 for block in self._unit.active)
+        lengths = (len(block.text) + 1 for block in self._blocks)
         return list(itertools.accumulate(lengths, initial=0))[:-1]
 
     @cached_property
-    def _text(self) -> str:
-        return "\n".join(b.text for b in self._unit.active).replace(SPLICE, " ")
+    def text(self) -> str:
+        """The active code, in which offsets count."""
+        return "\n".join(b.text for b in self._blocks).replace(SPLICE, " ")
 
     @cached_property
     def _regions(self) -> list[_Region]:
         """The named pairs of braces, in the order in which they open."""
         regions, stack = [], []
-        for match in _BRACES.finditer(self._text):
+        for match in _BRACES.finditer(self.text):
             if match.group().endswith("{"):
                 stack.append(match)
             elif match.group() == "}" and stack:
                 head = stack.pop()
                 if head["typedef"]:
-                    after = self._text[match.end() : match.end() + 200]
+                    after = self.text[match.end() : match.end() + 200]
                     if alias := re.match(rf"\s*{_DECORATION}(\w+)", after):
                         start = head.start("typedef")
                         regions.append(
@@ -188,7 +196,7 @@ class Outline:
         return by_name
 
     def _declarations(self) -> Iterator[Declaration]:
-        text = self._text
+        text = self.text
         for keyword, names, start, end in self._regions:
             if keyword.startswith("enum"):
                 yield Declaration("enum", names[-1], (), start, text[start:end])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from opscope.base import InputError, Problem, Severity, Task
@@ -64,6 +65,29 @@ class TranslationUnit:
     missing: dict[str, MissingInclude] = field(default_factory=dict)
     undefined: dict[str, UndefinedName] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    consulted: frozenset[str] = frozenset()  # the names whose definitions mattered
+    given: Mapping[str, str] = field(default_factory=dict)  # on the command line
+
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        """The names in its conditions, and in the macros that they use."""
+        names = {n for part in self.conditions for n in IDENTIFIER.findall(part.text)}
+        bodies = (self.macros.definitions[n].text for n in names if n in self.macros)
+        return frozenset(names.union(*map(IDENTIFIER.findall, bodies)))
+
+    def adopt(self, given: Mapping[str, str]) -> bool:
+        """Become the pass for these defines, if that would have gone the same way."""
+        differing = {name for name, _ in self.given.items() ^ given.items()}
+        if not self.consulted.isdisjoint(differing):
+            return False
+        for name in differing:
+            if name in self.macros and self.macros.definitions[name].place:
+                continue  # the source defines it anew
+            self.macros.undefine(name)
+            if name in given:
+                self.macros.define(f"{name} {given[name]}")
+        self.given = given
+        return True
 
 
 @dataclass
@@ -91,8 +115,7 @@ class Preprocessor:
     ) -> None:
         self._search, self._cache, self._task = search, cache, task
         self._macros = Macros(markers)
-        for definition in definitions:
-            self._macros.define(definition)
+        self._macros.predefine(definitions)
         self._unit = TranslationUnit(self._macros)
         self._stack: list[Path] = []
         self._once: set[Path] = set()
@@ -108,6 +131,7 @@ class Preprocessor:
         for name in self._unit.undefined.keys() & self._macros.definitions.keys():
             if not self._unit.undefined[name].read_as_zero:  # an include guard
                 del self._unit.undefined[name]
+        self._unit.consulted = frozenset(self._macros.consulted)
         return self._unit
 
     def _read(self, path: Path, via: SourceLine) -> None:
@@ -156,6 +180,9 @@ class Preprocessor:
         directive = branch.directive
         self._unit.conditions.append(directive)
         text = directive.text.replace(SPLICE, " ")
+        if directive.name.endswith("def") and text in self._macros:
+            self._macros.consulted.add(text)
+            return not directive.name.endswith("ndef")
         if directive.name.endswith("def"):
             negation = "!" if directive.name.endswith("ndef") else ""
             text = f"{negation}defined {text.split()[0] if text.split() else ''}"
@@ -163,6 +190,7 @@ class Preprocessor:
 
         def note(name: str, read_as_zero: bool) -> int:
             branch.guessed = True
+            self._macros.consulted.add(name)
             known = self._unit.undefined.get(name)
             if not known or read_as_zero > known.read_as_zero:
                 found = UndefinedName(name, directive.place, read_as_zero)
@@ -171,6 +199,7 @@ class Preprocessor:
 
         def defined(match: re.Match[str]) -> str:
             tested.add(name := match[1] or match[2])
+            self._macros.consulted.add(name)
             known = name in self._macros or name == "__has_include"
             return "1" if known else str(note(name, False))
 
@@ -222,7 +251,7 @@ class Preprocessor:
             case "include" | "include_next":
                 self._include(text, directive)
             case "pragma" if text == "once":
-                self._once.add(directive.place.path.resolve())
+                self._once.add(self._search.real(directive.place.path))
             case "pragma" if text.startswith("pack"):
                 self._unit.active.append(CodeBlock(f"#pragma {text}", directive.place))
             case "pragma" if saved := _SAVED_MACRO.match(text):
@@ -248,7 +277,7 @@ class Preprocessor:
             self._unit.missing.setdefault(name, MissingInclude(name, place))
             return
         if (self._keeps_all and path in self._unit.files) or (
-            self._once and path.resolve() in self._once
+            self._once and self._search.real(path) in self._once
         ):
             return
         if self._stack.count(path) >= _MAX_SELF_INCLUDES:
@@ -265,11 +294,19 @@ class Preprocessor:
 
     def _code(self, block: CodeBlock) -> None:
         self._unit.active.append(block)
+        is_whole = self._keeps_all or not self._matters(block)
+        for piece in (block,) if is_whole else block.pieces:
+            if self._matters(piece):
+                self._lines(piece)
+            else:
+                self._end_statement()
+                self._keep(piece)
+
+    def _matters(self, block: CodeBlock) -> bool:
         relevant = self._macros.relevant(block.names)
-        if not (relevant or self._depth or block.open_parentheses):
-            self._end_statement()
-            self._keep(block)
-            return
+        return bool(relevant or self._depth or block.open_parentheses)
+
+    def _lines(self, block: CodeBlock) -> None:
         path, number = block.place
         for text in block.text.split("\n"):
             if text.strip():

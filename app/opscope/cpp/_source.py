@@ -1,15 +1,23 @@
 """A C++ file as directives and the blocks of code between them, without comments."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from opscope.base import InputError, Problem, Severity
+from opscope.cpp._dependencies import note_dependency
+
+if TYPE_CHECKING:
+    from opscope.cpp._headers import HeaderSearch
+    from opscope.cpp._preprocessor import TranslationUnit
 
 MAX_SOURCE_BYTES = 128 << 20
+
+_MAX_SHARED = 256 << 10
 
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 # Numbers come first, so that a digit separator does not open a character literal.
@@ -18,8 +26,11 @@ LITERAL = (
     r"""|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
 )
 _LITERALS = re.compile(LITERAL)
-_COMMENTS = re.compile(rf"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)|{LITERAL}")
+_COMMENTS = re.compile(
+    rf"(?=[/\"'R])(?://(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)|{LITERAL})"
+)
 _SPLIT_WORD = re.compile(r"(\\\n)(?<=\w\\\n)(\w+)")
+_FUNCTION_END = re.compile(r"\n(?= {0,4}\})")
 _DIRECTIVE = re.compile(r"^[ \t\f\v]*#[ \t]*(\w*)(.*)", re.MULTILINE)
 
 # Marks a line break that does not end the logical line, so that lines can be counted.
@@ -44,7 +55,7 @@ class Directive:
     place: SourceLine
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CodeBlock:
     text: str
     place: SourceLine
@@ -56,6 +67,25 @@ class CodeBlock:
     @cached_property
     def open_parentheses(self) -> int:
         return open_parentheses(self.text)
+
+    @cached_property
+    def pieces(self) -> tuple["CodeBlock", ...]:
+        """Cut after each function, so that most of a block can be passed over."""
+        pieces, line = [], self.place.line
+        for text in _FUNCTION_END.split(self.text):
+            pieces.append(CodeBlock(text, SourceLine(self.place.path, line)))
+            line += count_lines(text) + 1
+        return tuple(pieces)
+
+    def first(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Remembered, as each variant asks again."""
+        if pattern not in self._firsts:
+            self._firsts[pattern] = pattern.search(self.text)
+        return self._firsts[pattern]
+
+    @cached_property
+    def _firsts(self) -> dict[re.Pattern[str], re.Match[str] | None]:
+        return {}
 
     def place_of(self, offset: int) -> SourceLine:
         return SourceLine(
@@ -75,6 +105,7 @@ def open_parentheses(text: str) -> int:
 
 def read_source(path: Path, max_bytes: int = MAX_SOURCE_BYTES) -> str:
     """Like a compiler, this accepts any bytes in comments: GBK is common there."""
+    note_dependency(path)
     try:
         if not path.is_file():
             reason = "not a file" if path.exists() else "No such file or directory"
@@ -120,27 +151,39 @@ def split_source(text: str, path: Path) -> tuple[Directive | CodeBlock, ...]:
     return tuple(parts)
 
 
+# A repository's operators have many headers in common.
+_split_shared = functools.lru_cache(maxsize=256)(split_source)
+
+
 class SourceCache:
     """Each file is read once, however many passes and SoCs need it.
 
-    `unsaved` holds the text of files that are being edited.
+    `unsaved` holds the text of files that are being edited. If it `shares_passes`,
+    one pass serves all defines that it did not consult, so only the latest is valid.
     """
 
-    def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
+    def __init__(
+        self, unsaved: Mapping[Path, str] | None = None, *, shares_passes: bool = False
+    ) -> None:
+        self.shares_passes = shares_passes
+        self.searches: dict[object, HeaderSearch] = {}
+        self.passes: dict[object, list[TranslationUnit]] = {}
         self._unsaved = unsaved or {}
         self._parts: dict[Path, tuple[Directive | CodeBlock, ...]] = {}
         self._lines: dict[Path, list[str]] = {}
 
     def parts(self, path: Path) -> tuple[Directive | CodeBlock, ...]:
         if path not in self._parts:
-            self._parts[path] = split_source(self._text(path), path)
+            text = self.text(path)
+            split = _split_shared if len(text) <= _MAX_SHARED else split_source
+            self._parts[path] = split(text, path)
         return self._parts[path]
 
     def line(self, place: SourceLine) -> str:
         """As it is written, comments included."""
         if place.path not in self._lines:
-            self._lines[place.path] = self._text(place.path).split("\n")
+            self._lines[place.path] = self.text(place.path).split("\n")
         return "".join(self._lines[place.path][place.line - 1 : place.line])
 
-    def _text(self, path: Path) -> str:
+    def text(self, path: Path) -> str:
         return self._unsaved[path] if path in self._unsaved else read_source(path)

@@ -1,6 +1,7 @@
 """The parameters of a class template, and putting arguments in their place."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 # The text for each parameter's name.
@@ -48,5 +49,5 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in (*items, text[start:]) if item.strip()]
 
 
-def substitute(text: str, arguments: TemplateArguments) -> str:
+def substitute(text: str, arguments: Mapping[str, str]) -> str:
     return _WORD.sub(lambda word: arguments.get(word.group(), word.group()), text)

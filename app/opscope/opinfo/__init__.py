@@ -16,6 +16,8 @@ from opscope.opinfo._files import (
     lint_text,
     op_types_beside,
     read_ops,
+    short_soc_name,
+    usual_soc,
 )
 from opscope.opinfo.editing._assist import (
     complete,
@@ -41,7 +43,14 @@ from opscope.opinfo.editing._sheets import (
 from opscope.opinfo.ini._edits import append_ops, remove_op
 from opscope.opinfo.ini._export import ops_info_json, require_exportable
 from opscope.opinfo.ini._locations import is_generated, socs_of
-from opscope.opinfo.ini._ops import Op, Tensor, read_op, snake_case, tensor_defines
-from opscope.opinfo.ini._schema import C_TYPES, enum_dtype
+from opscope.opinfo.ini._ops import (
+    Op,
+    Port,
+    Tensor,
+    read_op,
+    snake_case,
+    tensor_defines,
+)
+from opscope.opinfo.ini._schema import C_TYPES, dtype_enum, enum_dtype
 from opscope.opinfo.ini._syntax import BOM, IniDocument, IniSection
 from opscope.opinfo.opdef._reader import GeneratedInis, generate_ini

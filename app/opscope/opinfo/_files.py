@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from opscope.opinfo.ini import (
 )
 from opscope.opinfo.lint import lint
 from opscope.opinfo.opdef import GeneratedInis, generate_ini
-from opscope.socs import Soc, find_soc
+from opscope.socs import DEFAULT_SOC, SHORT_SOCS, Soc, find_soc
 
 MAX_INI_BYTES = 16 << 20
 MAX_SOURCE_BYTES = 4 << 20
@@ -44,6 +45,13 @@ class OpFile:
     ops: tuple[Op, ...]
     problems: tuple[Problem, ...]
     sections: tuple[IniSection, ...]
+    generated: GeneratedInis | None = None
+
+    def for_soc(self, soc: Soc | None) -> "OpFile":
+        """With an OpDef's config for that SoC, where it has one."""
+        if soc and self.generated and len(self.generated.files) > 1:
+            return _from_opdef(self.generated, self.path, soc)
+        return self
 
     def ops_info_json(self) -> bytes:
         return ops_info_json(self.sections)
@@ -65,13 +73,13 @@ def declares_ops(path: Path) -> bool:
     return bool(_OP_KEY.search(head))
 
 
-def declared_types(path: Path) -> list[str]:
+def declared_types(path: Path, *, aicpu: bool = False) -> list[str]:
     """The op types that a description names, at a glance: nothing is evaluated."""
     head = _head(path)
     if not is_cpp(path):
         return [] if "opInfo." in head else _SECTION.findall(head)
     head = _COMMENT.sub("", head)
-    if ".AICore(" not in head and _CPU_ONLY.search(head):
+    if not aicpu and "AICore(" not in head and _CPU_ONLY.search(head):
         return []
     return _ADDED.findall(head) or _OP_CLASS.findall(head)
 
@@ -89,7 +97,7 @@ def _head(path: Path) -> str:
 
 
 def read_ops(path: Path, *, soc: Soc | None = None, task: Task | None = None) -> OpFile:
-    """Of an OpDef's configs, that for `soc` is used if there is one, else the first."""
+    """Of an OpDef's configs, that for `soc` is used if there is one, else the usual."""
     task = task or Task()
     if is_cpp(path):
         text = read_source(path, MAX_SOURCE_BYTES)
@@ -139,16 +147,25 @@ def _from_opdef(generated: GeneratedInis, path: Path, soc: Soc | None) -> OpFile
             configs.setdefault(section.name, {})[target] = section
     ops, sections = [], []
     for by_target in configs.values():
-        shorts = {target: _short_name(target) for target in by_target}
-        wanted = (t for t, short in shorts.items() if soc and short == soc.short_name)
-        target = next(wanted, next(iter(by_target)))
-        op = read_op(by_target[target], tuple(filter(None, shorts.values())))
+        targets = {short_soc_name(target): target for target in by_target}
+        socs = tuple(filter(None, targets))
+        wanted = soc.short_name if soc and soc.short_name in socs else usual_soc(socs)
+        target = targets[wanted] if socs else next(iter(by_target))
+        op = read_op(by_target[target], socs)
         ops.append(_relocated(op, generated.files[target].source_lines))
         sections.append(by_target[target])
-    return OpFile(path, tuple(ops), generated.problems, tuple(sections))
+    return OpFile(path, tuple(ops), generated.problems, tuple(sections), generated)
 
 
-def _short_name(target: str) -> str:
+def usual_soc(declared: Sequence[str]) -> str:
+    """Which of an op's SoCs every command means when the user names none."""
+    newest = (name for name, soc in SHORT_SOCS.items() if soc.apt_kernels)
+    liked = (DEFAULT_SOC.short_name, next(newest), *declared)
+    return next((name for name in liked if name in declared), "")
+
+
+def short_soc_name(target: str) -> str:
+    """Empty for a name that is not known."""
     with contextlib.suppress(InputError):
         return find_soc(target).short_name
     return ""

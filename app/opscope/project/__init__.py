@@ -16,3 +16,6 @@ from opscope.project.repository._folders import (
     find_operators,
     operator_folders,
 )
+from opscope.project.repository._rows import OperatorRow
+from opscope.project.repository._search import Query
+from opscope.project.repository._survey import survey

@@ -162,7 +162,7 @@ def test_tiling_data_is_decoded_from_a_file_or_the_clipboard(example, show, pres
         ("columns", 8, 1000),
     ]
     QApplication.clipboard().setText("09 00 00 00")
-    press(page, "Paste hex")
+    press(page, "Paste data")
     assert page.table.rows()[0].value == 9
     assert "Only 4 of the 24 bytes" in page.banner.text()
 

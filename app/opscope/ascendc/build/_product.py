@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from opscope.ascendc import _kernel_types as types
-from opscope.ascendc._operator import Variant, tensors_in
+from opscope.ascendc._variants import Variant, tensors_in
 from opscope.ascendc.build._kernel_object import (
     KernelObject,
     ObjectEntry,

@@ -80,7 +80,8 @@ def explain_key(keyset: KeySet, value: int) -> KeyExplanation:
         reason, place = _why_not_selected(keyset, template, value, fields)
     elif not keyset.files and not keyset.entries:
         reason = "it has no entry in these files"
-    reason, place = keyset.absent.get(value, (reason, place))
+    if absence := keyset.unbuilt or keyset.absent.get(value):
+        reason, place = absence
     nearest = (
         _nearest_by_fields(keyset, fields) if template else _nearest(keyset, value)
     )

@@ -68,6 +68,7 @@ class KeySet:
     missing_includes: tuple[MissingInclude, ...] = ()
     undefined_names: tuple[UndefinedName, ...] = ()
     files: tuple[Path, ...] = ()
+    unbuilt: Absence | None = None  # why no key at all is built, whatever the source
 
     @property
     def errors(self) -> list[Problem]:

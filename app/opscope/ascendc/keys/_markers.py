@@ -61,6 +61,7 @@ class EntryFunction:
     qualifiers: str
     place: SourceLine
     kind: KernelType | None = None  # declared in a direct-launch source
+    defaults: int = 0  # how many parameters have a default argument
 
 
 @dataclass
@@ -95,7 +96,9 @@ def read_markers(lines: Iterable[ExpandedLine]) -> Markers:
             names = re.findall(r"(\w+)\s*(?:=[^,]*)?(?:,|$)", match[3].strip())
             qualifiers = text[max(match.start() - 80, 0) : match.end(1)]
             place = line.place_of(match.start(2))
-            entry = EntryFunction(match[2], tuple(names), qualifiers, place)
+            entry = EntryFunction(
+                match[2], tuple(names), qualifiers, place, None, match[3].count("=")
+            )
             markers.entries.setdefault(entry.name, entry)
             current = entry.name
         if "__enable_" in text:

@@ -18,6 +18,7 @@ from opscope.ascendc.keys._discovery import KeyDiscovery
 from opscope.ascendc.keys._key_set import Absence, KeySet
 from opscope.ascendc.keys._markers import EntryFunction, Markers, read_markers
 from opscope.ascendc.keys._plain_keys import PlainKeys, decimal_fix
+from opscope.ascendc.keys._selecting import select_keys
 from opscope.base import InputError, Problem, Task
 
 _VARIANT_MACRO = re.compile(r"(ORIG_DTYPE|DTYPE|FORMAT)_\w+")
@@ -40,7 +41,10 @@ def source_keys(
     markers = read_markers(lines)
     code = [block for unit in units for block in unit.active]
     fix = functools.partial(decimal_fix, units[0].macros, cache)
-    plain = PlainKeys(markers.keys, cpp.Outline(units[0]).evaluate, fix)
+    plain = PlainKeys(
+        markers.keys, cpp.Outline(units[0].active, units[0].macros).evaluate, fix
+    )
+    code += _used_macros(units[0].macros, code)
     keyset = keys_from_markers(kernel, markers, code, task, plain)
     undefined = {
         name: found
@@ -49,7 +53,7 @@ def source_keys(
         if not _COMPILER_MACRO.fullmatch(name)
     }
     missing = {name: found for unit in units for name, found in unit.missing.items()}
-    problems = list(keyset.problems)
+    problems = [*kernel.doubts, *keyset.problems]
     problems += (problem for unit in units for problem in unit.problems)
     problems += _undefined_problems(kernel, list(undefined.values()))
     announced = bool(markers.keys or markers.selection)
@@ -73,6 +77,15 @@ def source_keys(
     )
 
 
+def _used_macros(
+    macros: cpp.Macros, code: Sequence[cpp.CodeBlock]
+) -> list[cpp.CodeBlock]:
+    """The bodies of the source's own macros, where calls may hide."""
+    own = {name: d for name, d in macros.definitions.items() if d.place}
+    used = dict.fromkeys(name for block in code for name in own.keys() & block.names)
+    return [cpp.CodeBlock(own[n].text, place) for n in used if (place := own[n].place)]
+
+
 def keys_from_markers(
     kernel: KernelSource,
     markers: Markers,
@@ -88,6 +101,7 @@ def keys_from_markers(
     keyset = KeyDiscovery(markers, kernel, code, task).run(
         plain or PlainKeys(markers.keys)
     )
+    keyset = select_keys(keyset, kernel.custom_options)
     if launched:
         entries = _typed_entries(markers)
         keyset = dataclasses.replace(keyset, entries=entries, direct_launch=True)
@@ -176,7 +190,7 @@ def _entry_problems(
         ):
             found = next(iter(markers.entries.values()))
             # A description that was merely found nearby may be another kernel's.
-            certain = kernel.case.build_options.op_file and entry.stem == op.kernel_file
+            certain = entry.stem == op.kernel_file or kernel.case.source.is_dir()
             yield found.place.problem(
                 "error" if certain else "warning",
                 "entry-name",

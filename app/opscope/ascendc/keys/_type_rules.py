@@ -23,8 +23,21 @@ from opscope.base import Problem, Severity
 from opscope.cpp import CodeBlock, SourceLine
 from opscope.socs import Soc
 
-_CUBE_CALLS = frozenset({"Mmad", "Fixpipe", "LoadData", "IterateAll", "MatmulImpl"})
-_VECTOR_CALLS = frozenset({"VECIN", "VECOUT", "VECCALC", "Cast", "Duplicate", "Muls"})
+# Each in Ascend C's API, its C API and the compiler's own intrinsics.
+_CUBE_CALLS = re.compile(
+    r"\b(?:(?:Mmad\w*|Fixpipe|LoadData\w*|Iterate(?:All|N?Batch)|asc_mmad\w*|mad(?:_\w+)?"
+    r"|(?:load|img2col\w*)_(?:cbuf|gm)_to_c[ab]\w*|copy_(?:matrix_cc|gm_to_cbuf)\w*)"
+    r"(?=\s*[<(])|MatmulImpl|BlockMmad\w*|__c[abc]__)\b"
+)
+_VECTOR_CALLS = re.compile(
+    r"\b(?:(?:Cast|Duplicate|Muls|Adds?|Sub|Mul|Div|Exp|(?:Whole|Block)?Reduce(?:Sum|Max)"
+    r"|v(?:adds?|sub|muls?|div|exp|ln|abs|max|min|relu|sqrt|rec|conv\w*|cg?add|cg?max)"
+    r"|vector_dup|copy_gm_to_ubuf\w*|copy_ubuf_to_gm\w*|asc_copy_(?:gm2ub|ub2gm)\w*)"
+    r"(?=\s*[<(])|VEC(?:IN|OUT|CALC)|__ubuf__)\b"
+)
+_CROSS_CORE = re.compile(
+    r"\b(?:ffts_cross_core_sync|wait_flag_dev|CrossCore(?:Set|Wait)Flag)(?=\s*[<(])"
+)
 
 
 class TypeRules:
@@ -108,24 +121,23 @@ def estimate_type(markers: Markers, soc: Soc, code: Sequence[CodeBlock]) -> Typi
     if markers.kfc_server:
         evidence = f"a KFC (matmul) server is started at {markers.kfc_server}"
         return Typing(MIX_AIC_1_2, "estimate", markers.kfc_server, (evidence,))
-    cube, vector = _first_use(code, _CUBE_CALLS), _first_use(code, _VECTOR_CALLS)
+    cube = _first_use(code, _CUBE_CALLS)
     facts = ["no KFC (matmul) server is started"]
     facts.append(f"cube code: {cube}" if cube else "no cube call was seen")
-    if cube and vector:
+    if cube and (vector := _first_use(code, _VECTOR_CALLS)):
         return Typing(MIX_AIC_1_2, "estimate", None, (*facts, f"vector code: {vector}"))
     kind: KernelType = AIC_ONLY if cube else AIV_ONLY
-    if markers.hard_sync:
+    barrier = markers.hard_sync and f"SyncAll at {markers.hard_sync}"
+    if sync := barrier or _first_use(code, _CROSS_CORE):
         kind = MIX_AIC_1_0 if cube else MIX_AIV_1_0
-        facts.append(f"hard sync: SyncAll at {markers.hard_sync}")
+        facts.append(f"hard sync: {sync}")
     else:
         facts.append("no hard sync (SyncAll) was seen")
     return Typing(kind, "estimate", markers.hard_sync, tuple(facts))
 
 
-def _first_use(code: Sequence[CodeBlock], names: frozenset[str]) -> str:
+def _first_use(code: Sequence[CodeBlock], calls: re.Pattern[str]) -> str:
     for block in code:
-        if used := names & block.names:
-            match = re.search(rf"\b({'|'.join(used)})\b", block.text)
-            if match:
-                return f"{match[1]} at {block.place_of(match.start())}"
+        if match := block.first(calls):
+            return f"{match[0]} at {block.place_of(match.start())}"
     return ""

@@ -1,4 +1,4 @@
-"""Tiling data, as a ``.bin`` or a hex dump, decoded into a struct's named fields."""
+"""Tiling data, as a ``.bin`` or a dump, decoded into a struct's named fields."""
 
 import re
 import struct
@@ -12,6 +12,13 @@ from opscope.base import InputError, read_text
 MAX_TILING_BYTES = 1 << 20
 
 _TEXT_SUFFIXES = (".txt", ".hex", ".log")
+_DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,19}")
+# Comments, gdb's addresses, and a log line up to its label.
+_NOT_DATA = re.compile(
+    r"^[ \t]*(?:(?:#|//).*|0x[0-9a-fA-F]+(?: <[^>\n]*>)?:)"
+    r"|^.*tiling.?data\w*(?: is)? ?[:=]",
+    re.MULTILINE | re.IGNORECASE,
+)
 _WORD = re.compile(r"(0[xX])?([0-9a-fA-F]+)[uUlL]*")
 
 
@@ -29,8 +36,8 @@ class TilingData:
     note: str  # empty if the data has exactly the struct's size
 
 
-def read_tiling_data(path: Path) -> bytes:
-    """A ``.bin`` is raw; any other file is a hex dump if it is all printable."""
+def read_tiling_data(path: Path, layout: StructLayout | None = None) -> bytes:
+    """A ``.bin`` is raw; any other file is a dump if it is all printable."""
     try:
         with path.open("rb") as file:
             data = file.read(4 * MAX_TILING_BYTES + 1)
@@ -39,12 +46,48 @@ def read_tiling_data(path: Path) -> bytes:
     printable = re.fullmatch(rb"(\xef\xbb\xbf)?[\t\r\n -~]+", data)
     if path.suffix in _TEXT_SUFFIXES or (printable and path.suffix != ".bin"):
         try:
-            return parse_hex_dump(read_text(path, max_bytes=4 * MAX_TILING_BYTES))
+            return parse_dump(read_text(path, max_bytes=4 * MAX_TILING_BYTES), layout)
         except InputError as error:
             raise InputError(error.message, path, error.line) from None
     if len(data) > MAX_TILING_BYTES:
         raise InputError(f"larger than the limit of {MAX_TILING_BYTES:,} bytes", path)
     return data
+
+
+def parse_dump(text: str, layout: StructLayout | None = None) -> bytes:
+    """From hex, or from decimal words, as CANN's logs and ``x/dw`` print them.
+
+    Their width, and the radix of digits that could be either, follow from the size
+    of `layout`. What that leaves open is refused.
+    """
+    words = re.findall(r"[^\s,;{}\[\]]+", _NOT_DATA.sub("", text))
+    if not words or not all(map(_DECIMAL.fullmatch, words)):
+        return parse_hex_dump(text)
+    sizes = range(0)
+    if layout and layout.size:
+        sizes = range(layout.data_size, layout.size + -layout.size % 8 + 1)
+    numbers = [int(word) for word in words]
+    readings = [
+        b"".join((n % (1 << 8 * width)).to_bytes(width, "little") for n in numbers)
+        for width in (4, 8, 1)
+        if all(-(128 << 8 * width - 8) <= n < 1 << 8 * width for n in numbers)
+        and width * len(numbers) in sizes
+    ]
+    if layout:  # an exact fit wins over one that needs padding
+        readings = [r for r in readings if len(r) == layout.size] or readings
+    if {len(word) for word in words} == {2} and len(words) in sizes:
+        readings += [b""] * 2  # as many bytes in hex as in decimal
+    if len(readings) == 1:
+        return readings[0]
+    fit = (
+        f"{layout.name} has {layout.size} bytes"
+        if layout and sizes
+        else "no size is known"
+    )
+    raise InputError(
+        f"these {len(words):,} numbers may be decimal, and {fit}, which does not "
+        "settle their radix and width; give all 32-bit words, or write hex with 0x"
+    )
 
 
 def parse_hex_dump(text: str) -> bytes:

@@ -88,7 +88,7 @@ def tiling_structs(
                     )
                 )
     default, by_key = _host_registrations(kernel, host_units)
-    sources = [Outline(unit) for unit in (units[0], *host_units)]
+    sources = [Outline(unit.active, unit.macros) for unit in (units[0], *host_units)]
     layouts = Layouts(sources)
     names += filter(None, [also, default, *by_key.values()])
     names += (

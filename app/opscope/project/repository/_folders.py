@@ -11,17 +11,21 @@ from opscope.ascendc import description_files, kernel_sources
 from opscope.base import InputError, Task
 from opscope.opinfo import declared_types
 
-_PARTS = frozenset({"op_host", "op_kernel"})
+_PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu"})
 # Unit tests mirror an operator's layout, and a build copies it.
 _NEVER = re.compile(r"\..*|ut|st|build(_out)?|third_party|node_modules|site-packages")
 _OF_AN_OPERATOR = re.compile(r"op_\w+|tests?|testcases|docs|examples|framework|cmake")
 
 
 class OperatorFolder(NamedTuple):
-    """`op_type` is empty where the folder has a kernel and no description."""
+    """`op_type` is empty where the folder has a kernel and no description.
+
+    `aicpu` is the description of an operator that has an AI CPU kernel and no other.
+    """
 
     path: Path
     op_type: str
+    aicpu: Path | None = None
 
 
 def operator_folders(root: Path, task: Task | None = None) -> Iterator[OperatorFolder]:
@@ -36,7 +40,7 @@ def operator_folders(root: Path, task: Task | None = None) -> Iterator[OperatorF
         seen.add(real)
         names = _subfolders(folder)
         is_project = not _PARTS.isdisjoint(names)
-        if is_project:
+        if is_project or (folder == root and description_files(root)):
             yield from _operators_in(folder)
         pending += (
             folder / name
@@ -96,6 +100,11 @@ def _operators_in(folder: Path) -> Iterator[OperatorFolder]:
     types = [
         name for file in description_files(folder) for name in declared_types(file)
     ]
+    for file in sorted(folder.glob("op_kernel_aicpu/*_def.cpp")):
+        on_cpu = (
+            name for name in declared_types(file, aicpu=True) if name not in types
+        )
+        yield from (OperatorFolder(folder, name, file) for name in on_cpu)
     try:
         types = types or [""] * bool(kernel_sources(folder))
     except InputError:  # whoever opens it will be told why

@@ -63,7 +63,7 @@ class ProductsPage(InspectionPage):
 def _icon(checked: CheckedProduct) -> str:
     if any(problem.severity != "note" for problem in checked.problems):
         return "warning"
-    return "ok" if checked.against_source else "note"
+    return "ok" if checked.compared == "text" else "note"
 
 
 def _variant(checked: CheckedProduct) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog
 from opscope.ascendc import (
     StructLayout,
     decode_tiling,
-    parse_hex_dump,
+    parse_dump,
     read_tiling_data,
 )
 from opscope.base import InputError
@@ -59,7 +59,9 @@ class TilingDataPage(InspectionPage):
             empty=_NO_STRUCT,
         )
         self.paste = button(
-            "Paste hex", self._paste, tip="Decode the hex dump on the clipboard"
+            "Paste data",
+            self._paste,
+            tip="Decode the hex or decimal dump on the clipboard",
         )
         self.use = button(
             "Use in Accuracy",
@@ -91,7 +93,7 @@ class TilingDataPage(InspectionPage):
 
     def load(self, path: Path) -> None:
         try:
-            self._set_data(read_tiling_data(path), path.name)
+            self._set_data(read_tiling_data(path, self._layout()), path.name)
         except InputError as error:
             self.banner.show_message(str(error), "error")
 
@@ -105,7 +107,8 @@ class TilingDataPage(InspectionPage):
     def _paste(self) -> None:
         try:
             self._set_data(
-                parse_hex_dump(QApplication.clipboard().text()), "the clipboard"
+                parse_dump(QApplication.clipboard().text(), self._layout()),
+                "the clipboard",
             )
         except InputError as error:
             self.banner.show_message(f"The clipboard: {error}", "error")
