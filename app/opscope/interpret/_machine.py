@@ -212,6 +212,9 @@ class Machine:
     def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
         raise UnsupportedError("addresses in global memory need the simulator")
 
+    def address_of(self, memory: Memory) -> int:
+        raise UnsupportedError("addresses in global memory need the simulator")
+
     def workspace(self, op: Operation, size: int, offset: int | None) -> Buffer:
         """This block's bytes for a ``memref_ext.alloc_workspace``."""
         raise UnsupportedError("a workspace needs the simulator")

@@ -12,7 +12,7 @@ from opscope.accuracy import Comparison, load_pair
 from opscope.accuracy.plots import Projection
 from opscope.base import OpscopeError, Settings, Task, read_text, scratch_folder
 from opscope.case import Case, command_of
-from opscope.check import Result, StageCheck
+from opscope.check import Result, ScriptResult, StageCheck
 from opscope.pipeline import PipelineRun, save_reproducer, stage_changes
 from opscope.reports._document import Section, Table, TensorDetail
 from opscope.reports._plots import Sample, error_chart, heatmaps
@@ -110,6 +110,8 @@ def check_section(
         _detail(f"Output {index}", out, out.comparison, task, (axes or {}).get(index))
         for index, out in enumerate(result.outputs)
     )
+    if isinstance(result, ScriptResult):
+        return _script_section(result, details)
     inputs = zip(golden.input_names, golden.inputs, golden.input_sources, strict=True)
     described = (
         f"{name}: {format_shape(array.shape)} {dtype_of(array)}, {source}"
@@ -151,6 +153,28 @@ def check_section(
         details,
         (*([_stage_table(stages)] if stages else []), _summary(details)),
         tuple(_listings(result, task)),
+    )
+
+
+def _script_section(result: ScriptResult, details: tuple[TensorDetail, ...]) -> Section:
+    header = ("#", "Kernel", "Test", "Config", "Verdict", "UB bytes", "Finding")
+    rows = (
+        (at, x.label, x.test, x.config, CASE_WORDS[x.verdict], x.ub_bytes, x.headline)
+        for at, launch in enumerate(result.launches, 1)
+        for x in (launch, *launch.configs)
+    )
+    printed = _cut(list(result.printed))
+    return Section(
+        f"Check of {result.case.source.name}",
+        "clean" if result.passed and not result.values_checked else result.verdict,
+        result.headline,
+        command_of(result.case),
+        (("Device", result.device_label),),
+        tuple(text for text in result.lines if text != result.headline),
+        result.notes,
+        tensors=details,
+        tables=(Table("Launches", header, tuple(rows)),),
+        listings=(("What the script printed", printed),) * bool(printed),
     )
 
 

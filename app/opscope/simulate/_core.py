@@ -168,6 +168,15 @@ class Core(Machine):
         memory, base = self.chip.addressed[index], rest - (1 << ADDRESS_SHIFT - 1)
         return Buffer(memory, dtype, (), (), (0, memory.size), base)
 
+    def address_of(self, memory: Memory) -> int:
+        for pointer in self.chip.conditions.pointers.values():
+            if self.chip.storages[pointer.storage] is memory:
+                return pointer.address
+        for index, known in self.chip.addressed.items():
+            if known is memory:
+                return index << ADDRESS_SHIFT
+        raise UnsupportedError(f"{memory.name} has no address that Opscope knows")
+
     def workspace(self, op: Operation, size: int, offset: int | None) -> Buffer:
         byte = np.dtype(np.int8)
         if offset is None:

@@ -163,27 +163,18 @@ def test_a_torn_off_view_checks_its_own_kernel(workbench, settle, click_action, 
     assert (bool(own.job), bool(other.job)) == (True, False)
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "words"),
-    [
-        ("k.ttir", "tt.func @k() {}", "before the adapter"),
-        ("cache/AB12/k.ttadapter", "module {}", "a Triton cache"),
-    ],
-)
-def test_what_cannot_be_checked_says_what_to_open(
-    name, text, words, workbench, tmp_path, click_action, settle
-):
-    write_atomically(tmp_path / name, text.encode())
-    workbench.nav.open_paths([tmp_path / name.partition("/")[0]])
-    assert words in workbench.banner.text()
+def test_a_triton_cache_offers_its_kernels(workbench, tmp_path, click_action, settle):
+    write_atomically(tmp_path / "cache/AB12/first.ttadapter", b"module {}")
+    workbench.nav.open_paths([tmp_path / "cache"])
     settle()
-    assert not workbench.services.problems.all()
-    assert not workbench.buttons["compile"].isVisible()
+    assert subject(workbench).path.name == "first.ttadapter"
+    close(workbench, workbench.view)
+    write_atomically(tmp_path / "cache/CD34/second.ttadapter", b"module {}")
+    workbench.nav.open_paths([tmp_path / "cache"])
+    settle()
+    assert "a Triton cache of 2 kernels" in workbench.banner.text()
     click_action("compile")
-    if name.endswith(".ttir"):
-        assert words in workbench.banner.text()
-    else:
-        assert workbench.banner.text().startswith("Open a kernel first")
+    assert workbench.banner.text().startswith("Open a kernel first")
 
 
 def test_tab_goes_round_the_window_and_only_to_what_is_seen(workbench, qtbot):

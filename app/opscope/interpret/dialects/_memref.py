@@ -155,6 +155,11 @@ def _metadata(m: Machine, op: Operation, source: Buffer) -> Any:
     return source.shaped((), (), -source.offset), *map(as_array, numbers)
 
 
+@runs("memref.extract_aligned_pointer_as_index")
+def _pointer(m: Machine, op: Operation, source: Buffer) -> Any:
+    return as_array(m.address_of(source.memory) + source.base)
+
+
 @runs("memref.copy")
 def _copy(m: Machine, op: Operation, source: Buffer, target: Buffer) -> None:
     pipe = copy_pipe(op)

@@ -47,6 +47,17 @@ def _devices(subject: KernelSubject) -> tuple[Offers, str]:
     return offers, subject.case.device or subject.setup.device
 
 
+class _Device(ChoiceBox):
+    def __init__(self, subject: KernelSubject) -> None:
+        super().__init__(subject, "device", "device", _devices)
+
+    def refresh(self) -> None:
+        super().refresh()
+        setup = self._subject.setup
+        if setup.pipelines:  # else it is yet to be worked out
+            self.setHidden(not setup.devices)
+
+
 class _Number(QSpinBox):
     def __init__(
         self, subject: Subject, name: str, title: str, least: int, most: int, tip: str
@@ -70,24 +81,31 @@ class _Number(QSpinBox):
         self._subject.change(**{self._name: value})
 
 
-class _Flags(QLineEdit):
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(placeholderText="Extra compiler flags")
+class _Words(QLineEdit):
+    """A choice that is split as a shell would, or with `is_one` taken whole."""
+
+    def __init__(
+        self, subject: Subject, name: str, hint: str, is_one: bool = False
+    ) -> None:
+        super().__init__(placeholderText=hint)
+        self.setAccessibleName(hint)
         self.setMinimumWidth(60)
-        self._subject = subject
+        self._subject, self._name, self._is_one = subject, name, is_one
         self.editingFinished.connect(self._on_finished)
 
     def refresh(self) -> None:
         if not self.isModified():
-            self.setText(shlex.join(self._subject.case.compile_options.flags))
+            chosen = self._subject.case.choices()[self._name]
+            self.setText((chosen or "") if self._is_one else shlex.join(chosen))
 
     def commit(self) -> None:
         from opscope.pipeline import split_flags
 
         if self.isModified():
-            flags = split_flags(self.text())
+            text = self.text().strip()
+            chosen = (text or None) if self._is_one else split_flags(text)
             self.setModified(False)
-            self._subject.change(flags=flags)
+            self._subject.change(**{self._name: chosen})
 
     def _on_finished(self) -> None:
         try:
@@ -172,8 +190,10 @@ FIELDS: dict[str, Callable[[Subject], Any]] = {
     "block_dim": lambda s: _Number(
         s, "block_dim", "Blocks", 1, MAX_BLOCKS, explain("block")
     ),
-    "flags": _Flags,
-    "device": _field(ChoiceBox, "device", "device", _devices),
+    "flags": _field(_Words, "flags", "Extra compiler flags"),
+    "entry": _field(_Words, "entry", "Only this test, module or function", True),
+    "arguments": _field(_Words, "arguments", "Arguments for the script or pytest"),
+    "device": _Device,
     "reference": ReferenceBox,
     "operator_reference": OperatorReferenceBox,
     "repeat": _field(_Number, "repeat", "Runs", 1, MAX_REPEATS, _RUNS),
@@ -190,7 +210,7 @@ class CaseBar(QFrame):
         self.fields = {name: FIELDS[name](subject) for name in names}
         layout = row(*self.fields.values(), None)
         layout.setContentsMargins(8, 3, 8, 3)
-        for name in {"flags", "target"} & set(names):
+        for name in {"flags", "target", "entry", "arguments"} & set(names):
             layout.setStretchFactor(self.fields[name], 1000)
         self.setLayout(layout)
         if not names:

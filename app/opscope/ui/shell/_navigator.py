@@ -22,10 +22,13 @@ from opscope.ui.model import (
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.views import KINDS, OPENERS, Opener, TextView, View, load, openers_for
-from opscope.ui.views._remarks import remark_on
 
 if TYPE_CHECKING:
     from opscope.accuracy import Tiling
+
+_RUNNABLE = ("dump", "operator", "python", "kernel")
+# Only a Case says that a folder is meant as its tests.
+_TESTS = Opener("Tests", "python", Path.is_dir, view="launches")
 
 
 class Navigator(QObject):
@@ -48,7 +51,7 @@ class Navigator(QObject):
 
     def new_tab(self, kind: str, case: Case) -> SubjectTab:
         tab = SubjectTab(KINDS[kind].subject(self._services, kind, case))
-        if kind in ("pair", "kernel", "dump"):
+        if kind in ("pair", "kernel", "dump", "python"):
             tab.subject.selection.tiling, self._waiting_tiling = (
                 self._waiting_tiling,
                 None,
@@ -113,19 +116,33 @@ class Navigator(QObject):
         except OpscopeError as error:
             self._services.report(error)
             return None
-        self.explain(path, opener)
+        if opener is None:
+            self._offer_cached(path)
         if path.is_dir() or self._root is None:
             self._root = path if path.is_dir() else path.parent
             self.folder_opened.emit(self._root, opener is None)
         self._tabs.opened.emit(path)
         return view
 
-    def explain(self, path: Path, opener: Opener | None = None) -> bool:
-        """Say what to open instead of this. False if there is nothing to say."""
-        if remark := remark_on(path, opener):
-            others = [(f"Open {p.name}", partial(self.open_path, p)) for p in remark[1]]
-            self._services.tell(remark[0], "note", others)
-        return bool(remark)
+    def _offer_cached(self, folder: Path) -> None:
+        """The kernels of a Triton cache, if the folder is one."""
+
+        def work(_: object) -> list[Path]:
+            from opscope.sources import cached_kernels
+
+            return cached_kernels(folder)
+
+        def offer(kernels: list[Path]) -> None:
+            newest = [(f"Open {p.stem}", partial(self.open_path, p)) for p in kernels]
+            if len(kernels) == 1:
+                self.open_path(kernels[0])
+            elif kernels:
+                text = f"This is a Triton cache of {len(kernels)} kernels. The newest:"
+                self._services.tell(text, "note", newest[:3])
+
+        self._services.jobs.start(
+            "Look for kernels", work, owner=self, key="cache", on_done=offer, quiet=True
+        )
 
     def open_source(
         self, path: Path, line: int | None = None, column: int | None = None
@@ -186,9 +203,10 @@ class Navigator(QObject):
         source = case.source.resolve()
         if not source.exists():
             raise InputError("no such file or folder", source)
+        runnable = (o for o in openers_for(source) if o.kind in _RUNNABLE)
         kernel = next(each for each in OPENERS if each.kind == "kernel")
-        runnable = (o for o in openers_for(source) if o.kind in ("dump", "operator"))
-        subject = self._open(source, next(runnable, kernel), case).subject
+        opener = next(runnable, _TESTS if source.is_dir() else kernel)
+        subject = self._open(source, opener, case).subject
         if isinstance(subject, KernelSubject):
             subject.stages_chosen = True
         subject.set_case(case.changed(source=source))

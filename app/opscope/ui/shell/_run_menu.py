@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QInputDialog
 
 from opscope.base import InputError
 from opscope.case import MAX_REPEATS, Criteria
-from opscope.ui.model import KernelSubject, OperatorSubject, Services
+from opscope.ui.model import CodeSubject, KernelSubject, PythonSubject, Services
 from opscope.ui.shell._navigator import Navigator
 from opscope.ui.shell._subject_tab import SubjectTab
 from opscope.ui.shell._tabs import Tabs
 from opscope.ui.views import VIEWS, load
 
 _NO_KERNEL = (
-    "Open a kernel first: an operator's folder, an MLIR file, or one of the examples."
+    "Open a kernel first: an operator's folder, a Python or MLIR file, or an example."
 )
 _NO_OPERATOR = (
     "Open an Ascend C kernel first: a .cpp with a __global__ function, a .i, a built "
@@ -45,6 +45,9 @@ class RunMenu(QObject):
             partial(self._check_with, all_stages=True))
         add("", 0, "check.default", "Use the Default Standard",
             partial(self._check_with, criteria=Criteria()))
+        add("", 0, "check.iree", "Check on IREE",
+            partial(self._check_with, device="iree"))
+        add("", 0, "python.setup", "Set Up Python", self._set_up_python)
         add("", 0, "check.trust", "Trust the Folder and Check", self._trust)
         add("", 0, "operator.inputs", "Inputs…", show("call", _NO_OPERATOR), "",
             "Choose the operator's inputs and attributes, and see its tiling")
@@ -126,12 +129,8 @@ class RunMenu(QObject):
             raise InputError(otherwise)
         return tab.show_view(name)
 
-    def _explain_text(self) -> bool:
-        subject = self._tab().subject
-        return subject.kind == "text" and self._nav.explain(subject.path)
-
     def _check(self) -> None:
-        if not (self._explain_text() or any(v.check() for v in self._tab().views())):
+        if not any(view.check() for view in self._tab().views()):
             self._kernel().check()
 
     def _sweep(self) -> None:
@@ -143,17 +142,20 @@ class RunMenu(QObject):
         self._kernel().check()
 
     def _trust(self) -> None:
-        if isinstance(subject := self._kernel(), OperatorSubject):
+        if isinstance(subject := self._kernel(), CodeSubject):
             subject.trust()
             subject.check()
+
+    def _set_up_python(self) -> None:
+        if isinstance(subject := self._kernel(), PythonSubject):
+            subject.set_up()
 
     def _inputs(self) -> None:
         tab = self._tabs.current()
         self._show("call" if tab and "call" in tab.panes.pages else "inputs")
 
     def _compile(self) -> None:
-        if not self._explain_text():
-            self._kernel().compile()
+        self._kernel().compile()
 
     def _repeat(self) -> None:
         before = self._kernel().case.repeat

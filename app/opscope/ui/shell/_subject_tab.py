@@ -9,7 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from opscope.ui.jobs import is_within
-from opscope.ui.model import NOTHING, KernelSubject, Subject
+from opscope.ui.model import NOTHING, KernelSubject, PythonSubject, Subject
 from opscope.ui.shell._answer_bar import AnswerBar
 from opscope.ui.shell._case_bar import CaseBar
 from opscope.ui.shell._panes import Page, Panes
@@ -56,6 +56,8 @@ class SubjectTab(QWidget):
         subject.result_changed.connect(self._offer_views)
         if isinstance(subject, KernelSubject):
             subject.run_changed.connect(self._offer_views)
+        if isinstance(subject, PythonSubject):
+            subject.launches_changed.connect(self._offer_views)
         self.services.files.edited.connect(self._offer_views)
         self.answer.evidence_wanted.connect(self.show_evidence)
         QApplication.instance().focusChanged.connect(self._on_focus)  # type: ignore[union-attr]
@@ -238,6 +240,7 @@ class SubjectTab(QWidget):
                 self.close_page(page, confirm=False)
         # With no view, as for an op's description alone, there is nothing to choose.
         has_views = len(self.panes.pages) > len(self.files())
+        has_views |= isinstance(self.subject, PythonSubject)
         self.bar.setVisible(bool(self.bar.fields) and has_views and not self._maximised)
 
     def _offer_evidence(self) -> None:

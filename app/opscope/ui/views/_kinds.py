@@ -13,6 +13,7 @@ from opscope.ui.model import (
     KernelSubject,
     OperatorSubject,
     PairSubject,
+    PythonSubject,
     Subject,
 )
 
@@ -63,6 +64,11 @@ KINDS = {
         OperatorSubject,
         fields=("call", "any_soc", "operator_reference", "target"),
         commands=("build", "check.run"),
+    ),
+    "python": Kind(
+        PythonSubject,
+        fields=("entry", "arguments", "soc", "device", "seed", "all_stages"),
+        commands=("check.run",),
     ),
     "pair": Kind(PairSubject, "Two tensors", "files", hosts=False),
     "folders": Kind(FoldersSubject, "Model triage", "triage", hosts=False),
@@ -147,9 +153,12 @@ def _is_model_dump(path: Path) -> bool:
 
 
 def _is_mlir(path: Path) -> bool:
-    # No tool here knows Triton's own dialect, so a .ttir is only text.
-    is_triton = path.suffix.lower() == ".ttir"
-    return path.is_file() and language_for(path) is MLIR and not is_triton
+    # The editor's verifier does not know Triton's own dialect.
+    return path.is_file() and language_for(path) is MLIR and not _is(".ttir")(path)
+
+
+def _is(suffix: str) -> Callable[[Path], bool]:
+    return lambda path: path.suffix.lower() == suffix and path.is_file()
 
 
 _TEXT = "_text_view:TextView"
@@ -166,6 +175,8 @@ OPENERS = (
     Opener("Matmul suite", "matmul", lambda p: p.name.lower().endswith(SUITE_SUFFIX)),
     Opener("Model triage", "folders", _is_model_dump),
     Opener("MLIR kernel", "kernel", _is_mlir, "mlir._view:MlirView"),
+    Opener("Triton IR", "kernel", _is(".ttir"), _TEXT),
+    Opener("Python", "python", _is(".py"), _TEXT),
     Opener("Error log", "log", _is_error_log),
     Opener("Text editor", "text", Path.is_file, _TEXT),
 )

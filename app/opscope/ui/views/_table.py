@@ -61,10 +61,18 @@ def _has_kernel(subject: OperatorSubject) -> bool:
     return subject.path.is_dir() or subject.case.source == subject.path
 
 
-_COMPILED = ("kernel", "dump")
+_COMPILED = ("kernel", "dump", "python")
 _CHECKED = (*_COMPILED, "operator")
 
 VIEWS = {
+    "launches": ViewEntry(
+        "Launches",
+        ("python",),
+        "_launches:LaunchesView",
+        lambda subject: subject.launches,
+        "Each launch of a Triton kernel, and each config that autotune tried",
+        with_source=True,
+    ),
     "passes": ViewEntry(
         "Passes",
         _COMPILED,
@@ -130,10 +138,10 @@ VIEWS = {
     ),
     "printed": ViewEntry(
         "Printed",
-        ("operator",),
-        "operator._printed_view:PrintedView",
-        lambda s: s.result and s.result.run and s.result.run.printed,
-        "What printf and DumpTensor gave, core by core",
+        ("operator", "python"),
+        "_printed:PrintedView",
+        lambda subject: subject.printed,
+        "What the script printed, or printf and DumpTensor core by core",
     ),
     "keys": ViewEntry(
         "Keys",

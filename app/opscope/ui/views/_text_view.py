@@ -16,7 +16,7 @@ from opscope.base import (
 )
 from opscope.ui.editor import CodeEditor, EditorPane, Language, language_for
 from opscope.ui.model import Subject
-from opscope.ui.views._remarks import binary_kind
+from opscope.ui.views._binaries import binary_kind
 from opscope.ui.views._view import View
 from opscope.ui.widgets import Banner, Debounce, ask, column
 

@@ -70,6 +70,14 @@ def _tensors(values: Any) -> Iterator[torch.Tensor]:
             yield from _tensors(value)
 
 
+def _wrapped(value: Any, dtype: torch.dtype) -> Any:
+    """The NPU casts a number that an integer tensor cannot hold; the CPU refuses it."""
+    if type(value) not in (int, float) or dtype.is_floating_point or dtype.is_complex:
+        return value
+    wide = torch.float64 if type(value) is float else torch.int64
+    return torch.tensor(value, dtype=wide).to(dtype)
+
+
 class NpuMode(TorchFunctionMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
@@ -113,6 +121,8 @@ class NpuMode(TorchFunctionMode):  # type: ignore[misc]
             bits = bits & COMPUTED | self.is_npu(device)
             kwargs["device"] = "cpu" if bits & ON_NPU else device
         kwargs.pop("pin_memory", None)
+        if func is _T.__setitem__ and bits & ON_NPU:
+            args = (*args[:2], _wrapped(args[2], args[0].dtype))
         result = func(*args, **kwargs)
         if bits & COMPUTED and func in _READINGS:
             self.asserted = self.asserted or is_judging()

@@ -26,12 +26,20 @@ from .interpreter_repairs import repair, scalar
 
 # Of processor time. The simulation does not need the interpreter, so it waits no more.
 _SECONDS = 10
+_APART = 1 << 48  # more than any real address
 
 
 def interpret(
-    source: Any, grid: list[int], values: Any, storages: list[Any], folder: Path
+    source: Any,
+    grid: list[int],
+    values: Any,
+    storages: list[Any],
+    folder: Path,
+    needs_addresses: bool,
 ) -> dict[str, Any]:
     """It writes a file for each storage that `changed`, or says its `doubt`."""
+    # Far apart, so that an overrun cannot reach whatever the allocator put next.
+    shifts = [0 if needs_addresses else _APART * at for at in range(len(storages))]
     answer = folder / "interpreted.json"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of threads, which the child does not use
@@ -40,32 +48,40 @@ def interpret(
         try:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS)
-            answer.write_text(json.dumps(_run(source, grid, values, storages, folder)))
+            found = _run(source, grid, values, storages, shifts, folder)
+            answer.write_text(json.dumps(found))
         finally:
             os._exit(0)
     status = os.waitpid(child, 0)[1]
     if answer.exists():
-        found: dict[str, Any] = json.loads(answer.read_text())
-        return found
+        return dict(json.loads(answer.read_text()))
     is_slow = os.waitstatus_to_exitcode(status) == -signal.SIGVTALRM
     return {"doubt": f"it needs over {_SECONDS} s" if is_slow else "it crashed"}
 
 
 def _run(
-    source: Any, grid: list[int], values: Any, storages: list[Any], folder: Path
+    source: Any,
+    grid: list[int],
+    values: Any,
+    storages: list[Any],
+    shifts: list[int],
+    folder: Path,
 ) -> dict[str, Any]:
     memories = [bytes_of(storage) for storage in storages]
     before = [zlib.crc32(memory) for memory in memories]
-    overruns = _guard(storages)
+    overruns = _guard(storages, shifts)
     warnings.simplefilter("ignore")
     builder, started = stock.interpreter_builder, time.process_time()
     try:
         repair()
         arguments = dict(source.constants)
         for name, value in values.items():
+            if hasattr(value, "data_ptr"):
+                storage = getattr(value, "base", value).untyped_storage()
+                own = (by for s, by in zip(storages, shifts) if s is storage)
+                value = value.data_ptr() + next(own, 0)
             if value is not None:
-                number = value.data_ptr() if hasattr(value, "data_ptr") else value
-                arguments[name] = scalar(number, tl.str_to_ty(source.signature[name]))
+                arguments[name] = scalar(value, tl.str_to_ty(source.signature[name]))
         builder.set_grid_dim(*grid)
         for done, program in enumerate(itertools.product(*map(range, grid))):
             spent = time.process_time() - started
@@ -84,9 +100,10 @@ def _run(
     return {"changed": changed, "overruns": bool(overruns)}
 
 
-def _guard(storages: list[Any]) -> list[Any]:
+def _guard(storages: list[Any], shifts: list[int]) -> list[Any]:
     """Masks off every access outside the tensors, and lists where there was one."""
-    spans = sorted((s.data_ptr(), s.data_ptr() + s.nbytes()) for s in storages)
+    firsts = [s.data_ptr() + shift for s, shift in zip(storages, shifts)]
+    spans = sorted((at, at + s.nbytes()) for at, s in zip(firsts, storages))
     starts, ends = np.array([(0, 0), *spans], np.uint64).T
     overruns: list[Any] = []
     memory = stock._interpreter
@@ -97,21 +114,24 @@ def _guard(storages: list[Any]) -> list[Any]:
             overruns.append(users_frame())
         return mask & fits
 
+    def real(pointers: Any) -> Any:
+        return pointers % np.uint64(_APART)
+
     class Guarded:
         def load(self, pointers: Any, mask: Any, *rest: Any) -> Any:
-            return memory.load(pointers, inside(pointers, mask), *rest)
+            return memory.load(real(pointers), inside(pointers, mask), *rest)
 
         def store(self, pointers: Any, values: Any, mask: Any) -> Any:
-            return memory.store(pointers, values, inside(pointers, mask))
+            return memory.store(real(pointers), values, inside(pointers, mask))
 
         def atomic_rmw(self, op: Any, pointers: Any, values: Any, *rest: Any) -> Any:
             mask = inside(pointers, rest[0])
-            return memory.atomic_rmw(op, pointers, values, mask, rest[1])
+            return memory.atomic_rmw(op, real(pointers), values, mask, rest[1])
 
         def atomic_cas(self, pointers: Any, *rest: Any) -> Any:
             if not inside(pointers, np.ones(pointers.shape, bool)).all():
                 raise IndexError("atomic_cas leaves its tensor")
-            return memory.atomic_cas(pointers, *rest)
+            return memory.atomic_cas(real(pointers), *rest)
 
     stock._interpreter = Guarded()
     return overruns

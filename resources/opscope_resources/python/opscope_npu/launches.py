@@ -86,7 +86,8 @@ class Launcher:
             for name, value in values.items()
             if name not in source.constants
         ]
-        if "pointer_cast" in ir:
+        needs_addresses = "pointer_cast" in ir or "extract_aligned_pointer" in ir
+        if needs_addresses:
             storages += _pointed_at(values.values(), storages)
         folder = link.folder / str(number := next(launches.numbers))
         folder.mkdir()
@@ -115,9 +116,10 @@ class Launcher:
         )
         while (order := link.receive())["do"] != "finish":
             if order["do"] == "interpret":
-                link.send(
-                    "interpreted", **interpret(source, grid, values, storages, folder)
+                found = interpret(
+                    source, grid, values, storages, folder, needs_addresses
                 )
+                link.send("interpreted", **found)
             else:
                 link.send("adapted", ir=self._with_constants(order["constants"]))
         launches.count += 1

@@ -19,9 +19,8 @@ class _Function(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__()
         self.forward = function
-        if isinstance(
-            function, FunctionType
-        ):  # the tracer keeps lines of that name only
+        # The tracer keeps the lines of functions of that name only.
+        if isinstance(function, FunctionType):
             function.__code__ = function.__code__.replace(co_name="forward")
 
 
@@ -49,14 +48,32 @@ def run_model(source: ModuleType, name: str) -> None:
         with torch.no_grad():
             results.append(_built(source, each).npu()(*moved))
     if len(results) > 1:
-        torch.testing.assert_close(
-            *results, rtol=1e-2, atol=1e-2
-        )  # as KernelBench does
+        torch.testing.assert_close(*results, rtol=1e-2, atol=1e-2)  # as KernelBench
+
+
+def _var_mean(
+    x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False
+) -> tuple[Any, Any]:
+    """In float32: torch-mlir's own is in float64, which the Ascend compiler lacks."""
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    dim = list(dim or range(x.ndim))
+    mean = wide.mean(dim, keepdim=True)
+    count = x.numel() // mean.numel() - (1 if correction is None else correction)
+    variance = ((wide - mean) * (wide - mean)).sum(dim, keepdim=keepdim) / count
+    return variance.to(x.dtype), mean.reshape(variance.shape).to(x.dtype)
+
+
+_DECOMPOSITIONS = {
+    torch.ops.aten.var_mean.correction: _var_mean,
+    torch.ops.aten.var.correction: lambda *a, **k: _var_mean(*a, **k)[0],
+    torch.ops.aten.std.correction: lambda *a, **k: _var_mean(*a, **k)[0].sqrt(),
+}
 
 
 def export(source: ModuleType, link: Link) -> None:
     """Weights become arguments, since the Ascend compiler crashes on a constant one."""
     from torch_mlir import fx
+    from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
     name = link.request["entry"]
     model, inputs = _built(source, name), _inputs(source)
@@ -92,7 +109,11 @@ def export(source: ModuleType, link: Link) -> None:
     with torch.no_grad():
         outputs = Functional()(*[tensor.clone() for tensor in tensors.values()])
         module = fx.export_and_import(
-            Functional(), *tensors.values(), output_type="torch", func_name=name
+            Functional(),
+            *tensors.values(),
+            output_type="torch",
+            func_name=name,
+            decomposition_table={**get_decomposition_table(), **_DECOMPOSITIONS},
         )
     link.send(
         "exported",

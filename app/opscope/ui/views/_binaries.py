@@ -1,18 +1,9 @@
-"""What to say of a file or folder that Opscope knows, but cannot work on."""
+"""What to say of a file that is not text."""
 
 import codecs
 import contextlib
-import itertools
 from pathlib import Path
 
-from opscope.ui.views._kinds import Opener
-
-_OFFERED = 3
-_ADAPTER = "Check needs the .ttadapter that triton-ascend writes"
-_BY_SUFFIX = {
-    ".ttir": f"This is Triton's own IR, before the adapter. {_ADAPTER} beside it.",
-    ".py": f"Python is shown as text. For a Triton kernel, {_ADAPTER} to its cache.",
-}
 _BINARIES = {
     b"\x7fELF": "a compiled program or library (ELF). For a built kernel, open its .o "
     "or .json, or the operator's folder",
@@ -39,22 +30,3 @@ def binary_kind(path: Path) -> str:
             "Tools > Compare Two Tensor Files."
         )
     return ""
-
-
-def remark_on(path: Path, opener: Opener | None) -> tuple[str, list[Path]] | None:
-    """A sentence, and the files to open instead."""
-    with contextlib.suppress(OSError):
-        if opener is None and path.is_dir():
-            if kernels := _adapter_files(path, "*.ttadapter", "*/*.ttadapter"):
-                return (
-                    "This is a Triton cache. Its kernels are .ttadapter files.",
-                    kernels,
-                )
-        elif text := _BY_SUFFIX.get(path.suffix.lower()):
-            return text, _adapter_files(path.parent, "*.ttadapter")
-    return None
-
-
-def _adapter_files(folder: Path, *patterns: str) -> list[Path]:
-    found = itertools.chain.from_iterable(map(folder.glob, patterns))
-    return list(itertools.islice(found, _OFFERED))
