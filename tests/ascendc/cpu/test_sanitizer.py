@@ -116,3 +116,16 @@ def test_the_users_own_compile_errors_are_problems():
     assert result.verdict == "fail"
     assert [problem.line for problem in result.problems] == [3, 4]
     assert "lenght" in result.problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("shift", "kinds"), [("Left", []), ("Right", ["uninitialized"])]
+)
+def test_a_shift_moves_only_the_junk_bits_of_a_word(shift, kinds):
+    body = (
+        "auto words = b.ReinterpretCast<uint32_t>(); "
+        "auto bytes = b.ReinterpretCast<uint8_t>(); "
+        f"bytes.SetValue(0, 5); Shift{shift}(words, words, 1u, 1); "
+        "uint8_t low = bytes.GetValue(0); Adds(b, a, float(low), 64);"
+    )
+    assert [hazard.kind for hazard in run(body).hazards] == kinds

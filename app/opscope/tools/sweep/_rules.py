@@ -1,5 +1,6 @@
 """The rule of a failure: fitted to the runs, and then tried on what it predicts."""
 
+import itertools
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,17 @@ class Term(NamedTuple):
     low: int | None
     high: int | None
     modulus: int = 0
+
+    @property
+    def ends(self) -> list[tuple[int, int]]:
+        """Each with the way out."""
+        ends = (self.low, -1), (self.high, 1)
+        return [(end, out) for end, out in ends if end is not None]
+
+    @property
+    def intricacy(self) -> float:
+        is_stretch = len(self.ends) > 1 and self.low != self.high
+        return self.modulus.bit_length() / 16 if self.modulus else is_stretch
 
     def holds(self, measures: Measures) -> bool:
         if (value := measures.get(self.name)) is None:
@@ -109,8 +121,7 @@ class RuleFinder:
             for rows in self._rows()
         )
         step = math.gcd(*wrong, *right, term.modulus)
-        beyond = ((term.low, -step), (term.high, step))
-        wanted = {end + out for end, out in beyond if end is not None}
+        wanted = {end + out * step for end, out in term.ends}
         if term.modulus:
             return {n % term.modulus for n in wanted} <= {
                 n % term.modulus for n in right
@@ -199,69 +210,48 @@ class RuleFinder:
         )
         for term in (t for t, row in zip(terms, passes, strict=True) if not row.any()):
             return (term,)
-        if len(wrong) >= _MIN_FOR_TWO:
-            rank = np.array(
-                [
-                    2 * names.index(t.name)
-                    + t.modulus.bit_length() / 16
-                    + (
-                        t.low is not None
-                        and t.high is not None
-                        and t.low != t.high
-                        and not t.modulus
-                    )
-                    for t in terms
-                ]
-            )
-            costs = np.where(passes @ passes.T == 0, np.add.outer(rank, rank), np.inf)
-            if np.isfinite(costs.min()):
-                return tuple(
-                    terms[at] for at in np.unravel_index(costs.argmin(), costs.shape)
+        ranks = np.array([2 * names.index(t.name) + t.intricacy for t in terms])
+        costs = np.where(passes @ passes.T == 0, np.add.outer(ranks, ranks), np.inf)
+        if len(wrong) < _MIN_FOR_TWO or np.isinf(costs.min()):
+            return None
+        return tuple(terms[at] for at in np.unravel_index(costs.argmin(), costs.shape))
+
+    def _somewhere(self, wrong: Sequence[Point]) -> Point:
+        """Near a failure, far from one, or with its elements in another shape."""
+        chance, ranges, point = (
+            self._chance,
+            self._space.ranges,
+            self._chance.choice(wrong),
+        )
+        axis, other = chance.randrange(len(ranges)), chance.randrange(len(ranges))
+        size, low, high = point.sizes[axis], ranges[axis].least, ranges[axis].high
+        if axis != other and chance.random() < 0.6:
+            factor = chance.choice((2, 3, 5, 7))
+            shaped = point.moved(axis, size // factor + 1)
+            shaped = shaped.moved(other, point.sizes[other] * factor)
+            if self._space.holds(shaped):
+                return shaped
+        if size > 0 and chance.random() < 0.5:
+            low, high = max(low, size // 2), min(high, 2 * size + 2)
+        return point.moved(axis, chance.randint(low, high))
+
+    def _at(self, term: Term, target: int, wrong: Sequence[Point]) -> Iterator[Point]:
+        for _ in range(4 * _PROBES):
+            point: Point | None = self._somewhere(wrong)
+            axis = self._chance.randrange(len(self._space.ranges))
+            for _ in range(2):  # a core's share does not go straight
+                point = point and aimed(
+                    self._guide, point, axis, term.name, target, term.modulus
                 )
-        return None
+            if point and self._space.holds(point):
+                yield point
 
     def _probes(self, rule: Rule) -> list[Point]:
-        """At both sides of each end, inside, and all over the ranges."""
-        chance, ranges, guide = self._chance, self._space.ranges, self._guide
-        wrong = [
-            p
-            for p in self._rows()[0]
-            if not rule.scope or rule.scope.holds(guide.measures(p))
-        ]
-
-        def somewhere() -> Point:
-            axis, point = chance.randrange(len(ranges)), chance.choice(wrong)
-            of, size = ranges[axis], point.sizes[axis]
-            near = chance.random() < 0.5
-            return point.moved(
-                axis,
-                chance.randint(
-                    *(
-                        (max(of.least, size // 2), min(of.high, 2 * size + 2))
-                        if near and size > 0
-                        else (of.least, of.high)
-                    )
-                ),
-            )
-
-        probes = [somewhere() for _ in range(2 * _PROBES)]
+        """At both sides of each end, and all over the ranges."""
+        scope, measures = rule.scope, self._guide.measures
+        wrong = [p for p in self._rows()[0] if not scope or scope.holds(measures(p))]
+        probes = [self._somewhere(wrong) for _ in range(2 * _PROBES)]
         for term in rule.terms:
-            ends = [
-                end + step
-                for end, out in ((term.low, -1), (term.high, 1))
-                if end is not None
-                for step in (0, out)
-            ]
-            for target in ends:
-                found: list[Point] = []
-                for _ in range(4 * _PROBES):
-                    point: Point | None = somewhere()
-                    axis = chance.randrange(len(ranges))
-                    for _ in range(2):  # a core's share does not go straight
-                        point = point and aimed(
-                            guide, point, axis, term.name, target, term.modulus
-                        )
-                    if point and self._space.holds(point) and len(found) < _PROBES:
-                        found.append(point)
-                probes += found
+            for target in (end + step for end, out in term.ends for step in (0, out)):
+                probes += itertools.islice(self._at(term, target, wrong), _PROBES)
         return probes

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import time
 from dataclasses import replace
 
@@ -66,7 +67,11 @@ class _Sweeper:
         return result
 
     def _allow(self, share: float) -> None:
-        self._trials.deadline = self._started + share * self._request.budget
+        """The clock starts after the first run, which may have much to build."""
+        if self._trials.by_point:
+            if self._trials.deadline == math.inf:
+                self._started = time.monotonic()
+            self._trials.deadline = self._started + share * self._request.budget
 
     def _search(self) -> None:
         trials, searched = self._trials, 0
@@ -74,8 +79,6 @@ class _Sweeper:
             self._guide, self._space.case.golden_options.seed
         ).batches():
             searched += len(trials.run(batch[: self._limit - searched]))
-            if self._doing == "Building":  # the budget starts after the first run
-                self._started = time.monotonic()
             self._shrink()
             is_fruitless = not any(t.outcome.ran for t in trials.by_point.values())
             is_broken = any(

@@ -50,7 +50,10 @@ class Trials:
             for p in zip(taken, self.tile(taken), strict=True)
             if p[0] not in self.by_point
         )
-        self._ask([Question("run", [point], tiled.key) for point, tiled in new])
+        questions = [Question("run", [point], tiled.key) for point, tiled in new]
+        if not self.by_point:  # all workers start and build now, before the clock does
+            self._ask(questions[:1] * self._pool.size)
+        self._ask([each for each in questions if each.points[0] not in self.by_point])
         return [self.by_point[point] for point in taken]
 
     def _go_on(self) -> bool:
@@ -79,8 +82,8 @@ class Trials:
         if question.step == "tile":
             self.tilings |= zip(question.points, reply.tilings, strict=True)
             return
-        for point, outcome in zip(question.points, reply.outcomes, strict=True):
-            self.by_point[point] = Trial(
-                point, self.tilings.get(point, Tiled()), outcome
-            )
+        (point,), (outcome,) = question.points, reply.outcomes
+        if point not in self.by_point:
+            tiled = self.tilings.get(point, Tiled())
+            self.by_point[point] = Trial(point, tiled, outcome)
             self.tiles.update(set(outcome.tiles))

@@ -93,6 +93,24 @@ void InheritBits(Op op, const Lanes& to, const Lanes& a, const Lanes& b, int64_t
   }
 }
 
+// A mask's junk bits move with it, and spare the rest of their word.
+void InheritShifted(Loop<int64_t> shift, const Lanes& to, const Lanes& from, int64_t distance,
+                    int64_t repeat, int64_t first, int count) {
+  const int size = from.bits / 8;
+  for (int64_t at = first; at < first + count; ++at) {
+    const int64_t source = from.Offset(repeat, at);
+    const uint8_t origin = from.view.Origin(source, size);
+    uint8_t open[8];
+    for (int byte = 0; byte < size; ++byte) open[byte] = from.view.UndefinedBits(source + byte);
+    int64_t before, after = 0;
+    LoadAll(from.view.type, open, 0, 1, &before);
+    shift(&before, &distance, &after, 1);
+    for (int byte = 0; byte < size; ++byte) {
+      to.view.MarkBits(to.Offset(repeat, at) + byte, after >> 8 * byte, origin);
+    }
+  }
+}
+
 // Over several repeats, a destination must not run ahead into what is still to be read.
 void CheckOverlap(const Instruction& instruction, const Repeats& repeats, const Lanes& to,
                   const Lanes& from) {
@@ -181,6 +199,8 @@ void Elementwise(Op op, Operand dst, Operand a, Operand b, Extent extent) {
       loop(x, y, result, count);
       if (entry.takes & kBits && !(first.view.is_clean && second.view.is_clean)) {
         InheritBits(op, to, first, second, repeat, start, count);
+      } else if ((op == Op::kShiftLeft || op == Op::kShiftRight) && !first.view.is_clean) {
+        InheritShifted(entry.whole, to, first, y[0], repeat, start, count);
       } else {
         Inherit(to, {clears ? &second : &first, &second, &old}, repeat, start, count);
       }
