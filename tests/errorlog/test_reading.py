@@ -128,6 +128,7 @@ def test_a_storm_hides_no_other_failure(read):
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("utf-16-le"),
         lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace(" ", "\xa0").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("Check failed", "失败").encode("gbk"),
         lambda text: gzip.compress(text.encode()),

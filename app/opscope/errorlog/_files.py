@@ -18,6 +18,7 @@ MAX_FILES = 5000
 MAX_UNPACKED_BYTES = 16 << 30
 
 _HEAD_BYTES = 64 << 10
+_NO_BREAK = "\N{NO-BREAK SPACE}".encode()  # as in text copied from a web page
 _LOG_NAME = re.compile(r".*\.log(\.\d+)?(\.gz)?", re.IGNORECASE)
 _MAYBE_SUFFIXES = ("", ".txt", ".out", ".err", ".jsonl", ".stderr", ".stdout")
 _PLOG_PLACES = ("plog-*.log", "plog/plog-*.log", "debug/plog/plog-*.log")
@@ -80,7 +81,7 @@ def opened_log(path: Path, notes: list[str], task: Task) -> Iterator[IO[bytes]]:
             head = file.peek(_HEAD_BYTES)  # type: ignore[attr-defined]
             is_packed = head.startswith(b"\x1f\x8b")
             is_odd = is_packed or _encoding(head) or _ends_lines_with_cr(head)
-            if is_odd or not path.is_file():
+            if is_odd or _NO_BREAK in head or not path.is_file():
                 folder = stack.enter_context(scratch_folder())
                 source = gzip.GzipFile(fileobj=file) if is_packed else file
                 file = stack.enter_context((folder / "log").open("w+b"))
@@ -106,6 +107,7 @@ def _copy(
                 block = decoder.decode(block).encode(errors="replace")
             if not copy.tell():
                 has_cr = _ends_lines_with_cr(block) and path.is_file()
+            block = block.replace(_NO_BREAK, b" ")
             copy.write(block.replace(b"\r", b"\n") if has_cr else block)
             task.progress(copy.tell() >> 20, None, "MiB unpacked")
             if copy.tell() > MAX_UNPACKED_BYTES:

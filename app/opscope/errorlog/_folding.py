@@ -1,6 +1,7 @@
 """Folds repeats and echoes into the failure that they tell of, and ranks the rest."""
 
 import bisect
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,6 +44,7 @@ def _is_vague(incident: Incident) -> bool:
     return not (message.heads or incident.family)
 
 
+@functools.lru_cache(4 * MAX_FAILURES)
 def _identity(facts: Facts) -> Facts:
     """Ranks differ in their numbers, and each compile has a folder of its own."""
     return facts.only(*_IDENTITY)._replace(
@@ -168,18 +170,19 @@ def fold(
     left_out = 0
     for incident in sorted(incidents, key=lambda i: (_is_vague(i), not i.family)):
         facts, home = incident.facts, None
-        if _is_vague(incident):
+        is_full = len(failures) == MAX_FAILURES
+        if _is_vague(incident) and not is_full:
             hosts = [f for f in failures if _is_echo(incident, f)]
             if hosts:
                 _absorb(min(hosts, key=lambda f: _distance(incident, f)), incident)
                 continue
         label = incident.kind, _says(incident), _identity(facts), facts.call
         label += (facts.test,) * (incident.kind == "test-failed")  # type: ignore[assignment]
-        if label not in seen and incident.kind != "test-failed":
+        if label not in seen and incident.kind != "test-failed" and not is_full:
             seen[label] = next((f for f in failures if _is_repeat(incident, f)), None)
         if home := seen.get(label):
             _repeat(home, incident)
-        elif len(failures) < MAX_FAILURES:
+        elif not is_full:
             failures.append(failure := Failure(incident, facts, incident.main))
             seen[label] = failure
         else:

@@ -80,7 +80,7 @@ class Clue(NamedTuple):
 
 
 def plain(text: str) -> str:
-    return _COLOUR.sub("", text)
+    return _COLOUR.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def clues_in(line: str) -> Iterator[Clue]:

@@ -11,7 +11,7 @@ from opscope.errorlog._files import log_files, opened_log
 from opscope.errorlog._folding import MAX_FAILURES, fold
 from opscope.errorlog._incidents import Incident, incidents_of
 from opscope.errorlog._lines import Clue
-from opscope.errorlog._scan import MAX_PLACES, Scan
+from opscope.errorlog._scan import Scan
 
 _MAX_QUOTED = 200
 
@@ -51,7 +51,7 @@ def read_logs(paths: Iterable[Path], *, task: Task) -> LogReading:
             notes.append(f"{path.name} holds NUL bytes: it is damaged, or is not text")
         if scan.is_thinned:
             notes.append(
-                f"{path.name} repeats some errors in more than {MAX_PLACES} places; "
+                f"{path.name} repeats some errors hundreds of times; "
                 "later lines of those forms were not read"
             )
     failures, left_out = fold(incidents, context)

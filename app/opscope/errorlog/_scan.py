@@ -12,6 +12,7 @@ from opscope.errorlog._table import MESSAGE, Pattern, table
 from opscope.mlir import count_bytes, find_bytes
 
 MAX_PLACES = 200  # of one needle, each with all that is near it
+MAX_CLUES = 3000  # of one pattern
 AROUND_LINES = 40
 
 _BLOCK = 1 << 18  # stays in the cache between passes
@@ -31,6 +32,7 @@ class Scan:
         self._size = file.seek(0, os.SEEK_END)
         self._lines_before = [0]  # each block
         self.clues: list[Clue] = []
+        self._kept: Counter[str] = Counter()
         self.suspect: Clue | None = None
         self.is_thinned = self.has_nuls = self.is_known = False
         self.is_empty = True
@@ -130,7 +132,11 @@ class Scan:
         if clue.pattern.role == "healthy":
             self.is_known = True
         elif clue.pattern.role != "suspect":
-            self.clues.append(clue)
+            self._kept[clue.pattern.regex] += 1
+            if self._kept[clue.pattern.regex] <= MAX_CLUES:
+                self.clues.append(clue)
+            elif clue.pattern.role != "context":
+                self.is_thinned = True
         # An exception's own line says more than the first of its traceback.
         elif not self.suspect or self.suspect.text.startswith("Traceback"):
             self.suspect = clue

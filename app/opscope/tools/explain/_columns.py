@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Pairs = tuple[tuple["Tensor", LoggedTensor], ...]
 
 _MAX_TENSORS = 200
-_LISTED = 4
+_LISTED = 2
 
 
 def dtype_name(name: str) -> str:
@@ -113,7 +113,7 @@ def column_finding(
             text = f"Variant {number} of {what} has these dtypes, but got {given}"
             return SourceFinding("no-format", text, path, line)
         text = f"Variant {number} of {what} takes these tensors ({variant.label})"
-        if not getattr(variant, "prebuilt", True):
+        if not variant.prebuilt:
             text += ", but its *_binary.json does not list it, so it has no binary"
             return SourceFinding("not-prebuilt", text, path, line)
         text += (
@@ -123,7 +123,7 @@ def column_finding(
         return SourceFinding("column-exists", text, path, line)
     if pairs := paired(kernel, variants[0].tensors, logged, same_dtypes=False):
         text = f"No variant of {what} takes {_asked(pairs)}: that is in no column. "
-        text += f"It lists {_listed([v.tensors for v in variants], pairs)}"
+        text += _listed([variant.tensors for variant in variants], pairs)
     else:
         text = f"No variant of {what} has these {len(logged)} tensors; "
         text += "the log may be of another version"
@@ -138,18 +138,25 @@ def _asked(pairs: Pairs) -> str:
 
 
 def _listed(columns: Sequence[Sequence["Tensor"]], pairs: Pairs) -> str:
-    """The dtypes of the ports that were given, in the nearest columns first."""
+    """What the columns have for the ports that were given."""
     given = {port[:2]: tensor.dtype for port, tensor in pairs}
-    rows = dict.fromkeys(
-        tuple(dtype_name(port.dtype) for port in column if port[:2] in given)
+    rows = [
+        {port[:2]: dtype_name(port.dtype) for port in column if port[:2] in given}
         for column in columns
+    ]
+    if all(len(set(row.values())) == 1 for row in rows):
+        dtypes = dict.fromkeys(dtype for row in rows for dtype in row.values())
+        return f"It lists {_and([*dtypes])} only"
+    changes = (
+        [
+            f"{dtype} for {port[0]}"
+            for port, dtype in row.items()
+            if dtype != given[port]
+        ]
+        for row in rows
     )
-    if all(len(set(row)) == 1 for row in rows):
-        return f"{_and([row[0] for row in rows])} only"
-    near = sorted(rows, key=lambda row: sum(map(str.__ne__, row, given.values())))
-    more = f"; and {len(near) - _LISTED} more" * (len(near) > _LISTED)
-    shown = "; ".join(", ".join(row) for row in near[:_LISTED])
-    return f"for {', '.join(name for name, _ in given)}: {shown}{more}"
+    nearest = dict.fromkeys(map(_and, sorted(filter(None, changes), key=len)))
+    return f"The nearest have {'; or '.join([*nearest][:_LISTED])}"
 
 
 def _and(words: Sequence[str]) -> str:

@@ -20,15 +20,16 @@ def key_findings(
 ) -> Iterator[SourceFinding]:
     """`is_missing` if the installed binary lacked it; else it ran."""
 
-    def explained(source: ascendc.KernelSource) -> tuple[ascendc.KeyExplanation, str]:
+    def explained(
+        source: ascendc.KernelSource,
+    ) -> tuple[ascendc.KeyExplanation, ascendc.KernelReport]:
         case = source.case.changed(soc=source.soc.unique_name)
         report = ascendc.inspect_kernel(
             case, first_variant=True, settings=settings, task=task
         )
-        found = ascendc.explain_key(report.keyset, key)
-        return found, report.keyset.describe_fields(found.key) if found.key else ""
+        return ascendc.explain_key(report.keyset, key), report
 
-    here, fields = explained(kernel)
+    here, report = explained(kernel)
     builder = kernel if here.key else None
     builder = builder or ascendc.search_key(kernel, key, settings=settings, task=task)
     if builder is None:
@@ -43,7 +44,7 @@ def key_findings(
         yield from _setters(kernel, key)
         return
 
-    found, fields = (here, fields) if here.key else explained(builder)
+    found, report = (here, report) if here.key else explained(builder)
     if builder.soc != kernel.soc or (is_missing and not knows_soc):
         table = ascendc.keys_by_soc(builder, settings=settings, task=task)
         row = next((types for value, types in table.rows if value == key), ())
@@ -72,9 +73,25 @@ def key_findings(
             "installed kernel is older, or the call had other dtypes"
         )
         yield _at("key-built", text, found.place)
-    if not is_missing:
-        text = f"Key {key} runs this branch" + f", with {fields}" * bool(fields)
-        yield _at("branch", text, found.place)
+    if found.key and report.kernel and not is_missing:
+        yield from _branch(report.kernel, report.keyset, found.key, task)
+
+
+def _branch(
+    kernel: ascendc.KernelSource,
+    keys: ascendc.KeySet,
+    key: ascendc.TilingKey,
+    task: Task,
+) -> Iterator[SourceFinding]:
+    code, fields = (
+        ascendc.key_code(kernel, keys, key, task=task),
+        keys.describe_fields(key),
+    )
+    text = f"Key {key.value} runs this branch" + f", with {fields}" * bool(fields)
+    yield _at("branch", text, code.branch or key.place)
+    for instance in code.instances[:1]:
+        variant = f", for {kernel.variant.label}" if kernel.variant else ""
+        yield _at("instance", f"It runs {instance}{variant}", instance.defined)
 
 
 def _at(rule: str, text: str, place: SourceLine | None) -> SourceFinding:

@@ -17,8 +17,6 @@ from opscope.tools.explain._finding import SourceFinding
 from opscope.tools.explain._keys import key_findings
 from opscope.tools.explain._places import Files, place_finding
 
-_OF_AN_OPERATOR = ("kernel-fault", "missing-key", "missing-binary", "unregistered")
-
 
 class Source:
     def __init__(self, root: Path, soc: str, settings: Settings, task: Task) -> None:
@@ -74,8 +72,8 @@ class Source:
             text = "The log names no operator; it is taken to be this one"
             findings.append(SourceFinding("assumed", text, sole[0].path))
             return sole[0]
-        if names and event.kind in _OF_AN_OPERATOR:
-            text = f"{root.name} has no operator called {names[0]}"
+        if facts.op:
+            text = f"{root.name} has no operator called {facts.op}"
             findings.append(SourceFinding("not-found", text))
         return None
 
