@@ -115,6 +115,7 @@ SCENES: dict[str, Callable[[Window], object]] = {
     "window": Window.wait,
     "operator": lambda window: window.open("row_softmax"),
     "operator-tiling": operator_tiling,
+    "sweep": lambda window: window.open("row_relu"),
     "editor": editor,
     "pipeline": pipeline,
     "pipeline-memory": lambda window: window.open("ub_overflow"),

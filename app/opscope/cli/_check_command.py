@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from opscope.base import load_settings
+from opscope.base import Task, load_settings
 from opscope.case import (
     BuildOptions,
     Case,
@@ -16,12 +16,17 @@ from opscope.case import (
     OperatorOptions,
     ScriptOptions,
 )
-from opscope.check import ScriptResult, check
+from opscope.check import Result, ScriptResult, check
 from opscope.cli._case_options import InputsCommand, choice_options, part_options
 from opscope.cli._output import finish_judged, json_option
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
 from opscope.reports import check_section, write_report
+
+
+def save_tensors(result: Result, folder: Path, task: Task) -> None:
+    shown = result.in_depth(task=task) if isinstance(result, ScriptResult) else result
+    shown.golden.save(folder, "golden", [y.actual for y in shown.outputs])
 
 
 @click.command("check", cls=InputsCommand)
@@ -55,12 +60,7 @@ def command(
     with logging_task(verbose) as task:
         result = check(Case(**choices), settings=load_settings(), task=task)
         if out:
-            shown = (
-                result.in_depth(task=task)
-                if isinstance(result, ScriptResult)
-                else result
-            )
-            shown.golden.save(out, "golden", [y.actual for y in shown.outputs])
+            save_tensors(result, out, task)
         if report:
             write_report(report, [check_section(result, task=task)])
     finish_judged(result.verdict, result.to_json(), result.report(), as_json=as_json)

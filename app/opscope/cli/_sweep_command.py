@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from opscope.base import Cancelled, load_settings
+from opscope.base import Cancelled, Task, load_settings
 from opscope.case import (
     BuildOptions,
     Case,
@@ -18,9 +18,12 @@ from opscope.case import (
     OperatorOptions,
     ScriptOptions,
 )
+from opscope.check import check
 from opscope.cli._case_options import InputsCommand, choice_options, part_options
-from opscope.cli._output import OutputFile, finish_judged, json_option, terminal_task
+from opscope.cli._check_command import save_tensors
+from opscope.cli._output import OutputFile, finish_judged, json_option
 from opscope.cli._report_option import report_option
+from opscope.cli._verbose_option import logging_task, verbose_option
 from opscope.reports import sweep_section, write_report, write_sweep_junit
 from opscope.tools.sweep import DEFAULT_BUDGET, Sweep, parse_ranges, sweep
 
@@ -45,10 +48,17 @@ from opscope.tools.sweep import DEFAULT_BUDGET, Sweep, parse_ranges, sweep
     "--runs",
     metavar="N",
     type=click.IntRange(1),
-    help="End the search after N runs, the same ones on every machine.",
+    help="End the search after N runs, however many cores there are.",
 )
 @click.option("--scheduler", metavar="ADDRESS", default="", help="A Dask cluster.")
 @click.option("--junit", metavar="FILE", type=OutputFile(), help="Write JUnit XML.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write the first failure's tensors there, as check does.",
+)
+@verbose_option
 @choice_options("device", "all_stages", "as_is", "repeat")
 @part_options(CompileOptions, "compile_options")
 @part_options(BuildOptions, "build_options")
@@ -65,6 +75,8 @@ def command(
     runs: int | None,
     scheduler: str,
     junit: Path | None,
+    out: Path | None,
+    verbose: bool,
     report: Path | None,
     as_json: bool,
     **choices: Any,
@@ -79,7 +91,7 @@ def command(
     if math.isnan(budget):
         raise click.BadParameter("nan is not a time", param_hint="--budget")
     request = Sweep(Case(**choices), parse_ranges(ranges), budget, runs)
-    with terminal_task() as task:
+    with logging_task(verbose) as task:
         before = signal.signal(signal.SIGINT, lambda *_: task.cancel())
         try:
             result = sweep(
@@ -89,6 +101,9 @@ def command(
             raise click.Abort from None
         finally:
             signal.signal(signal.SIGINT, before)
+    if out and result.failures:
+        checked = check(result.failures[0].case, settings=load_settings(), task=Task())
+        save_tensors(checked, out, Task())
     if junit:
         write_sweep_junit(junit, result)
     if report:

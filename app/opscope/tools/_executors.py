@@ -138,7 +138,7 @@ class DaskExecutor:
             ) as client:
                 self._require_ready(client, task)
                 yield client
-        except (OSError, ValueError, CancelledError) as error:
+        except (OSError, ValueError, CancelledError, distributed.KilledWorker) as error:
             reason = str(error).partition("\n")[0] or "the connection was lost"
             raise ToolError(f"Dask scheduler {self.address}: {reason}") from None
 

@@ -156,6 +156,12 @@ def test_a_request_that_cannot_be_used_says_why(cli, words, said):
     assert said in result.stderr
 
 
+def test_sizes_that_are_fixed_are_not_swept_in_vain(cli):
+    kernel = resource_path("examples", "dynamic_axpy", "dynamic_axpy.mlir")
+    result = cli("sweep", kernel, "--tensor", "x=float32[2,3]", "--range", "n=1..9")
+    assert (result.exit_code, "the sizes of x are given" in result.stderr) == (2, True)
+
+
 def test_a_static_kernel_has_nothing_to_sweep(cli, cases):
     result = cli("sweep", cases / "kernels/swiglu.mlir", "--range", "n=1..9")
     assert (result.exit_code, "no size that can vary" in result.stderr) == (2, True)

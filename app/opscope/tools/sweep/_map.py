@@ -21,15 +21,17 @@ class Spot(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """Logarithmic, but for its start, which may be 0."""
+    """Logarithmic, with room for 0."""
 
     name: str
     low: int
     high: int
 
     def share(self, size: int) -> float:
-        span = math.log1p(self.high - self.low)
-        return math.log1p(size - self.low) / span if span else 0.5
+        low, at, high = (
+            math.log1p(n - min(self.low, 0)) for n in (self.low, size, self.high)
+        )
+        return (at - low) / (high - low) if high > low else 0.5
 
     @property
     def ticks(self) -> list[tuple[float, str]]:

@@ -65,9 +65,12 @@ def _named(case: Case) -> tuple[Case, dict[str, int]]:
 
 def host_of(case: Case, settings: Settings, task: Task) -> Host | None:
     """One that does not compile is a failure, which the first run will show."""
-    with contextlib.suppress(CompileError):
+    try:
         if is_operator(case) and has_host(source := operator_source(case)):
             return build_host(source, settings=settings, task=task)
+    except CompileError:
+        if not specs_of(case):  # without its OpDef, there is no run to make
+            raise
     return None
 
 
@@ -103,7 +106,14 @@ def _for_mlir(request: Sweep, settings: Settings, task: Task) -> Sweep:
         return replace(request, ranges=ranges | dict(request.ranges))
     kernel = read_kernel(case, settings=settings, task=task)
     parameters = signature_of(kernel, settings=settings, task=task).parameters
-    shapes = (p.shape or () for p in parameters if not p.is_buffer)
+    shapes = [() if p.is_buffer else p.shape or () for p in parameters]
+    options = case.golden_options
+    given = {name.lstrip("%") for name in options.tensors}
+    for at, (each, shape) in enumerate(zip(parameters, shapes, strict=True)):
+        name = each.name.lstrip("%")
+        if None in shape and (given & {name, str(at)} or any(options.inputs[at:][:1])):
+            message = f"the sizes of {name} are given, so they cannot vary; name them"
+            raise InputError(message, case.source)
     count = min(max((shape.count(None) for shape in shapes), default=0), len(_LETTERS))
     ranges = dict(request.ranges) or _open_ranges(_names(count), 0)
     return replace(request, ranges=ranges if count else {})
@@ -131,8 +141,11 @@ def _for_python(request: Sweep) -> Sweep:
     if ranges := _default_ranges(case, {}):
         return replace(request, ranges=ranges | dict(request.ranges))
     if not case.golden_options.entry:
-        message = f"name a function that takes the sizes, as in {case.source.name}:run"
-        raise InputError(message, case.source)
+        raise InputError(
+            f"name a function that takes the sizes, as in {case.source.name}:run, or "
+            "a module's sizes, as in --tensor 'x=float32[m,n]'",
+            case.source,
+        )
     known = {*given, *request.ranges}
     ranges = _open_ranges([name for name in _parameters(case) if name not in known], 1)
     ranges |= request.ranges

@@ -92,6 +92,7 @@ class Pool:
     size: int
     executor: futures.Executor
     job: _Job
+    is_connected: Callable[[], bool] = lambda: True
 
     def answers(
         self, questions: Sequence[Question], go_on: Callable[[], bool]
@@ -100,6 +101,8 @@ class Pool:
         waiting = list(enumerate(questions))[::-1]
         asked: dict[futures.Future[Reply], int] = {}
         while (may_ask := go_on() and bool(waiting)) or asked:
+            if not self.is_connected():
+                raise futures.CancelledError
             while may_ask and waiting and len(asked) <= self.size:
                 at, question = waiting.pop()
                 asked[self.executor.submit(_ask, self.job, question)] = at
@@ -124,7 +127,12 @@ def open_pool(
             client = stack.enter_context(cluster.connected(task))
             stack.callback(client.run, _release, job.name)
             size = sum(client.nthreads().values())
-            yield Pool(size, client.get_executor(pure=False), job)
+            yield Pool(
+                size,
+                client.get_executor(pure=False),
+                job,
+                lambda: client.status == "running",
+            )
         else:
             size = len(os.sched_getaffinity(0))
             threads = stack.enter_context(futures.ThreadPoolExecutor(size))

@@ -29,12 +29,13 @@ class Point(NamedTuple):
 
 
 class Tiled(Struct, frozen=True):
-    """`path` stands for the branches that the tiling function took."""
+    """`path` stands for the branches taken. `elements` are the largest tensor's."""
 
     key: str = ""
     cores: int = 0
     path: int = 0
     fields: dict[str, int] = {}
+    elements: int = 0
     refusal: str = ""
 
 
@@ -87,7 +88,7 @@ class Trial(NamedTuple):
 class Question(Struct, frozen=True):
     step: Literal["tile", "run"]
     points: list[Point]
-    key: str = ""  # of a run, as its tiling has it
+    tiled: Tiled = Tiled()  # for a run
 
 
 class Reply(Struct, frozen=True):

@@ -45,7 +45,9 @@ class Sweep:
         return {
             name: text
             for name, text in given.items()
-            if self.ranges.keys() & names_in(text) and "/" not in text.replace("//", "")
+            if self.ranges.keys() & names_in(text)
+            and text != name
+            and (name not in case.golden_options.tensors or Spec.of(text))
         }
 
     @property
@@ -112,7 +114,7 @@ class Spec(NamedTuple):
         if not (found := _SPEC.fullmatch(text)):
             return None
         dims = found[2].replace("，", ",").strip().rstrip(",")
-        if re.fullmatch(r"[\d\sx×,]*", dims):  # as `check` takes a shape
+        if re.fullmatch(r"[\d\sx×*,]*", dims):  # as `check` takes a shape
             dims = ",".join(re.findall(r"\d+", dims)) if dims != "x" else dims
         parts = tuple(dim.strip() for dim in dims.split(",")) if dims else ()
         return cls(found[1], parts, found[3])

@@ -73,7 +73,8 @@ class SweepResult:
 
     @property
     def reached(self) -> list[str]:
-        return sorted(self._runs_by_key, key=int)
+        picked = self._runs_by_key.keys()  # tiling may pick one that is not built
+        return sorted(picked & self.keys if self.keys else picked, key=int)
 
     @property
     def unreached(self) -> list[str]:
@@ -119,6 +120,7 @@ class SweepResult:
             options.expect and not any(t.outcome.has_reference for t in passed)
         ):
             causes = [t.outcome.reason for t in unproven if self._has_work(t)]
+            causes += (f"in doubt: {doubt.headline}" for doubt in self.doubts)
             causes += (why for _, why in self._refusals)
             return f"nothing was checked: {[*causes, 'no size gave an output'][0]}"
         keys = {trial.tiled.key for trial in passed}
@@ -138,7 +140,7 @@ class SweepResult:
     @property
     def coverage(self) -> str:
         parts = [_counted(len(self.runs), "run")]
-        if keys := self.keys | self._runs_by_key.keys():
+        if keys := self.keys or self.reached:
             parts.append(f"{len(self.reached):,} of {_counted(len(keys), 'key')}")
         if statements := sum(file.statements for file in self.files):
             ran = sum(file.ran for file in self.files)
@@ -154,7 +156,8 @@ class SweepResult:
             what = f"{first.fault.kind} at {first.where}{rule}"
             return f"{what}: {first.fault.summary}{others}"
         values = "; values not checked" * (not self.values_checked)
-        return self.reason or f"no failure in {self.coverage}{values}"
+        doubts = f"; {len(self.doubts)} in doubt" * bool(self.doubts)
+        return self.reason or f"no failure in {self.coverage}{values}{doubts}"
 
     @functools.cached_property
     def notes(self) -> tuple[str, ...]:

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from opscope.tools.sweep._edges import Edge, Edges, Line, aimed
 from opscope.tools.sweep._guide import Guide
 from opscope.tools.sweep._records import Point
-
-MAX_ELEMENTS = 1 << 25
+from opscope.tools.sweep._space import MAX_ELEMENTS
 
 _EDGES_A_LINE = 6
 _MAX_LINES = 8  # in one batch
@@ -73,7 +72,7 @@ class Search:
         known, batch = self._trials.by_point, list[Point]()
         for point in self._trials.accepted(p for p in points if p not in known):
             (tiled,), size = self._trials.tile([point]), self._space.elements(point)
-            regime = tiled.key, tiled.path
+            size, regime = size and max(size, tiled.elements), (tiled.key, tiled.path)
             is_paid = self._spent + size <= (len(known) + len(batch)) * _ALLOWANCE
             is_first = regime not in self._regimes
             self._empty[point.setting] += not size

@@ -19,6 +19,7 @@ from opscope.tools.sweep._request import (
 )
 
 BLOCK_BYTES = 32
+MAX_ELEMENTS = 1 << 25  # of a tensor that is run
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,7 @@ class _Sweeper:
             now = functools.partial(self._now, failure)
             shrink(self._guide, now)
             self._shrunk[now().cause] = now().smallest.point
+            self._task.log(now().headline)
 
     def _is_shrunk(self, failure: Failure) -> bool:
         return self._shrunk.get(failure.cause) == failure.smallest.point

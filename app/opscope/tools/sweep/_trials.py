@@ -50,7 +50,7 @@ class Trials:
             for p in zip(taken, self.tile(taken), strict=True)
             if p[0] not in self.by_point
         )
-        questions = [Question("run", [point], tiled.key) for point, tiled in new]
+        questions = [Question("run", [point], tiled) for point, tiled in new]
         if not self.by_point:  # all workers start and build now, before the clock does
             self._ask(questions[:1] * self._pool.size)
         self._ask([each for each in questions if each.points[0] not in self.by_point])

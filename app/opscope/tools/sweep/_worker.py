@@ -1,6 +1,7 @@
 """The process that tiles and checks points, and keeps its builds for the next."""
 
 import contextlib
+import math
 import os
 import pickle
 import sys
@@ -41,7 +42,7 @@ from opscope.tools.sweep._records import (
     decoded,
     encoded,
 )
-from opscope.tools.sweep._space import Space
+from opscope.tools.sweep._space import MAX_ELEMENTS, Space
 
 _MAX_FIELDS = 64
 _MAX_ITEMS = 3  # of an array
@@ -64,19 +65,25 @@ class Worker:
         self._python: ScriptChecker | None = None
         self._calls = 0
         self._ending = reused(Worker, contextlib.ExitStack[bool | None])
-        if space.has_tiling:  # with all the time that a compile may take
-            build_host(operator_source(space.case), settings=settings, task=self._task)
+        with contextlib.suppress(OpscopeError):  # which each run will tell of
+            if space.has_tiling:  # with all the time that a compile may take
+                build_host(
+                    operator_source(space.case), settings=settings, task=self._task
+                )
 
     def answer(self, question: Question) -> Reply:
         is_run, points = question.step == "run", question.points
         tilings = [self._tile(point) for point in points if not is_run]
-        outcomes = [self._run(point, question.key) for point in points if is_run]
+        outcomes = [self._run(point, question.tiled) for point in points if is_run]
         keys, self._keys = self._keys, []
         news = coverage().news().items()
         lines = [(str(path), line, has_run) for (path, line), has_run in news]
         return Reply(tilings, outcomes, keys, lines)
 
     def _tile(self, point: Point) -> Tiled:
+        is_filled = any(spec.values for spec in self._space.specs.values())
+        if is_filled and self._space.elements(point) > MAX_ELEMENTS:
+            return Tiled()  # it will not be run, and its values would fill the memory
         try:
             case = self._limited(point)
             tiling = tile_case(case, settings=self._settings, task=self._task)
@@ -96,24 +103,34 @@ class Worker:
             and int(m.name.rpartition("[")[2][:-1] if m.name.endswith("]") else 0)
             < _MAX_ITEMS
         )
+        sizes = (
+            math.prod(x.shape) for x in (*tiling.call.inputs, *tiling.call.outputs)
+        )
         shown = dict(list(fields)[:_MAX_FIELDS])
-        return Tiled(str(tiling.key), tiling.block_dim, coverage().path, shown)
+        return Tiled(
+            str(tiling.key),
+            tiling.block_dim,
+            coverage().path,
+            shown,
+            max(sizes, default=0),
+        )
 
-    def _limited(self, point: Point, patience: int = 1) -> Case:
+    def _limited(self, point: Point, size: int = 0, patience: int = 1) -> Case:
         """A hang must not take the whole budget, so a run's limit is by its size."""
         case = self._space.case_at(point)
         if case.compile_options.timeout or not self._space.has_tiling:
             return case
-        seconds = patience * (_SECONDS + _SECONDS_EACH * self._space.elements(point))
+        seconds = patience * (_SECONDS + _SECONDS_EACH * size)
         return case.changed(timeout=min(round(seconds), self._settings.time_limit))
 
-    def _run(self, point: Point, key: str) -> Outcome:
+    def _run(self, point: Point, tiled: Tiled) -> Outcome:
+        key, size = tiled.key, max(tiled.elements, self._space.elements(point))
         try:
             if self._space.has_tiling and (point.setting, key) not in self._built:
                 if fault := self._build(point):
                     return Outcome("fail", (fault,))
                 self._built |= {(point.setting, key)} if key else set()
-            return self._judged(point)
+            return self._judged(point, size)
         except InputError as error:
             return Outcome("refused", reason=str(error))
         except OpscopeError as error:
@@ -153,8 +170,8 @@ class Worker:
             self._python = self._ending.enter_context(python)
         return self._python.check(case, kernel)
 
-    def _judged(self, point: Point) -> Outcome:
-        case = self._limited(point)
+    def _judged(self, point: Point, size: int) -> Outcome:
+        case = self._limited(point, size)
         try:
             result = self._check(case)
         except InputError:
@@ -162,7 +179,7 @@ class Worker:
                 raise
             # The reference may not suit another dtype; hazards are still worth finding.
             result = self._check(case := case.changed(expect={}))
-        patient = self._limited(point, _PATIENCE).compile_options.timeout
+        patient = self._limited(point, size, _PATIENCE).compile_options.timeout
         outcome = outcome_of(result, patient)
         if any(fault.timeout for fault in outcome.faults) and not self._has_hung:
             outcome = outcome_of(

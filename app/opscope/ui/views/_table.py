@@ -53,6 +53,8 @@ def _mentions_matmul(subject: KernelSubject) -> bool:
 def _has_sizes(subject: KernelSubject) -> bool:
     if isinstance(subject, OperatorSubject):
         return subject.has_source
+    if subject.kind == "python":
+        return bool(subject.case.golden_options.entry)
     file = subject.services.files.by_path.get(subject.path)
     return bool(file and re.search(r"tensor<[^>]{0,99}\?", file.text()[:200_000]))
 
@@ -158,7 +160,7 @@ VIEWS = {
     ),
     "sweep": ViewEntry(
         "Sweep",
-        ("kernel", "operator"),
+        ("kernel", "operator", "python"),
         "sweep._view:SweepView",
         _has_sizes,
         "Hunt for the sizes at which it fails (F9)",

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget
 from opscope.base import OpscopeError, Problem, Task
 from opscope.case import Case, command_of
 from opscope.tools.sweep import Failure, Point, Sweep, SweepResult, completed, sweep
-from opscope.ui.model import Answer, KernelSubject, Level, OperatorSubject, briefly
+from opscope.ui.model import Answer, CodeSubject, KernelSubject, Level, briefly
 from opscope.ui.views import View
 from opscope.ui.views.sweep._form import SweepForm
 from opscope.ui.views.sweep._map import SizeMap
@@ -105,11 +105,11 @@ class SweepView(View):
         return (lambda _: sweep_section(result)) if result else None
 
     @property
-    def _untrusted(self) -> OperatorSubject | None:
+    def _untrusted(self) -> CodeSubject | None:
         subject = self.subject
         return (
             subject
-            if isinstance(subject, OperatorSubject) and not subject.is_trusted
+            if isinstance(subject, CodeSubject) and not subject.is_trusted
             else None
         )
 
