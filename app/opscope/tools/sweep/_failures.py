@@ -10,6 +10,8 @@ from opscope.tools.sweep._records import Cause, Fault, Point, Status, Trial
 from opscope.tools.sweep._space import Space
 
 _NEARLY_ALL = 0.9
+# These show at any line of a loop, or at whichever buffer is one too many.
+_ANYWHERE = ("endless", "ub-overflow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Failure:
 
     @property
     def place(self) -> tuple[Path | None, int | None]:
-        cause = self.cause
+        cause = self.fault.cause if self.fault.cause.line else self.cause
         return (Path(cause.file), cause.line) if cause.file else (None, None)
 
     @property
@@ -75,11 +77,9 @@ def _by_cause(
     placed = {f.cause.what: f.cause for _, f in reversed(found) if f.cause.line}
     causes: dict[Cause, dict[Point, tuple[Trial, Fault]]] = {}
     for trial, fault in found:
-        cause = (
-            fault.cause
-            if fault.cause.line
-            else placed.get(fault.cause.what, fault.cause)
-        )
+        cause = fault.cause
+        if not cause.line or cause.what in _ANYWHERE:
+            cause = placed.get(cause.what, cause)
         causes.setdefault(cause, {}).setdefault(trial.point, (trial, fault))
     return causes
 

@@ -57,8 +57,7 @@ def _faults(result: Result, timeout: float | None) -> Iterator[Fault]:
                 f"unwritten {at}", cause.file, site.line if site.core else None
             )
         is_endless = hazard.breach is Breach.ENDLESS
-        if is_endless:  # it is stopped at any line of its loop
-            cause = Cause("endless", cause.file)
+        cause = cause._replace(what="endless") if is_endless else cause
         yield Fault(kind, cause, hazard.summary, timeout if is_endless else None)
     for at, found in wrong.items():
         cause = Cause(f"wrong {at}", str(found.path or ""), found.line)

@@ -41,9 +41,11 @@ class Search:
         smallest = self._space.smallest
         yield self._worth_running([smallest])
         axes = [at for at, r in enumerate(self._space.ranges) if r.low < r.high]
-        for axis in axes[::-1]:
-            yield self._worth_running(self._around(smallest, axis))
+        around = [self._around(smallest, axis) for axis in axes[::-1]]
+        nearest = 2 * _EDGES_A_LINE
+        yield self._worth_running(p for points in around for p in points[:nearest])
         yield self._worth_running(self._corners())
+        yield self._worth_running([*self._odd_values(), *itertools.chain(*around)])
         ranges, idle = self._space.ranges, 0
         spans = [math.log(1 + ranges[at].high - ranges[at].low) ** 2 for at in axes]
         for number in itertools.count(1):
