@@ -1,13 +1,14 @@
 """``opscope explain`` on a gigabyte of log, beside grep."""
 
 import json
+import os
 import random
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measure import Figure, best_time
+from benchmarks.measure import Figure
 from opscope.base import resource_path
 
 _BYTES = 1 << 30
@@ -40,6 +41,17 @@ def _storm(r: random.Random) -> str:
     return _FAULT.read_text() if r.random() < 0.002 else _server(r)
 
 
+def _cpu_time(run: Callable[[], None]) -> float:
+    """The least of three. Both use one core, so other load matters little."""
+
+    def once() -> float:
+        before = sum(os.times()[2:4])
+        run()
+        return sum(os.times()[2:4]) - before
+
+    return min(once() for _ in range(3))
+
+
 def _figure(name: str, line: Callable[[random.Random], str], log: Path) -> Figure:
     r = random.Random(0)
     piece = "".join(line(r) for _ in range(50_000)).encode()
@@ -55,7 +67,7 @@ def _figure(name: str, line: Callable[[random.Random], str], log: Path) -> Figur
     def grep() -> None:  # into a pipe: for /dev/null it stops at the first match
         subprocess.run(["grep", "-c", "EZ9999", log], capture_output=True, check=True)
 
-    seconds, baseline = best_time(explain), best_time(grep)
+    seconds, baseline = _cpu_time(explain), _cpu_time(grep)
     met = seconds <= 5 * baseline
     return Figure(name, seconds, "s", "grep -c EZ9999", baseline, "5 times", met)
 

@@ -15,10 +15,12 @@ _GROUPED = re.compile(r"[0-9]{1,3}(?:[,_'][0-9]{3})+")
 _SYMBOL = re.compile(
     r"\b[A-Za-z]\w{0,200}?_(?:(?:[0-9a-f]{32}|high_p[a-z]+)\w{0,200}|\d+_mix_ai[cv]\b)"
 )
+_LAUNCHED = re.compile(
+    r"(?!te_|aclnn)([A-Za-z]\w*)_(\d{1,20})(?:_mix_ai[cv]|_tilingkey)?"
+)
 # Only if no pattern knows the line. Other keys than tiling keys have an adjective.
 _LOOSE = (
     re.compile(rf"^({KEY}){_SUFFIX}[\s,;]*$"),
-    re.compile(rf"^[A-Za-z]\w*_({KEY})(?:_mix_ai[cv]|_tilingkey)?$"),
     re.compile(
         rf"(?i)(?<!integral )(?<!simplified )(?<!cache )(?<!hash )"
         rf"\bkey(?:\s+is)?[^\w-]{{1,4}}({KEY})(?!/)"
@@ -54,10 +56,14 @@ def read_key_line(text: str) -> KeyLine:
     if not keyed:
         named = map(kernel_facts, _SYMBOL.findall(text))
         keyed = [facts for facts in named if facts.key is not None]
+    if not keyed:  # a direct launch's kernel, whose name says no more
+        names = [facts.kernel for facts in stated if facts.kernel]
+        names = names or _SYMBOL.findall(text) or [text]
+        launched = filter(None, map(_LAUNCHED.fullmatch, names))
+        keyed = [Facts(op=name[1], key=int(name[2])) for name in launched]
     if not keyed and not any(clue.pattern.role == "cause" for clue in clues):
         numbers = next(filter(None, (form.findall(text) for form in _LOOSE)), [])
-        op = kernel_facts(text).op if _LOOSE[1].match(text) else None
-        keyed = [Facts(op=op, key=key_value(number)) for number in numbers]
+        keyed = [Facts(key=key_value(number)) for number in numbers]
     keys = sorted({facts.key for facts in keyed if facts.key is not None})
     if len(keys) > 1:
         listed = ", ".join(map(str, keys[:5]))
