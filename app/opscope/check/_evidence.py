@@ -1,6 +1,7 @@
 """Gathers the evidence for a kernel: its golden, the device's run and the stages."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from opscope.check._outputs import CheckedOutput, Reference
 from opscope.check._repeats import run_repeatedly
 from opscope.check._result import Result
 from opscope.check._stages import StageCheck, StageVerdict
+from opscope.chip import Recording
 from opscope.devices import (
     Call,
     Device,
@@ -123,6 +125,20 @@ def check_stage(
     found = _stage_verdict(alone, device, run, task)
     stages = StageCheck((found.of(StageRun(index, name, run)),), run)
     return judge(_with_outputs(replace(alone, stages=stages), run, None, task))
+
+
+def record_run(
+    result: Result, stage: int | None, blocks: Collection[int], *, task: Task
+) -> Recording:
+    """The checked kernel once more, on the same inputs, to be stepped through."""
+    device = result.device
+    if not isinstance(device, WatchedDevice):
+        device = _stage_runner(result)
+    if isinstance(device, StagedDevice):
+        result = _compiled(result, task)
+    if result.failure and stage is None:
+        raise result.failure
+    return device.record(result.kernel, _call(result.golden), stage, blocks, task=task)
 
 
 def check_file(result: Result, output: int, path: Path, *, task: Task) -> CheckedOutput:

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from opscope.base import Settings, Task
+from opscope.base import InputError, Settings, Task
 from opscope.case import Case
 from opscope.check._evidence import check_kernel
 from opscope.check._judge import judge
 from opscope.check._outputs import Reference
 from opscope.check._result import Result
+from opscope.check._script_result import CheckedLaunch
 from opscope.chip import Hazard
 from opscope.devices import compile_failure, staged_device
 from opscope.golden import Golden
@@ -41,6 +42,21 @@ class Compiles:
             source = kernel.text, kernel.path, kernel.options
             self._runs[key] = work(*source, settings=self.settings, task=task.subtask())
         return self._runs[key]
+
+
+def as_recordable(
+    case: Case, launch: CheckedLaunch, compiles: Compiles, task: Task
+) -> Result:
+    """Enough of a launch's Result for `record_run`, with nothing simulated again."""
+    kernel, settings = launch.kernel, compiles.settings
+    if not (kernel and kernel.capture and launch.compiles):
+        raise InputError(f"{launch.label}: {launch.headline}", case.source)
+    kernel = replace(kernel, compiled=compiles.brief(kernel, task))
+    blank = Golden.blank("", "source")
+    assert kernel.capture
+    golden = replace(blank, inputs=kernel.capture.load(), hazards=launch.hazards)
+    device = staged_device(settings)
+    return Result(case, kernel, device, Reference(kernel, golden, settings))
 
 
 def check_launch(

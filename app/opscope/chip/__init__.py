@@ -24,5 +24,17 @@ from opscope.chip._hazards import (
 )
 from opscope.chip._provenance import Provenance, find_writers
 from opscope.chip._races import MAX_FINDINGS, find_hazards
+from opscope.chip._recording import (
+    MAX_RECORDED_BLOCKS,
+    MAX_RECORDED_EVENTS,
+    MAX_TAPE_BYTES,
+    Form,
+    GlobalTensor,
+    QueueChange,
+    Recording,
+    Repeats,
+    Sites,
+    sample_blocks,
+)
 from opscope.chip._shadow import Shadow
 from opscope.chip._signals import Signals

@@ -1,6 +1,6 @@
 """Things that a kernel must not do, and where in a run something happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -59,6 +59,7 @@ class Site:
     iteration: tuple[int, ...] = ()  # the enclosing loops' counters, outermost first
     path: Path | None = None
     line: int | None = None
+    block: int | None = field(default=None, compare=False)
 
     @property
     def place(self) -> str:

@@ -1,9 +1,12 @@
 """An Ascend C operator's own tiling and kernel on this CPU, under the sanitizer."""
 
+import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from opscope.ascendc.cpu import (
+    Launched,
+    OperatorTiling,
     auto_sync,
     build_kernel,
     direct_launch,
@@ -12,9 +15,26 @@ from opscope.ascendc.cpu import (
     tile,
 )
 from opscope.base import Task
-from opscope.chip import Access, Breach, Hazard, Site
+from opscope.chip import (
+    MAX_RECORDED_BLOCKS,
+    Access,
+    Breach,
+    EventKind,
+    Hazard,
+    Recording,
+    Site,
+    sample_blocks,
+)
 from opscope.devices._interface import Call, Run, Runs, WatchedDevice
 from opscope.sources import Kernel, OperatorKernel
+
+
+def _tiling(kernel: OperatorKernel, task: Task) -> OperatorTiling:
+    assert kernel.call
+    if kernel.host:
+        return tile(kernel.host, kernel.call, task=task)
+    assert kernel.keys
+    return direct_launch(kernel.call, kernel.source, kernel.keys)
 
 
 class AscendCDevice(WatchedDevice):
@@ -30,38 +50,23 @@ class AscendCDevice(WatchedDevice):
 
     def run(self, kernel: Kernel, calls: Sequence[Call], *, task: Task) -> Runs:
         assert isinstance(kernel, OperatorKernel)
-        assert kernel.call
-        started, host, source = time.perf_counter(), kernel.host, kernel.source
-        if host:
-            tiling = tile(host, kernel.call, task=task)
-        else:
-            assert kernel.keys
-            tiling = direct_launch(kernel.call, source, kernel.keys)
+        started, tiling = time.perf_counter(), _tiling(kernel, task)
+        name = tiling.call.definition.name
         if problem := tiling.missing_key:
-            site = Site(kernel.call.definition.name, "", (), problem.path, problem.line)
+            site = Site(name, "", (), problem.path, problem.line)
             hazard = Hazard(Breach.MISSING_KEY, Access(site), detail=problem.message)
             return Runs(
                 (Run(hazards=(hazard,), finished=False, tiling=tiling),) * len(calls)
             )
-        built = build_kernel(
-            tiling, host.structs if host else {}, settings=self.settings, task=task
-        )
+        launcher = self._launcher(kernel, tiling, task)
         seconds = time.perf_counter() - started
-        is_synced, says = auto_sync(source, kernel.call.definition.name)
+        is_synced, says = auto_sync(kernel.source, name)
         remarks = [*tiling.notes]
         remarks += [f"Automatic synchronisation is off ({says})."] * (not is_synced)
 
         def run(call: Call) -> Run:
             started = time.perf_counter()
-            found = launch(
-                built,
-                tiling,
-                platform_of(source),
-                call.inputs,
-                auto_sync=is_synced,
-                timeout=kernel.options.timeout or self.settings.time_limit,
-                task=task,
-            )
+            found = launcher(call.inputs)
             return Run(
                 found.outputs,
                 time.perf_counter() - started,
@@ -76,3 +81,40 @@ class AscendCDevice(WatchedDevice):
             )
 
         return Runs(tuple(map(run, calls)), seconds)
+
+    def record(
+        self,
+        kernel: Kernel,
+        call: Call,
+        stage: int | None,
+        blocks: Collection[int],
+        *,
+        task: Task,
+    ) -> Recording:
+        assert isinstance(kernel, OperatorKernel)
+        tiling = _tiling(kernel, task)
+        launcher, total = self._launcher(kernel, tiling, task), tiling.block_dim
+        whole = launcher(call.inputs, recorded=()).recording
+        assert whole
+        events = whole.trace.events
+        meet = (events["kind"] >= EventKind.SIGNAL).any()
+        if meet or not (whole.is_cut or total > MAX_RECORDED_BLOCKS) or total == 1:
+            return whole
+        # As many blocks as have fitted, but the most telling.
+        count = whole.trace.cores[events["core"][-1]].block - 1
+        sample = sample_blocks(total, blocks, max(min(count, MAX_RECORDED_BLOCKS), 1))
+        return launcher(call.inputs, recorded=sample).recording or whole
+
+    def _launcher(
+        self, kernel: OperatorKernel, tiling: OperatorTiling, task: Task
+    ) -> Callable[..., Launched]:
+        structs = kernel.host.structs if kernel.host else {}
+        return functools.partial(
+            launch,
+            build_kernel(tiling, structs, settings=self.settings, task=task),
+            tiling,
+            platform_of(kernel.source),
+            auto_sync=auto_sync(kernel.source, tiling.call.definition.name)[0],
+            timeout=kernel.options.timeout or self.settings.time_limit,
+            task=task,
+        )

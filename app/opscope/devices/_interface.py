@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from opscope.ascendc.cpu import OperatorTiling
 from opscope.base import CompileError, OpscopeError, Settings, Task
-from opscope.chip import Hazard, Provenance
+from opscope.chip import Hazard, Provenance, Recording
 from opscope.pipeline import PipelineRun
 from opscope.sources import Kernel
 
@@ -115,6 +115,18 @@ class Device(ABC):
 
 class WatchedDevice(Device):
     """Sees every access, so its runs have hazards and the writer of each element."""
+
+    @abstractmethod
+    def record(
+        self,
+        kernel: Kernel,
+        call: Call,
+        stage: int | None,
+        blocks: Collection[int],
+        *,
+        task: Task,
+    ) -> Recording:
+        """The last stage by default. A sample of the blocks has `blocks` in it."""
 
 
 class PipelineDevice(Device):

@@ -6,7 +6,8 @@ functions.
 
 from opscope.simulate._binding import conform
 from opscope.simulate._chip import Conditions, Noise
-from opscope.simulate._pointers import Pointer, in_tritons_terms
+from opscope.simulate._pointers import Pointer, in_tritons_terms, program_name
+from opscope.simulate._recorder import record
 from opscope.simulate._signature import (
     ADDRESS_SHIFT,
     Output,

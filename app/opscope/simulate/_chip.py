@@ -15,6 +15,7 @@ from opscope.interpret import Lanes, Machine, Memory, Program
 from opscope.mlir.ir import Operation
 from opscope.simulate._gangs import Gangs
 from opscope.simulate._pointers import Pointer
+from opscope.simulate._tape import Tape
 from opscope.socs import DEFAULT_SOC
 from opscope.tensors import Array
 
@@ -62,6 +63,8 @@ class Conditions:
     noise: Noise | None = None
     float64: bool = False  # for all that is computed, though not for what is stored
     lockstep: bool = True  # without it a run is the same, only slower
+    taped: bool = False  # for a recording, which cannot be made in lockstep
+    sample: Sequence[int] = ()  # the only blocks that run, if they need no others
     open_loop_limit: int = Machine.open_loop_limit
     locate: Callable[[str, int], tuple[Path, int]] = _as_written
 
@@ -74,7 +77,8 @@ class Chip:
         self.program = program
         self.conditions = conditions
         self.task = task
-        self.launches = 0
+        self.kernels: dict[int, tuple[str, int]] = {}  # by launch, with their blocks
+        self.tape = Tape() if conditions.taped else None
         self.is_source = False
         self.addressed: dict[int, Memory] = {}  # inputs, by index
         self.storages: dict[int, Memory] = {}
@@ -124,7 +128,7 @@ class Chip:
             for loop, trip in loops
             if "mapping" not in loop.attributes
         ]
-        return Site(op.name, str(core), tuple(counters), *self._places[op])
+        return Site(op.name, str(core), tuple(counters), *self._places[op], core.block)
 
     def _place(self, op: Operation) -> tuple[Path | None, int | None]:
         located: Operation | None = op

@@ -8,6 +8,7 @@ import numpy as np
 
 from opscope.base import UnsupportedError
 from opscope.chip import (
+    MAX_RECORDED_EVENTS,
     PIPES,
     Access,
     Breach,
@@ -40,7 +41,7 @@ _Tile = tuple[int, Footprint]  # of an access: its lowest address, and its bytes
 
 
 class Stuck(Exception):
-    """Ends a run at a wait that is never over. The trace tells which."""
+    """Ends a run at a wait that is never over, or once its recording is full."""
 
 
 @dataclass
@@ -67,6 +68,8 @@ class Core(Machine):
         if self._noise:
             self.observe = self._imitate_decomposition
         self._pipelined = self._has_flags = pipelined
+        self._tape = chip.tape
+        self._sees_all = bool(chip.tape) and name.kind != "host"
         self._locked = False
         self._memories: dict[str, Memory] = {}
         # The instruction last recorded, and its columns in the trace.
@@ -103,7 +106,9 @@ class Core(Machine):
 
     def access(self, op: Operation, verb: str = "", source: Any = None) -> Access:
         place = source.addresses() if isinstance(source, Buffer) else None
-        return Access(self.chip.site(op, self.current, self.loops), verb, place)
+        site = self.chip.site(op, self.current, self.loops)
+        event = len(self.chip.writer) if self._tape else None
+        return Access(site, verb, place, event=event)
 
     def round(self, values: Any, declared: Type) -> Array:
         if self._noise:
@@ -144,6 +149,21 @@ class Core(Machine):
         number = _PIPES[pipe if self._has_flags == self._pipelined else "S"]
         target = self.chip.memory_number(memory)
         writer.rows += kind, number, 0, *self._begin(op), target, shape, address
+
+    def _tape_access(self, buffer: Buffer, was_written: bool) -> None:
+        assert self._tape
+        self._tape.note(len(self.chip.writer) - 1, buffer, was_written)
+        if len(self.chip.writer) >= MAX_RECORDED_EVENTS:
+            raise Stuck
+
+    def _tape_stray(self, buffer: Buffer, op: Operation, verb: str, pipe: str) -> None:
+        assert self._tape
+        start, _, _, footprint = buffer.layout()
+        apart = Memory(buffer.memory.name, 0, shared=False)
+        self._tape.strays[len(self.chip.writer)] = buffer.memory
+        kind, pipe = _READ if verb == "reads" else _WRITE, pipe.replace("atomic", "S")
+        self._record_access(op, kind, pipe, apart, (start, footprint))
+        self._tape_access(buffer, False)
 
     # Memory
 
@@ -202,12 +222,14 @@ class Core(Machine):
             if is_undefined(source) and source.size:
                 return self._read_unwritten(source, op, None)
             return as_array(source)
-        if not (tile := self._reach(source, op, "reads")):
+        if not (tile := self._reach(source, op, "reads", pipe)):
             return _what_exists(source)
         memory, values = source.memory, source.load()
         is_atomic = pipe == "atomic" or (memory.shared and self._is_atomic(op))
-        if not is_atomic and (memory.shared or self._has_flags):
+        if not is_atomic and (memory.shared or self._has_flags or self._sees_all):
             self._record_access(op, _READ, pipe, memory, tile)
+            if self._tape:
+                self._tape_access(source, False)
         address, footprint = tile
         if memory.given or memory.shadow.covers(address, footprint):
             return values
@@ -238,7 +260,7 @@ class Core(Machine):
         *,
         atomic: bool = False,
     ) -> None:
-        if not (tile := self._reach(target, op, "writes")):
+        if not (tile := self._reach(target, op, "writes", pipe)):
             return
         memory, kind = target.memory, _WRITE
         address, footprint = tile
@@ -248,8 +270,10 @@ class Core(Machine):
             kind = _REWRITE
         target.store(values)
         memory.shadow.mark(address, footprint)
-        if memory.shared or self._has_flags:
+        if memory.shared or self._has_flags or self._sees_all:
             self._record_access(op, kind, pipe, memory, tile)
+            if self._tape:
+                self._tape_access(target, True)
 
     def _is_rewritten(self, target: Buffer, tile: _Tile, values: Any) -> bool:
         """Whether it was written before, and these values would change none of that."""
@@ -264,7 +288,9 @@ class Core(Machine):
         """Triton's atomics are plain loops over memory until they are converted."""
         return self._locked or "GenericAtomicRMW" in op.attributes
 
-    def _reach(self, buffer: Buffer, op: Operation, verb: str) -> _Tile | None:
+    def _reach(
+        self, buffer: Buffer, op: Operation, verb: str, pipe: str = "S"
+    ) -> _Tile | None:
         """None unless it has elements, all in memory."""
         if min(buffer.shape, default=1) <= 0:
             buffer.check(verb)
@@ -273,6 +299,10 @@ class Core(Machine):
         start, end, _, footprint = buffer.layout()
         if end > memory.reach:
             memory.reach = end
+        if self._tape:
+            self._tape.meet(memory)
+            if (start < 0 or end > memory.size) and memory.pattern is None:
+                self._tape_stray(buffer, op, verb, pipe)
         if start < low or end > high or start < 0 or end > memory.size:
             self._overrun(buffer, op, verb)
             if start < 0 or end > memory.size:

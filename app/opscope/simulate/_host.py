@@ -1,12 +1,13 @@
 """The host's side of a run: it calls host functions and launches device kernels."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opscope.base import UnsupportedError
 from opscope.case import MAX_BLOCKS
-from opscope.chip import CoreId, Signals
+from opscope.chip import MAX_RECORDED_EVENTS, CoreId, Signals
 from opscope.interpret import Buffer, Diverged, is_undefined
 from opscope.mlir.ir import Module, Operation
 from opscope.simulate._chip import Chip
@@ -87,7 +88,6 @@ class Host(Core):
         if len(argument_lists) == 1:
             shared = self._in_memory(parts[0], argument_lists[0])
             argument_lists = [shared] * self._block_count(parts, ops)
-        self.chip.launches += 1
         roles = self._roles(parts)
         blocks = range(len(argument_lists))
         together = any(map(_syncs_blocks, ops))
@@ -116,9 +116,14 @@ class Host(Core):
                 for call in calls:
                     call()
 
-        chip, launch = self.chip, self.chip.launches
-        done = 0
-        for group in [blocks] if together else chip.gangs.of(launch, len(blocks)):
+        chip, launch, done = self.chip, len(self.chip.kernels) + 1, 0
+        kernel = re.sub("_mix_ai[cv]$", "", parts[0].attributes["sym_name"])
+        chip.kernels[launch] = kernel, len(blocks)
+        sample = [[block] for block in chip.conditions.sample if block in blocks]
+        groups = [blocks] if together else sample or chip.gangs.of(launch, len(blocks))
+        for group in groups:
+            if sample and chip.tape and len(chip.writer) > MAX_RECORDED_EVENTS // 8:
+                break
             chip.task.progress(done, len(blocks), "Simulating the blocks")
             done += len(group)
             teams = [[CoreId(launch, b, *role[1:]) for role in roles] for b in group]

@@ -1,6 +1,5 @@
 """Arguments that point into a storage, as tensors do. Several may share one."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -71,6 +70,12 @@ def beside_the_tensors(
             yield Hazard(Breach.BESIDE, access, detail=view)
 
 
+def program_name(block: int, grid: tuple[int, int, int]) -> str:
+    axes = 1 + max(np.flatnonzero(np.array(grid) > 1), default=0)
+    ids = ", ".join(map(str, np.unravel_index(block, grid)[:axes]))
+    return f"program ({ids})" if axes > 1 else f"program {ids}"
+
+
 def in_tritons_terms(
     hazard: Hazard, pointers: Mapping[int, Pointer], grid: tuple[int, int, int]
 ) -> Hazard:
@@ -83,16 +88,10 @@ def in_tritons_terms(
         if span and found:
             origin = found.offset * found.size * (found.name == span.memory)
             span = span._replace(size=found.size, origin=origin)
-        block = re.fullmatch(r"core (\d+)", site.core)
-        if block and hazard.stage is None:  # later, one program is several cores
-            ids = np.unravel_index(int(block[1]), grid)[
-                : 1 + max(np.flatnonzero(np.array(grid) > 1), default=0)
-            ]
-            name = ", ".join(map(str, ids))
+        # Later, one program is several cores.
+        if site.block is not None and hazard.stage is None:
             op = _STATEMENTS.get(access.verb, site.op) if found else site.op
-            site = replace(
-                site, op=op, core=f"program {f'({name})' if ids[1:] else name}"
-            )
+            site = replace(site, op=op, core=program_name(site.block, grid))
         return replace(access, site=site, bytes=span)
 
     other = hazard.other and reworded(hazard.other)

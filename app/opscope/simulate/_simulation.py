@@ -124,6 +124,28 @@ def _has_conflicts(run: Execution) -> bool:
     return bool(hazards) or any(note.breach is Breach.EQUAL_BYTES for note in notes)
 
 
+def unwritten_data(
+    first: Execution, inputs: Sequence[Array], conditions: Conditions, task: Task
+) -> list[Hazard]:
+    """Padding is read all the time. It matters if other junk gives other outputs."""
+
+    def outputs_with(scrambled: Sequence[Operation]) -> list[bytes]:
+        changed = replace(conditions, scrambled=frozenset(scrambled))
+        run = _execute(first.chip.program, first.signature, inputs, changed, task)
+        return [output.tobytes() for output in run.outputs]
+
+    guilty = suspects = list(first.chip.suspects)
+    if not (suspects and first.finished):
+        return []
+    if (baseline := outputs_with(suspects)) == [y.tobytes() for y in first.outputs]:
+        return []
+    while len(guilty) > 1:
+        half, rest = guilty[: len(guilty) // 2], guilty[len(guilty) // 2 :]
+        others = [op for op in suspects if op not in half]
+        guilty = half if outputs_with(others) != baseline else rest
+    return [first.chip.suspects[guilty[0]]]
+
+
 def simulate(
     module: Module,
     signature: Signature,
@@ -137,23 +159,7 @@ def simulate(
     program = Program(module)
     first = _execute(program, signature, inputs, conditions, task)
     hazards, notes = first.findings
-
-    def outputs_with(scrambled: Sequence[Operation]) -> list[bytes]:
-        changed = replace(conditions, scrambled=frozenset(scrambled))
-        run = _execute(program, first.signature, inputs, changed, task)
-        return [output.tobytes() for output in run.outputs]
-
-    # Padding is read all the time. It matters only if other junk gives other outputs.
-    suspects = list(first.chip.suspects)
-    if suspects and first.finished:
-        baseline = outputs_with(suspects)
-        if baseline != [output.tobytes() for output in first.outputs]:
-            guilty = suspects
-            while len(guilty) > 1:
-                half, rest = guilty[: len(guilty) // 2], guilty[len(guilty) // 2 :]
-                others = [op for op in suspects if op not in half]
-                guilty = half if outputs_with(others) != baseline else rest
-            hazards.append(first.chip.suspects[guilty[0]])
+    hazards += unwritten_data(first, inputs, conditions, task)
     if first.chip.is_source and first.chip.storages and not hazards:
         notes += beside_the_tensors(
             first.trace, conditions.pointers, first.chip.storages

@@ -9,3 +9,4 @@ from opscope.socs._table import (
     find_soc,
     socs_named_in,
 )
+from opscope.socs._timings import Timings, timing_tables

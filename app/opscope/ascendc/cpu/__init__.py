@@ -11,7 +11,7 @@ from opscope.ascendc.cpu._host import Host, build_host
 from opscope.ascendc.cpu._host_files import has_host, operator_source
 from opscope.ascendc.cpu._invocation import Invocation, Operand
 from opscope.ascendc.cpu._kernel_build import build_kernel
-from opscope.ascendc.cpu._launch import launch
+from opscope.ascendc.cpu._launch import Launched, launch
 from opscope.ascendc.cpu._platform import auto_sync, platform_of
 from opscope.ascendc.cpu._program import coverage
 from opscope.ascendc.cpu._tiling import (

@@ -68,15 +68,14 @@ class Findings:
 
     def _site(self, site: int, core: int) -> Site:
         name = self._record["sites"][site]["name"]
-        return Site(name, f"core {core}", (), *self._place(site))
+        return Site(name, f"core {core}", (), *self._place(site), core)
 
     def _hazard(self, found: Any) -> Hazard:
         core, verb = found["core"], found["verb"]
         span = ByteRange(found["memory"], found["start"], found["stop"])
         pipe = PIPES[found["pipe"]] if verb in ("reads", "writes") else ""
-        access = Access(
-            self.site(found["site"], core), verb, span if verb else None, pipe
-        )
+        site = self.site(found["site"], core)
+        access = Access(site, verb, span if verb else None, pipe, found["event"])
         other = None
         if found["other_site"] >= 0:
             other = Access(self.site(found["other_site"], core))
@@ -110,11 +109,14 @@ class Findings:
         races = self._races[1] if not self._reply["stop"] else []
         return _once_a_line([*map(self._hazard, self._record["notes"]), *races])
 
+    def memory_of(self, tensor: int) -> int:
+        return 1 + 2 * tensor
+
     def writers(self, tensor: int, output: Operand) -> Provenance | None:
         if output.dtype.bits < 8 or not output.nbytes:
             return None
         return find_writers(
-            self.trace, 1 + 2 * tensor, output.shape, output.dtype.bits // 8
+            self.trace, self.memory_of(tensor), output.shape, output.dtype.bits // 8
         )
 
     def never_stored(

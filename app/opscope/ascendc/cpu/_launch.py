@@ -15,14 +15,23 @@ from opscope.ascendc.cpu._invocation import Invocation, Operand
 from opscope.ascendc.cpu._kernel_build import KernelBuild
 from opscope.ascendc.cpu._platform import Platform
 from opscope.ascendc.cpu._program import MAX_BYTES
+from opscope.ascendc.cpu._recorder import recording_of
 from opscope.ascendc.cpu._tiling import NO_DATA, OperatorTiling
 from opscope.base import CompileError, Task, UnsupportedError, scratch_folder
-from opscope.chip import EVENT, Hazard, Provenance
+from opscope.chip import (
+    EVENT,
+    MAX_RECORDED_EVENTS,
+    MAX_TAPE_BYTES,
+    Hazard,
+    Provenance,
+    Recording,
+)
 from opscope.tensors import Array, load_array, pack, round_to
 
 _INPUT, _OUTPUT, _WORKSPACE = range(3)
 _MAPPED_BYTES = 1 << 24  # a mapping holds a file open, so small outputs are read
 _ABSENT, _TENSOR, _LIST, _NUMBER = range(4)
+_MAX_EVENTS = 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +46,7 @@ class Launched:
     printed: str
     notes: tuple[str, ...]
     unchecked: str
+    recording: Recording | None = None
 
 
 class _GlobalMemory:
@@ -150,8 +160,10 @@ def launch(
     *,
     auto_sync: bool,
     timeout: float,
+    recorded: Sequence[int] | None = None,
     task: Task,
 ) -> Launched:
+    """`recorded` asks for a recording: of these blocks or, with none, of all."""
     call: Invocation = tiling.call
     if problem := tiling.problem:
         raise CompileError(problem.message, problem.path, problem.line)
@@ -160,7 +172,9 @@ def launch(
         memory = _GlobalMemory(scratch)
         arguments = _arguments(memory, tiling, inputs, kernel, platform)
         chip = tiling.block_dim, platform.cores, platform.whole_ub
-        request = *chip, auto_sync, platform.soc.split, memory.tensors, arguments
+        kept = (MAX_RECORDED_EVENTS, MAX_TAPE_BYTES, list(recorded or ()))
+        kept = (_MAX_EVENTS, 0, []) if recorded is None else kept
+        request = *kept, *chip, auto_sync, platform.soc.split, memory.tensors, arguments
         reply = kernel.program.run(request, scratch, timeout, task)
         names = [name for name, _, _ in memory.tensors]
         events = np.fromfile(scratch / "events", EVENT)
@@ -174,8 +188,12 @@ def launch(
             else inputs[memory.numbers[y]]
             for y in outputs
         )
+        notes, hazards, recording = [], findings.hazards(), None
+        if recorded is not None:
+            recording = recording_of(
+                findings, reply, hazards, tiling, memory.numbers, recorded, scratch
+            )
     writers = tuple(findings.writers(memory.numbers[y], y) for y in outputs)
-    notes, hazards = [], findings.hazards()
     for output, written in zip(outputs, writers, strict=True):
         state = saved.get(memory.numbers[output], {})
         port = call.definition.outputs[output.port] if output.port >= 0 else Port("")
@@ -208,6 +226,7 @@ def launch(
         reply["record"]["printed"],
         tuple(notes),
         unchecked,
+        recording,
     )
 
 

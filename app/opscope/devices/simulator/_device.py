@@ -5,12 +5,13 @@ import itertools
 import os
 import queue
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from opscope.base import OpscopeError, Task, call_in_child, call_off_gil
+from opscope.chip import Recording
 from opscope.devices._interface import (
     Call,
     Run,
@@ -19,7 +20,7 @@ from opscope.devices._interface import (
     StageRun,
     compile_failure,
 )
-from opscope.devices.simulator._runner import run_each, run_one, same_bytes
+from opscope.devices.simulator._runner import record_one, run_each, run_one, same_bytes
 from opscope.devices.simulator._stages import is_ascend
 from opscope.pipeline import compile_source, pipeline_names
 from opscope.socs import find_soc
@@ -95,6 +96,17 @@ class SimulatorDevice(StagedDevice):
         task: Task,
     ) -> Run:
         return self._in_child(run_one, kernel, call, index, edited, task=task)
+
+    def record(
+        self,
+        kernel: Kernel,
+        call: Call,
+        stage: int | None,
+        blocks: Collection[int],
+        *,
+        task: Task,
+    ) -> Recording:
+        return self._in_child(record_one, kernel, call, stage, blocks, task=task)
 
     def run_stages(
         self,

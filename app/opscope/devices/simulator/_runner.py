@@ -1,11 +1,11 @@
 """Runs stages of one compile on the same inputs."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError
-from opscope.chip import Breach
+from opscope.chip import Breach, Recording
 from opscope.devices._interface import Call, Run, StageRun
 from opscope.devices.simulator._stages import (
     base_conditions,
@@ -15,7 +15,7 @@ from opscope.devices.simulator._stages import (
 )
 from opscope.mlir.ir import Module, parse
 from opscope.pipeline import Stage
-from opscope.simulate import Output, Signature, simulate
+from opscope.simulate import Output, Signature, record, simulate
 from opscope.sources import Kernel
 from opscope.tensors import Array
 
@@ -72,6 +72,14 @@ class _Runner:
             stage=stage.index,
         )
 
+    def record(
+        self, stage: Stage, module: Module, blocks: Collection[int]
+    ) -> Recording:
+        conditions = conditions_at(self.compiled, stage, module, self._conditions)
+        inputs, signature = self._call.inputs, self.learn(module)
+        found = record(module, signature, inputs, conditions, blocks, task=self._task)
+        return replace(found, stage=stage.index)
+
     def placed(self, error: OpscopeError, stage: Stage) -> OpscopeError:
         """An error of a stage, placed in the user's file."""
         if error.path and error.line:
@@ -112,6 +120,32 @@ def run_one(
     kinds = {hazard.kind for hazard in earlier}
     later = (hazard for hazard in run.hazards if hazard.kind not in kinds)
     return replace(run, hazards=(*earlier, *later))
+
+
+def record_one(
+    kernel: Kernel,
+    call: Call,
+    index: int | None,
+    blocks: Collection[int],
+    *,
+    settings: Settings,
+    task: Task,
+) -> Recording:
+    runner = _Runner(kernel, call, task)
+    compiled, stages = runner.compiled, readable_stages(runner.compiled)[0]
+    chosen = stages[-1] if index is None else compiled.stages[index]
+    first, module = read_stages(
+        compiled, [stages[0], chosen], settings=settings, task=task
+    )
+    try:
+        if isinstance(first, OpscopeError):
+            raise first
+        if isinstance(module, OpscopeError):
+            raise module
+        runner.learn(first)
+        return runner.record(chosen, module, blocks)
+    except OpscopeError as error:
+        raise runner.placed(error, chosen) from None
 
 
 def run_each(

@@ -88,13 +88,18 @@ def script_answer(result: "ScriptResult") -> Answer:
 
 def script_problems(result: "ScriptResult") -> list[Problem]:
     """A note that has a line may be the very cause of a failed assert."""
+    kinds: dict[object, str] = {
+        (h.site.path, h.site.line): h.kind for h in result.hazards
+    }
     return [
         Problem(
             "error" if found.verdict == "fail" else "warning",
             found.summary,
             found.path or result.case.source,
             found.line,
-            rule=found.kind,
+            rule=kinds.get((found.path, found.line), found.kind)
+            if found.kind == "hazard"
+            else found.kind,
         )
         for found in result.findings
         if found.verdict != "pass"

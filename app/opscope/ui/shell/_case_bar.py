@@ -193,7 +193,7 @@ FIELDS: dict[str, Callable[[Subject], Any]] = {
     "flags": _field(_Words, "flags", "Extra compiler flags"),
     "entry": _field(_Words, "entry", "Only this test, module or function", True),
     "arguments": _field(_Words, "arguments", "Arguments for the script or pytest"),
-    "device": _Device,
+    "device": _field(_Device),
     "reference": ReferenceBox,
     "operator_reference": OperatorReferenceBox,
     "repeat": _field(_Number, "repeat", "Runs", 1, MAX_REPEATS, _RUNS),

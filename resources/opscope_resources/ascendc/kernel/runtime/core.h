@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "record.h"
+#include "tape.h"
 
 namespace opscope {
 
@@ -21,7 +21,7 @@ struct Buffer {
 
   uint32_t offset, size;
   State state = kHeld;
-  int32_t taken_at = -1, freed_at = -1;  // the sites
+  int32_t made_at = -1, taken_at = -1, freed_at = -1;  // the sites
   Users users = {};
   // The queue's flag for it, while that is set.
   bool has_flag = false;

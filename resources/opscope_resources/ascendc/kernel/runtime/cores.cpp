@@ -53,6 +53,7 @@ void Resume(Core& next) {
   block_idx = core->number, block_num = launch.blocks;
   if (!core->context) Start();
   swapcontext(&scheduler, core->context.get());
+  tape.Flush();
   if (!core->has_ended) return;
   spare.emplace_back(core->ub, core->stack);
   core->buffers = {}, core->queues = {}, core->context = {};

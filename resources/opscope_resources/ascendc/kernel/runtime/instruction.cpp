@@ -59,6 +59,7 @@ void View::CopyFrom(int64_t offset, const View& source, int64_t from, int64_t si
 
 Instruction::Instruction(const char* name, Pipe pipe, bool is_ordered)
     : pipe_(pipe), is_ordered_(is_ordered && launch.auto_sync), site_(Here(name)) {
+  tape.Flush();
   if (core->scalar_has_result && (pipe == Pipe::kS || pipe == Pipe::kV)) {
     core->scalar_has_result = false;
     AddFlag(EventKind::kOrder, Pipe::kV, Pipe::kS, 0, site_);
@@ -92,6 +93,7 @@ void Instruction::CheckBounds(View& view, Tensor tensor, int64_t span, bool read
   const int64_t start = view.start_, stop = start + span;
   const Buffer* buffer = tensor.buffer == kNoBuffer ? nullptr : &core->buffers[tensor.buffer];
   const int64_t low = buffer ? buffer->offset : 0, high = buffer ? low + buffer->size : memory.size;
+  view.bounds_[0] = low, view.bounds_[1] = high;
   view.low_ = low - start, view.high_ = std::min(high, stop) - start;
   if (start >= low && stop <= high) return;
   if (!memory.is_global && start == kRegisterOffset) {
@@ -150,6 +152,8 @@ void Instruction::Log(const View& view, int64_t offset, const Area& area, EventK
   const Event event{
       kind, pipe_, 0, core->number, site_, number_, view.memory_->number, 0, view.start_ + offset};
   pipe_ == Pipe::kS ? record.AddScalar(event, area.length) : record.Add(event, area.Merged());
+  tape.Access(view.data + offset, view.type, area, kind != EventKind::kRead, view.bounds_[0],
+              view.bounds_[1]);
 }
 
 View Instruction::Access(Tensor tensor, Area area, EventKind kind, int alignment, int64_t then,

@@ -44,6 +44,7 @@ class View {
   Memory* memory_ = nullptr;
   int64_t start_ = 0;           // in the memory
   int64_t low_ = 0, high_ = 0;  // the offsets that lie in its buffer
+  int64_t bounds_[2] = {};      // and that buffer in the memory
   uint8_t outside_ = 0;         // the origin of what is read beyond those
   mutable uint8_t unwritten_ = 0;
   int32_t site_ = 0;

@@ -99,6 +99,9 @@ int main() {
   Request request("request");
   const double seconds = request.Real();
   const int64_t bytes = request.Number();
+  record.max_events = request.Number();
+  tape.max_bytes = request.Number();
+  record.kept_cores = request.Numbers();
   launch.blocks = request.Number();
   launch.physical_cores = request.Number();
   launch.ub_size = request.Number();
@@ -119,6 +122,7 @@ int main() {
                 {"stop_core", launch.stop_core},
                 {"polled_at", launch.polled_at},
                 {"cores", launch.cores.size()},
+                {"tape", tape.Save()},
                 {"record", record.Save("events")}})
       .Save("reply");
   _exit(0);

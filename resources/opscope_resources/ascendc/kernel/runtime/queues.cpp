@@ -31,6 +31,7 @@ void Pass(int32_t number, Buffer::State state, Pipe from, Pipe to, int32_t site)
     buffer.has_flag = true, buffer.from = from, buffer.to = to;
   }
   buffer.state = state;
+  tape.NoteBuffer(number);
 }
 
 // False, with a finding, unless the kernel may hand this buffer on.
@@ -68,12 +69,17 @@ int32_t NewBuffer(uint32_t offset, uint32_t size, uint32_t limit) {
     }
   }
   core->buffers.push_back({offset, size});
+  if (tape.max_bytes) core->buffers.back().made_at = Here("InitBuffer");
+  tape.NoteBuffer(core->buffers.size() - 1);
   return core->buffers.size() - 1;
 }
 
 int32_t NewQueue(int32_t first, int32_t count, int32_t depth) {
-  for (int32_t at = first; at < first + count; ++at) core->buffers[at].state = Buffer::kFree;
   core->queues.push_back({first, count, depth});
+  for (int32_t at = first; at < first + count; ++at) {
+    core->buffers[at].state = Buffer::kFree;
+    tape.NoteBuffer(at);
+  }
   return core->queues.size() - 1;
 }
 
@@ -91,6 +97,7 @@ int32_t Allocate(int32_t number) {
     if (core->buffers[at].state != Buffer::kFree) continue;
     TakeFlag(at, core->buffers[at].taken_at = Here("AllocTensor"));
     core->buffers[at].state = Buffer::kHeld;
+    tape.NoteBuffer(at);
     return at;
   }
   const std::string all =
@@ -113,6 +120,7 @@ int32_t Dequeue(int32_t number) {
   queue.enqueued.pop_front();
   TakeFlag(buffer, Here("DeQue"));
   if (core->buffers[buffer].state == Buffer::kEnqueued) core->buffers[buffer].state = Buffer::kHeld;
+  tape.NoteBuffer(buffer);
   return buffer;
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tape.h"
+
 namespace opscope {
 namespace {
 
-constexpr size_t kMaxEvents = 1 << 23, kMaxFindings = 40, kMaxSuspects = 255;
+constexpr size_t kMaxFindings = 40, kMaxSuspects = 255;
 constexpr int kSiteFrames = 14;
 
 Json AsJson(const Finding& finding) {
@@ -19,6 +21,7 @@ Json AsJson(const Finding& finding) {
                        {"start", finding.start},
                        {"stop", finding.stop},
                        {"detail", finding.detail},
+                       {"event", finding.event},
                        {"other_site", finding.other_site}});
 }
 
@@ -31,6 +34,12 @@ auto Like(std::vector<Finding>& known, const Finding& finding) {
 }  // namespace
 
 Record record;
+
+int64_t EventCount() { return record.events_.size(); }
+
+bool Record::Keeps(int32_t core_number) const {
+  return !is_cut_ && (kept_cores.empty() || std::ranges::count(kept_cores, core_number));
+}
 
 Area Area::Merged() const {
   Area area = *this;
@@ -68,8 +77,8 @@ int32_t Record::Site(const char* name, const Frames& frames) {
 }
 
 void Record::Add(const Event& event) {
-  is_cut_ |= events_.size() >= kMaxEvents;
-  if (!is_cut_) events_.push_back(event);
+  is_cut_ |= events_.size() >= max_events;
+  if (Keeps(event.core)) events_.push_back(event);
   scalars_from_ = events_.size();
 }
 
@@ -82,6 +91,7 @@ void Record::Add(Event event, const Area& area) {
 
 // Scalar accesses keep their order, so those of one site join up until anything else happens.
 void Record::AddScalar(const Event& event, int64_t size) {
+  if (tape.max_bytes) return Add(event, {size});
   size_t& last = sites_[event.site].last_scalar;
   if (last > scalars_from_) {
     Event& run = events_[last - 1];

@@ -50,6 +50,8 @@ struct Area {
   auto operator<=>(const Area&) const = default;
 };
 
+int64_t EventCount();
+
 // One side of a finding. Its `rule` is the name of a `Breach` in chip/_hazards.py.
 struct Finding {
   const char* rule;
@@ -60,6 +62,7 @@ struct Finding {
   int64_t start = 0, stop = 0;
   std::string detail = {};
   int32_t other_site = -1;
+  int64_t event = EventCount();  // the next one, which is its own or near it
 };
 
 class Record {
@@ -72,6 +75,7 @@ class Record {
   void Add(const Event& event);
   void AddScalar(const Event& event, int64_t size);
   int32_t NextInstruction() { return ++instructions_; }
+  bool Keeps(int32_t core_number) const;
 
   // Each once for its rule and its site.
   void Report(const Finding& finding, bool is_harmless = false);
@@ -82,8 +86,12 @@ class Record {
   Json Save(const std::string& events_path) const;
 
   std::string printed;
+  size_t max_events = 0;
+  std::vector<int64_t> kept_cores;  // none for all
 
  private:
+  friend int64_t EventCount();
+
   struct Place {
     const char* name;
     Frames frames;

@@ -53,8 +53,13 @@ Lanes Repeats::Access(Instruction& instruction, const Operand& operand, bool rea
   const Area whole = is_dense ? area(Total(), 1) : area(taken, count - (last > 0));
   const Area tail = is_dense ? Area{0} : area(last, 1);
   const int64_t then = (count - 1) * lanes.repeat_stride;
+  if (!is_dense) {
+    tape.lanes = {taken, static_cast<int64_t>(mask_[0]), static_cast<int64_t>(mask_[1]),
+                  operand.block_stride, operand.repeat_stride};
+  }
   lanes.view = reads ? instruction.Read(operand.tensor, whole, 32, then, tail)
                      : instruction.Write(operand.tensor, whole, 32, then, tail);
+  tape.lanes = {};
   return lanes;
 }
 
