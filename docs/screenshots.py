@@ -127,6 +127,7 @@ SCENES: dict[str, Callable[[Window], object]] = {
     "accuracy": lambda window: window.open("attention_head"),
     "ops": ops,
     "keys": keys,
+    "explain": lambda window: window.open("server_log"),
     "kernel-types": kernel_types,
     "matmul": lambda window: window.open("matmul_suite"),
     "fusion": lambda window: window.open("fusible_epilogue"),

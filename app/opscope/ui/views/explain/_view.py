@@ -26,6 +26,7 @@ from opscope.ui.widgets import (
     button,
     column,
     row,
+    tooltip,
 )
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ class ExplainView(View):
     def check(self) -> bool:
         """Read the log again, as it may have grown."""
         hint = "No source yet. Choose or drop the operator's folder, or its repository."
-        self.source_label.setText(str(self.source or hint))
+        self.source_label.setText(self.source.name if self.source else hint)
+        self.source_label.setToolTip(tooltip(str(self.source or hint)))
         work = functools.partial(
             _explain_in_child, self.subject.path, self.source, self.services.settings
         )
