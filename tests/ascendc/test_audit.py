@@ -208,6 +208,7 @@ def test_a_binary_list_keeps_the_opdefs_numbers_and_is_checked(tmp_path):
             number
         )
     assert inspect(tmp_path, variant=1).kernel.variant.binary_name == "Demo_float32"
+    assert "no binary" in explain_key(inspect(tmp_path, variant=2).keyset, 1).reason
     stray, missing = (problem.message for problem in audit(tmp_path).problems)
     assert "no variant of Demo is int8" in stray
     assert "accepts bfloat16 (variant 2), but this list builds no binary" in missing

@@ -107,3 +107,14 @@ def test_an_operator_that_ends_its_process_does_not_stop_the_rest(repository):
     rows = survey(repository, task=Task())
     assert rows[0].problems[0].rule == "unreadable"
     assert rows[1].key_count == 2
+
+
+def test_a_new_operator_has_no_problem_and_replaces_nothing(tmp_path):
+    arguments = ["new", "RowScale", str(tmp_path)]
+    assert CliRunner().invoke(opscope, arguments).exit_code == 0
+    status, result = ops(tmp_path)
+    assert (status, result["problems"], result["ops"][0]["unchecked"]) == (0, [], [])
+    kernel = tmp_path / "row_scale/op_kernel/row_scale.cpp"
+    kernel.write_text("mine")
+    assert CliRunner().invoke(opscope, arguments).exit_code == 2
+    assert kernel.read_text() == "mine"

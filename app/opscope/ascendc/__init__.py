@@ -21,10 +21,12 @@ from opscope.ascendc._operator import (
     description_files,
     is_ascend_c,
     kernel_sources,
+    op_types_in,
+    operator_meant_by,
     project_above,
 )
 from opscope.ascendc._report import KernelReport, inspect_kernel
-from opscope.ascendc.audit import Audit, audit_operator
+from opscope.ascendc.audit import Audit, audit_operator, folder_problems
 from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions
 from opscope.ascendc.build._plan_outputs import expected_json, write_compile_commands
 from opscope.ascendc.build._super_kernel import SuperKernelCheck, check_super_kernel

@@ -23,6 +23,11 @@ def hold_to_description(kernel: KernelSource, keyset: KeySet) -> KeySet:
     for entry in keyset.entries:
         if entry.name == op.kernel_function and not keyset.direct_launch:
             problems += _argument_problems(entry, op)
+    if kernel.variant and not kernel.variant.prebuilt:
+        listed = (p.path for p in operator.problems if p.rule == "binary-missing")
+        place = SourceLine(next(filter(None, listed), declared.path), 1)
+        absence = Absence(f"{place.path.name} lists no binary for this variant", place)
+        keyset = dataclasses.replace(keyset, keys=(), unbuilt=absence)
     return dataclasses.replace(keyset, problems=(*keyset.problems, *problems))
 
 

@@ -79,7 +79,10 @@ class KernelSource:
     def for_soc(self, soc: Soc) -> "KernelSource":
         """The same variant on another chip, which may have another entry file."""
         case = self.case.changed(soc=soc.unique_name, variant=None)
-        return dataclasses.replace(resolve(case), variant=self.variant)
+        other = resolve(case)
+        own = other.operator.variants if other.operator else ()
+        same = (v for v in own if self.variant and v.tensors == self.variant.tensors)
+        return dataclasses.replace(other, variant=next(same, self.variant))
 
 
 def parse_defines(words: Iterable[str]) -> dict[str, str]:
@@ -117,7 +120,7 @@ def resolve(
     for include_dir in asked.include_dirs:
         if not include_dir.is_dir():
             raise InputError("this include folder does not exist", include_dir)
-    described = descriptions or Descriptions(folder, asked.op_file)
+    described = descriptions or Descriptions(folder, asked.op_file, case.unsaved)
     soc, doubts = chosen_soc(case), []
     if not soc or is_two_chips(case.compile_options.soc):
         usual = described.operator(entry, None, asked.op_type)
@@ -171,7 +174,7 @@ def _variant(case: Case, operator: Operator | None, or_first: bool) -> Variant |
     variants = operator.variants if operator else ()
     number = case.build_options.variant
     if or_first and number not in range(len(variants)):
-        return variants[0] if variants else None
+        return min(variants, key=lambda each: not each.prebuilt, default=None)
     if number is None:
         return None
     if not operator:

@@ -1,7 +1,7 @@
 """An operator's folder: its description, its variants and its kernel's entry file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from opscope.cpp import KERNEL_FOLDER, operator_folder, read_source
 from opscope.opinfo import (
     Op,
     OpFile,
+    declared_types,
     declares_ops,
     is_cpp,
     read_ops,
@@ -72,15 +73,21 @@ class Descriptions:
     Each file is read once, for however many SoCs.
     """
 
-    def __init__(self, folder: Path, named: Path | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        named: Path | None = None,
+        unsaved: Mapping[Path, str] | None = None,
+    ) -> None:
+        unsaved = unsaved or {}
         self.folder, self._named = folder, named
         self.files: list[OpFile] = []
         self.unreadable: list[InputError] = []
         if named and named.suffix != ".json":
-            self.files.append(read_ops(named))
+            self.files.append(read_ops(named, edited=unsaved.get(named)))
         for path in () if named else description_files(folder):
             try:
-                self.files.append(read_ops(path))
+                self.files.append(read_ops(path, edited=unsaved.get(path)))
             except InputError as error:
                 self.unreadable.append(error)
 
@@ -180,6 +187,22 @@ def _configs_in(host: Path) -> Iterator[tuple[str, str]]:
             yield from _LATER_CONFIG.findall(read_source(file))
         except InputError:
             continue
+
+
+def op_types_in(folder: Path) -> list[str]:
+    names = (
+        name for file in description_files(folder) for name in declared_types(file)
+    )
+    return list(dict.fromkeys(names))
+
+
+def operator_meant_by(file: Path) -> str | None:
+    """In a folder of several, the one that `file` describes; empty for a kernel,
+    which says so itself. None if there is nothing to choose."""
+    folder = operator_folder(file)
+    if not folder or len(op_types_in(folder)) < 2:
+        return None
+    return "".join(declared_types(file)[:1])
 
 
 def binary_list_problems(file: OpFile) -> list[Problem]:

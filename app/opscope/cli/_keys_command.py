@@ -64,7 +64,7 @@ class _Asked:
 @click.option("--encode", metavar="FIELD=VALUE,...", help="The key of these values.")
 @click.option("--search", is_flag=True, help="Find a SoC and variant with that key.")
 @click.option("--structs", is_flag=True, help="Show the layouts of the tiling structs.")
-@click.option("--tiling-data", type=_PATH, help="Decode this .bin or hex dump.")
+@click.option("--tiling-data", type=_PATH, help="Decode this .bin or dump.")
 @click.option("--struct", default="", metavar="NAME", help="The tiling data's struct.")
 @click.option("--all-socs", is_flag=True, help="Compare the keys of several SoCs.")
 @click.option("--build", is_flag=True, help="Run the build command from Settings.")
@@ -201,7 +201,7 @@ class _Inspection:
         if asked.tiling_data:
             key = None if self._key is None else keyset.find(self._key)
             layout = structs.choose(asked.struct, key)
-            data = ascendc.read_tiling_data(asked.tiling_data)
+            data = ascendc.read_tiling_data(asked.tiling_data, layout)
             yield sections.tiling_data(layout, ascendc.decode_tiling(layout, data))
         if asked.plan or asked.compile_commands:
             flags = {_BUILD_OPTIONS[name]: True for name in asked.build_option}

@@ -19,6 +19,13 @@ from opscope.cpp._headers import (
     operator_folder,
 )
 from opscope.cpp._macros import ExpandedLine, Macros
+from opscope.cpp._navigation import (
+    MAX_MATCHES,
+    Match,
+    file_outline,
+    find_definitions,
+    find_in_files,
+)
 from opscope.cpp._numbers import (
     BINARY,
     LIMITS,

@@ -30,6 +30,7 @@ from opscope.opinfo.editing._new_ops import (
     op_from_template,
     ops_from_msopgen,
 )
+from opscope.opinfo.editing._opdef_edits import OpDefEdit, edit_opdef
 from opscope.opinfo.editing._sheets import (
     Cell,
     Change,

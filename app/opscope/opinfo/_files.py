@@ -96,11 +96,20 @@ def _head(path: Path) -> str:
     return head.decode("utf-8-sig", "replace")
 
 
-def read_ops(path: Path, *, soc: Soc | None = None, task: Task | None = None) -> OpFile:
-    """Of an OpDef's configs, that for `soc` is used if there is one, else the usual."""
+def read_ops(
+    path: Path,
+    *,
+    soc: Soc | None = None,
+    task: Task | None = None,
+    edited: str | None = None,
+) -> OpFile:
+    """Of an OpDef's configs, that for `soc` is used if there is one, else the usual.
+
+    `edited` is an OpDef's text as it stands in an editor.
+    """
     task = task or Task()
     if is_cpp(path):
-        text = read_source(path, MAX_SOURCE_BYTES)
+        text = read_source(path, MAX_SOURCE_BYTES) if edited is None else edited
         return _from_opdef(generate_ini(text, path, task=task), path, soc)
     text = read_text(path, max_bytes=MAX_INI_BYTES, verbatim=True)
     if is_options_file(path):

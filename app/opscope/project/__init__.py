@@ -9,6 +9,7 @@ from opscope.project._file import (
     load_workspace,
     remove_case,
 )
+from opscope.project._new_operator import NEW_OPERATORS, new_operator
 from opscope.project._saved_case import SavedCase, code_in, untrusted_folders
 from opscope.project._watch import POLL_SECONDS, Watcher, fingerprint
 from opscope.project.repository._folders import (

@@ -120,7 +120,7 @@ def test_keys_follow_the_pickers_the_ini_and_unsaved_edits(
     assert "instead of 300" in problems(workbench)[0]
     qtbot.keyClick(field(workbench, "target").variant, Qt.Key.Key_Down)
     settle()
-    assert (listed(view), problems(workbench)) == ([100, 101, 200], [])
+    assert (listed(view), workbench.services.problems.of(view)) == ([100, 101, 200], ())
 
     form = workbench.nav.open_source(view.subject.path / "row_scale.ini").form
     form.build.variant.setValue(2)

@@ -324,16 +324,14 @@ def test_a_column_leads_to_its_tiling_keys(
     assert kernel in workbench.view.session.report.path.name
 
 
-def test_opdef_form_is_read_only_and_links_to_the_source(qtbot, example, settle):
+def test_opdef_form_links_to_the_source(qtbot, example, settle):
     view = example("op_def")
     user = User(qtbot, view)
     assert isinstance(view, OpDefView)
     assert user.cells("Variants")[4] == ["int8", "int4", "int8", "int4"]
-    table = user.click_cell("Variants", 4, 1)
+    user.click_cell("Variants", 4, 1)
     assert "DT_INT4" in view.editor.line_text(view.editor.line())
-    qtbot.keyClick(table, Qt.Key.Key_F2)
-    assert table.state() != table.State.EditingState
-    assert view.form.grids["Variants"].buttons == []
+    assert view.form.grids["Ports"].buttons == []
 
     qtbot.keyClick(view.config, Qt.Key.Key_Down)
     assert user.cells("Variants")[4] == ["int8"]

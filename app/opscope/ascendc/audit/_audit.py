@@ -11,6 +11,7 @@ from opscope.ascendc._operator import (
     Descriptions,
     Operator,
     kernel_sources,
+    op_types_in,
     problem_from,
 )
 from opscope.ascendc.audit._reach import Built, Reach
@@ -41,13 +42,28 @@ class Audit:
 
 def audit_operator(case: Case, *, task: Task) -> Audit:
     """The source is an operator's folder. With a SoC, the others are left out."""
-    return _Auditor(case, task).run()
+    try:
+        return _Auditor(case, task).run()
+    except RecursionError:
+        raise InputError(
+            "its code nests too deeply to be checked", case.source
+        ) from None
+
+
+def folder_problems(case: Case, *, task: Task) -> list[Problem]:
+    """Of the operator that is chosen, or else of each one in the folder."""
+    chosen = case.build_options.op_type
+    cases = (
+        case.changed(op_type=n)
+        for n in ([chosen] if chosen else op_types_in(case.source))
+    )
+    return [p for each in cases for p in audit_operator(each, task=task).problems]
 
 
 class _Auditor:
     def __init__(self, case: Case, task: Task) -> None:
         self._case, self._task, self._folder = case, task, case.source.absolute()
-        self._described = Descriptions(self._folder)
+        self._described = Descriptions(self._folder, None, case.unsaved)
         self._cache = SourceCache(case.unsaved, shares_passes=True)
         self._found: dict[Problem, dict[str, None]] = {}  # with the SoCs that have it
         self._unchecked: dict[str, None] = {}
@@ -56,11 +72,7 @@ class _Auditor:
     def run(self) -> Audit:
         described, op_type = self._described, self._case.build_options.op_type
         problems = [problem_from(error, "opdef") for error in described.unreadable]
-        try:
-            operator = described.operator(None, None, op_type)
-        except InputError as error:
-            operator = None
-            problems.append(problem_from(error, "opdef"))
+        operator = described.operator(None, None, op_type)
         if problems and not (operator and operator.op):
             return Audit(
                 None, (), (), {}, tuple(problems), ("all but its description",)
@@ -100,7 +112,7 @@ class _Auditor:
         )
 
     def _add(self, soc: str, problem: Problem) -> None:
-        self._found.setdefault(dataclasses.replace(problem, fix=None), {})[soc] = None
+        self._found.setdefault(problem, {})[soc] = None
 
     def _description_problems(self, operator: Operator | None) -> Iterator[Problem]:
         if not operator or not operator.op:

@@ -69,6 +69,12 @@ class Outcome(NamedTuple):
     refusal: cpp.SourceLine | None = None  # if every call fails
     read: tuple[tuple[int, int | None], ...] = ()
 
+    @property
+    def says_nothing(self) -> bool:
+        """Keys that are only among the guesses lead to no finding."""
+        is_told = any(each.doubt <= Doubt.INPUT for each in self.keys)
+        return not (self.refusal or self.is_whole or is_told)
+
 
 def follow_tiling(
     host: HostCode,
@@ -90,7 +96,8 @@ def follow_tiling(
     keys = tuple(
         SetKey(key, doubt, site and site[0].place_of(site[1]))
         for key, (doubt, site) in flow.variables[_KEY].items()
-        if isinstance(key, int | Fields)
+        if isinstance(key, int)
+        or (isinstance(key, Fields) and set(key.values) != {None})
     )
     return Outcome(keys, len(keys) == len(flow.variables[_KEY]), None, read)
 

@@ -30,7 +30,7 @@ from opscope.socs import DATA_TYPES
 
 FAILED = 0xFFFFFFFF
 
-_MAX_STEPS = 60_000
+_MAX_STEPS = 20_000
 _CONSTANTS = {
     **{prefix + name: n for name, n in DATA_TYPES.items() for prefix in ("", "C_")},
     "GRAPH_SUCCESS": 0,
@@ -93,7 +93,7 @@ class Expressions(abc.ABC):
         if self._steps > _MAX_STEPS:
             self._task.check()
             raise NotFollowed
-        method = getattr(self, f"_{node.type}", None)
+        method = getattr(self, "_" + node.type, None)
         return method(node) if method else HIDDEN
 
     def known(self, item: Any, node: Node) -> Possible:
@@ -189,8 +189,12 @@ class Expressions(abc.ABC):
         left, operator, right = node.children
         sign, first = cpp.node_text(operator), self.evaluate(left)
         if sign in cpp.BINARY:
-            apply = functools.partial(_operate, sign)
-            return self.compute(apply, node, first, self.evaluate(right))
+            second = self.evaluate(right)
+            if first is HIDDEN or second is HIDDEN:
+                return HIDDEN
+            if first is INPUT or second is INPUT:
+                return unknown_from((first, second))
+            return self.compute(functools.partial(_operate, sign), node, first, second)
         decisive = sign in ("||", "or")
         if truths(first)[0] == {decisive}:
             return self.known(int(decisive), node)

@@ -77,10 +77,14 @@ def joined(paths: Sequence[Variables], doubt: Doubt) -> Variables:
     """The variables where paths meet again."""
     if len(paths) == 1:
         return paths[0]
-    return {
-        name: either([path.get(name, HIDDEN) for path in paths], doubt)
-        for name in set().union(*paths)
-    }
+    merged = dict(first := paths[0])
+    for path in paths[1:]:
+        differing = [
+            name for name, value in path.items() if first.get(name) is not value
+        ]
+        for name in (*differing, *first.keys() - path.keys()):
+            merged[name] = either([each.get(name, HIDDEN) for each in paths], doubt)
+    return merged
 
 
 def computed(
@@ -100,7 +104,7 @@ def computed(
         except (TypeError, ValueError, LookupError):
             item = only(unknown_from(dict([pair]) for pair in choice))
         result.setdefault(item, Origin(doubt, site))
-    return result
+    return {Marker.INPUT: INPUT, Marker.HIDDEN: HIDDEN}.get(only(result), result)
 
 
 def truths(value: Possible) -> tuple[set[bool], Doubt]:

@@ -22,6 +22,7 @@ from opscope.socs import DATA_TYPES, Soc
 MAX_KEYS_WALKED = 256
 
 _MAX_OWN_PASSES = 12
+_MAX_BLIND = 2  # variants, after which a tiling function that hides its keys is left
 _MAX_LISTED = 6
 _OF_THE_CHIP = ("__CCE_AICORE__", "__NPU_ARCH__")
 _GUESSES = (
@@ -139,6 +140,8 @@ class Reach:
         for outcome in earlier:
             if all(dtypes[port] == dtype for port, dtype in outcome.read):
                 return outcome
+        if len(earlier) >= _MAX_BLIND and all(each.says_nothing for each in earlier):
+            return Outcome()
         try:
             if files not in self._entries:
                 self._entries[files] = self._host.tiling_function(op.name, files)

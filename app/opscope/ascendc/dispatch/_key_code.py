@@ -10,7 +10,7 @@ from opscope import cpp
 from opscope.ascendc._kernel_source import KernelSource
 from opscope.ascendc.dispatch._walk import Dispatch, Stretch, Work, units_for_key
 from opscope.ascendc.keys import KeySet, TilingKey
-from opscope.base import Task
+from opscope.base import InputError, Task
 
 _MAX_VISITS = 3_000
 _NAME = re.compile(r"(?<![\w.])(?<!->)([A-Za-z_]\w*)\s*(<(?![<=]))?")
@@ -47,6 +47,15 @@ class KeyCode:
 
 def key_code(
     kernel: KernelSource, keyset: KeySet, key: TilingKey, *, task: Task
+) -> KeyCode:
+    try:
+        return _key_code(kernel, keyset, key, task)
+    except RecursionError:
+        raise InputError("its branches nest too deeply", kernel.entry) from None
+
+
+def _key_code(
+    kernel: KernelSource, keyset: KeySet, key: TilingKey, task: Task
 ) -> KeyCode:
     units = units_for_key(kernel, key, cpp.SourceCache(kernel.case.unsaved), task)
     passes = [

@@ -1,6 +1,7 @@
 """Walks a function's ``if`` chains as the compiler settles them for one key."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -76,6 +77,7 @@ class Dispatch:
         named = [d for d in entries if op and d.name == op.kernel_function]
         self.entry = next(iter(named or entries[: len(entries) == 1]), None)
         self._parts: dict[object, cpp.Parts] = {}
+        self._straight: set[int] = set()
         self._needs: dict[tuple[str, int], tuple[str, ...]] = {}
         self._truths: dict[object, bool | None] = {}
 
@@ -104,8 +106,9 @@ class Dispatch:
             self._parts[function.start] = cpp.branches(
                 text, function.start, function.end
             )
-        can_stop = not _MAY_JUMP.search(text, function.start, function.end)
-        walk = _Walk(self, function, can_stop)
+            if not _MAY_JUMP.search(text, function.start, function.end):
+                self._straight.add(function.start)
+        walk = _Walk(self, function, function.start in self._straight)
         return walk.parts(
             text, self._parts[function.start], dict(arguments), None, True
         )
@@ -119,7 +122,7 @@ class Dispatch:
         for step in self.walk(self.entry, shared | own):
             if isinstance(step, Stretch):
                 returns |= bool(taken and "return" in step.text)
-                rest = _NO_WORK.sub("", step.text)
+                rest = _work_in(step.text)
                 if first and re.search(r"\w", rest):
                     return Work("computes")
                 before.append(rest)
@@ -212,6 +215,11 @@ class _Walk:
             if taken is not False:
                 sure = is_sure and not is_open
                 yield from self.parts(text, arm.parts, dict(arguments), macro_at, sure)
+
+
+@functools.lru_cache(maxsize=256)
+def _work_in(text: str) -> str:
+    return _NO_WORK.sub("", text)
 
 
 def _variant_arguments(kernel: KernelSource) -> dict[str, str]:

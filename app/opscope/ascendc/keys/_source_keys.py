@@ -213,6 +213,8 @@ def _unbuilt_mentions(unit: cpp.TranslationUnit) -> Iterator[tuple[int, Absence]
         for match in _COMPARISON.finditer(directive.text):
             yield from value_of(match[1], Absence(reason, directive.place))
     for block, directive in unit.skipped:
+        if "TILING_KEY_IS" not in block.text:
+            continue
         condition = " ".join(
             f"#{directive.name} {directive.text}".replace(cpp.SPLICE, " ").split()
         )

@@ -25,7 +25,8 @@ from opscope.socs import Soc
 
 # Each in Ascend C's API, its C API and the compiler's own intrinsics.
 _CUBE_CALLS = re.compile(
-    r"\b(?:(?:Mmad\w*|Fixpipe|LoadData\w*|Iterate(?:All|N?Batch)|asc_mmad\w*|mad(?:_\w+)?"
+    r"(?=[MFLIBamlic_])\b(?:(?:Mmad\w*|Fixpipe|LoadData\w*|Iterate(?:All|N?Batch)"
+    r"|asc_mmad\w*|mad(?:_\w+)?"
     r"|(?:load|img2col\w*)_(?:cbuf|gm)_to_c[ab]\w*|copy_(?:matrix_cc|gm_to_cbuf)\w*)"
     r"(?=\s*[<(])|MatmulImpl|BlockMmad\w*|__c[abc]__)\b"
 )
@@ -36,7 +37,7 @@ _VECTOR_CALLS = re.compile(
     r"(?=\s*[<(])|VEC(?:IN|OUT|CALC)|__ubuf__)\b"
 )
 _CROSS_CORE = re.compile(
-    r"\b(?:ffts_cross_core_sync|wait_flag_dev|CrossCore(?:Set|Wait)Flag)(?=\s*[<(])"
+    r"(?=[fwC])\b(?:ffts_cross_core_sync|wait_flag_dev|CrossCore(?:Set|Wait)Flag)(?=\s*[<(])"
 )
 
 

@@ -26,7 +26,7 @@ Lines = Iterator[tuple[str, int]]
 Ports = dict[tuple[str, str], Param]  # by side and name
 
 _KINDS = {"DataType": ("ALL", "DTYPE"), "Format": ("ALL", "FORMAT")}
-_FIELDS = {
+LIST_METHODS = {
     "dtype": "DataType",
     "for_bin_dtype": "DataTypeForBinQuery",
     "format": "Format",
@@ -181,7 +181,7 @@ def _pick(param: Param, source: str, kind: str, indexes: list[int]) -> None:
 
 def _port_fields(name: str, param: Param) -> Lines:
     yield f"name={name}", param.first_line
-    for field, method in _FIELDS.items():
+    for field, method in LIST_METHODS.items():
         if values := _known(param, method):
             yield f"{field}={_listed(values)}", param.line_of(method)
     yield "shape=all", param.first_line

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from opscope.ascendc import description_files, kernel_sources
+from opscope.ascendc import description_files, kernel_sources, op_types_in
 from opscope.base import InputError, Task
 from opscope.opinfo import declared_types
 
@@ -97,9 +97,7 @@ def _subfolders(folder: Path) -> list[str]:
 
 
 def _operators_in(folder: Path) -> Iterator[OperatorFolder]:
-    types = [
-        name for file in description_files(folder) for name in declared_types(file)
-    ]
+    types = op_types_in(folder)
     for file in sorted(folder.glob("op_kernel_aicpu/*_def.cpp")):
         on_cpu = (
             name for name in declared_types(file, aicpu=True) if name not in types
@@ -109,4 +107,4 @@ def _operators_in(folder: Path) -> Iterator[OperatorFolder]:
         types = types or [""] * bool(kernel_sources(folder))
     except InputError:  # whoever opens it will be told why
         types = [""]
-    yield from (OperatorFolder(folder, name) for name in dict.fromkeys(types))
+    yield from (OperatorFolder(folder, name) for name in types)

@@ -74,7 +74,7 @@ def check_operator(found: OperatorFolder, soc: str, task: Task) -> OperatorRow:
         return _aicpu_row(found) if found.aicpu else _audited_row(found, soc, task)
     except OpscopeError as error:
         return failed_row(found, error.message, error.path, error.line)
-    except (OSError, RecursionError) as error:
+    except OSError as error:
         return failed_row(found, str(error))
 
 
@@ -93,7 +93,10 @@ def _audited_row(found: OperatorFolder, soc: str, task: Task) -> OperatorRow:
     audit = audit_operator(case, task=task)
     row = OperatorRow(found.path, found.op_type, True, socs=audit.socs, keys=audit.keys)
     problems = (
-        dataclasses.replace(p, path=p.path or found.path) for p in audit.problems
+        dataclasses.replace(
+            p, path=p.path or found.path, fix=None, column=None, end_column=None
+        )
+        for p in audit.problems
     )
     return _described(
         dataclasses.replace(

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from opscope.base import Problem, Severity
@@ -15,6 +15,7 @@ from opscope.ui.theme import colours
 
 MAX_MARKS = 1000  # per layer; Qt moves each one on every keystroke
 
+_VEIL = 165  # of 255
 _RANK = {"error": 0, "warning": 1, "note": 2}
 _SQUIGGLE = {"error": "error", "warning": "warning", "note": "accent"}
 
@@ -28,6 +29,7 @@ class MarkedArea(TextArea):
         self._spans: dict[str, tuple[list[QTextCursor], str]] = {}
         self._squiggles: list[tuple[QTextCursor, Problem]] = []
         self._waiting: list[Problem] = []
+        self.dimmed: frozenset[int] = frozenset()
         self.loaded.connect(self._on_loaded)
 
     def set_text(self, text: str) -> None:
@@ -37,6 +39,10 @@ class MarkedArea(TextArea):
 
     def mark_lines(self, layer: str, lines: Iterable[int], role: str = "mark") -> None:
         self._lines[layer] = (frozenset(lines), role)
+        self.viewport().update()
+
+    def dim_lines(self, lines: Iterable[int]) -> None:
+        self.dimmed = frozenset(lines)
         self.viewport().update()
 
     def marked_lines(self, layer: str) -> frozenset[int]:
@@ -99,7 +105,11 @@ class MarkedArea(TextArea):
                     painter.fillRect(area, colours()[role])
         super().paintEvent(event)
         with QPainter(self.viewport()) as painter:
-            for block, _ in blocks:
+            veil = colours()["base"]
+            veil = QColor(veil.red(), veil.green(), veil.blue(), _VEIL)
+            for block, area in blocks:
+                if block.blockNumber() + 1 in self.dimmed:
+                    painter.fillRect(area, veil)
                 text = block.text()
                 for chip in CHIP.finditer(text) if self.chips else ():
                     start = block.position() + qt_length(text[: chip.start()])

@@ -15,7 +15,7 @@ from opscope.ui.model._open_files import scratch_file
 from opscope.ui.model._operator import OperatorSubject
 from opscope.ui.model._problems import ProblemStore, problem_of
 from opscope.ui.model._python import PythonSubject
-from opscope.ui.model._selection import ArrayPair, Selection
+from opscope.ui.model._selection import ArrayPair, Dimming, Selection
 from opscope.ui.model._services import Navigation, Services
 from opscope.ui.model._setup import Setup
 from opscope.ui.model._subject import NOTHING, FoldersSubject, PairSubject, Subject

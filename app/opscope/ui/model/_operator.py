@@ -10,6 +10,7 @@ from PySide6.QtCore import Signal
 
 from opscope.case import Case
 from opscope.ui.model._answer import Answer
+from opscope.ui.model._audit import OperatorAudit
 from opscope.ui.model._code import CodeSubject
 from opscope.ui.model._kernel import Question
 from opscope.ui.model._services import Services
@@ -45,10 +46,15 @@ class OperatorSubject(CodeSubject):
         self.call: Invocation | None = None  # as its host code last took the Case
         self.first_variant = True
         self.result_changed.connect(self._take_call)
+        OperatorAudit(self)
 
     @property
     def path(self) -> Path:
         return self._home
+
+    @property
+    def edit_count(self) -> str | None:
+        return self._question()[1]
 
     @property
     def has_source(self) -> bool:
@@ -58,6 +64,7 @@ class OperatorSubject(CodeSubject):
         )
 
     def take(self, path: Path) -> bool:
+        from opscope.ascendc import operator_meant_by
         from opscope.opinfo import declares_ops
 
         if _home(path) != self._home:
@@ -66,6 +73,8 @@ class OperatorSubject(CodeSubject):
             self.change(source=path)
         elif self.case.source == path:  # a description says nothing of keys
             self.change(source=self.folder)
+        if path.is_file() and (named := operator_meant_by(path)) is not None:
+            self.change(op_type=named)
         return True
 
     def holds(self, path: Path) -> bool:

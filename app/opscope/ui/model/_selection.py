@@ -1,9 +1,9 @@
 """What is selected in a tab. Any view may set it, and all views follow it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -41,11 +41,19 @@ class ArrayPair:
     is_own_golden: bool = False  # so that equal values prove little
 
 
+class Dimming(NamedTuple):
+    """Lines by real path, and why they are dimmed, as in "not built for key 1"."""
+
+    reason: str
+    lines: Mapping[Path, frozenset[int]]
+
+
 class Selection(QObject):
     """Each part has a signal. `line_changed(origin)` names the widget that chose the
     line, so that it does not scroll under the user's hand."""
 
     line_changed = Signal(object)
+    dimming_changed = Signal()
     stage_changed = Signal()
     pair_changed = Signal()
     tiling_changed = Signal()
@@ -54,6 +62,7 @@ class Selection(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.line: tuple[Path, int] | None = None
+        self.dimming: Dimming | None = None
         self.stage: int | None = None
         self.pair: ArrayPair | Case | None = None  # a Case names two files
         self.tiling: Tiling | None = None
@@ -62,6 +71,10 @@ class Selection(QObject):
     def select_line(self, path: Path, line: int, origin: object = None) -> None:
         self.line = path, line
         self.line_changed.emit(origin)
+
+    def dim(self, dimming: Dimming | None) -> None:
+        self.dimming = dimming
+        self.dimming_changed.emit()
 
     def select_stage(self, index: int) -> None:
         self.stage = index

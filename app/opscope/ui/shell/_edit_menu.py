@@ -2,12 +2,15 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
+from opscope.base import InputError
 from opscope.ui.editor import EditorPane
 from opscope.ui.model import Commands
 from opscope.ui.shell._tabs import Tabs
+from opscope.ui.views import VIEWS
 
 Work = Callable[[EditorPane], object]
 
@@ -51,6 +54,17 @@ def add_edit_menu(commands: Commands, tabs: Tabs) -> None:
     for section, name, text, keys, work in _COMMANDS:
         slot = functools.partial(_in_editor, tabs, name, work)
         commands.add("Edit", section, f"edit.{name}", text, slot, keys)
+    search = functools.partial(_find_in_files, tabs)
+    commands.add("Edit", 1, "edit.search", "Find in F&iles…", search, "Ctrl+Shift+F")
+
+
+def _find_in_files(tabs: Tabs) -> None:
+    tab = tabs.current()
+    if not tab or tab.subject.kind not in VIEWS["search"].kinds:
+        raise InputError("Open a source file, an operator or a repository first.")
+    selected = tab.editor.editor.textCursor().selectedText() if tab.editor else ""
+    view: Any = tab.show_view("search")
+    view.start(selected if selected.isprintable() else "")
 
 
 def _in_editor(tabs: Tabs, name: str, work: Work) -> None:

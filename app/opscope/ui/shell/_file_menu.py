@@ -35,6 +35,8 @@ class FileMenu(QObject):
         add, op = partial(services.commands.add, "File"), partial(partial, self._on_op)
         # fmt: off
         add(0, "file.new", "&New Kernel", self._new, "Ctrl+N")
+        add(0, "new_operator", "New Operator…", self._new_operator, "",
+            "Write a small Ascend C operator to start from, and check it")
         add(0, "file.open", "&Open File…", self._open, "Ctrl+O", icon="file")
         add(0, "file.folder", "Open &Folder…", self._open_folder, "Ctrl+Shift+O", "",
             "folder")
@@ -70,6 +72,11 @@ class FileMenu(QObject):
         path = next(name for name in names if not name.exists())
         write_atomically(path, resource_path("new_kernel.mlir").read_bytes())
         self._nav.open_path(path)
+
+    def _new_operator(self) -> None:
+        load("repository._new_dialog:NewOperatorDialog")(
+            self._services, self._tabs
+        ).open()
 
     def _open(self) -> None:
         start = str(self._nav.folder())

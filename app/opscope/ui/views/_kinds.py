@@ -1,6 +1,8 @@
 """The kinds of subject, and which file is which."""
 
 import contextlib
+import itertools
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,7 @@ from opscope.ui.model import (
 SUITE_SUFFIX = ".matmul.toml"
 
 _SNIFFED_BYTES = 256 << 10
+_SNIFFED_FOLDERS = 300
 _CPP = (".cpp", ".cc", ".cxx")
 _KERNEL_SIGNS = {
     **dict.fromkeys((*_CPP, ".cce", ".asc"), (b"__global__",)),
@@ -76,6 +79,7 @@ KINDS = {
         KernelSubject, "Matmul suite", "suite", fields=_COMPILE[1:], hosts=False
     ),
     "log": Kind(view="explain"),
+    "repository": Kind(view="operators", commands=("check.run",)),
     "workspace": Kind(view="cases"),
     "text": Kind(hosts=False),
     "welcome": Kind(title="Welcome", view="welcome", hosts=False),
@@ -129,6 +133,22 @@ def _has_kernel(path: Path) -> bool:
     return any(sign in head for sign in signs)
 
 
+def _is_repository(path: Path) -> bool:
+    """A folder of several operators, judged by a quick look at its upper levels."""
+    if (path / "op_host").is_dir():
+        from opscope.ascendc import op_types_in
+
+        return len(op_types_in(path)) > 1
+    folders = [path] * (path.is_dir() and not _has_kernel(path))
+    for folder in itertools.islice(folders, _SNIFFED_FOLDERS):
+        if folder != path and (folder / "op_host").is_dir():
+            return True
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            first = itertools.islice(entries, _SNIFFED_FOLDERS)
+            folders += (Path(e) for e in first if e.is_dir() and e.name[0] != ".")
+    return False
+
+
 def _has_host(path: Path) -> bool:
     return _has_kernel(path) and any(path.glob("op_host/*.cpp"))
 
@@ -169,6 +189,7 @@ OPENERS = (
     Opener("Op editor", "operator", _is_description, "opinfo._commands:op_editor"),
     Opener("Passes", "dump", _is_dump),
     Opener("Kernel and its keys", "operator", _is_kernel_source, _TEXT, "keys"),
+    Opener("Operators", "repository", _is_repository),
     Opener("Operator", "operator", _has_host, view="call"),
     Opener("Tiling keys", "operator", _has_kernel, view="keys"),
     Opener("Accuracy", "pair", _is_tensor),

@@ -165,6 +165,17 @@ VIEWS = {
         _has_sizes,
         "Hunt for the sizes at which it fails (F9)",
     ),
+    "operators": ViewEntry(
+        "Operators", ("repository",), "repository._view:RepositoryView"
+    ),
+    "search": ViewEntry(
+        "Search",
+        ("operator", "repository", "kernel", "python", "text"),
+        "cpp._search:SearchView",
+        _on_request,
+        "Find in files (Ctrl+Shift+F)",
+        closable=True,
+    ),
     "files": ViewEntry("Accuracy", ("pair",), "accuracy._view:AccuracyView"),
     "triage": ViewEntry("Triage", ("folders",), "triage._view:TriageView"),
     "suite": ViewEntry("Suite", ("matmul",), "matmul._view:MatmulView"),

@@ -1,5 +1,6 @@
 """A file in an editor: saving, recovery and changes on disk."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from opscope.base import (
     read_text,
     write_atomically,
 )
-from opscope.ui.editor import CodeEditor, EditorPane, Language, language_for
+from opscope.ui.editor import CPP, CodeEditor, EditorPane, Language, language_for
 from opscope.ui.model import Subject
 from opscope.ui.views._binaries import binary_kind
+from opscope.ui.views._table import load
 from opscope.ui.views._view import View
 from opscope.ui.widgets import Banner, Debounce, ask, column
 
@@ -62,11 +64,13 @@ class TextView(View):
         self._without_bom = self._following = False
         self._reported: tuple[str, Sequence[Problem]] = "", ()
         self.banner = Banner()
-        self._disk_banner = Banner()
+        self._disk_banner, self.dim_note = Banner(), Banner()
         self.editor = CodeEditor(language or language_for(path), read_only)
         self.pane = EditorPane(self.editor)
         self._body: QWidget = self.pane
-        self._layout = column(self._disk_banner, self.banner, self.pane, spacing=0)
+        self._layout = column(
+            self._disk_banner, self.banner, self.pane, self.dim_note, spacing=0
+        )
         self.setLayout(self._layout)
         self.setFocusProxy(self.editor)
 
@@ -78,6 +82,12 @@ class TextView(View):
         self.services.files.by_path[path] = self
         self.services.problems.reported.connect(self._on_problems)
         self.selection.line_changed.connect(self._on_line_selected)
+        self.selection.dimming_changed.connect(self._on_dimming)
+        self.editor.content_changed.connect(self._undim)
+        self.editor.loaded.connect(self._on_dimming)
+        self._on_dimming()
+        if self.editor.language is CPP:
+            load("cpp._support:CppSupport")(self, outlines=type(self) is TextView)
         self._on_problems({path})
         self._pause.poke()
 
@@ -91,11 +101,13 @@ class TextView(View):
         """Show `widget`, which should hold `pane`, in place of the bare editor."""
         self._layout.removeWidget(self._body)
         self._body = widget
-        self._layout.addWidget(widget, 1)
+        self._layout.insertWidget(self._layout.indexOf(self.dim_note), widget, 1)
 
     def move_to(self, subject: Subject) -> None:
         self.selection.line_changed.disconnect(self._on_line_selected)
+        self.selection.dimming_changed.disconnect(self._on_dimming)
         self.subject, self.selection = subject, subject.selection
+        self.selection.dimming_changed.connect(self._on_dimming)
         self.selection.line_changed.connect(self._on_line_selected)
 
     def set_outline(self, entries: Sequence[tuple[str, int]]) -> None:
@@ -263,6 +275,21 @@ class TextView(View):
     def _on_problems(self, paths: set[Path]) -> None:
         if self.path in paths:
             self.editor.set_problems(self.services.problems.in_file(self.path))
+
+    def _on_dimming(self) -> None:
+        dimming = self.selection.dimming
+        self.editor.dim_lines(dimming.lines.get(self.path, ()) if dimming else ())
+        if dimming and self.editor.dimmed:
+            undo = "Show all", functools.partial(self.selection.dim, None)
+            self.dim_note.show_message(f"Dimmed: {dimming.reason}.", "note", [undo])
+        else:
+            self.dim_note.hide()
+
+    def _undim(self) -> None:
+        """The lines may have moved."""
+        if self.editor.dimmed:
+            self.editor.dim_lines(())
+            self.dim_note.hide()
 
     def _on_line_changed(self, line: int) -> None:
         if not self._following:

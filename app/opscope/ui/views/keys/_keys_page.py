@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from opscope.ascendc import TemplateField, TilingKey, filter_keys
+from opscope.ui.views.keys._code_bar import CodeBar
 from opscope.ui.views.keys._decoder import Decoder
 from opscope.ui.views.keys._inspection import InspectionPage, KeyInspection, yes_or_no
 from opscope.ui.views.keys._key_table import KERNEL_TYPE, KEY, KeyTable
@@ -16,16 +17,25 @@ class KeysPage(InspectionPage):
         super().__init__(session)
         self.decoder = Decoder(session)
         self.table = KeyTable(session, [KEY])
+        self.code_bar = CodeBar(session)
+        self.table.clicked.connect(self.code_bar.pick)
         self.filter = QLineEdit(clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the keys")
         self.count = label(role="muted")
         self.setLayout(
-            column(self.decoder, row(self.filter, self.count), self.table, margin=6)
+            column(
+                self.decoder,
+                self.code_bar,
+                row(self.filter, self.count),
+                self.table,
+                margin=6,
+            )
         )
         self.decoder.setSizePolicy(
             QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum
         )
         self.decoder.found.connect(self._on_decoded)
+        self.decoder.found.connect(self.code_bar.pick)
         self.filter.textChanged.connect(Debounce(self, 150, self.apply_filter).poke)
 
     def show_report(self) -> None:

@@ -194,6 +194,8 @@ class KeysView(View):
 
     def _unsaved(self) -> dict[Path, str]:
         files = {self.path, *self.session.keyset.files, *self._case.unsaved}
+        kernel = self.session.report.kernel if self.session.report else None
+        files |= {kernel.operator.description} if kernel and kernel.operator else set()
         return {p: t for p, t in self.services.files.unsaved().items() if p in files}
 
     def _on_text_edited(self) -> None:
@@ -256,8 +258,11 @@ class KeysView(View):
 def _answer(report: KernelReport) -> Answer:
     keys, errors = report.keyset.keys, report.keyset.errors
     if errors:
-        text = f"CANN would reject this kernel: {errors[0].message}."
+        lead = "" if report.keyset.unbuilt else "CANN would reject this kernel: "
+        text = f"{lead}{errors[0].message}."
         return Answer("fail", text, (), "keys", None, errors[0].path, errors[0].line)
+    if unbuilt := report.keyset.unbuilt:
+        return Answer("note", f"Nothing is built: {unbuilt.reason}.", view="keys")
     if report.keyset.direct_launch and not keys:
         text = "This is a direct-launch (<<<>>>) source: it has entries, not keys."
         return Answer("note", text, view="keys")

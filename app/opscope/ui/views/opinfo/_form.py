@@ -33,7 +33,10 @@ def _op_name(op: tuple[int, str]) -> str:
 
 
 class Form(QWidget):
-    """Signals: `op_picked()` when the user selects an op, and `keys_requested()`."""
+    """Signals: `op_picked()` when the user selects an op, and `keys_requested()`.
+
+    Even in a `read_only` form the variants can be edited.
+    """
 
     op_picked = Signal()
     keys_requested = Signal()
@@ -52,7 +55,9 @@ class Form(QWidget):
             tip="Show the tiling keys that the kernel has in this variant",
         )
         self.grids = {
-            title: Grid(title, read_only, *[self.keys_button] * (title == "Variants"))
+            title: Grid(title, False, self.keys_button)
+            if title == "Variants"
+            else Grid(title, read_only)
             for title in _SHEETS
         }
         self.build = BuildPage(owner)

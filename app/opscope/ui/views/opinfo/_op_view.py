@@ -9,6 +9,7 @@ from opscope.base import InputError, Problem, write_atomically
 from opscope.opinfo import (
     Cell,
     IniDocument,
+    is_cpp,
     ops_info_json,
     read_op,
     require_exportable,
@@ -138,7 +139,7 @@ class OpView(TextView):
             subject.choose_variant(variant, op_file=self.path, op_type=section.name)
         if raise_tab:
             subject.show("keys")
-            if self.is_modified():
+            if self.is_modified() and not is_cpp(self.path):
                 self.services.notify("The tiling keys are those of the saved file")
 
     def _on_content_changed(self) -> None:

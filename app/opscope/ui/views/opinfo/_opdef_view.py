@@ -1,4 +1,4 @@
-"""An OpDef's C++ beside the read-only form of the .ini that it generates."""
+"""An OpDef's C++ beside the form of the .ini that it generates."""
 
 import functools
 from pathlib import Path
@@ -6,7 +6,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox
 
 from opscope.base import OpscopeError, Problem
-from opscope.opinfo import GeneratedInis, IniDocument, generate_ini
+from opscope.opinfo import (
+    Change,
+    GeneratedInis,
+    IniDocument,
+    OpDefEdit,
+    edit_opdef,
+    generate_ini,
+    usual_soc,
+)
 from opscope.ui.model import (
     Subject,
 )
@@ -20,16 +28,18 @@ class OpDefView(OpView):
         super().__init__(subject, path, editable=False)
         self._generated: GeneratedInis | None = None
         self._source_lines: tuple[int, ...] = ()
+        self._shown_text = ""
         self.config = QComboBox(minimumContentsLength=12)
         self.config.setAccessibleName("Config")
         self.config.setToolTip(tooltip("The AddConfig whose .ini the form shows"))
-        self.tools.addWidget(label("Read-only form for", "muted"))
+        self.tools.addWidget(label("Form for", "muted"))
         self.tools.addWidget(self.config)
         self.setTabOrder(self.modes, self.config)
         self.form.empty.set_text("Reading the OpDef…")
         self.show_document(IniDocument(""))
         self.config.activated.connect(self._show_config)
         self.form.build.soc.textActivated.connect(self._on_build_soc)
+        self.form.grids["Variants"].change_requested.connect(self._change)
         self.edited.connect(self.lint)
         self.lint()
 
@@ -43,17 +53,46 @@ class OpDefView(OpView):
             functools.partial(run, generate_ini, self.text(), self.path),
             owner=self,
             key="lint",
-            on_done=self._on_generated,
+            on_done=functools.partial(self._on_generated, self.text()),
             on_error=self._on_failed,
             quiet=True,
         )
 
-    def _on_generated(self, generated: GeneratedInis) -> None:
-        self._generated = generated
+    def _change(self, change: Change) -> None:
+        """A change names rows and columns of the form, which must show this text."""
+        text, section = self.text(), self.form.section
+        if not section or text != self._shown_text:
+            self.services.notify("The text had changed; the form is catching up")
+            return
+        arguments = text, self.path, self.config.currentText(), section.name, change
+        self.services.jobs.start(
+            f"Edit {self.path.name}",
+            lambda task: edit_opdef(*arguments, task=task),
+            owner=self,
+            on_done=functools.partial(self._apply, text),
+            on_error=self._on_refused,
+            quiet=True,
+        )
+
+    def _apply(self, text: str, edit: OpDefEdit) -> None:
+        if text != self.text():
+            self.services.tell("Not changed: the text was edited meanwhile", "warning")
+            return
+        self.editor.apply_edits(edit.edits)
+        self.lint()
+        if edit.also:
+            also = ", ".join(edit.also)
+            self.services.tell(f"That text is shared, so this also changed {also}.")
+
+    def _on_refused(self, error: OpscopeError) -> None:
+        self.services.tell(f"Not changed: {error.message}", "warning")
+
+    def _on_generated(self, text: str, generated: GeneratedInis) -> None:
+        self._generated, self._shown_text = generated, text
         if list(generated.files) != list(
             map(self.config.itemText, range(self.config.count()))
         ):
-            chosen = self.config.currentText()
+            chosen = self.config.currentText() or usual_soc(list(generated.files))
             self.config.clear()
             self.config.addItems(list(generated.files))
             self.config.setCurrentText(chosen)

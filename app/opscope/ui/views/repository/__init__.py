@@ -1,0 +1,1 @@
+"""A repository's operators, and starting a new one."""
