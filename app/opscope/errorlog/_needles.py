@@ -13,31 +13,30 @@ _HASH_BITS = 18
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
+def _words(data: bytes) -> "np.typing.NDArray[np.uint64]":
+    return np.frombuffer(data, "<u8", len(data) // WORD)
+
+
 class Sieve:
     """Says which long needles a block may hold, from its aligned 8-byte words."""
 
     def __init__(self, needles: Iterable[bytes]) -> None:
-        self._heads: dict[int, set[bytes]] = defaultdict(set)
-        self._tails: dict[int, set[bytes]] = defaultdict(set)
-        for needle in needles:
-            for ends, part in ((self._heads, needle), (self._tails, needle[-LONG:])):
-                for start in range(WORD):
-                    word = int.from_bytes(part[start : start + WORD], "little")
-                    ends[word].add(needle)
+        # By its first word, each way that a needle may lie, with the words it covers.
+        self._ways: dict[int, list[tuple[bytes, set[int]]]] = defaultdict(list)
         self._is_wanted = np.zeros(1 << _HASH_BITS, np.bool_)
-        words = np.array([*self._heads, *self._tails], "<u8")
-        self._is_wanted[self._hashes(words)] = True
+        for needle in needles:
+            for start in range(WORD):
+                words = _words(needle[start:])
+                self._ways[int(words[0])].append((needle, set(words.tolist())))
+                self._is_wanted[self._hashes(words)] = True
 
     def candidates(self, block: bytes) -> set[bytes]:
-        """Those with a word of their beginning in it, and one of their end."""
-        words = np.frombuffer(block, "<u8", len(block) // WORD)
+        words = _words(block)
         likely = words.compress(self._is_wanted.take(self._hashes(words), mode="wrap"))
-        found = set(likely.tolist())
-        heads, tails = (
-            {needle for word in ends.keys() & found for needle in ends[word]}
-            for ends in (self._heads, self._tails)
-        )
-        return heads & tails
+        likely.sort()
+        found = {*likely[:1].tolist(), *likely[1:][likely[1:] != likely[:-1]].tolist()}
+        ways = (way for word in self._ways.keys() & found for way in self._ways[word])
+        return {needle for needle, covered in ways if covered <= found}
 
     @staticmethod
     def _hashes(words: "np.typing.NDArray[np.uint64]") -> "np.typing.NDArray[np.int64]":
