@@ -4,15 +4,15 @@ Uniform random sizes reach a fault in 1/p runs on average. Each fault's share p 
 sizes comes from its exact condition, which is held against every run of the sweep.
 """
 
-import os
+import contextlib
 import shutil
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 
 from benchmarks.measure import Figure
 from opscope.base import Settings, Task, resource_path
@@ -125,22 +125,36 @@ def _runs_to_fail(case: Case, fault: Seeded) -> int:
     return [*failed, True].index(True) + 1
 
 
+def _processor_seconds() -> float:
+    """Of this process and all below it, which leaves other load out."""
+    total = 0.0
+    for process in (own := psutil.Process(), *own.children(recursive=True)):
+        with contextlib.suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 def _speed(scratch: Path) -> Figure:
-    """Of the whole sweep, with its tilings and the start of its workers."""
+    """Of a whole sweep, with its tilings and the start of its workers."""
     case = _case(scratch, "scale_shift", {})
-    request = Sweep(case, {"m": "1..4", "n": "1..9000"}, 600, 600)
     plain = case.changed(tensors={"x": "float32[2,4500]"})
-
-    def used(work: Callable[[], Any]) -> tuple[Any, float]:
-        started = time.perf_counter()
-        return work(), time.perf_counter() - started
-
     check(plain, settings=Settings(), task=Task())
-    _, each = used(lambda: check(plain, settings=Settings(), task=Task()))
-    result, seconds = used(lambda: sweep(request, settings=Settings(), task=Task()))
-    rate = len(result.runs) / seconds / len(os.sched_getaffinity(0))
-    name = "Small runs a second on each core"
-    return Figure(name, rate, "", "one check after another", 1 / each, "20", rate >= 20)
+    started = _processor_seconds()
+    for _ in range(5):
+        check(plain, settings=Settings(), task=Task())
+    one_by_one = 5 / (_processor_seconds() - started)
+    started, rates = _processor_seconds(), []
+
+    def sample(result: Any) -> None:
+        if result.ending == "running":  # later its workers are gone
+            rates.append(len(result.runs) / (_processor_seconds() - started))
+
+    request = Sweep(case, {"m": "1..4", "n": "1..9000"}, 600, 900)
+    sweep(request, settings=Settings(), task=Task(on_partial=sample))
+    name, rate = "Small runs a second on each core", rates[-1]
+    return Figure(
+        name, rate, "runs", "one check after another", one_by_one, "20", rate >= 20
+    )
 
 
 def figures(scratch: Path) -> Iterator[Figure]:

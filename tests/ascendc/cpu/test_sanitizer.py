@@ -129,3 +129,15 @@ def test_a_shift_moves_only_the_junk_bits_of_a_word(shift, kinds):
         "uint8_t low = bytes.GetValue(0); Adds(b, a, float(low), 64);"
     )
     assert [hazard.kind for hazard in run(body).hazards] == kinds
+
+
+@pytest.mark.parametrize(
+    ("use", "kinds"),
+    [
+        ("a.SetValue(9, b.GetValue(3)); Duplicate(b, 1.0f, 64);", []),
+        ("a.SetValue(9, b.GetValue(3)); Abs(b, a, 64);", ["uninitialized"]),
+        ("float junk = b.GetValue(3); Adds(b, a, junk, 64);", ["uninitialized"]),
+    ],
+)
+def test_junk_that_a_scalar_only_copies_is_blamed_where_it_is_used(use, kinds):
+    assert [hazard.kind for hazard in run(use).hazards] == kinds

@@ -4,7 +4,7 @@ Thousands of runs meet inputs that one check seldom does, and no formula takes w
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from opscope.base import OpscopeError, Task
 from opscope.check import CheckedOutput, Result
 from opscope.golden import golden_of
 from opscope.sources import OperatorKernel
-from opscope.tensors import Array, dtype_of, round_to, to_numbers
+from opscope.tensors import Array, dtype_of, round_to, to_float64, to_numbers
 
 _GROSS = 0.05  # of the largest value
 _ROUNDINGS = 4  # of its inputs, which a right kernel may be off by
@@ -35,30 +35,46 @@ def _gross_error(output: CheckedOutput) -> float:
     return _GROSS * max(float(sizes[np.isfinite(sizes)].max(initial=0)), 1)
 
 
+def _reference(
+    result: Result, values: Iterable[Array], task: Task
+) -> tuple[Array, ...]:
+    """An operator's, for other values of its inputs."""
+    kernel = result.kernel
+    assert isinstance(kernel, OperatorKernel)
+    assert kernel.call
+    pairs = zip(kernel.call.inputs, values, strict=True)
+    call = replace(kernel.call, inputs=tuple(replace(x, values=v) for x, v in pairs))
+    options, settings = result.case.golden_options, result.device.settings
+    other = replace(kernel, call=call)
+    return golden_of(other, options, settings=settings, task=task).outputs
+
+
 def _nudged(result: Result, task: Task) -> Iterator[tuple[Array, ...]]:
     """The reference for inputs that are each one step up or down."""
-    kernel, chance = result.kernel, np.random.default_rng(0)
-    if not (isinstance(kernel, OperatorKernel) and (call := kernel.call)):
-        return  # an MLIR kernel's own error budget has allowed for this
-    for _ in range(_DRAWS):
-        signs = [chance.choice((-1, 1), x.shape) for x in result.golden.inputs]
-        for way in (-1, 1):
-            inputs = (
-                replace(
-                    x,
-                    values=round_to(
-                        to_numbers(v) * (1 + way * sign * x.dtype.epsilon), x.dtype
-                    ),
-                )
-                if x.dtype.kind == "float"
-                else x
-                for x, v, sign in zip(
-                    call.inputs, result.golden.inputs, signs, strict=True
-                )
-            )
-            other = replace(kernel, call=replace(call, inputs=tuple(inputs)))
-            options, settings = result.case.golden_options, result.device.settings
-            yield golden_of(other, options, settings=settings, task=task).outputs
+    inputs, chance = result.golden.inputs, np.random.default_rng(0)
+
+    def nudged(x: Array, signs: Array) -> Array:
+        if (dtype := dtype_of(x)).kind != "float":
+            return x
+        return round_to(to_numbers(x) * (1 + signs * dtype.epsilon), dtype)
+
+    # An MLIR kernel's own error budget has allowed for this.
+    for _ in range(_DRAWS * isinstance(result.kernel, OperatorKernel)):
+        signs = [chance.choice((-1, 1), x.shape) for x in inputs]
+        for ways in (signs, [-each for each in signs]):
+            yield _reference(result, map(nudged, inputs, ways), task)
+
+
+def misreads_integers(result: Result, task: Task) -> bool:
+    """Whether a reference for floats means something else here, as -x does in uint8."""
+    if not (wrong := _wrong(result)):
+        return False
+    try:
+        exact = _reference(result, map(to_float64, result.golden.inputs), task)
+    except OpscopeError:
+        return True
+    pairs = ((to_float64(exact[at]), to_float64(y.golden)) for at, y in wrong.items())
+    return not all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
 
 
 def ill_conditioned(result: Result, task: Task) -> set[int]:

@@ -29,6 +29,7 @@ def _dtype_options(case: Case, definition: Definition) -> Iterator[Option]:
             "/".join(dict.fromkeys(map(str, column.values()))),
             dtypes={name: dtype.name for name, dtype in column.items()},
             choices={n: max(v, least) for n, v in limits.items() if v is not None},
+            drops_floats=any(own[n].is_float > column[n].is_float for n in own),
         )
 
 

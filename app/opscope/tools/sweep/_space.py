@@ -24,13 +24,17 @@ MAX_ELEMENTS = 1 << 25  # of a tensor that is run
 
 @dataclass(frozen=True)
 class Option:
-    """One value of an axis. `words` are those of ranges that are lists."""
+    """One value of an axis. `words` are those of ranges that are lists.
+
+    One that `drops_floats` has integers where the user's Case has floats.
+    """
 
     label: str
     words: Mapping[str, int | str] = field(default_factory=dict)
     dtypes: Mapping[str, str] = field(default_factory=dict)  # by tensor
     attributes: Mapping[str, str] = field(default_factory=dict)
     choices: Mapping[str, Any] = field(default_factory=dict)
+    drops_floats: bool = False
 
 
 @dataclass(frozen=True, eq=False)

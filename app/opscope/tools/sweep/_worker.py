@@ -30,6 +30,7 @@ from opscope.base import (
 from opscope.case import Case
 from opscope.check import Result, ScriptChecker, ScriptResult, check
 from opscope.sources import ScriptKernel, is_python, read_kernel
+from opscope.tools.sweep._doubts import misreads_integers
 from opscope.tools.sweep._outcomes import outcome_of, without_doubts
 from opscope.tools.sweep._records import (
     Cause,
@@ -170,15 +171,20 @@ class Worker:
             self._python = self._ending.enter_context(python)
         return self._python.check(case, kernel)
 
+    def _with_reference(self, point: Point, case: Case) -> tuple[Case, Result]:
+        """The user's may not suit another dtype, whose hazards still count."""
+        if not (any(point.setting) and case.golden_options.expect):
+            return case, self._check(case)
+        is_foreign = any(option.drops_floats for option in self._space.options(point))
+        with contextlib.suppress(InputError):
+            result = self._check(case)
+            if not (is_foreign and misreads_integers(result, self._task)):
+                return case, result
+        return (blind := case.changed(expect={})), self._check(blind)
+
     def _judged(self, point: Point, size: int) -> Outcome:
         case = self._limited(point, size)
-        try:
-            result = self._check(case)
-        except InputError:
-            if not any(point.setting) or not case.golden_options.expect:
-                raise
-            # The reference may not suit another dtype; hazards are still worth finding.
-            result = self._check(case := case.changed(expect={}))
+        case, result = self._with_reference(point, case)
         patient = self._limited(point, size, _PATIENCE).compile_options.timeout
         outcome = outcome_of(result, patient)
         if any(fault.timeout for fault in outcome.faults) and not self._has_hung:

@@ -1,5 +1,7 @@
 // Accesses by the scalar pipe. Kernels are compiled with the thread sanitizer's instrumentation,
 // and these functions stand in for its library, so that raw pointers are seen too.
+#include <utility>
+
 #include "instruction.h"
 
 namespace opscope {
@@ -7,10 +9,34 @@ namespace {
 
 constexpr int64_t kCacheLine = 64;
 
+// Junk that a scalar read has taken. It is to blame, unless the next access only copies it in UB.
+struct Carried {
+  uint8_t origin = 0, bytes[8];
+  int32_t site, size;
+  const Core* by;
+} carried;
+int64_t depth;  // of calls in the user's code, over all cores
+
+void BlameCarried() {
+  if (carried.origin) Blame(std::exchange(carried.origin, 0), carried.site);
+}
+
+// The origin of the junk in this value, if it is what was just read.
+uint8_t TakeCarried(const void* value, int size) {
+  const bool is_copy = carried.origin && value && carried.by == core && carried.size == size &&
+                       !std::memcmp(carried.bytes, value, size);
+  return is_copy ? std::exchange(carried.origin, 0) : (BlameCarried(), 0);
+}
+
 View Loading(const char* name, Tensor element, int size, bool is_ordered) {
   Instruction load(name, Pipe::kS, is_ordered);
   const View view = load.Read(element, {size}, 1);
-  if (const uint8_t origin = view.Origin(0, size)) Blame(origin, load.site());
+  BlameCarried();
+  if (const uint8_t origin = view.Origin(0, size)) {
+    carried = {origin, {}, load.site(), size, core};
+    std::memcpy(carried.bytes, view.data, std::min(size, 8));
+    if (size > 8) BlameCarried();
+  }
   return view;
 }
 
@@ -22,7 +48,7 @@ View Storing(const char* name, Tensor element, int size, bool is_ordered, const 
   const bool is_same = value && !memory.undefined[offset] && !std::memcmp(view.data, value, size);
   const EventKind kind = memory.is_global && is_same ? EventKind::kRewrite : EventKind::kWrite;
   store.Log(view, 0, {size}, kind);
-  view.Mark(0, size, 0);
+  view.Mark(0, size, TakeCarried(memory.is_global ? nullptr : value, size));
   // It goes through the core's own cache, which writes back whole lines. These are a memory apart.
   if (memory.is_global && offset >= 0) {
     const int32_t site = Here("a scalar store");
@@ -99,8 +125,10 @@ void* __tsan_memset(void* to, int byte, size_t size) {
 }
 uint8_t __tsan_atomic8_load(const volatile uint8_t* flag, int) { return *flag; }
 void __tsan_init() {}
-void __tsan_func_entry(void*) {}
-void __tsan_func_exit() {}
+void __tsan_func_entry(void*) { ++opscope::depth; }
+void __tsan_func_exit() {
+  if (!--opscope::depth) opscope::BlameCarried();
+}
 void __tsan_vptr_update(void*, void*) {}
 void __tsan_vptr_read(void*) {}
 }
