@@ -108,6 +108,8 @@ def test_a_dtype_whose_key_the_kernel_lacks(tmp_path, style):
             + "int k = n > 9 ? 0 : 2; if (n > 9) k += 1; context->SetTilingKey(k);",
             "",
         ),
+        ("P p; p.a.k = 1; p.b.k = 7; context->SetTilingKey(p.a.k);", ""),
+        ("P a, b; a.k = 1; b.k = 7; context->SetTilingKey(a.k);", ""),
         ("uint64_t k = 7; Elsewhere(k); context->SetTilingKey(k);", ""),
         ("uint64_t k = 7; auto& r = k; r = 1; context->SetTilingKey(k);", ""),
         ("context->SetTilingKey(7); Elsewhere(context);", ""),
@@ -277,6 +279,15 @@ def test_the_build_keeps_only_the_keys_that_it_is_given(tmp_path, call, kept):
     assert report.keyset.rejected == (not kept)
     for value in {1, 2, 3} - {*kept}:
         assert "--tiling_key" in explain_key(report.keyset, value).reason
+
+
+def test_a_configured_build_still_keeps_only_those_keys(tmp_path):
+    files = {
+        "op_kernel/CMakeLists.txt": "add_ops_compile_options(ALL OPTIONS "
+        "--tiling_key=2)",
+        "build_out/autogen/custom_compile_options.ini": "ALL,,-DFOO=1\n",
+    }
+    assert values(inspect(operator(tmp_path, files=files))) == [2]
 
 
 def test_the_build_keeps_only_the_template_values_that_it_is_given(tmp_path):

@@ -2,6 +2,12 @@
 
 from opscope.ascendc._by_soc import SocTable, keys_by_soc, search_key
 from opscope.ascendc._cross_check import CheckedProduct, check_products
+from opscope.ascendc._descriptions import (
+    binary_list_problems,
+    description_files,
+    op_types_in,
+    operator_meant_by,
+)
 from opscope.ascendc._details import KernelDetails, inspect_details
 from opscope.ascendc._kernel_source import (
     KernelSource,
@@ -16,15 +22,7 @@ from opscope.ascendc._kernel_types import (
     effective_type,
     refusal,
 )
-from opscope.ascendc._operator import (
-    binary_list_problems,
-    description_files,
-    is_ascend_c,
-    kernel_sources,
-    op_types_in,
-    operator_meant_by,
-    project_above,
-)
+from opscope.ascendc._operator import is_ascend_c, kernel_sources, project_above
 from opscope.ascendc._report import KernelReport, inspect_kernel
 from opscope.ascendc.audit import Audit, audit_operator, folder_problems
 from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions

@@ -22,7 +22,7 @@ _KERNEL_CALLS = (
     "add_kernel_sources",
     "npu_op_kernel_sources",
 )
-_LISTING_OPTIONS = ("--tiling_key", "--kernel-template-input")
+SELECTING_OPTIONS = ("--tiling_key", "--kernel-template-input")
 
 _Arguments = dict[str, list[str]]  # by keyword; those before any are under ""
 
@@ -81,7 +81,7 @@ def _arguments(text: str) -> _Arguments:
         if _KEYWORDS.fullmatch(bare):
             keyword = bare
         else:
-            is_one = '"' in bare or (quoted or bare).startswith(_LISTING_OPTIONS)
+            is_one = '"' in bare or (quoted or bare).startswith(SELECTING_OPTIONS)
             words = [quoted or bare] if is_one else (quoted or bare).split(";")
             arguments.setdefault(keyword, []).extend(words)
     return arguments

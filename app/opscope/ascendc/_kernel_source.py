@@ -8,15 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope import cpp
-from opscope.ascendc._cmake import cmake_options
+from opscope.ascendc._cmake import SELECTING_OPTIONS, cmake_options
+from opscope.ascendc._descriptions import Descriptions
 from opscope.ascendc._kernel_types import KERNEL_TYPES
-from opscope.ascendc._operator import (
-    Descriptions,
-    Operator,
-    default_soc,
-    entry_file,
-    home_of,
-)
+from opscope.ascendc._operator import Operator, default_soc, entry_file, home_of
 from opscope.ascendc._variants import Variant
 from opscope.base import InputError, Problem, Task, resource_path
 from opscope.case import Case
@@ -142,7 +137,10 @@ def resolve(
     entry = entry or entry_file(folder, operator, soc)
     name = operator.name if operator else ""
     options = compile_options(folder, name, soc) if operator else ()
-    options = options or cmake_options(folder, name, soc)
+    written = cmake_options(folder, name, soc)
+    # A configured build keeps those that select keys apart from the compiler's.
+    selecting = (o for o in written if o.text.startswith(SELECTING_OPTIONS))
+    options = (*options, *selecting) if options else written
     variant = _variant(case, operator, first_variant)
     return KernelSource(case, entry, soc, operator, variant, options, tuple(doubts))
 

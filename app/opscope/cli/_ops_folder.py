@@ -12,6 +12,7 @@ _MAX_DETAILED = 5
 
 def report_folder(folder: Path, soc: str, find: str, *, as_json: bool) -> NoReturn:
     root = folder.resolve()
+    root = root.parent if root.name in ("op_host", "op_kernel") else root
     query = Query(find, root)
     with terminal_task() as task:
         rows = query.select(survey(root, soc=soc, wanted=query.may_match, task=task))

@@ -1,5 +1,6 @@
 """A C++ file as directives and the blocks of code between them, without comments."""
 
+import bisect
 import functools
 import re
 from collections.abc import Mapping
@@ -88,9 +89,12 @@ class CodeBlock:
         return {}
 
     def place_of(self, offset: int) -> SourceLine:
-        return SourceLine(
-            self.place.path, self.place.line + count_lines(self.text[:offset])
-        )
+        before = bisect.bisect_left(self._line_ends, offset)
+        return SourceLine(self.place.path, self.place.line + before)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [end.start() for end in re.finditer(f"[\n{SPLICE}]", self.text)]
 
 
 def count_lines(text: str) -> int:

@@ -6,14 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.ascendc._contract import hold_to_description
+from opscope.ascendc._descriptions import Descriptions, op_types_in, problem_from
 from opscope.ascendc._kernel_source import KernelSource, preprocess, resolve
-from opscope.ascendc._operator import (
-    Descriptions,
-    Operator,
-    kernel_sources,
-    op_types_in,
-    problem_from,
-)
+from opscope.ascendc._operator import Operator, kernel_sources
 from opscope.ascendc.audit._reach import Built, Reach
 from opscope.ascendc.keys import KeySet, source_keys
 from opscope.base import InputError, Problem, Task
@@ -156,6 +151,9 @@ class _Auditor:
             self._no_kernel(target, operator, error)
             return
         soc, seen = base.soc.short_name, set()
+        if not base.is_declared:
+            self._unchecked[f"its kernel, as it is not declared for {soc}"] = None
+            return
         variants = base.operator.variants if base.operator else ()
         for number, variant in enumerate(variants or [None]):
             self._task.check()
@@ -166,9 +164,6 @@ class _Auditor:
             except InputError as error:
                 self._add(soc, problem_from(error, "kernel"))
                 self._unchecked[f"the keys on {soc}"] = None
-                return
-            if not kernel.is_declared:
-                self._report(soc, hold_to_description(kernel, keyset), "")
                 return
             built = Built(kernel, number, keyset, tuple(units))
             if id(keyset) not in seen:
@@ -211,6 +206,9 @@ class _Auditor:
             has_kernels = bool(kernel_sources(self._folder))
         except InputError:
             has_kernels = True
+        if not (operator and operator.op) and error.path == self._folder:
+            self._unchecked[f"the kernel, as the folder {error.message}"] = None
+            return
         if has_kernels or not (operator and operator.op):
             self._add(target, problem_from(error, "kernel"))
         else:

@@ -192,10 +192,10 @@ class _Flow(Statements):
             method = _TABLE_METHODS.get(name)
             return self.compute(method, node, owner, *values) if method else None
         if owner and name.startswith("set_") and len(values) == 1:
-            self.variables[name[4:]] = values[0]
+            self.set_member(_member_path(node, name), values[0])
             return HIDDEN
         if owner and name.startswith("get_"):
-            return self.variables.get(name[4:], HIDDEN)
+            return self.member(_member_path(node, name)) or HIDDEN
         if owner is None and len(values) == 1 and _CAST.fullmatch(name):
             return values[0]
         if name == "GetSizeByDataType" and len(values) == 1:
@@ -288,6 +288,12 @@ class _Flow(Statements):
         if type(target) is tuple:
             raise NotFollowed
         return result
+
+
+def _member_path(call: Node, accessor: str) -> str:
+    """A tiling struct's ``data.set_key(...)`` writes ``data.key``."""
+    callee = cpp.node_text(cpp.child(call, "function")).replace("->", ".")
+    return "".join(callee.split()).removesuffix(accessor) + accessor[4:]
 
 
 def _takes(parameters: str, count: int) -> bool:

@@ -70,7 +70,7 @@ class Frame:
 class Expressions(abc.ABC):
     """A node of type T is evaluated by the method ``_T``, and any other is hidden.
 
-    Members are told apart by their names alone, whichever object they belong to.
+    There are no objects: a member goes by its name, or else by how it is spelled.
     """
 
     def __init__(self, entry: HostFunction, task: Task) -> None:
@@ -78,6 +78,7 @@ class Expressions(abc.ABC):
         self.variables: Variables = {}
         self.doubt = Doubt.NONE
         self._task, self._steps = task, 0
+        self._ways: dict[str, set[str]] = {}  # in which each member has been written
 
     @abc.abstractmethod
     def _call_expression(self, node: Node) -> Possible: ...
@@ -120,8 +121,29 @@ class Expressions(abc.ABC):
     def assign(self, target: Node, value: Possible) -> None:
         while target.type == "subscript_expression":
             target, value = cpp.child(target, "argument"), HIDDEN
-        if slot := self.slot(target):
+        if isinstance(slot := self.slot(target), str):
+            self.set_member(_path(target), value)
+        elif slot:
             self.variables[slot] = value
+
+    def set_member(self, path: str, value: Possible) -> None:
+        """One that is written in a single way can be read through any alias."""
+        root, name = path.partition(".")[0], path.rpartition(".")[2]
+        ways = self._ways.setdefault(name, set())
+        for other in ways:
+            if other.partition(".")[0] != root:  # it may be the same object
+                self.variables[other] = HIDDEN
+        ways.add(path)
+        self.variables[path] = value
+        self.variables[name] = value if len(ways) == 1 else HIDDEN
+
+    def member(self, path: str) -> Possible | None:
+        root, name = path.partition(".")[0], path.rpartition(".")[2]
+        ways = self._ways.get(name, ())
+        is_apart = any(w != path and w.partition(".")[0] == root for w in ways)
+        if len(ways) > 1 or is_apart:
+            return self.variables.get(path, HIDDEN)
+        return self.variables.get(name)
 
     def _number_literal(self, node: Node) -> Possible:
         number = cpp.constant_value(cpp.node_text(node))
@@ -137,7 +159,13 @@ class Expressions(abc.ABC):
         return INPUT if size is None else self.known(size, node)
 
     def _identifier(self, node: Node) -> Possible:
-        if found := self.variables.get(self.slot(node)):
+        slot = self.slot(node)
+        is_member = isinstance(slot, str)
+        if (
+            found := self.member(f"this.{slot}")
+            if is_member
+            else self.variables.get(slot)
+        ):
             return found
         name, function = cpp.node_text(node), self.frames[-1].function
         if _CONTEXT.fullmatch(name):
@@ -152,9 +180,9 @@ class Expressions(abc.ABC):
         if name in ("first", "second"):
             pair = self.evaluate(cpp.child(node, "argument"))
             return self.compute(lambda p: _listed(p)[name == "second"], node, pair)
-        is_context = _CONTEXT.fullmatch(name)
-        default = self.known(Marker.CONTEXT, node) if is_context else HIDDEN
-        return self.variables.get(name, default)
+        if _CONTEXT.fullmatch(name):
+            return self.known(Marker.CONTEXT, node)
+        return HIDDEN if "[" in (path := _path(node)) else self.member(path) or HIDDEN
 
     def _subscript_expression(self, node: Node) -> Possible:
         table = self.evaluate(cpp.child(node, "argument"))
@@ -239,6 +267,12 @@ class Expressions(abc.ABC):
             if part.type in ("assignment_expression", "update_expression"):
                 target = part.named_children[0]
                 self.assign(target, HIDDEN)
+
+
+def _path(node: Node) -> str:
+    """``(*a)->b`` is ``a.b``, and a bare ``b`` is ``this.b``."""
+    path = re.sub(r"[\s()*&]", "", cpp.node_text(node).replace("->", "."))
+    return path if "." in path else f"this.{path}"
 
 
 def _operate(sign: str, left: Any, right: Any) -> int:

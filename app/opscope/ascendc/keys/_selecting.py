@@ -4,19 +4,19 @@ import dataclasses
 import re
 from collections.abc import Callable, Sequence
 
+from opscope.ascendc._cmake import SELECTING_OPTIONS
 from opscope.ascendc.keys._key_set import Absence, KeySet, TilingKey
 from opscope.ascendc.keys._template import TemplateField
 from opscope.cpp import SourceLine
 from opscope.opinfo import C_TYPES, CustomOption, enum_dtype
 
-_KEYS, _FIELDS = "--tiling_key=", "--kernel-template-input="
 _RANGE = re.compile(r"(?<![^,; ])(\d{1,20})(?:-(\d{1,20}))?(?![^,; ])")
 
 _Test = Callable[[TilingKey], bool]
 
 
 def select_keys(keyset: KeySet, options: Sequence[CustomOption]) -> KeySet:
-    for flag, make in ((_KEYS, _listed), (_FIELDS, _with_values)):
+    for flag, make in zip(SELECTING_OPTIONS, (_listed, _with_values), strict=True):
         given = [option for option in options if option.text.strip().startswith(flag)]
         values = [re.sub("[\"']", "", o.text.partition("=")[2]) for o in given]
         if given and keyset.keys and (keeps := make(keyset, values)):

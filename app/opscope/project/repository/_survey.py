@@ -58,7 +58,7 @@ def survey(
         task.publish([rows[found]])
         task.progress(len(done), len(left), rows[found].name)
 
-    count = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+    count = min(os.cpu_count() or 1, _MAX_WORKERS)
     count = min(count, -(-len(left) // _OPERATORS_PER_WORKER)) or 1
     try:
         with ThreadPoolExecutor(count) as pool:
