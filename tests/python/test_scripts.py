@@ -102,6 +102,65 @@ def test_a_reference_of_ours_judges_the_launches_that_have_that_output(run, scri
     assert "no launch stores to z" in run(path, expect={"z": "1"}).reason
 
 
+def test_logic_on_tensors_accuses_nobody(run, script):
+    body = """
+    @triton.jit
+    def band(x_ptr, y_ptr):
+        i = tl.arange(0, 16)
+        x = tl.load(x_ptr + i)
+        is_in = (x > 3 and x < 9) or not (x < 14)
+        tl.store(y_ptr + i, tl.where(is_in, x, 0))
+
+    x = torch.arange(16.0).npu()
+    band[(1,)](x, y := torch.empty_like(x))
+    assert y.nonzero().flatten().tolist() == [4, 5, 6, 7, 8, 14, 15]
+    """
+    result = run(script(body))
+    assert (result.verdict, result.to_json()["reference"]) == (
+        "pass",
+        "triton-interpreter",
+    )
+
+
+def test_a_reduction_of_the_users_own_starts_from_its_first_element(run, script):
+    body = """
+    @triton.jit
+    def later(a, i, b, j):
+        wins = (a > b) | ((a == b) & (i < j)) | (a != a)
+        return tl.where(wins, a, b), tl.where(wins, i, j)
+
+    @triton.jit
+    def top(x_ptr, y_ptr):
+        rows, columns = tl.arange(0, 8), tl.arange(0, 4)[None, :]
+        x = tl.load(x_ptr + rows[:, None] * 4 + columns)
+        _, at = tl.reduce((x, tl.broadcast_to(columns, (8, 4))), 1, later)
+        tl.store(y_ptr + rows, at)
+
+    x = torch.randn(8, 4).npu()
+    top[(1,)](x, y := torch.empty(8, dtype=torch.int32).npu())
+    assert y.tolist() == x.argmax(1).tolist()
+    """
+    assert run(script(body)).passed
+
+
+@pytest.mark.parametrize(("restored", "verdict"), [([], "fail"), (["x_ptr"], "pass")])
+def test_autotune_must_put_back_what_a_kernel_updates(run, script, restored, verdict):
+    body = f"""
+    configs = [triton.Config(dict(N=n)) for n in (16, 32)]
+    @triton.autotune(configs, [], restore_value={restored})
+    @triton.jit
+    def bump(x_ptr, N: tl.constexpr):
+        i = tl.arange(0, N)
+        tl.store(x_ptr + i, tl.load(x_ptr + i, mask=i < 9) + 1, mask=i < 9)
+
+    bump[(1,)](x := torch.zeros(9).npu())
+    assert x.sum() == 9
+    """
+    result = run(script(body))
+    assert result.verdict == verdict
+    assert ("restore_value" in result.headline) == (verdict == "fail")
+
+
 def test_a_function_gets_its_arguments(run, script):
     path = script("def sized(n):\n    x, y = run(n)\n    assert torch.equal(y, x * 2)")
     assert run(path, entry="sized", attributes={"n": "16"}).passed

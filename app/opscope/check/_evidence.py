@@ -141,6 +141,25 @@ def record_run(
     return device.record(result.kernel, _call(result.golden), stage, blocks, task=task)
 
 
+def changed_by_a_rerun(result: Result, *, task: Task) -> list[str]:
+    """The outputs of a launch that differ if it runs again on what it has left."""
+    golden, pointers, first = result.golden, result.kernel.pointers, result.simulation
+    if not (first and first.finished):
+        return []
+    held = zip(golden.held_by, first.outputs, strict=True)
+    left = {pointers[at or 0].storage: output for at, output in held}
+    inputs = tuple(
+        left[pointers[at].storage].view(x.dtype)
+        if at in pointers and pointers[at].storage in left
+        else x
+        for at, x in enumerate(golden.inputs)
+    )
+    call = replace(_call(golden), inputs=inputs)
+    (again,) = result.device.run(result.kernel, [call], task=task).results
+    runs = zip(golden.output_names, first.outputs, again.outputs, strict=False)
+    return [name for name, one, other in runs if one.tobytes() != other.tobytes()]
+
+
 def check_file(result: Result, output: int, path: Path, *, task: Task) -> CheckedOutput:
     """What some NPU made of the inputs of an earlier check."""
     actual = load_like(path, result.golden.outputs[output])

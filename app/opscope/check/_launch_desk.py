@@ -9,6 +9,7 @@ from pathlib import Path
 
 from opscope.base import InputError, OpscopeError, Settings, Task, UnsupportedError
 from opscope.case import Case
+from opscope.check._evidence import changed_by_a_rerun
 from opscope.check._launch import Compiles, check_launch
 from opscope.check._overflow import largest_blocks, overflow_of
 from opscope.check._result import Finding, Result
@@ -155,7 +156,20 @@ class LaunchDesk:
             result,
         )
         found: list[Finding] = []
-        if first is not result and first.passed and result.passed:
+        if first is result and result.passed:
+            pointers = result.kernel.pointers.values()
+            safe = {p.storage for p in pointers if p.name in message.config.restored}
+            restored = {p.name for p in pointers if p.storage in safe}
+            is_exposed = not restored.issuperset(result.golden.output_names)
+            changed = changed_by_a_rerun(result, task=self._task) if is_exposed else []
+            # What is put back before each try cannot disturb the other outputs.
+            if changed and not restored & set(changed):
+                summary = (
+                    f"each launch changes {changed[0]} further, and on an NPU autotune "
+                    "launches it many times; name it in restore_value or reset_to_zero"
+                )
+                found.append(Finding("mismatch", "fail", summary, *launch.definition))
+        elif first.passed and result.passed:
             own = dict(
                 zip(result.golden.output_names, result.golden.outputs, strict=True)
             )

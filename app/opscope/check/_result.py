@@ -103,6 +103,12 @@ class Result:
         shared = isinstance(self.device, PipelineDevice)
         return self.stages.last if self.stages and shared else None
 
+    @property
+    def is_traceable(self) -> bool:
+        """Whether a simulated run has taken place, if only as far as a hazard."""
+        has_stopped = self.golden.hazards and self.golden.inputs and self.compiled
+        return bool(self.simulation or has_stopped) and not self.failure
+
     def provenance(self, output: int) -> Provenance | None:
         """Which simulated store wrote each element of this output."""
         traces = self.simulation.provenance if self.simulation else ()

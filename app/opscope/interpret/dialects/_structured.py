@@ -114,8 +114,12 @@ class Structured:
         sizes = self._sizes(operands)
         targets = operands[self.inputs :]
         grid = np.indices(sizes, sparse=True)
+        # With no identity to start from, an empty init means "from the first element".
+        is_seeded = op.name == "linalg.reduce" and not self.accumulations
+        is_seeded = is_seeded and all(map(m.is_unset, targets))
         values = [
-            self._start(m, op, index, operand) for index, operand in enumerate(operands)
+            None if is_seeded and at >= self.inputs else self._start(m, op, at, operand)
+            for at, operand in enumerate(operands)
         ]
         totals = [
             None if v is None else self._align(v, i, grid)
@@ -129,7 +133,8 @@ class Structured:
                 None if v is None else self._align(v, i, part)
                 for i, v in enumerate(values[: self.inputs])
             ]
-            totals = self._advance(m, op, inputs, totals, part)
+            totals = inputs if is_seeded else self._advance(m, op, inputs, totals, part)
+            is_seeded = False
         m.indices = outer
         delivered = []
         for index, target in enumerate(targets, self.inputs):

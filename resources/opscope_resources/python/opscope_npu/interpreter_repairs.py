@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -74,6 +75,12 @@ class Builder(stock.InterpreterBuilder):  # type: ignore[misc]
 
     def cast_impl(self, x: Any, kind: Any) -> Any:
         return _handle(_values(x), kind.scalar)
+
+    def get_int1_ty(self) -> Any:
+        return tl.int1
+
+    def get_all_ones_value(self, kind: Any) -> Any:
+        return _handle([-1], kind.scalar)
 
     def get_bf16(self, value: float) -> Any:
         return _handle([value], tl.bfloat16)
@@ -175,7 +182,43 @@ def _in_float32(apply: Any) -> Any:
     return widened
 
 
+class _Logic(stock.ASTTransformer):  # type: ignore[misc]
+    """Compiled, ``and``, ``or`` and ``not`` work on each element of a tensor."""
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        node.value = self.visit(node.value)
+        return super().visit_Assign(node)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        name = "logical_and" if isinstance(node.op, ast.And) else "logical_or"
+        return self._call(name, node.values)
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        is_not = isinstance(node.op, ast.Not)
+        return (
+            self._call("__not__", [node.operand])
+            if is_not
+            else self.generic_visit(node)
+        )
+
+    def _call(self, name: str, operands: list[ast.expr]) -> ast.Call:
+        arguments = [ast.Constant(name), *map(self.visit, operands)]
+        return ast.Call(ast.Name(_logic.__name__, ast.Load()), arguments, [])
+
+
+def _logic(name: str, *operands: Any) -> Any:
+    if any(isinstance(each, tl.tensor) for each in operands):
+        builder = stock.interpreter_builder
+        tensors = [tl.semantic.to_tensor(each, builder) for each in operands]
+        return getattr(tl.tensor, name)(*tensors)
+    first, last = operands[0], operands[-1]
+    return {"logical_and": first and last, "logical_or": first or last}.get(
+        name, not first
+    )
+
+
 def repair() -> None:
+    stock.FunctionRewriter.ast_transformer = _Logic()
     builder = stock.interpreter_builder
     builder.__class__ = Builder
     builder.options = stock.InterpreterOptions(
@@ -202,6 +245,7 @@ def repair() -> None:
         for name, value in list(names.items()):
             if callable(value) and getattr(value, tl.core.TRITON_BUILTIN, None) is True:
                 names[name] = functools.partial(_with_builder, value)
+        names[_logic.__name__] = _logic
         if not function.__module__.startswith("triton."):
             names["range"] = _counted
         return stock.InterpretedFunction(function).rewrite()

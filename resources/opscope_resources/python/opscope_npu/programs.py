@@ -7,6 +7,7 @@ import importlib.machinery
 import importlib.util
 import linecache
 import os
+import random
 import select
 import signal
 import socket
@@ -78,13 +79,15 @@ class _Runner:
         try:
             if not self._installed:
                 self._launches, self._installed = standin.install(link), True
+            import numpy as np
             import torch
 
             from .device import MODE
 
             MODE.asserted = False
             link.send("started")
-            torch.manual_seed(self._request["seed"])
+            for seed in (torch.manual_seed, np.random.seed, random.seed):
+                seed(self._request["seed"] % 2**32)
             status = getattr(self, self._request["run"])() or 0
         except SystemExit as end:
             status = end.code if isinstance(end.code, int) else int(bool(end.code))
