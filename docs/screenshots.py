@@ -116,6 +116,10 @@ SCENES: dict[str, Callable[[Window], object]] = {
     "operator": lambda window: window.open("row_softmax"),
     "operator-tiling": operator_tiling,
     "sweep": lambda window: window.open("row_relu"),
+    "python": lambda window: window.open("triton_missing_mask").subject.show(
+        "launches"
+    ),
+    "execution": lambda window: window.open("row_softmax").subject.show("execution"),
     "editor": editor,
     "pipeline": pipeline,
     "pipeline-memory": lambda window: window.open("ub_overflow"),
@@ -160,6 +164,8 @@ def shoot(scene: Callable[[Window], object], theme: str, is_card: bool) -> QImag
 
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    # Where packaging/test builds the Python that has PyTorch and triton-ascend.
+    os.environ["PATH"] += os.pathsep + str(Path(sys.prefix, "opscope/data/python/bin"))
     app = QApplication([])
     for name in sys.argv[1:] or (*QUESTIONS, *SCENES):
         if name in QUESTIONS:  # the first screen's own pictures

@@ -63,10 +63,12 @@ def _overlap(launch: Launch, plan: Schedule) -> Iterator[Advice]:
     share = min(loading, computing) / plan.end[own].max()
     if counts.max() > 1 and together < 0.1 * min(loading, computing) and share > 0.03:
         step = int(loads[steps.site[loads] == sites[counts.argmax()]][1])
-        text = (
-            "Copies in never overlap compute, so the pipes take turns. A second buffer "
-            f"could hide the shorter, which is {share:.0%} of the time."
-        )
+        is_near = steps.core[launch.own] == steps.core[step]
+        lane = launch.own[is_near & (steps.pipe[launch.own] == _COPIES[0])]
+        cure = "MTE2 waits for its buffer to be freed; a second one would let it go on"
+        if (plan.start - plan.ready)[lane].sum() < 0.25 * computing:
+            cure = "The scalar pipe waits before it issues the next; copy that in first"
+        text = f"Copies in never overlap compute. {cure}."
         yield Advice("no-overlap", text, steps.place(step), step)
 
 

@@ -25,7 +25,9 @@ _MOVES = re.compile(
 )
 _REDUCES = re.compile("reduce|sum|mean")
 _MIXES = re.compile("sort|cum|softmax|mmad|matmul|norm")
+_BINARY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide}
 _SCALAR_SEARCH = 2000  # events
+_SCALARS = 6
 
 
 class _Element(NamedTuple):
@@ -150,12 +152,28 @@ def _sources(
         found = _same_value(replay, found, value, element.dtype) or found
     picked = [_most_suspect(replay, *each) for each in found if each[1].size]
     yield from picked
-    is_new = value is not None and not np.isfinite(value)
-    is_new = is_new and all(not any(_suspicion(*_value(replay, p))) for p in picked)
-    if is_new or (not reads and PIPES[steps.pipe[step]] == "S"):
-        scalar = _last_scalar(replay, core, writer)
-        if scalar and (not is_new or any(_suspicion(*_value(replay, scalar)))):
-            yield scalar
+    if len(picked) < 2 and value is not None and not (reads and _MOVES.search(name)):
+        other = _value(replay, picked[0])[0] if picked else None
+        scalars = _last_scalars(replay, core, writer)
+        is_stored = not reads and PIPES[steps.pipe[step]] == "S"
+        fitting = [
+            s for s in scalars if _explains(name, other, _value(replay, s)[0], value)
+        ]
+        yield from (fitting or scalars * is_stored)[:1]
+
+
+def _explains(
+    name: str, other: float | None, scalar: float | None, value: float
+) -> bool:
+    """Whether a scalar, or its negative or inverse, is the other operand."""
+    if scalar is None or other == value:
+        return False
+    with np.errstate(all="ignore"):
+        forms = np.array([scalar, -scalar, np.divide(1, scalar)])
+        if other is not None:
+            ways = [way for word, way in _BINARY.items() if word in name]
+            forms = np.array([way(other, forms) for way in ways])
+        return bool(np.isclose(forms, value, 2e-3, 0, equal_nan=True).any())
 
 
 def _form(replay: Replay, event: int) -> Form:
@@ -234,13 +252,11 @@ def _most_suspect(replay: Replay, event: int, ordinals: Array) -> _Element:
     return _Element(memory, int(address[0]), dtype, core, event, ordinals.size)
 
 
-def _last_scalar(replay: Replay, core: int, before: int) -> _Element | None:
-    """Registers are not traced, so the latest scalar load is the best guess."""
+def _last_scalars(replay: Replay, core: int, before: int) -> list[_Element]:
+    """Registers are not traced, so what they hold is guessed from the latest loads."""
     first = max(before - _SCALAR_SEARCH, 0)
     own = replay.recording.trace.events[first:before]
     is_load = (own["kind"] == EventKind.READ) & (own["pipe"] == PIPES.index("S"))
-    if not (loads := np.flatnonzero(is_load & (own["core"] == core))).size:
-        return None
-    return _most_suspect(replay, first + int(loads[-1]), np.zeros(1, int))._replace(
-        among=0
-    )
+    loads = first + np.flatnonzero(is_load & (own["core"] == core))[::-1][:_SCALARS]
+    only = np.zeros(1, int)
+    return [_most_suspect(replay, at, only)._replace(among=0) for at in loads.tolist()]

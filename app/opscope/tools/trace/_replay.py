@@ -26,6 +26,9 @@ class Region(NamedTuple):
     form: Form
     queue: QueueChange | None = None
 
+    def holds(self, memory: int, address: int) -> bool:
+        return memory == self.memory and 0 <= address - self.form.first < self.form.span
+
     def address(self, element: int) -> int:
         index = np.unravel_index(element, self.form.shape)
         return self.form.first + int(np.dot(index, self.form.strides))
@@ -47,6 +50,7 @@ class Replay:
         self._stops = self._events["address"] + spans[self.recording.form_of]
         self._accesses = functools.cache(self._find_accesses)
         self._uses = functools.cache(self._find_uses)
+        self._typed = functools.cache(self._find_types)
         self._flags = functools.cache(self._find_flags)
         table = np.array([change[:4] for change in self.recording.queues], np.int64)
         events, cores, memories, starts = table.reshape(-1, 4).T
@@ -152,7 +156,8 @@ class Replay:
             buffers[change.memory, change.start, change.stop] = change
         found = []
         for (memory, low, high), queue in sorted(buffers.items()):
-            form = _whole(used.get((memory, low, high)), low, high)
+            key = memory, low, high
+            form = _whole(used.get(key) or self._typed(core).get(key), low, high)
             name = memories[memory][0] + f" at {low:,}" * (not memories[memory][1])
             found += [Region(name, memory, form, queue)] * (form.size > 0)
         return [*found, *reversed(named.values())]
@@ -168,6 +173,17 @@ class Replay:
             f"{PIPES[flag >> 4 & 15]} → {PIPES[flag & 15]} number {flag >> 8}"
             for flag in flags[levels > 0].tolist()
         ]
+
+    def _find_types(self, core: int) -> dict[object, Form]:
+        """For a buffer that is yet to be used."""
+        events = _last_of_each(*self._uses(core))
+        forms = [
+            self.recording.forms[number] for number in self.recording.form_of[events]
+        ]
+        memories = self._events["target"][events].tolist()
+        return {
+            (at, *form.bounds): form for at, form in zip(memories, forms, strict=True)
+        }
 
     def _find_flags(self, core: int) -> Array:
         is_flag = np.isin(self._events["kind"], (EventKind.SET, EventKind.WAIT))

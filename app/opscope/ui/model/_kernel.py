@@ -32,7 +32,7 @@ _RECALLED = "From the last time"
 
 class KernelSubject(Subject):
     """Signals: `run_changed()`, also as a `growing` run gains stages;
-    `verdicts_changed()` and `setup_changed()`.
+    `verdicts_changed()`, `setup_changed()` and `step_wanted()`.
 
     The old run and result stay until new ones arrive.
     """
@@ -40,6 +40,7 @@ class KernelSubject(Subject):
     run_changed = Signal()
     verdicts_changed = Signal()
     setup_changed = Signal()
+    step_wanted = Signal()
 
     result: "Result | None"
 
@@ -58,6 +59,7 @@ class KernelSubject(Subject):
         self._answered_run: PipelineRun | None = None
         self._caveat = ""  # why the answer covers less than the Case asks for
         self._early = False  # a device's result has come, and the stages are to follow
+        self.wanted_step: object = None  # a hazard or an element, until it is shown
         self.setup = Setup()
         self.case_changed.connect(self._find_setup)
         services.settings_changed.connect(self._find_setup)
@@ -176,6 +178,11 @@ class KernelSubject(Subject):
             stages = result.stages if result and result.compiled is run else None
             self.run_count += 1
             self._set_run(run, list(stages.verdicts) if stages else [])
+
+    def show_step(self, of: object) -> None:
+        self.wanted_step = of
+        self.show("execution")
+        self.step_wanted.emit()
 
     def show_checked_run(self) -> None:
         """Turn back to the run that the answer speaks of."""

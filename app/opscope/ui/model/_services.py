@@ -1,5 +1,6 @@
 """What a view may use besides its subject."""
 
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -18,6 +19,7 @@ from opscope.ui.widgets import Buttons
 
 if TYPE_CHECKING:
     from opscope.accuracy import Tiling
+    from opscope.tools.trace import Estimate
     from opscope.ui.model._subject import Subject
 
 
@@ -58,6 +60,7 @@ class Services(QObject):
         self.files = OpenFiles(self)
         self.recovery = Recovery(self.jobs, self)
         self.runs = RecentRuns()
+        self.estimates: deque[tuple[str, Estimate]] = deque(maxlen=12)  # to compare
         self.jobs.failed.connect(self.failed)
         self.commands.failed.connect(self.failed)
 

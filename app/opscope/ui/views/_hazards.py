@@ -52,6 +52,8 @@ class HazardsView(View):
         if site.path and site.line and not self.subject.edited:
             self.selection.select_line(site.path, site.line)
         links = dict(source_links(self.subject, site))
+        if self.subject.result and self.subject.result.is_traceable:
+            links["See it happen"] = functools.partial(self.subject.show_step, hazard)
         rows = [("This", _describe(hazard.access))]
         if other:
             links |= source_links(self.subject, other.site)

@@ -2,11 +2,23 @@
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from opscope.check import CheckedOutput, Result
-from opscope.chip import Provenance, Site
-from opscope.ui.model import ArrayPair, Subject
+from opscope.chip import Site
+from opscope.ui.model import ArrayPair, KernelSubject, Subject
 from opscope.ui.widgets import Buttons, Details
+
+
+class OutputElement(NamedTuple):
+    """As `block` of `stage` wrote it."""
+
+    output: int
+    flat: int
+    stage: int | None
+    block: int | None
 
 
 def output_pair(
@@ -28,19 +40,29 @@ def output_pair(
         result.case.criteria,
         output.context,
         output.comparison,
-        functools.partial(_writer, subject, trace) if trace else None,
+        functools.partial(_writer, subject, result, index) if trace else None,
         is_own,
     )
 
 
-def _writer(subject: Subject, provenance: Provenance, index: Sequence[int]) -> Details:
+def _writer(
+    subject: Subject, result: Result, output: int, index: Sequence[int]
+) -> Details:
+    provenance, run = result.provenance(output), result.simulation
+    assert provenance
+    assert run
     site = provenance.writer(index)
     if site is None:
         return Details("Simulated", [("Written by", "nothing")])
     if site.path and site.line:
         subject.selection.select_line(site.path, site.line)
     rows = [("Written by", site.op), *site_rows(site)]
-    return Details("Simulated", rows, links=source_links(subject, site))
+    links = [*source_links(subject, site)]
+    if isinstance(subject, KernelSubject):
+        flat = int(np.ravel_multi_index(tuple(index), provenance.writers.shape))
+        element = OutputElement(output, flat, run.stage, site.block)
+        links.insert(0, ("Why?", functools.partial(subject.show_step, element)))
+    return Details("Simulated", rows, links=links)
 
 
 def site_rows(site: Site) -> list[tuple[str, str]]:

@@ -97,6 +97,14 @@ VIEWS = {
         "Races, reads of unwritten memory and accesses out of bounds",
         with_source=True,
     ),
+    "execution": ViewEntry(
+        "Execution",
+        _CHECKED,
+        "execution._view:ExecutionView",
+        lambda subject: subject.result and subject.result.is_traceable,
+        "Step through the run on every core, and see where its time goes",
+        with_source=True,
+    ),
     "memory": ViewEntry(
         "Memory",
         _COMPILED,

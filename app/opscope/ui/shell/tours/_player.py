@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDockWidget, QFrame, QMainWindow, QTextBrowser, QW
 from opscope.base import OpscopeError
 from opscope.ui.model import Services
 from opscope.ui.shell._navigator import Navigator
-from opscope.ui.shell.tours import _ascendc, _compiler, _mismatch, _operator
+from opscope.ui.shell.tours import _ascendc, _compiler, _mismatch, _operator, _pipes
 from opscope.ui.shell.tours._spotlight import Spotlight
 from opscope.ui.shell.tours._tour import Move, Tour
 from opscope.ui.theme import colours, on_theme_change
@@ -21,6 +21,7 @@ _Test = Callable[[], bool]
 
 TOURS = {
     "ascendc": _ascendc.TOUR,
+    "pipes": _pipes.TOUR,
     "compiler": _compiler.TOUR,
     "operator": _operator.TOUR,
     "mismatch": _mismatch.TOUR,
