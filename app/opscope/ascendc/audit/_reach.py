@@ -254,6 +254,7 @@ class Reach:
 
 _NOTHING = {
     "empty": "the kernel's branch for {} is empty",
+    "no code": "the entry function has no code in that variant",
     "no branch": "the kernel has no branch for {}",
 }
 

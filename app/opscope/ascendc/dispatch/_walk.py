@@ -50,7 +50,7 @@ class Choice(NamedTuple):
 class Work(NamedTuple):
     """Whether a key computes anything. One that `returns` says that it means not to."""
 
-    kind: Literal["computes", "returns", "empty", "no branch"]
+    kind: Literal["computes", "returns", "empty", "no branch", "no code"]
     place: cpp.SourceLine | None = None
 
 
@@ -133,8 +133,9 @@ class Dispatch:
             return Work("computes")
         if returns:
             return Work("returns", self.code.place_of(taken or 0))
-        place = self.code.place_of(taken or first or self.entry.offset)
-        return Work("no branch" if first and not taken else "empty", place)
+        if not first:
+            return Work("no code", self.code.place_of(self.entry.offset))
+        return Work("empty" if taken else "no branch", self.code.place_of(taken or first))
 
     def parts_of(self, expansion: str) -> cpp.Parts:
         if expansion not in self._parts:

@@ -24,6 +24,7 @@ _MAX_SHOWN = 3
 _NO_WORK = {
     "returns": "Runs nothing: its branch only returns.",
     "empty": "Runs nothing: its branch is empty.",
+    "no code": "Runs nothing: the entry function is empty.",
     "no branch": "Runs nothing: no branch takes it.",
 }
 
