@@ -165,18 +165,28 @@ ASCEND_C = {
     "wait": "WaitFlag<HardEvent::{0}_{1}>({2});",
     "barrier": "PipeBarrier<PIPE_{0}>();",
     "meet": "SyncAll();",
+    "signal": "CrossCoreSetFlag<2, PIPE_{0}>({1});",
+    "await": "CrossCoreWaitFlag({0});",
+    "product": "Product({0});",
 }
+PRODUCT = (
+    "{ LocalTensor<half> p(TPosition::A2, 0, 256), q(TPosition::B2, 0, 256); "
+    "LocalTensor<float> r(TPosition::CO1, 0, 256); "
+    "Fill(p, {1, 1, 0, 1}); Fill(q, {1, 1, 0, 1}); PipeBarrier<PIPE_ALL>(); "
+    "Mmad(r, p, q, {16, 16, 16, 3, false, true}); "
+    "Fixpipe(y, r, FixpipeParamsV220(16, 4, 16, 16, false, NoQuant, 0, 1, 0, 0, 3)); }"
+)
 
 
 def as_ascend_c(litmus):
-    if "cube" in litmus.cores:
-        pytest.skip("Ascend C runs on vector cores only")
+    is_mixed = "cube" in litmus.cores
     head = "LocalTensor<float> " + ", ".join(
         f"{name}(TPosition::VECCALC, {256 * n}, 64)" for n, name in enumerate("abc")
     )
-    lines = [(f"{head};", "")]
+    lines = [(f"{head};", ""), (f"#define Product(y) {PRODUCT}", "")]
     for core, steps in litmus.cores.items():
-        lines.append((f"if (GetBlockIdx() == {core}) {{", ""))
+        own = f"g_coreType == AIV && GetBlockIdx() == {core[-1]}"
+        lines.append((f"if ({'g_coreType == AIC' if core == 'cube' else own}) {{", ""))
         lines += [(ASCEND_C[w[0]].format(*w[1:], 0), mark) for w, mark in steps]
         lines.append(("}", ""))
     texts, marks = zip(*lines, strict=True)
@@ -184,7 +194,11 @@ def as_ascend_c(litmus):
         name: np.linspace(-n, n, 64, dtype="f") for n, name in enumerate("xyz", 1)
     }
     result = run_body(
-        "\n".join(texts), tensors, block_dim=len(litmus.cores), auto_sync="off"
+        "\n".join(texts),
+        tensors,
+        cores="__mix__(1, 2)" * is_mixed,
+        block_dim=1 if is_mixed else len(litmus.cores),
+        auto_sync="off",
     )
     return list(result.run.hazards), list(result.run.notes), ["", "", *marks]
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.chip._events import PIPES, EventKind, Scope, Trace
+from opscope.chip._events import PIPES, EventKind, Trace
 from opscope.chip._hazards import Breach
-from opscope.chip._signals import Signals
+from opscope.chip._signals import WIDE, Signals
 from opscope.tensors import Array
 
 _S, _M, _ALL = map(PIPES.index, ("S", "M", "ALL"))
@@ -118,7 +118,7 @@ class Clocks:
         events, cores = self._trace.events, self._trace.cores
         chosen = np.flatnonzero(events["kind"] >= EventKind.SIGNAL)
         own = events.take(chosen)
-        wide = (own["peer"][own["kind"] == EventKind.SIGNAL] >= Scope.ALIKE).any()
+        wide = np.isin(own["peer"][own["kind"] == EventKind.SIGNAL], WIDE).any()
         blocks = np.array([core.block for core in cores])
         self._teams = np.zeros_like(blocks) if wide else blocks
         within = [0 if c.kind == "cube" else 1 + (c.sub_block or 0) for c in cores]

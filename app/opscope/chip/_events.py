@@ -33,6 +33,8 @@ class Scope(IntEnum):
     TWINS = 1  # the block's cores of this kind
     ALIKE = 2  # the launch's cores of this kind
     ALL = 3
+    FIRST_PAIR = 4  # between the cube core and one vector core, as Matmul's requests go
+    SECOND_PAIR = 5
 
 
 # Laid out as a C compiler would, in 32 bytes.

@@ -124,7 +124,7 @@ class Access:
 class Remedy(NamedTuple):
     """What would order a race. `source` and `target` are pipes."""
 
-    kind: Literal["flag", "barrier", "signal", "partition", "atomic"]
+    kind: Literal["flag", "barrier", "signal", "partition", "atomic", "wait"]
     source: str
     target: str
 
@@ -135,6 +135,7 @@ class Remedy(NamedTuple):
             "barrier": f"a barrier on pipe {self.source}",
             "signal": f"a flag between the two cores{after}",
             "partition": "separate bytes for each core, or a barrier across the cores",
+            "wait": "the Matmul object's result to be waited for first",
             "atomic": "an atomic, or separate elements for each program",
         }[self.kind]
 

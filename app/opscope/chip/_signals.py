@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from opscope.chip._events import CoreId, Scope
 
 T = TypeVar("T")
+WIDE = (Scope.ALIKE, Scope.ALL)
 
 
 class Signals(Generic[T]):
@@ -23,7 +24,10 @@ class Signals(Generic[T]):
         ] = defaultdict(dict)
 
     def send(self, sender: CoreId, scope: int, flag: int, message: T) -> None:
-        team = self._teams[sender.launch if scope >= Scope.ALIKE else sender[:2]]
+        team = self._teams[sender.launch if scope in WIDE else sender[:2]]
+        if (half := scope - Scope.FIRST_PAIR) >= 0:
+            team = [c for c in team if c.kind == "cube" or (c.sub_block or 0) == half]
+            scope = Scope.PARTNERS
         alike = tuple([c for c in team if c.kind == sender.kind or scope == Scope.ALL])
         others = [c for c in team if c.kind != sender.kind]
         if scope == Scope.PARTNERS and not others:

@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from opscope.ascendc.cpu import (
     Launched,
@@ -58,7 +59,7 @@ class AscendCDevice(WatchedDevice):
             return Runs(
                 (Run(hazards=(hazard,), finished=False, tiling=tiling),) * len(calls)
             )
-        launcher = self._launcher(kernel, tiling, task)
+        tiling, launcher = self._launcher(kernel, tiling, task)
         seconds = time.perf_counter() - started
         is_synced, says = auto_sync(kernel.source, name)
         remarks = [*tiling.notes]
@@ -92,8 +93,8 @@ class AscendCDevice(WatchedDevice):
         task: Task,
     ) -> Recording:
         assert isinstance(kernel, OperatorKernel)
-        tiling = _tiling(kernel, task)
-        launcher, total = self._launcher(kernel, tiling, task), tiling.block_dim
+        tiling, launcher = self._launcher(kernel, _tiling(kernel, task), task)
+        total = tiling.block_dim
         whole = launcher(call.inputs, recorded=()).recording
         assert whole
         events = whole.trace.events
@@ -107,11 +108,13 @@ class AscendCDevice(WatchedDevice):
 
     def _launcher(
         self, kernel: OperatorKernel, tiling: OperatorTiling, task: Task
-    ) -> Callable[..., Launched]:
+    ) -> tuple[OperatorTiling, Callable[..., Launched]]:
         structs = kernel.host.structs if kernel.host else {}
-        return functools.partial(
+        built = build_kernel(tiling, structs, settings=self.settings, task=task)
+        tiling = replace(tiling, built_as=built.kind)
+        return tiling, functools.partial(
             launch,
-            build_kernel(tiling, structs, settings=self.settings, task=task),
+            built,
             tiling,
             platform_of(kernel.source),
             auto_sync=auto_sync(kernel.source, tiling.call.definition.name)[0],

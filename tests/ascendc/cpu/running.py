@@ -19,12 +19,12 @@ def checked(source, settings=None, **choices):
     return check(case, settings=settings or Settings(), task=Task())
 
 
-def run_body(body, tensors, expect=(), settings=None, **choices):
+def run_body(body, tensors, expect=(), settings=None, cores="", **choices):
     """`body` starts on line 2, and sees each tensor as a GlobalTensor of its name."""
     names = {n: dtype_of(x).name for n, x in tensors.items()}
     types = {n: C_TYPES.get(name, f"{name}_t") for n, name in names.items()}
     head = (
-        "using namespace AscendC; __global__ __aicore__ void k("
+        f"using namespace AscendC; __global__ {cores} __aicore__ void k("
         + ", ".join([*(f"GM_ADDR {n}_" for n in tensors), "int which"])
         + ") { "
         + "".join(

@@ -249,5 +249,8 @@ def test_the_runtime_compiles_without_a_warning(side):
     flags = "-Wall", "-Wextra", "-Werror", "-fsyntax-only"
     own = "-iquote", SOURCES / side / "runtime"
     units = [f"runtime{half}.cpp" for half in range(2)]
+    if side == "kernel":
+        own += "-iquote", SOURCES / side / "cube"
+        units.append(toolkit.cube_runtime(Task()).with_suffix(".cpp"))
     outcome = toolkit.run([*flags, *own, *units], toolkit.folder, 300, Task())
     assert (outcome.ok, outcome.stderr) == (True, "")

@@ -109,6 +109,20 @@ class Toolkit:
         arguments = ["-no-pie", *inputs, *runtime, "-o", "program"]
         return self.run(arguments, folder, timeout, task)
 
+    def cube_runtime(self, task: Task) -> Path:
+        """Built apart and when first needed, so vector kernels do not wait for it."""
+
+        def build(folder: Path) -> None:
+            task.progress(0, None, "Building Opscope's cube runtime, once")
+            own = "-iquote", SOURCES / "kernel" / "runtime"
+            unit = _unit(folder / "cube.cpp", _files("kernel/cube"))
+            _run_all(
+                self, folder, [[*_RUNTIME_FLAGS["kernel"].split(), *own, *unit]], task
+            )
+
+        key = digest([self.folder.name, _digest_of("kernel/cube")])
+        return cached(key, build, task) / "cube.o"
+
 
 @functools.cache
 def _digest_of(*folders: str) -> str:
@@ -141,16 +155,30 @@ def _build(toolkit: Toolkit, task: Task) -> None:
     if "clang" in toolkit.run(["--version"], folder, _TOOLKIT_SECONDS, task).stdout:
         (folder / _CLANG).touch()
     # In two units, so that the standard headers are read only once on each core.
-    sources = sorted((SOURCES / side / "runtime").glob("*.cpp"))
-    jobs: list[list[str | Path]] = []
-    for half in range(2):
-        lines = (f'#include "{file.name}"\n' for file in sources[half::2])
-        (unit := folder / f"runtime{half}.cpp").write_text("".join(lines))
-        own = "-iquote", sources[0].parent
-        jobs.append([*_RUNTIME_FLAGS[side].split(), *own, "-c", unit])
+    sources, flags = _files(f"{side}/runtime"), _RUNTIME_FLAGS[side].split()
+    jobs: list[list[str | Path]] = [
+        [*flags, *_unit(folder / f"runtime{half}.cpp", sources[half::2])]
+        for half in range(2)
+    ]
     if not toolkit.is_zig:
         header = "-c", "-x", "c++-header", folder / "all.h", "-o", "all.h.gch"
         jobs.append([*toolkit.user_flags, *header])
+    _run_all(toolkit, folder, jobs, task)
+
+
+def _files(folder: str) -> list[Path]:
+    return sorted((SOURCES / folder).glob("*.cpp"))
+
+
+def _unit(file: Path, sources: Sequence[Path]) -> list[str | Path]:
+    """Writes a file that includes them all, and gives the arguments to compile it."""
+    file.write_text("".join(f'#include "{source.name}"\n' for source in sources))
+    return ["-iquote", sources[0].parent, "-c", file]
+
+
+def _run_all(
+    toolkit: Toolkit, folder: Path, jobs: Sequence[Sequence[str | Path]], task: Task
+) -> None:
     run = functools.partial(
         toolkit.run, cwd=folder, timeout=_TOOLKIT_SECONDS, task=task
     )

@@ -7,9 +7,14 @@ from opscope.cpp import descendants, node_text, parse
 _LAUNCH = re.compile(r"<<<[^;]*?>>>")
 _MARK = "opscope_launch"
 _MAX_DEPTH, _MAX_LENGTH = 5, 10_000
-_HOST_CODE = re.compile(rf"{_MARK}|\bacl\w+\s*\(|\bmain\s*\(|\bat::|\btorch::")
+_HOST_CODE = re.compile(
+    rf"{_MARK}|\b(acl\w+|main)\s*\(|\b(at|torch|matmul_tiling|optiling|platform_ascendc)::"
+)
 _WRAPPERS = ("linkage_specification", "template_declaration")
-_QUALIFIER = re.compile(r"\b__(?:global|aicore|vector|gm|ubuf)__\b")
+_QUALIFIER = re.compile(
+    r"\b__(?:global|aicore|vector|cube|gm|ubuf|kfc_workspace)__\b|\b__mix__\([^()\n]*\)"
+    r"|(?<=\bif )ASCEND_IS_\w+"
+)
 
 
 def _resolved(words: str, before: str, indent: str) -> str:
@@ -44,7 +49,9 @@ def launches(text: str, name: str) -> list[tuple[str, int | None]]:
 
 def without_qualifiers(text: str) -> str:
     """The parser knows none of Ascend C's; blanks keep the offsets."""
-    return _QUALIFIER.sub(lambda found: " " * len(found[0]), text)
+    return _QUALIFIER.sub(
+        lambda found: ("(1)" * (found[0][0] == "A")).ljust(len(found[0])), text
+    )
 
 
 def without_host_code(text: str) -> str:

@@ -3,28 +3,33 @@
 import functools
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from opscope.ascendc.cpu._invocation import Operand
 from opscope.ascendc.cpu._kernel_build import KernelBuild
+from opscope.ascendc.cpu._platform import CUBE_MEMORIES
 from opscope.chip import (
     MAX_FINDINGS,
     PIPES,
     Access,
     Breach,
     ByteRange,
-    CoreId,
+    EventKind,
     Footprint,
     Hazard,
     Provenance,
+    Scope,
     Site,
     Trace,
     find_hazards,
     find_writers,
 )
 from opscope.tensors import Array
+
+_ASYNCHRONOUS = ("IterateAll", "IterateBatch", "IterateNBatch")
 
 
 class Findings:
@@ -45,7 +50,9 @@ class Findings:
         memories = [("UB", False)]
         for name in tensors:
             memories += [(name, True), (f"the 64-byte cache lines of {name},", True)]
-        cores = [CoreId(1, block, "core") for block in range(reply["cores"])]
+        memories += [(name, False) for name in CUBE_MEMORIES]
+        blocks = range(reply["cores"] // sum(kernel.ratio))
+        self._cores = cores = [core for block in blocks for core in kernel.cores(block)]
         sites, numbers = events["site"], events["core"]
         self.trace = Trace(
             events,
@@ -68,7 +75,8 @@ class Findings:
 
     def _site(self, site: int, core: int) -> Site:
         name = self._record["sites"][site]["name"]
-        return Site(name, f"core {core}", (), *self._place(site), core)
+        own = self._cores[core]
+        return Site(name, str(own), (), *self._place(site), own.block)
 
     def _hazard(self, found: Any) -> Hazard:
         core, verb = found["core"], found["verb"]
@@ -89,7 +97,25 @@ class Findings:
         races, harmless = find_hazards(self.trace)
         if self.polling:
             races = [race for race in races if race.breach is not Breach.CORES]
-        return races, harmless
+        return [*map(self._with_wait, races)], harmless
+
+    def _with_wait(self, race: Hazard) -> Hazard:
+        """A client cannot set a flag on the cube core that serves it."""
+        is_served = race.other and race.other.site.op in _ASYNCHRONOUS
+        if (
+            is_served
+            and race.remedy
+            and race.remedy.kind == "signal"
+            and self._is_served
+        ):
+            return replace(race, remedy=race.remedy._replace(kind="wait"))
+        return race
+
+    @functools.cached_property
+    def _is_served(self) -> bool:
+        events = self.trace.events
+        scopes = events["peer"][events["kind"] == EventKind.SIGNAL]
+        return bool((scopes >= Scope.FIRST_PAIR).any())
 
     @property
     def polling(self) -> Site | None:

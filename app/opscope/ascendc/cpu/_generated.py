@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from opscope.ascendc._kernel_types import KERNEL_TYPES
 from opscope.ascendc.tiling._layout import library_structs
 from opscope.ascendc.tiling._members import StructLayout
-from opscope.socs import DATA_TYPES, FORMATS
+from opscope.socs import DATA_TYPES, FORMATS, SOCS
 from opscope.tensors import DTYPES
 
 _TEMPLATE_WORDS = {"UI_RANGE": 0, "UI_LIST": 1, "UI_MIX": 2}
@@ -41,6 +41,12 @@ def _listing(numbers: Mapping[str, int]) -> str:
     return " ".join(f"EACH(prefix, {name}, {n})" for name, n in numbers.items())
 
 
+def _usable_sizes() -> dict[str, int]:
+    soc = next(soc for soc in SOCS if soc.split and soc.system_workspace)
+    kept = dict.fromkeys(("UB", "L1"), soc.reserved_bytes)
+    return {name: size - kept.get(name, 0) for name, size in soc.memory.items()}
+
+
 @functools.cache
 def generated_headers() -> dict[str, str]:
     bits = (f"{{{d.cann}, {d.bits}}}" for d in DTYPES if d.cann in DATA_TYPES)
@@ -58,6 +64,10 @@ def generated_headers() -> dict[str, str]:
         "kernel_enums.h": defines(DATA_TYPES | FORMATS),
         "template_constants.h": defines(
             {f"ASCENDC_TPL_{name}": number for name, number in words.items()}
+        ),
+        "kernel_sizes.h": "".join(
+            f"constexpr uint32_t TOTAL_{name}_SIZE = {size};\n"
+            for name, size in _usable_sizes().items()
         ),
         "host_structs.h": "".join(map(_host_struct, structs)),
         "kernel_structs.h": "".join(

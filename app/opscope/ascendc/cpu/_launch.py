@@ -1,12 +1,15 @@
 """Runs a built kernel on every core: its outputs, and what the sanitizer saw."""
 
+import functools
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from opscope.ascendc.cpu._definition import Port
 from opscope.ascendc.cpu._diagnostics import MissingNameError
@@ -141,6 +144,13 @@ def _may_be_unused(output: Operand, tiling: OperatorTiling) -> bool:
     return has_switch or (is_short and math.prod(output.shape) <= 1)
 
 
+@functools.cache
+def _blas() -> str:
+    """The library through which NumPy multiplies."""
+    files = (Path(each.path) for each in psutil.Process().memory_maps())
+    return next((str(f) for f in files if re.match(r"lib\w*(open|c)blas", f.name)), "")
+
+
 def _raise_stop(reply: Any, findings: Findings, tiling: OperatorTiling) -> None:
     if reply["stop"] in ("failure", "unsupported"):
         site = findings.site(reply["stop_site"], reply["stop_core"])
@@ -171,8 +181,12 @@ def launch(
     with scratch_folder() as scratch:
         memory = _GlobalMemory(scratch)
         arguments = _arguments(memory, tiling, inputs, kernel, platform)
-        chip = tiling.block_dim, platform.cores, platform.whole_ub
-        kept = (MAX_RECORDED_EVENTS, MAX_TAPE_BYTES, list(recorded or ()))
+        at_once = platform.cube_cores if kernel.ratio[0] else platform.cores
+        blas = _blas() if kernel.ratio[0] else ""
+        chip = tiling.block_dim, at_once, *kernel.ratio, platform.local_sizes, blas
+        each = sum(kernel.ratio)
+        cores = [block * each + at for block in recorded or () for at in range(each)]
+        kept = (MAX_RECORDED_EVENTS, MAX_TAPE_BYTES, cores)
         kept = (_MAX_EVENTS, 0, []) if recorded is None else kept
         request = *kept, *chip, auto_sync, platform.soc.split, memory.tensors, arguments
         reply = kernel.program.run(request, scratch, timeout, task)

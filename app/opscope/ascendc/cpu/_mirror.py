@@ -20,7 +20,10 @@ _INCLUDE = re.compile(
     re.MULTILINE,
 )
 _GUARDED = re.compile(r"#\s*if.*\n\Z")
-_OPBASE = "op_common"  # a checkout of it would clash with our stand-in
+# Copies of opbase and the ways into CANN's closed libraries yield to our stand-ins.
+_REPLACED = re.compile(
+    r"/op_common/|/register/tuning_\w+\.h$|/legacy_common_manager\.h$"
+)
 
 
 @dataclass
@@ -54,13 +57,13 @@ def mirror(
         if not (name := match["name"]):
             return match[0]
         path = search.find(name, includer)
-        if path and _OPBASE not in path.parts:
+        if path and not _REPLACED.search(path.as_posix()):
             if (number := numbers.setdefault(path.resolve(), len(files))) == len(files):
                 files.append(path)
             return f'#include "{number}.h"'
         line = match.string.count("\n", 0, match.start()) + 1
         # One that stands alone in an #ifdef is most likely not wanted here.
-        if not _GUARDED.search(
+        if not path and not _GUARDED.search(
             match.string[max(match.start() - 200, 0) : match.start()]
         ):
             found.missing.setdefault(name, SourceLine(includer, line))

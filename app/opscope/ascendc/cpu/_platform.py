@@ -9,6 +9,8 @@ from opscope.base import InputError, UnsupportedError, read_text, reused
 from opscope.socs import SOCS, Soc
 
 _REPOSITORY_OPTIONS = "scripts/kernel/binary_config/ascendc_config.json"
+CUBE_MEMORIES = ("L1", "L0A", "L0B", "L0C", "BT", "FB")
+_TABLE_BYTES = {"BT": 1 << 10, "FB": 2 << 10}  # for the bias, and for Fixpipe's factors
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,19 @@ class Platform:
     def whole_ub(self) -> int:
         return self.ub_bytes + self.soc.reserved_bytes
 
+    @property
+    def cube_cores(self) -> int:
+        return max(self.cores // 2, 1) if self.soc.split else self.cores
+
+    @property
+    def local_sizes(self) -> list[int]:
+        """By the runtime's `Space`."""
+        sizes = _TABLE_BYTES | dict(self.soc.memory)
+        return [0, self.whole_ub, *(sizes[name] for name in CUBE_MEMORIES)]
+
     def request(self) -> tuple[Any, ...]:
         soc = self.soc
         sizes = [soc.memory.get(name, 0) for name in ("L0A", "L0B", "L0C", "L1", "L2")]
-        cubes = max(self.cores // 2, 1) if soc.split else self.cores
         return (
             *(
                 soc.short_name.replace("ascend", "").upper().join(("Ascend", "")),
@@ -34,7 +45,7 @@ class Platform:
             ),
             *(
                 soc.npu_arch,
-                cubes,
+                self.cube_cores,
                 self.cores,
                 soc.system_workspace,
                 soc.reserved_bytes,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from opscope.ascendc._kernel_source import KernelSource
+from opscope.ascendc._kernel_types import KernelType
 from opscope.ascendc._operator import Variant
 from opscope.ascendc.cpu._binding import bind, refusal
 from opscope.ascendc.cpu._definition import Definition, Port
@@ -48,6 +49,13 @@ class OperatorTiling:
     clears_outputs: bool = False
     notes: tuple[str, ...] = ()
     template: str = ""  # the entry's arguments in a direct launch
+    built_as: KernelType | None = None
+
+    @property
+    def kernel_type(self) -> KernelType | None:
+        """As it was built; before that, as declared."""
+        key = self.keys.find(self.key)
+        return self.built_as or (key.typing.declared if key else None)
 
     @property
     def members(self) -> tuple[DecodedMember, ...]:
@@ -88,6 +96,10 @@ class OperatorTiling:
     def summary(self) -> str:
         fields = f" ({self.key_fields})" * bool(self.key_fields)
         cores = f"{self.block_dim} core{'s' * (self.block_dim != 1)}"
+        if (kind := self.kernel_type) and kind.split and kind.cube:
+            vectors = self.block_dim * kind.vector
+            cores = cores.replace("core", "cube core")
+            cores += f" and {vectors} vector core{'s' * (vectors != 1)}" * bool(vectors)
         what = f"key {self.key}{fields}" if self.call.definition.has_tiling else ""
         return f"{what or self.call.definition.name + self.template} on {cores}"
 
@@ -96,6 +108,7 @@ class OperatorTiling:
         return {
             "key": str(self.key),
             "block_dim": self.block_dim,
+            "kernel_type": self.kernel_type and self.kernel_type.name,
             "workspace_bytes": list(self.workspaces),
             "struct": self.struct and self.struct.name,
             "fields": _nested(self.members),

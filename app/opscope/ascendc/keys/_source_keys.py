@@ -113,12 +113,12 @@ def _typed_entries(markers: Markers) -> tuple[EntryFunction, ...]:
         m.entry: TYPE_BY_NAME.get(m.name) for m in markers.types if m.key == "default"
     }
     return tuple(
-        dataclasses.replace(entry, kind=macros.get(name) or _qualified_type(entry))
+        dataclasses.replace(entry, kind=macros.get(name) or qualified_type(entry))
         for name, entry in markers.entries.items()
     )
 
 
-def _qualified_type(entry: EntryFunction) -> KernelType | None:
+def qualified_type(entry: EntryFunction) -> KernelType | None:
     if mix := re.search(r"__mix__\s*\(\s*(\d)\s*,\s*(\d)\s*\)", entry.qualifiers):
         kinds = (k for k in KERNEL_TYPES if k.split and k.mixed and not k.internal)
         return next((k for k in kinds if k.ratio == f"{mix[1]}:{mix[2]}"), None)

@@ -183,6 +183,7 @@ class TilingContext : public ExtendedKernelContext {
   }
   fe::PlatFormInfos* GetPlatformInfo() const { return &opscope::node.chip; }
   int32_t GetDeterministic() const { return opscope::node.deterministic; }
+  int32_t GetDeterministicLevel() const { return GetDeterministic(); }
   const void* GetCompileInfo() const { return opscope::node.compile_info; }
   template <typename T>
   const T* GetCompileInfo() const {

@@ -39,6 +39,8 @@ class AscendString {
   std::string text_;
 };
 
+class Operator;  // only the functions that a graph calls take one
+
 struct TypeUtils {
   static bool GetDataTypeLength(DataType dtype, uint32_t& length);
   static std::string DataTypeToSerialString(DataType dtype);

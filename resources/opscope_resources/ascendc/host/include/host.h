@@ -43,3 +43,5 @@ using std::map, std::max, std::min, std::pair, std::set, std::string, std::to_st
 #include "op_base.h"
 #include "template_keys.h"
 #include "library_tiling.h"
+#include "matmul_tiling.h"
+#include "tuning.h"

@@ -9,6 +9,7 @@ namespace optiling {
 namespace AscendC::tiling {
 #include "generated/kernel_structs.h"
 }  // namespace AscendC::tiling
+using AscendC::tiling::SoftMaxTiling, AscendC::tiling::TCubeTiling;
 
 namespace opscope {
 
@@ -20,6 +21,7 @@ uint32_t OwnScratchSize(const char* function);
 namespace AscendC {
 
 using TensorShape = ge::Shape;
+constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
 enum class ReducePattern { AR, RA, R };
 
 // The last two arguments of each receive the most and the least.
@@ -39,6 +41,9 @@ enum class ReducePattern { AR, RA, R };
 
 OPSCOPE_SCRATCH_RANGE(Acos)
 OPSCOPE_SCRATCH_RANGE(Acosh)
+OPSCOPE_SCRATCH_RANGE(AscendAntiQuant)
+OPSCOPE_SCRATCH_RANGE(AscendDequant)
+OPSCOPE_SCRATCH_RANGE(AscendQuant)
 OPSCOPE_SCRATCH_RANGE(Asin)
 OPSCOPE_SCRATCH_RANGE(Asinh)
 OPSCOPE_SCRATCH_RANGE(Atan)
@@ -65,6 +70,8 @@ OPSCOPE_SCRATCH_RANGE(ReduceMean)
 OPSCOPE_SCRATCH_RANGE(ReduceMin)
 OPSCOPE_SCRATCH_RANGE(ReduceSum)
 OPSCOPE_SCRATCH_RANGE(Round)
+OPSCOPE_SCRATCH_RANGE(Select)
+OPSCOPE_SCRATCH_RANGE(SelectWithBytesMask)
 OPSCOPE_SCRATCH_RANGE(Sigmoid)
 OPSCOPE_SCRATCH_RANGE(Sign)
 OPSCOPE_SCRATCH_RANGE(Sin)
@@ -78,6 +85,12 @@ OPSCOPE_SCRATCH_RANGE(WelfordFinalize)
 OPSCOPE_SCRATCH_RANGE(WelfordUpdate)
 OPSCOPE_SCRATCH_RANGE(Xor)
 OPSCOPE_SCRATCH_SIZE(GetConcatTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetDropOutMaxTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetDropOutMinTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetSelectWithBytesMaskMaxTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetSelectWithBytesMaskMinTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetSoftMaxFlashMaxTmpSize)
+OPSCOPE_SCRATCH_SIZE(GetSoftMaxFlashMinTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetSortTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetGeluMaxTmpSize)
 OPSCOPE_SCRATCH_SIZE(GetGeluMinTmpSize)
@@ -111,6 +124,20 @@ template <typename Tiling>
 void SoftMaxGradTilingFunc(const ge::Shape& shape, uint32_t size, uint32_t room, Tiling& tiling,
                            bool = false) {
   SoftMaxTilingFunc(shape, size, room, tiling);
+}
+
+template <typename Tiling>
+void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t size, uint32_t, uint32_t room,
+                              Tiling& tiling, bool, bool = false, bool = false) {
+  SoftMaxTilingFunc(shape, size, room, tiling);
+}
+
+inline bool IsBasicBlockInSoftMax(const AscendC::tiling::SoftMaxTiling& tiling, uint32_t size = 2) {
+  return tiling.srcM % 8 == 0 && tiling.srcK % 64 == 0 && tiling.srcK * size >= 256 &&
+         tiling.srcK < 2048;
+}
+inline bool IsBasicBlockInSoftMax(const optiling::SoftMaxTiling& tiling, uint32_t size = 2) {
+  return IsBasicBlockInSoftMax({tiling.get_srcM(), tiling.get_srcK()}, size);
 }
 
 }  // namespace AscendC

@@ -89,6 +89,9 @@ class CompileTimeTensorDesc {
 };
 
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
+struct TensorPlacementUtils {
+  static bool IsOnHost(TensorPlacement place) { return place != kOnDeviceHbm; }
+};
 
 // It has data only where the user gave values, or the operator says that it depends on them.
 class Tensor : public CompileTimeTensorDesc {

@@ -23,11 +23,11 @@ class TilingDef {
   const char* GetTilingClassName() const { return name_; }
   const std::vector<Field>& Fields() const { return fields_; }
   TilingDef& Nested(const Field& field) const;
+  uint8_t* At(size_t offset) const { return (outside_ ? outside_ : bytes_.data()) + offset; }
 
  protected:
   size_t Add(const char* name, const char* type, size_t size, size_t count);
   size_t Add(const char* name, const TilingDef& nested);
-  uint8_t* At(size_t offset) const { return (outside_ ? outside_ : bytes_.data()) + offset; }
 
  private:
   const char* name_;

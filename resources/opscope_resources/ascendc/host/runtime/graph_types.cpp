@@ -52,6 +52,8 @@ bool fe::PlatFormInfos::GetPlatformRes(const std::string&, const std::string& ke
       {"vector_core_cnt", std::to_string(vector_cores)},
       {"ub_size", std::to_string(sizes[static_cast<int>(LocalMemType::UB)])},
       {"ubblock_size", "32"},
+      {"Intrinsic_fix_pipe_l0c2out", "f322f16,f322bf16,s322f16"},
+      {"Intrinsic_data_move_l12bt", "f16,f32,s32"},
   };
   if (known.contains(key)) value = known.at(key);
   return known.contains(key);

@@ -10,6 +10,13 @@ enum class Type : uint8_t { kI4, kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64, k
 // In the order of the chip model's.
 enum class Pipe : uint8_t { kS, kV, kM, kMte1, kMte2, kMte3, kFix, kAll };
 
+// In the order of Ascend C's `Hardware`.
+enum class Space : uint8_t { kGlobal, kUb, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe };
+constexpr int kSpaces = 8;
+
+// Whom a signal reaches, as in the chip model.
+enum class Scope : uint8_t { kPartners, kTwins, kAlike, kAll, kFirstPair, kSecondPair };
+
 constexpr int32_t kNoBuffer = -1;  // global memory, or an address in UB that no TPipe gave out
 
 struct Tensor {
@@ -51,6 +58,7 @@ enum class ResultOrder { kValueIndex, kIndexValue, kValue, kIndex };
 // Rows of `length` bytes, which start `pitch` bytes apart.
 struct Rows {
   int64_t count, length, source_pitch, target_pitch;
+  bool is_counted = false;  // given as a count of elements, and not in blocks
 };
 
 struct Padding {
@@ -72,9 +80,10 @@ void SetAtomic(Fold fold, Type type);
 void ReadTiling(void* target, const uint8_t* source, uint64_t size);
 
 // Buffers and queues.
-uint8_t* UbAddress(uint64_t offset);
-uint32_t UbSize();
-int32_t NewBuffer(uint32_t offset, uint32_t size, uint32_t limit);
+uint8_t* LocalAddress(Space space, uint64_t offset);
+uint32_t LocalSize(Space space);
+Space SpaceOf(Tensor tensor);
+int32_t NewBuffer(Space space, uint32_t offset, uint32_t size, uint32_t limit);
 int32_t NewQueue(int32_t first_buffer, int32_t buffers, int32_t depth);
 struct Slot {
   uint8_t* address;
@@ -95,7 +104,7 @@ void*& CurrentPipe();
 void Flag(bool is_set, Pipe from, Pipe to, int32_t id);
 void Order(const char* name, Pipe earlier, Pipe later);
 uint8_t& ReservedEvents(Pipe from, Pipe to);
-void SignalCores(const char* name, int32_t flag, Pipe after);
+void SignalCores(const char* name, int32_t flag, Pipe after, Scope scope);
 void AwaitCores(const char* name, int32_t flag);
 
 // Vector instructions.
@@ -143,7 +152,24 @@ void Merge(Tensor dst, const Tensor* lists, const uint16_t* lengths, int valid, 
 const uint16_t* MergedCounts();
 void Unpack(Tensor scores, Tensor indices, Tensor sorted, int64_t count);
 
+struct FeatureMap {
+  int64_t height, width, left, right, top, bottom;
+};
+// What a cube core's instructions consult.
+struct Registers {
+  FeatureMap maps[2] = {};
+  int map = 0;
+  uint64_t padding = 0, factor = 0;
+  Tensor factors{};
+  int32_t matrices = -1, source_matrix_stride = 0, target_matrix_stride = 0;
+  bool is_hf32 = false, hf32_ties_inward = false;
+};
+Registers& CubeRegisters();
+
 // The core itself.
+bool IsCubeCore();
+int64_t SubBlock();
+int64_t VectorCoresOfBlock();
 uint8_t* Workspace();
 void Print(const char* text);
 void PrintValue(const char* format, int length, double real, int64_t whole, const char* text);

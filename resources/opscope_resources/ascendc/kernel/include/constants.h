@@ -21,6 +21,7 @@ constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
 constexpr int32_t K_MAX_DIM = 8;
 constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+#include "generated/kernel_sizes.h"
 
 enum class TPosition : int32_t {
   GM,
@@ -39,19 +40,39 @@ enum class TPosition : int32_t {
   SPM,
   SHM = SPM,
   TSCM,
+  C2PIPE2GM,
+  C2PIPE2LOCAL,
   MAX = 20,
 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 
+constexpr Hardware GetPhyType(TPosition position) {
+  using enum Hardware;
+  constexpr Hardware kOf[] = {GM, L1, L0A, L1, L0B, L1, BIAS, L0C, GM, UB, UB, UB, L1, L1, FIXBUF};
+  return position <= TPosition::C2PIPE2GM ? kOf[static_cast<int>(position)] : UB;
+}
+
+// Each build is for one kind of core, which it gives as OPSCOPE_CORE.
 enum { MIX, AIC, AIV };
-constexpr int32_t g_coreType = AIV;
-#define ASCEND_IS_AIV constexpr(true)
-#define ASCEND_IS_AIC constexpr(false)
-#define ASCEND_IS_NOT_AIV constexpr(false)
-#define ASCEND_IS_NOT_AIC constexpr(true)
+template <int32_t kCore>
+constexpr int32_t kOpscopeCore = kCore;
+#define g_coreType kOpscopeCore<::AscendC::OPSCOPE_CORE>
+#define ASCEND_IS_AIV constexpr(::g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_AIC constexpr(::g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 
 }  // namespace AscendC
 
-using AscendC::g_coreType;
+using AscendC::kOpscopeCore;
+
+namespace opscope {
+
+constexpr Space SpaceAt(AscendC::TPosition position) {
+  const auto space = static_cast<Space>(AscendC::GetPhyType(position));
+  return space == Space::kGlobal ? Space::kUb : space;
+}
+
+}  // namespace opscope

@@ -63,7 +63,8 @@ inline Rows BlockRows(const AscendC::DataCopyParams& copy) {
 // What is left of a block is dropped, silently as on the chip.
 template <typename T>
 Rows WholeBlocks(uint32_t count) {
-  return BlockRows({1, static_cast<uint16_t>(BytesOf<T>(count) / 32), {0}, {0}});
+  const int64_t length = 32 * static_cast<uint16_t>(BytesOf<T>(count) / 32);
+  return {1, length, length, length, true};
 }
 
 template <typename T, typename Copy>

@@ -1,4 +1,4 @@
-// All that a kernel may assume of Ascend C, for vector cores. It stands in for every toolkit
+// All that a kernel may assume of Ascend C. It stands in for every toolkit
 // header. The templates here only describe a call; the runtime computes and checks it.
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "abi.h"
+#include "cube_abi.h"
 #include "language.h"
 #include "numbers.h"
 #include "constants.h"
@@ -23,6 +24,12 @@
 #include "rearranging.h"
 #include "sorting.h"
 #include "library.h"
+#include "attention.h"
+#include "quantising.h"
+#include "cube_loads.h"
+#include "cube_products.h"
+#include "matmul_config.h"
+#include "matmul.h"
 #include "system.h"
 #include "printing.h"
 #include "tiling.h"

@@ -4,6 +4,8 @@
 #define __aicore__
 #define __global__
 #define __vector__
+#define __cube__
+#define __kfc_workspace__
 #define __host__
 #define __host_aicore__
 #define __mix__(...)
@@ -11,6 +13,9 @@
 #define __gm__
 #define __ubuf__
 #define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
 #define __local_mem__
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
@@ -53,7 +58,7 @@ inline void set_vector_mask(uint64_t high, uint64_t low) { opscope::SetMask(high
 inline void set_atomic_none() { opscope::SetAtomic(opscope::Fold::kNone, {}); }
 inline int64_t get_block_idx() { return block_idx; }
 inline int64_t get_block_num() { return block_num; }
-inline int64_t get_subblockid() { return 0; }
+inline int64_t get_subblockid() { return opscope::SubBlock(); }
 [[noreturn]] inline void trap() { opscope::Fail("Trap", "stops the kernel"); }
 
 // Templates with a spare parameter, so that a kernel's own function of the same name wins.

@@ -78,6 +78,14 @@ void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const Loc
   CumSum<T, kHow>(dst, last_row, src, shape);
 }
 
+enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
+struct SoftmaxConfig {
+  bool isCheckTiling = true;
+  uint32_t oriSrcM = 0, oriSrcK = 0;
+  SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL;
+};
+inline constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG{};
+
 struct SoftMaxShapeInfo {
   uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
 
@@ -89,7 +97,8 @@ struct SoftMaxShapeInfo {
   }
 };
 
-template <typename T, bool = false, bool = false, bool kFractal = false, typename U>
+template <typename T, bool = false, bool = false, bool kFractal = false,
+          const SoftmaxConfig& = SOFTMAX_DEFAULT_CFG, typename U>
 void SoftMax(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,
              const LocalTensor<T>& src, const SoftMaxTiling& tiling,
              const SoftMaxShapeInfo& given = {}) {
@@ -98,7 +107,8 @@ void SoftMax(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTe
   const opscope::Tensor sums = sum.At(), maxima = max.At();
   opscope::Softmax(dst.At(), &sums, &maxima, src.At(), shape.srcM, shape.oriSrcK, shape.srcK);
 }
-template <typename T, bool = false, bool = false, bool kFractal = false, typename U>
+template <typename T, bool = false, bool = false, bool kFractal = false,
+          const SoftmaxConfig& = SOFTMAX_DEFAULT_CFG, typename U>
 void SoftMax(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,
              const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const SoftMaxTiling& tiling,
              const SoftMaxShapeInfo& given = {}) {

@@ -1,4 +1,4 @@
-// TPipe hands out UB, and queues order the pipes that pass a buffer on.
+// TPipe hands out a core's memories, and queues order the pipes that pass a buffer on.
 #pragma once
 
 namespace AscendC {
@@ -13,6 +13,9 @@ struct TQueConfig {
 template <TPosition kSource, TPosition kTarget, int32_t kDepth, auto kConfig = 0>
 class TQueBind {
  public:
+  static constexpr opscope::Space kSpace =
+      opscope::SpaceAt(kTarget == TPosition::GM || kTarget == TPosition::CO2 ? kSource : kTarget);
+
   template <typename T>
   LocalTensor<T> AllocTensor() {
     return LocalTensor<T>(opscope::SlotOf(opscope::Allocate(queue_)));
@@ -58,11 +61,19 @@ class TQueBind {
 
  private:
   // From UB to UB, the data goes straight from the copy in to the copy out.
-  static constexpr opscope::Pipe Producer(TPosition, TPosition to) {
-    return to == TPosition::GM ? opscope::Pipe::kV : opscope::Pipe::kMte2;
+  static constexpr opscope::Pipe Producer(TPosition from, TPosition to) {
+    using enum opscope::Pipe;
+    constexpr opscope::Pipe kOf[] = {kS, kMte2, kMte2, kMte1, kMte1, kM, kMte1, kFix};
+    if (kSpace == opscope::Space::kUb && to == TPosition::GM) return kV;
+    if (kSpace == opscope::Space::kL1 && from == TPosition::CO1) return kFix;
+    if (kSpace == opscope::Space::kL1 && GetPhyType(from) == Hardware::UB) return kMte3;
+    return kOf[static_cast<int>(kSpace)];
   }
   static constexpr opscope::Pipe Consumer(TPosition from, TPosition) {
-    return from == TPosition::GM ? opscope::Pipe::kV : opscope::Pipe::kMte3;
+    using enum opscope::Pipe;
+    constexpr opscope::Pipe kOf[] = {kS, kMte3, kMte1, kM, kM, kFix, kM, kFix};
+    return kSpace == opscope::Space::kUb && from == TPosition::GM ? kV
+                                                                  : kOf[static_cast<int>(kSpace)];
   }
 
   int32_t queue_ = -1;
@@ -73,6 +84,9 @@ class TQue
     : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
                       kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {
 };
+
+template <TPosition kSource, int32_t kDepth = 1, auto kConfig = 0>
+using TSCM = TQueBind<kSource, TPosition::TSCM, kDepth, kConfig>;
 
 template <TPosition kPosition = TPosition::LCM>
 class TBuf {
@@ -115,45 +129,55 @@ class TBuf {
 
 namespace opscope {
 
-// A stretch of UB that is handed out from its start, in whole blocks.
+// A stretch of each memory, which is handed out from its start in whole blocks.
 class Pool {
  public:
   template <typename Queue>
   bool InitBuffer(Queue& queue, uint8_t count, uint32_t size) {
     int32_t last = kNoBuffer;
-    for (int made = 0; made < count; ++made) last = Take(size);
+    for (int made = 0; made < count; ++made) last = Take(Queue::kSpace, size);
     queue.Attach(last - count + 1, count);
     return true;
   }
   template <AscendC::TPosition kPosition>
   bool InitBuffer(AscendC::TBuf<kPosition>& buffer, uint32_t size) {
-    buffer.Attach(Take(size));
+    constexpr Space kSpace = SpaceAt(kPosition);
+    buffer.Attach(Take(kSpace, size));
     return true;
   }
-  bool InitBufPool(Pool& pool, uint32_t size) {
-    pool.Cover(next_, size);
-    return Take(size), true;
+  template <typename Inner>
+  bool InitBufPool(Inner& pool, uint32_t size) {
+    pool.Cover(Inner::kSpace, Used(Inner::kSpace), size);
+    return Take(Inner::kSpace, size), true;
   }
-  bool InitBufPool(Pool& pool, uint32_t size, const Pool& shared) {
-    return pool.Cover(shared.start_, size), true;
+  template <typename Inner>
+  bool InitBufPool(Inner& pool, uint32_t size, const Pool& shared) {
+    return pool.Cover(Inner::kSpace, shared.parts_[int(Inner::kSpace)].start, size), true;
   }
   void Reset() {
     Order("Reset", Pipe::kAll, Pipe::kAll);
-    next_ = start_;
+    for (Part& part : parts_) part.next = part.start;
   }
-  uint32_t Used() const { return next_; }
+  uint32_t Used(Space space) const { return parts_[int(space)].next; }
 
  protected:
-  void Cover(uint32_t start, uint32_t size) { next_ = start_ = start, end_ = start + Whole(size); }
-
- private:
-  static uint32_t Whole(uint32_t size) { return AscendC::AlignUp(size, AscendC::ONE_BLK_SIZE); }
-  int32_t Take(uint32_t size) {
-    next_ += Whole(size);
-    return NewBuffer(next_ - Whole(size), Whole(size), end_);
+  void Cover(Space space, uint32_t start, uint32_t size) {
+    parts_[int(space)] = {start, start, start + Whole(size)};
   }
 
-  uint32_t start_ = 0, next_ = 0, end_ = 0;
+ private:
+  struct Part {
+    uint32_t start, next, end;
+  };
+
+  static uint32_t Whole(uint32_t size) { return AscendC::AlignUp(size, AscendC::ONE_BLK_SIZE); }
+  int32_t Take(Space space, uint32_t size) {
+    Part& part = parts_[int(space)];
+    part.next += Whole(size);
+    return NewBuffer(space, part.next - Whole(size), Whole(size), part.end);
+  }
+
+  Part parts_[kSpaces] = {};
 };
 
 }  // namespace opscope
@@ -161,13 +185,18 @@ class Pool {
 namespace AscendC {
 
 template <TPosition kPosition, uint32_t kBuffers = 4>
-class TBufPool : public opscope::Pool {};
+class TBufPool : public opscope::Pool {
+ public:
+  static constexpr opscope::Space kSpace = opscope::SpaceAt(kPosition);
+};
 
 class TPipe : public opscope::Pool {
  public:
   TPipe() { Init(); }
   void Init() {
-    Cover(0, opscope::UbSize());
+    for (int at = 1; at < opscope::kSpaces; ++at) {
+      Cover(opscope::Space(at), 0, opscope::LocalSize(opscope::Space(at)));
+    }
     opscope::CurrentPipe() = this;
   }
   void Destroy() { Reset(); }
@@ -210,8 +239,10 @@ using ::GetTPipePtr;
 // What no buffer has taken.
 template <typename T, TPosition kPosition>
 bool PopStackBuffer(LocalTensor<T>& rest) {
-  const uint32_t used = Std::min(GetTPipePtr()->Used(), opscope::UbSize());
-  rest = LocalTensor<T>(kPosition, used, (opscope::UbSize() - used) / sizeof(T));
+  constexpr opscope::Space kSpace = opscope::SpaceAt(kPosition);
+  const uint32_t size = opscope::LocalSize(kSpace);
+  const uint32_t used = Std::min(GetTPipePtr()->Used(kSpace), size);
+  rest = LocalTensor<T>(kPosition, used, (size - used) / sizeof(T));
   return true;
 }
 
@@ -223,8 +254,9 @@ class LocalMemAllocator {
   LocalTensor<T> Alloc(uint32_t count) {
     const uint32_t start =
         std::exchange(next_, next_ + AlignUp(opscope::BytesOf<T>(count), ONE_BLK_SIZE));
-    return LocalTensor<T>(
-        opscope::SlotOf(opscope::NewBuffer(start, next_ - start, opscope::UbSize())));
+    constexpr auto kSpace = static_cast<opscope::Space>(kMemory);
+    return LocalTensor<T>(opscope::SlotOf(
+        opscope::NewBuffer(kSpace, start, next_ - start, opscope::LocalSize(kSpace))));
   }
   template <typename T, uint32_t kCount>
   LocalTensor<T> Alloc() {

@@ -97,7 +97,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTenso
   if (kMode != SELMODE::VSEL_CMPMASK_SPR) {
     uint32_t offset;
     __builtin_memcpy(&offset, bits.address, sizeof offset);
-    bits.address = opscope::UbAddress(offset);
+    bits.address = opscope::LocalAddress(opscope::Space::kUb, offset);
   }
   Select<T, uint8_t, false>(dst, LocalTensor<uint8_t>(bits), a, b, kMode, 0, repeats, at);
 }

@@ -35,6 +35,16 @@ enum class HardEvent : uint8_t {
   OPSCOPE_EVENT(MTE2, S),
   OPSCOPE_EVENT(S, MTE3),
   OPSCOPE_EVENT(MTE3, S),
+  OPSCOPE_EVENT(MTE2, FIX),
+  OPSCOPE_EVENT(FIX, MTE2),
+  OPSCOPE_EVENT(FIX, S),
+  OPSCOPE_EVENT(M, S),
+  OPSCOPE_EVENT(FIX, MTE3),
+  OPSCOPE_EVENT(MTE1, FIX),
+  OPSCOPE_EVENT(FIX, MTE1),
+  OPSCOPE_EVENT(FIX, FIX),
+  OPSCOPE_EVENT(FIX, V),
+  OPSCOPE_EVENT(V, FIX),
   MAX = 0xff,
 };
 #undef OPSCOPE_EVENT
@@ -69,25 +79,35 @@ void DataSyncBarrier() {
 
 template <bool kOnlyVectorCores = true>
 void SyncAll() {
-  constexpr int32_t kBarrier = -1;  // no flag of the user's
+  constexpr int32_t kBarrier = kOnlyVectorCores ? -1 : -2;  // no flag of the user's
   opscope::Order("SyncAll", opscope::Pipe::kAll, opscope::Pipe::kAll);
-  opscope::SignalCores("SyncAll", kBarrier, opscope::Pipe::kAll);
+  opscope::SignalCores("SyncAll", kBarrier, opscope::Pipe::kAll,
+                       kOnlyVectorCores ? opscope::Scope::kAlike : opscope::Scope::kAll);
   opscope::AwaitCores("SyncAll", kBarrier);
 }
 template <bool kOnlyVectorCores = true>
 void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t cores = 0) {
-  if (cores && cores != block_num) opscope::Unsupported("SyncAll", "among some of the cores");
-  SyncAll();
+  if (cores && cores != block_num * opscope::VectorCoresOfBlock())
+    opscope::Unsupported("SyncAll", "among some of the cores");
+  if (!opscope::IsCubeCore()) SyncAll();
 }
 
+// The chip takes the low four bits of a flag's number.
 template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(uint16_t flag) {
-  if (kMode) opscope::Unsupported("CrossCoreSetFlag", "within the cores of one block");
-  opscope::SignalCores("CrossCoreSetFlag", flag, opscope::Pipe(kPipe));
+  if (kMode > 2) opscope::Fail("CrossCoreSetFlag", "has only the modes 0, 1 and 2 on this chip");
+  opscope::SignalCores("CrossCoreSetFlag", flag % 16, opscope::Pipe(kPipe),
+                       opscope::Scope(2 - kMode));
 }
 template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flag) {
-  opscope::AwaitCores("CrossCoreWaitFlag", flag);
+  opscope::AwaitCores("CrossCoreWaitFlag", flag % 16);
 }
+// Their older names.
+template <pipe_t kPipe>
+void NotifyEvent(uint16_t flag) {
+  CrossCoreSetFlag<2, kPipe>(flag);
+}
+inline void WaitEvent(uint16_t flag) { CrossCoreWaitFlag(flag); }
 
 }  // namespace AscendC

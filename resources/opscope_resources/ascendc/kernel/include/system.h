@@ -3,12 +3,12 @@
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return block_idx; }
+inline int64_t GetTaskRatio() { return opscope::IsCubeCore() ? 1 : opscope::VectorCoresOfBlock(); }
+inline int64_t GetBlockIdx() { return block_idx * GetTaskRatio() + opscope::SubBlock(); }
 inline int64_t GetBlockNum() { return block_num; }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetSubBlockIdx() { return opscope::SubBlock(); }
+inline int64_t GetSubBlockNum() { return GetTaskRatio(); }
+inline int64_t GetTaskRation() { return GetTaskRatio(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 // The entry's argument is the user's part already, and on the chip this ignores its argument too.
@@ -19,6 +19,7 @@ inline void SetSysWorkspaceForce(uint8_t*) {}
 
 // Hints and probes, which change no value.
 inline void InitSocState() {}
+inline void PreLoad(int64_t) {}
 inline void ICachePreLoad(int64_t) {}
 inline void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}
@@ -30,7 +31,6 @@ inline int64_t GetSystemCycle() { return 0; }
 }  // namespace AscendC
 
 using AscendC::GetSysWorkSpacePtr;
-namespace matmul {}  // namespace matmul
 
 // Only a debug build for the CPU checks these.
 #define ASSERT(...)

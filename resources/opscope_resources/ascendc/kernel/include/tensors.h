@@ -1,4 +1,4 @@
-// Tensors in UB and in global memory, and lists of them.
+// Tensors in a core's own memories and in global memory, and lists of them.
 #pragma once
 
 namespace AscendC {
@@ -27,6 +27,11 @@ enum class CacheMode {
 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
+struct TBuffAddr {
+  uint32_t dataLen = 0, bufferAddr = 0;
+  uint8_t logicPos = 0;
+};
+
 template <typename T>
 class LocalTensor {
  public:
@@ -34,9 +39,9 @@ class LocalTensor {
 
   LocalTensor() = default;
   explicit LocalTensor(opscope::Slot slot) : slot_(slot) {}
-  LocalTensor(TPosition, uint32_t offset, uint32_t count)
-      : slot_{opscope::UbAddress(offset), uint32_t(opscope::BytesOf<T>(count)),
-              opscope::kNoBuffer} {}
+  LocalTensor(TPosition position, uint32_t offset, uint32_t count)
+      : slot_{opscope::LocalAddress(opscope::SpaceAt(position), offset),
+              uint32_t(opscope::BytesOf<T>(count)), opscope::kNoBuffer} {}
 
   // Takes `a + b` and the like, of operators.h.
   template <typename Expression, typename = decltype(&Expression::kIsExpression)>
@@ -50,7 +55,19 @@ class LocalTensor {
   void SetBufferLen(uint32_t size) { slot_.size = size; }
   // Its low 32 bits are the offset in UB, as on the chip.
   uint64_t GetPhyAddr(uint32_t index = 0) const { return uint64_t(At(index).address); }
-  int32_t GetPosition() const { return static_cast<int32_t>(TPosition::VECCALC); }
+  int32_t GetPosition() const {
+    using enum TPosition;
+    constexpr TPosition kOf[] = {GM, VECCALC, A1, A2, B2, CO1, C2, C2PIPE2GM};
+    return static_cast<int32_t>(kOf[static_cast<int>(opscope::SpaceOf(At()))]);
+  }
+  void SetAddr(const TBuffAddr& at) {
+    const opscope::Space space = opscope::SpaceAt(TPosition(at.logicPos));
+    slot_ = {opscope::LocalAddress(space, at.bufferAddr), at.dataLen, opscope::kNoBuffer};
+  }
+  void InitBuffer(uint32_t offset, uint32_t count) {
+    slot_ = {opscope::LocalAddress(opscope::SpaceOf(At()), offset),
+             uint32_t(opscope::BytesOf<T>(count)), opscope::kNoBuffer};
+  }
   void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
   ShapeInfo GetShapeInfo() const { return shape_; }
 

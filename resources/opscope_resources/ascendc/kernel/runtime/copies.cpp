@@ -1,4 +1,4 @@
-// Copies between global memory and UB, and within UB.
+// Copies of whole blocks: to and from global memory, and among a core's own memories.
 #include <algorithm>
 
 #include "instruction.h"
@@ -54,22 +54,14 @@ void Pad(const Instruction& copy, const View& target, const View& source, const 
 }
 
 void Accumulate(const View& target, const View& source, const Rows& rows) {
-  Memory& memory = *memories.Find(target.data);
   View old = target, term = source;
   old.type = term.type = core->atomic_type;
   old.is_clean = false;
   const int size = SizeOf(old.type);
   for (int64_t row = 0; row < rows.count; ++row) {
     for (int64_t at = 0; at + size <= rows.length; at += size) {
-      const int64_t to = row * rows.target_pitch + at, place = target.data + to - memory.data;
-      // An output that a kernel only adds to is for its caller to clear.
-      const bool is_blank = memory.is_output && memory.undefined[place] && !memory.origins[place];
-      const Value b = term.Get(row * rows.source_pitch + at), a = is_blank ? Value{} : old.Get(to);
-      memory.assumed_cleared |= is_blank;
-      const double number = core->atomic == Fold::kSum   ? a.number + b.number
-                            : core->atomic == Fold::kMax ? Larger(a.number, b.number)
-                                                         : Smaller(a.number, b.number);
-      old.Set(to, {number, a.origin ? a.origin : b.origin});
+      Combine(old, row * rows.target_pitch + at, term.Get(row * rows.source_pitch + at),
+              core->atomic);
     }
   }
 }
@@ -86,10 +78,29 @@ bool ChangesNothing(const View& target, const View& source, const Rows& rows) {
   return true;
 }
 
+// The bias table counts lengths in 64 bytes and widens float16. That of Fixpipe counts 128.
+void CopyToTable(Tensor target, Tensor source, Rows rows) {
+  const bool is_bias = SpaceOf(target) == Space::kBias;
+  const int64_t unit = is_bias ? 64 : 128, times = rows.is_counted ? 1 : unit / 32;
+  const int64_t length = (rows.length * times + unit - 1) / unit * unit;
+  const int widens = SizeOf(target.type) / SizeOf(source.type);
+  rows = {rows.count, length, rows.source_pitch - rows.length + length,
+          (rows.target_pitch - rows.length) * times + length * widens};
+  Instruction copy("DataCopy", is_bias ? Pipe::kMte1 : Pipe::kFix);
+  const View from = copy.Read(source, SourceOf(rows));
+  const View to = copy.Write(target, {length * widens, rows.count, rows.target_pitch}, unit);
+  if (widens == 1) return CopyRows(to, from, rows);
+  for (int64_t row = 0; row < rows.count; ++row) {
+    for (int64_t at = 0; at < length; at += 2) {
+      to.Set(row * rows.target_pitch + 2 * at, from.Get(row * rows.source_pitch + at));
+    }
+  }
+}
+
 }  // namespace
 
 void CopyIn(const char* name, Tensor target, Tensor source, Rows rows, const Padding* padding) {
-  if (SourceOf(rows).IsEmpty()) return;
+  if (SourceOf(rows).IsEmpty() || IsElsewhere(target)) return;
   Instruction copy(name, Pipe::kMte2);
   CheckRows(copy, rows);
   const int64_t left = padding ? padding->left * SizeOf(target.type) : 0;
@@ -102,7 +113,7 @@ void CopyIn(const char* name, Tensor target, Tensor source, Rows rows, const Pad
 }
 
 void CopyOut(const char* name, Tensor target, Tensor source, Rows rows) {
-  if (SourceOf(rows).IsEmpty()) return;
+  if (SourceOf(rows).IsEmpty() || IsElsewhere(source)) return;
   Instruction copy(name, Pipe::kMte3);
   CheckRows(copy, rows);
   const View from = copy.Read(source, SourceOf(rows));
@@ -116,7 +127,12 @@ void CopyOut(const char* name, Tensor target, Tensor source, Rows rows) {
 }
 
 void CopyWithin(Tensor target, Tensor source, Rows rows) {
-  Instruction copy("DataCopy");
+  if (IsElsewhere(target) || IsElsewhere(source)) return;
+  const Space space = SpaceOf(target);
+  if (space == Space::kBias || space == Space::kFixpipe) return CopyToTable(target, source, rows);
+  Instruction copy("DataCopy", space == Space::kL1 ? Pipe::kMte3 : Pipe::kV);
+  if (core->is_cube)
+    copy.Fail(std::string("has no path from ") + NameOf(SpaceOf(source)) + " to " + NameOf(space));
   CheckRows(copy, rows);
   const View from = copy.Read(source, SourceOf(rows));
   CopyRows(copy.Write(target, TargetOf(rows)), from, rows);
@@ -126,7 +142,7 @@ void CopyWithin(Tensor target, Tensor source, Rows rows) {
 void FillGlobal(const char* name, Tensor target, Operand value, uint64_t count) {
   const int size = SizeOf(target.type);
   const Area area{static_cast<int64_t>(count) * size};
-  if (area.IsEmpty()) return;
+  if (area.IsEmpty() || core->is_cube) return;
   Order(name, Pipe::kV, Pipe::kMte3);
   Instruction fill(name, Pipe::kMte3);
   const View to = fill.Reach(target, area, EventKind::kWrite, 1);

@@ -1,10 +1,11 @@
-// One vector core: its UB, its buffers and queues, and the registers that instructions consult.
+// One core: its memories, its buffers and queues, and the registers that instructions consult.
 #pragma once
 
 #include <ucontext.h>
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "tape.h"
 
@@ -20,6 +21,7 @@ struct Buffer {
   enum State { kHeld, kFree, kEnqueued };
 
   uint32_t offset, size;
+  Space space;
   State state = kHeld;
   int32_t made_at = -1, taken_at = -1, freed_at = -1;  // the sites
   Users users = {};
@@ -34,8 +36,9 @@ struct Queue {
 };
 
 struct Core {
-  int32_t number;
-  Memory* ub = nullptr;
+  int32_t number, block, sub_block;
+  bool is_cube;
+  std::array<Memory*, kSpaces> local = {};  // those that it has used
   std::vector<Buffer> buffers = {};
   std::vector<Queue> queues = {};
   std::map<const Memory*, Users> users = {};  // of what is in no buffer
@@ -57,7 +60,15 @@ struct Core {
   uint32_t last_index = 0;
   uint16_t merged[4] = {};
 
-  std::map<int32_t, int64_t> signals_sent = {}, signals_heard = {};
+  Registers registers = {};
+  std::set<size_t> full_fractals = {};  // of L0C, whose unit flag is set
+  std::vector<std::shared_ptr<void>> matmuls = {};
+  int64_t servings = 0;  // how often it has come to REGIST_MATMUL_OBJ
+  bool is_client = false;
+  bool is_lent = false;  // while it serves a client, on that one's stack
+  const Core* last_caller = nullptr;
+
+  std::map<std::pair<int32_t, Scope>, int64_t> signals_sent = {}, signals_heard = {};
   std::function<bool()> may_go_on = {};
   std::pair<const void*, uint32_t> reads[13] = {};  // how often it has read these in a row
   bool is_polling = false, is_stuck = false, has_ended = false;
@@ -67,7 +78,11 @@ struct Core {
 };
 
 struct Launch {
-  int64_t blocks, physical_cores, ub_size;
+  int64_t blocks, physical_blocks;
+  int64_t cubes, vectors;      // in each block, whose cube core comes first
+  std::vector<int64_t> sizes;  // by `Space`
+  int32_t first_local;         // in the trace, the number of the memory after UB
+  std::string blas;
   bool auto_sync, checks_types;
   uint8_t* workspace = nullptr;
   std::vector<Argument> arguments;
@@ -84,7 +99,15 @@ extern Core* core;
 // Two blocks of UB's slack hold the compare register, so that it has a shadow too.
 constexpr int64_t kRegisterOffset = -64;
 
+const char* NameOf(Space space);
+Memory& Local(Space space);
+inline bool IsGlobal(Tensor tensor) { return SpaceOf(tensor) == Space::kGlobal; }
+// Whether it is in a memory of the other kind of core, so that this one skips the instruction.
+bool IsElsewhere(Tensor tensor);
+
 int32_t Here(const char* name);
+// Lets the other cores run. If none can, the run ends with `why`.
+void WaitUntil(const char* name, const char* why, std::function<bool()> is_over);
 void RunCores(double seconds, int64_t bytes);
 [[noreturn]] void EndRun(const char* stop, int32_t site, const std::string& words = "");
 [[noreturn]] void EndRun(const Finding& hazard);

@@ -174,6 +174,7 @@ void ConvertRun(Type from, Type to, Rounding rounding, int count, float* reals, 
 }  // namespace
 
 void Elementwise(Op op, Operand dst, Operand a, Operand b, Extent extent) {
+  if (core->is_cube) return;
   const Entry& entry = kInstructions[static_cast<int>(op)];
   Instruction instruction(entry.name);
   // The chip has these for 16-bit words only, so a count of wider elements covers but a part.
@@ -211,6 +212,7 @@ void Elementwise(Op op, Operand dst, Operand a, Operand b, Extent extent) {
 }
 
 void Convert(Operand dst, Operand source, Rounding rounding, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction("Cast");
   const Type from_type = source.tensor.type, to_type = dst.tensor.type;
   const Repeats repeats(extent, std::max(BitsOf(from_type), BitsOf(to_type)));
@@ -236,6 +238,7 @@ void Convert(Operand dst, Operand source, Rounding rounding, Extent extent) {
 void SetScale(float scale) { core->scale = scale; }
 
 void Move(const char* name, Operand dst, Operand source, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   const int size = std::max(SizeOf(dst.tensor.type), 1);
   const Repeats repeats(extent, 8 * size);
@@ -252,6 +255,7 @@ void Move(const char* name, Operand dst, Operand source, Extent extent) {
 
 // For Copy alone, a counter is the length of each repeat.
 void CopyRepeats(Operand dst, Operand source, Extent extent) {
+  if (core->is_cube) return;
   if (!core->counter_mode) return Move("Copy", dst, source, extent);
   for (int64_t repeat = 0; repeat < extent.repeats; ++repeat) {
     const auto row = [&](Operand operand) {
@@ -264,6 +268,7 @@ void CopyRepeats(Operand dst, Operand source, Extent extent) {
 }
 
 void Sequence(const char* name, Operand dst, double first, double step, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   const Repeats repeats(extent, BitsOf(dst.tensor.type));
   const Lanes to = repeats.Write(instruction, dst);

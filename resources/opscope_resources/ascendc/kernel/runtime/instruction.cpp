@@ -122,7 +122,7 @@ View Instruction::Reach(Tensor tensor, const Area& area, EventKind kind, int ali
   const bool reads = kind == EventKind::kRead;
   Memory* memory = view.memory_ = memories.Find(tensor.address);
   if (!memory && reads && IsStatic(tensor.address)) return view;
-  if (!memory || (!memory->is_global && memory != core->ub) ||
+  if (!memory || (!memory->is_global && memory != core->local[static_cast<int>(memory->space)]) ||
       tensor.buffer >= std::ssize(core->buffers)) {
     const std::string what =
         std::string(reads ? "reads" : "writes") +
@@ -178,6 +178,19 @@ View Instruction::Read(Tensor tensor, Area area, int alignment, int64_t then, Ar
 
 View Instruction::Write(Tensor tensor, Area area, int alignment, int64_t then, Area more) {
   return Access(tensor, area, EventKind::kWrite, alignment, then, more);
+}
+
+void Combine(const View& target, int64_t offset, Value term, Fold fold) {
+  Memory& memory = *memories.Find(target.data);
+  const int64_t place = target.data + offset - memory.data;
+  // An output that a kernel only adds to is for its caller to clear.
+  const bool is_blank = memory.is_output && memory.undefined[place] && !memory.origins[place];
+  memory.assumed_cleared |= is_blank;
+  const Value old = is_blank ? Value{} : target.Get(offset);
+  const double number = fold == Fold::kSum   ? old.number + term.number
+                        : fold == Fold::kMax ? Larger(old.number, term.number)
+                                             : Smaller(old.number, term.number);
+  target.Set(offset, {number, old.origin ? old.origin : term.origin});
 }
 
 void Blame(uint8_t origin, int32_t site) {

@@ -78,6 +78,9 @@ class Instruction {
   int32_t site_, number_;
 };
 
+// One element of an atomic store, whose `target` must not be taken for clean.
+void Combine(const View& target, int64_t offset, Value term, Fold fold);
+
 // A finding that junk from `origin` has gone somewhere: to `site`, or else into an output.
 void Blame(uint8_t origin, int32_t site = -1);
 

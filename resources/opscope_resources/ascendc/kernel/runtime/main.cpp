@@ -19,7 +19,8 @@ enum Passing { kAbsent, kTensor, kList, kNumber };
 
 std::vector<Memory*> tensors;
 
-// In the trace, UB is memory 0, and each tensor is followed by its cache lines.
+// In the trace, UB is memory 0, and each tensor is followed by its cache lines. The cube
+// unit's memories come last.
 Memory& AddTensor(const std::string& name, int64_t size) {
   tensors.push_back(&memories.Add(name, 1 + 2 * tensors.size(), true, size));
   return *tensors.back();
@@ -103,12 +104,17 @@ int main() {
   tape.max_bytes = request.Number();
   record.kept_cores = request.Numbers();
   launch.blocks = request.Number();
-  launch.physical_cores = request.Number();
-  launch.ub_size = request.Number();
+  launch.physical_blocks = request.Number();
+  launch.cubes = request.Number();
+  launch.vectors = request.Number();
+  launch.sizes = request.Numbers();
+  launch.blas = request.Text();
   launch.auto_sync = request.Number();
   launch.checks_types = request.Number();
   const int64_t count = request.Number();
-  memories.Reserve(count + launch.physical_cores);
+  launch.first_local = 1 + 2 * count;
+  const int64_t at_once = std::min(launch.blocks, launch.physical_blocks);
+  memories.Reserve(count + at_once * (launch.cubes + launch.vectors) * kSpaces);
   for (int64_t at = 0; at < count; ++at) ReadTensor(request);
   launch.arguments.resize(request.Number());
   for (Argument& argument : launch.arguments) argument = ReadArgument(request);

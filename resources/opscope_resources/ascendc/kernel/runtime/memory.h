@@ -1,4 +1,5 @@
-// UB and the tensors in global memory, each with a shadow of which bits hold a value.
+// A core's memories and the tensors in global memory, each with a shadow of which bits hold a
+// value.
 //
 // Every memory lies in the middle of its own wide slot of address space. So an address tells whose
 // it is, even well past the end, and the low 32 bits of an address in UB are its offset.
@@ -7,6 +8,8 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+
+#include "abi.h"
 
 namespace opscope {
 
@@ -23,6 +26,7 @@ struct Memory {
   uint8_t* origins;    // and which suspect they came from; 0 if nothing has read them yet
   bool is_all_defined = false;
   bool is_output = false, was_written = false, assumed_cleared = false;
+  Space space = Space::kGlobal;
 
   void Undefine(int64_t start, int64_t stop);
 };

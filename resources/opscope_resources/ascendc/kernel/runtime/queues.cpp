@@ -1,4 +1,4 @@
-// Buffers in UB, and the queues that pass them from pipe to pipe by flags of their own.
+// Buffers, and the queues that pass them from pipe to pipe by flags of their own.
 #include "core.h"
 
 namespace opscope {
@@ -42,33 +42,36 @@ bool IsHeld(int32_t number, const char* name) {
   }
   const Buffer& buffer = core->buffers[number];
   if (buffer.state == Buffer::kFree && buffer.freed_at >= 0) {
-    record.Report({"FREED", Here(name), core->number, Pipe::kS, "is given", core->ub, buffer.offset,
-                   buffer.offset + buffer.size, "", buffer.freed_at});
+    record.Report({"FREED", Here(name), core->number, Pipe::kS, "is given", &Local(buffer.space),
+                   buffer.offset, buffer.offset + buffer.size, "", buffer.freed_at});
   }
   return buffer.state != Buffer::kFree;
 }
 
 }  // namespace
 
-uint8_t* UbAddress(uint64_t offset) { return core->ub->data + static_cast<uint32_t>(offset); }
-uint32_t UbSize() { return launch.ub_size; }
+uint8_t* LocalAddress(Space space, uint64_t offset) {
+  return Local(space).data + static_cast<uint32_t>(offset);
+}
+uint32_t LocalSize(Space space) { return launch.sizes[static_cast<int>(space)]; }
 void*& CurrentPipe() { return core->pipe; }
 
-int32_t NewBuffer(uint32_t offset, uint32_t size, uint32_t limit) {
+int32_t NewBuffer(Space space, uint32_t offset, uint32_t size, uint32_t limit) {
+  Memory& memory = Local(space);
   const uint64_t end = uint64_t{offset} + size;
   if (end > limit) {
-    const std::string whose = limit == launch.ub_size ? "UB has " : "its pool ends at ";
+    const std::string whose = limit == memory.size ? memory.name + " has " : "its pool ends at ";
     const Finding overflow =
         About("UB_OVERFLOW", "InitBuffer",
               "takes " + std::to_string(size) + " bytes, which makes " + std::to_string(end) +
                   ", but " + whose + std::to_string(limit));
-    if (end > static_cast<uint64_t>(core->ub->size + core->ub->after)) EndRun(overflow);
+    if (end > static_cast<uint64_t>(memory.size + memory.after)) EndRun(overflow);
     if (offset <= limit) record.Report(overflow);  // the later buffers only follow from it
-    if (end > static_cast<uint64_t>(core->ub->size)) {
-      core->ub->Undefine(std::max<int64_t>(offset, core->ub->size), end);
+    if (end > static_cast<uint64_t>(memory.size)) {
+      memory.Undefine(std::max<int64_t>(offset, memory.size), end);
     }
   }
-  core->buffers.push_back({offset, size});
+  core->buffers.push_back({offset, size, space});
   if (tape.max_bytes) core->buffers.back().made_at = Here("InitBuffer");
   tape.NoteBuffer(core->buffers.size() - 1);
   return core->buffers.size() - 1;
@@ -86,7 +89,8 @@ int32_t NewQueue(int32_t first, int32_t count, int32_t depth) {
 Slot SlotOf(int32_t number) {
   // Kernels often fetch every tensor, also those that this case has no buffer for.
   if (number < 0 || number >= std::ssize(core->buffers)) return {nullptr, 0, kNoBuffer};
-  return {UbAddress(core->buffers[number].offset), core->buffers[number].size, number};
+  const Buffer& buffer = core->buffers[number];
+  return {LocalAddress(buffer.space, buffer.offset), buffer.size, number};
 }
 
 int32_t Allocate(int32_t number) {

@@ -4,6 +4,7 @@
 namespace opscope {
 
 void GatherElements(Operand dst, Tensor source, Tensor offsets, uint32_t base, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction("Gather");
   const int size = SizeOf(dst.tensor.type);
   const Repeats repeats(extent, 8 * size);
@@ -40,6 +41,7 @@ void GatherElements(Operand dst, Tensor source, Tensor offsets, uint32_t base, E
 
 uint64_t GatherByMask(Tensor dst, Operand source, const Operand* pattern, int fixed, uint32_t count,
                       int32_t repeats) {
+  if (core->is_cube) return 0;
   Instruction instruction("GatherMask");
   if (!pattern && (fixed < 1 || fixed > 7)) instruction.Fail("takes a pattern from 1 to 7");
   SetCounterMode(false), SetMask(~0ull, ~0ull);
@@ -75,6 +77,7 @@ uint64_t GatherByMask(Tensor dst, Operand source, const Operand* pattern, int fi
 }
 
 void FillBlocks(Operand dst, Tensor source, int32_t repeats) {
+  if (core->is_cube) return;
   Instruction instruction("Brcb");
   const int size = SizeOf(source.type);
   const Area area{32, 8, 32ll * std::max(dst.block_stride, 1u), repeats, 32ll * dst.repeat_stride};
@@ -91,6 +94,7 @@ void FillBlocks(Operand dst, Tensor source, int32_t repeats) {
 // 32-bit elements takes two blocks, and one of bytes takes half of one.
 void TransposeBlocks(const char* name, const Tensor* dst, const Tensor* source, int32_t repeats,
                      int32_t dst_stride, int32_t source_stride, bool dst_high, bool source_high) {
+  if (core->is_cube) return;
   if (!repeats) return;
   Instruction instruction(name);
   const int size = SizeOf(dst->type), columns = size == 1 ? 16 : 32 / size;
@@ -128,6 +132,7 @@ void TransposeBlocks(const char* name, const Tensor* dst, const Tensor* source, 
 }
 
 void Stretch(Tensor dst, Tensor source, const int64_t* to_shape, const int64_t* from_shape) {
+  if (core->is_cube) return;
   Instruction instruction("Broadcast");
   const int size = SizeOf(dst.type);
   for (int axis = 0; axis < 2; ++axis) {

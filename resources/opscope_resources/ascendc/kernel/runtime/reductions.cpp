@@ -67,6 +67,7 @@ void RequireFloats(const Instruction& instruction, Type type) {
 
 void FoldRepeats(const char* name, Fold fold, Tensor dst, int32_t dst_stride, Operand source,
                  Extent extent, ResultOrder order) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   RequireFloats(instruction, dst.type);
   const int size = SizeOf(dst.type);
@@ -94,6 +95,7 @@ void FoldRepeats(const char* name, Fold fold, Tensor dst, int32_t dst_stride, Op
 
 void FoldGroups(const char* name, Fold fold, bool pairs, Tensor dst, int32_t dst_stride,
                 Operand source, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   RequireFloats(instruction, dst.type);
   const int size = SizeOf(dst.type);
@@ -117,6 +119,7 @@ void FoldGroups(const char* name, Fold fold, bool pairs, Tensor dst, int32_t dst
 
 // The count form adds its repeats in order, and the mask form as a tree.
 void FoldAll(const char* name, Fold fold, Tensor dst, Operand source, Extent extent, bool index) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   RequireFloats(instruction, dst.type);
   const int size = SizeOf(dst.type);
@@ -144,6 +147,7 @@ void LastFold(double& value, uint32_t& index) { value = core->last_fold, index =
 
 void FoldRows(const char* name, Fold fold, Tensor dst, Tensor source, int64_t rows, int64_t columns,
               int64_t pitch, bool down) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   const int size = SizeOf(dst.type);
   const int64_t results = down ? columns : rows, count = down ? rows : columns;
@@ -161,6 +165,7 @@ void FoldRows(const char* name, Fold fold, Tensor dst, Tensor source, int64_t ro
 }
 
 void Scan(Tensor dst, Tensor last, Tensor source, int64_t rows, int64_t columns, bool down) {
+  if (core->is_cube) return;
   Instruction instruction("CumSum");
   const int size = SizeOf(dst.type);
   const View from = instruction.Read(source, {rows * columns * size});
@@ -186,6 +191,7 @@ void SetBlock(const View& to, int64_t row, Value value) {
 
 void Softmax(Tensor dst, const Tensor* sum, const Tensor* max, Tensor source, int64_t rows,
              int64_t columns, int64_t pitch) {
+  if (core->is_cube) return;
   Instruction instruction("SoftMax");
   const int size = SizeOf(dst.type);
   const Area area{columns * size, rows, pitch * size};
@@ -207,6 +213,7 @@ void Softmax(Tensor dst, const Tensor* sum, const Tensor* max, Tensor source, in
 
 void SoftmaxBackward(Tensor dst, Tensor gradient, Tensor source, int64_t rows, int64_t columns,
                      int64_t pitch, bool only_sums) {
+  if (core->is_cube) return;
   Instruction instruction("SoftmaxGrad");
   const int size = SizeOf(dst.type);
   const Area area{columns * size, rows, pitch * size};

@@ -11,9 +11,10 @@ bool Holds(Comparison comparison, double a, double b) {
 
 }  // namespace
 
-Tensor CompareRegister() { return {core->ub->data + kRegisterOffset}; }
+Tensor CompareRegister() { return {Local(Space::kUb).data + kRegisterOffset}; }
 
 void MoveCompareRegister(Tensor tensor, bool is_set) {
+  if (core->is_cube) return;
   constexpr int kBytes = 16;
   Instruction move(is_set ? "SetCmpMask" : "GetCmpMask");
   const View from = move.Read(is_set ? tensor : CompareRegister(), {kBytes});
@@ -22,6 +23,7 @@ void MoveCompareRegister(Tensor tensor, bool is_set) {
 
 // It ignores the mask, and a count's last part that fills no repeat is silently left out.
 void CompareInto(Tensor bits, Operand a, Operand b, Comparison comparison, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction(b.is_scalar ? "CompareScalar" : "Compare");
   Repeats repeats(extent, BitsOf(a.tensor.type));
   if (repeats.is_dense && repeats.last) {
@@ -48,6 +50,7 @@ void CompareInto(Tensor bits, Operand a, Operand b, Comparison comparison, Exten
 }
 
 void Choose(Operand dst, Tensor bits, bool bits_repeat, Operand a, Operand b, Extent extent) {
+  if (core->is_cube) return;
   Instruction instruction("Select");
   const int size = SizeOf(dst.tensor.type);
   const Repeats repeats(extent, 8 * size);

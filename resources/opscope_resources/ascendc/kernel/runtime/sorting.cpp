@@ -39,6 +39,7 @@ void PutItems(const View& to, int64_t first, const std::vector<Item>& items) {
 
 void SortRuns(const char* name, Tensor dst, Tensor scores, Tensor indices, int64_t count,
               int64_t run) {
+  if (core->is_cube) return;
   Instruction instruction(name);
   const int size = SizeOf(scores.type);
   const View from = instruction.Read(scores, {count * size}),
@@ -55,6 +56,7 @@ void SortRuns(const char* name, Tensor dst, Tensor scores, Tensor indices, int64
 
 void Merge(Tensor dst, const Tensor* lists, const uint16_t* lengths, int valid, bool stop_early,
            int32_t repeats) {
+  if (core->is_cube) return;
   Instruction instruction("MrgSort");
   if (valid != 3 && valid != 7 && valid != 15)
     instruction.Fail("takes 3, 7 or 15 for its valid lists");
@@ -90,6 +92,7 @@ void Merge(Tensor dst, const Tensor* lists, const uint16_t* lengths, int valid, 
 const uint16_t* MergedCounts() { return core->merged; }
 
 void Unpack(Tensor scores, Tensor indices, Tensor sorted, int64_t count) {
+  if (core->is_cube) return;
   Instruction instruction("Extract");
   const int size = SizeOf(scores.type);
   const View from = instruction.Read(sorted, {count * 8});
