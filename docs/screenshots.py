@@ -111,6 +111,20 @@ def kernel_types(window: Window) -> None:
     view.pages.setCurrentWidget(view.types_page)
 
 
+def key_code(window: Window) -> None:
+    window.open("scale_shift")
+    page = window.show("keys").keys_page
+    page.table.select(page.table.rows()[1])
+    window.wait()
+    page.code_bar.open_branch()
+
+
+def repository(window: Window) -> None:
+    window.workbench.nav.open_path(resource_path("examples"))
+    table = window.wait().table
+    table.select(max(table.rows(), key=lambda row: len(row.problems)))
+
+
 SCENES: dict[str, Callable[[Window], object]] = {
     "window": Window.wait,
     "operator": lambda window: window.open("row_softmax"),
@@ -130,7 +144,9 @@ SCENES: dict[str, Callable[[Window], object]] = {
     "devices": devices,
     "accuracy": lambda window: window.open("attention_head"),
     "ops": ops,
+    "repository": repository,
     "keys": keys,
+    "key-code": key_code,
     "explain": lambda window: window.open("server_log"),
     "kernel-types": kernel_types,
     "matmul": lambda window: window.open("matmul_suite"),

@@ -135,7 +135,9 @@ class Dispatch:
             return Work("returns", self.code.place_of(taken or 0))
         if not first:
             return Work("no code", self.code.place_of(self.entry.offset))
-        return Work("empty" if taken else "no branch", self.code.place_of(taken or first))
+        return Work(
+            "empty" if taken else "no branch", self.code.place_of(taken or first)
+        )
 
     def parts_of(self, expansion: str) -> cpp.Parts:
         if expansion not in self._parts:

@@ -38,7 +38,7 @@ class CodeBar(QWidget):
         self.code: KeyCode | None = None
         self.lines = [ElidedLabel() for _ in range(_MAX_SHOWN)]
         tip = "Open its branch, with the code that it leaves out dimmed"
-        self._branch = button("Show its code", self._open_branch, tip=tip)
+        self._branch = button("Show its code", self.open_branch, tip=tip)
         self._definition = button("Definition", self._open_definition)
         layout = row(column(*self.lines, spacing=0), self._definition, self._branch)
         layout.setStretch(0, 1)
@@ -113,7 +113,7 @@ class CodeBar(QWidget):
             reason = f"not built for key {code.key} on {report.soc.name}"
             self._session.view.selection.dim(Dimming(reason, code.unbuilt))
 
-    def _open_branch(self) -> None:
+    def open_branch(self) -> None:
         if (code := self.code) and (key := self._session.key):
             used = (instance.used for instance in code.instances)
             self._open(code.branch or code.work.place or next(used, key.place))

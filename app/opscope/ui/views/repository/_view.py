@@ -138,9 +138,7 @@ class RepositoryView(View):
             Column(
                 "Dtypes", _dtypes, tip=lambda op: ", ".join(op.dtypes), stretch=True
             ),
-            Column(
-                "Folder", lambda op: str(op.path.parent).removeprefix(str(root))[1:]
-            ),
+            Column("Folder", lambda op: str(op.path).removeprefix(str(root))[1:]),
         ]
 
     def _on_rows(self, rows: "Sequence[OperatorRow]") -> None:
