@@ -107,6 +107,7 @@ def test_cancel_keeps_what_was_found():
     case = Case(ROW_RELU).changed(tensors={"x": "float32[3,2*n+1]"})
     result = sweep(Sweep(case, budget=600), settings=Settings(), task=task)
     assert (result.ending, result.verdict) == ("cancelled", "fail")
+    assert len(result.tilings) < 1000  # of 20,000 sizes
     assert result.failures[0].sizes["n"] % 1024 < 4
     assert result.files
 

@@ -18,7 +18,7 @@ _SMALL, _ALLOWANCE = 1 << 18, 1 << 17  # elements; each run adds the allowance
 _ORDINARY = 1 << 10  # elements of a run with odd values
 _MAX_EMPTY = 3  # runs with no element, which are all much the same
 _MAX_IDLE = 12
-_MAX_LISTED = 50_000
+_MAX_LISTED, _LISTED_A_BATCH = 50_000, 256
 _ODD_VALUES = {"special": ("float", "int", "uint"), "wide": ("float",)}
 
 
@@ -48,6 +48,7 @@ class Search:
         yield self._worth_running([*self._odd_values(), *itertools.chain(*around)])
         ranges, idle = self._space.ranges, 0
         spans = [math.log(1 + ranges[at].high - ranges[at].low) ** 2 for at in axes]
+        rest = self._all()
         for number in itertools.count(1):
             points = [*self._new_regimes(), *self._odd_values()]
             for _ in range(min(number, _MAX_LINES)):
@@ -60,12 +61,13 @@ class Search:
                 )
                 points += (self._crossing() for _ in range(_RANDOM_A_LINE))
             batch = self._worth_running(points)
-            idle = 0 if batch else idle + 1
-            if self._size() <= _MAX_LISTED and len(batch) < len(points) / 4:
-                yield self._worth_running(self._all())
-                yield self._worth_running(self._odd_values())
-                return
-            if idle > _MAX_IDLE:
+            if self._size() <= _MAX_LISTED and len(batch) < len(points) / 4 + 1:
+                # Its edges are nearly used up, so a small space is worked through.
+                if not (more := list(itertools.islice(rest, _LISTED_A_BATCH))):
+                    yield batch + self._worth_running(self._odd_values())
+                    return
+                batch += self._worth_running(p for p in more if p not in batch)
+            elif (idle := 0 if batch else idle + 1) > _MAX_IDLE:
                 return
             yield batch
 
@@ -232,9 +234,11 @@ class Search:
         return math.prod(sizes) * math.prod(map(len, self._space.axes))
 
     def _all(self) -> Iterator[Point]:
-        space = self._space
-        for setting in itertools.product(*(range(len(axis)) for axis in space.axes)):
-            for sizes in itertools.product(
-                *(range(r.low, r.high + 1) for r in space.ranges)
-            ):
-                yield Point(sizes, setting)
+        """In a random order, since the budget may end it anywhere."""
+        sizes = itertools.product(
+            *(range(r.low, r.high + 1) for r in self._space.ranges)
+        )
+        settings = itertools.product(*(range(len(axis)) for axis in self._space.axes))
+        points = list(itertools.starmap(Point, itertools.product(sizes, settings)))
+        self._chance.shuffle(points)
+        yield from points

@@ -92,7 +92,10 @@ class _Sweeper:
                 return
             self._doing = "Searching"
             self._allow(_SEARCH_SHARE if self._shrunk else 1)
-            if time.monotonic() > trials.deadline:
+            # While tiling refuses all, there has been no run to start the clock.
+            is_idle = not trials.by_point
+            end = self._started + self._request.budget if is_idle else trials.deadline
+            if time.monotonic() > end:
                 raise OutOfTime
 
     def _failures(self) -> list[Failure]:
