@@ -151,10 +151,9 @@ def _speed(scratch: Path) -> Figure:
 
     request = Sweep(case, {"m": "1..4", "n": "1..9000"}, 600, 900)
     sweep(request, settings=Settings(), task=Task(on_partial=sample))
-    name, rate = "Small runs a second on each core", rates[-1]
-    return Figure(
-        name, rate, "runs", "one check after another", one_by_one, "20", rate >= 20
-    )
+    name, each = "A small run of a sweep, on one core", 1000 / rates[-1]
+    alone = "a check by itself", 1000 / one_by_one
+    return Figure(name, each, "ms", *alone, "20 a second", each <= 50)
 
 
 def figures(scratch: Path) -> Iterator[Figure]:
