@@ -28,29 +28,30 @@ def figures(scratch: Path) -> Iterator[Figure]:
     workbench.start()
     _wait(workbench.at_rest)
 
-    def open_() -> tuple[float, float, int]:
-        started = time.perf_counter()
+    def open_() -> tuple[float, float, float, int]:
+        started, before = time.perf_counter(), sum(os.times()[:4])
         view = workbench.nav.open_path(root)
         _wait(view.table.rows)
         first = time.perf_counter() - started
         _wait(lambda: view.subject.answer)
-        whole = time.perf_counter() - started
+        whole, work = time.perf_counter() - started, sum(os.times()[:4]) - before
         count = len(view.rows)
         workbench.tabs.close_tab(workbench.tabs.current(), confirm=False)
-        return first, whole, count
+        return first, whole, work, count
 
-    before = os.times()
-    first, whole, count = open_()
-    work = sum(os.times()[:4]) - sum(before[:4])
-    name = f"{root.name} ({count:,} operators)"
+    first, whole, work, count = open_()
+    _, again, work_again, _ = open_()
     for title, seconds, limit in (
-        (f"First rows of {name}", first, 2),
+        (f"First rows of {root.name} ({count:,} operators)", first, 2),
         ("All of them checked", whole, 60),
-        ("Reopening it", open_()[1], 3),
+        ("Reopening it", again, 3),
     ):
         target = f"under {limit} s"
         yield Figure(title, seconds, "s", "grep -r", plain, target, seconds < limit)
-    yield Figure("Processor time of that check", work, "s", "grep -r", plain)
+    yield Figure(
+        "Processor time of the check, on all cores", work, "s", "grep -r", plain
+    )
+    yield Figure("Processor time of the reopening", work_again, "s", "grep -r", plain)
     workbench.jobs.shut_down()
     workbench.close()
 

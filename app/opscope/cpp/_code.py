@@ -212,9 +212,8 @@ def bind(parameters: str, given: Iterable[str] = ()) -> dict[str, str]:
     declared = (part.partition("=")[0] for part in split_list(parameters))
     names = [(IDENTIFIER.findall(part) or [""])[-1] for part in declared]
     unknown = {name: UNKNOWN + name for name in names}
-    return unknown | dict(
-        zip(names, () if "..." in parameters else given, strict=False)
-    )
+    plain = len(split_list(parameters.partition("...")[0])) - ("..." in parameters)
+    return unknown | dict(zip(names[:plain], given, strict=False))
 
 
 def _type(name: str) -> str:

@@ -73,6 +73,8 @@ class _Auditor:
                 None, (), (), {}, tuple(problems), ("all but its description",)
             )
         problems += self._description_problems(operator)
+        if not (operator and operator.op):
+            self._unchecked["its tiling and entry, as it has no OpDef or .ini"] = None
         declared = operator.socs if operator else ()
         asked = self._case.compile_options.soc
         targets = [asked] if asked else [s for s in declared if s in SHORT_SOCS] or [""]
