@@ -1,5 +1,6 @@
 """Failed runs, grouped by their cause."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,11 +90,20 @@ def failures_of(
 ) -> list[Failure]:
     """A cause that never shows without another is taken to follow from it.
 
-    One that nearly every run has explains only its own kind, so that it hides nothing.
+    One that nearly every run of its key and dtype has explains only its own kind, so
+    that it hides nothing.
     """
     ran = [trial for trial in trials if trial.outcome.ran]
     causes = _by_cause(ran, status)
     kinds = {cause: next(iter(seen.values()))[1].kind for cause, seen in causes.items()}
+    runs = Counter((trial.tiled.key, trial.point.setting) for trial in ran)
+
+    def is_everywhere(cause: Cause) -> bool:
+        where = {
+            (t.tiled.key, point.setting) for point, (t, _) in causes[cause].items()
+        }
+        return len(causes[cause]) >= _NEARLY_ALL * sum(runs[each] for each in where)
+
     roots: list[Cause] = []
     for cause in sorted(causes, key=lambda cause: -len(causes[cause])):
         own = causes[cause].keys()
@@ -101,7 +111,7 @@ def failures_of(
             point
             for root in roots
             if kinds[root] == kinds[cause]
-            or len(causes[root]) < _NEARLY_ALL * len(ran)
+            or not is_everywhere(root)
             or len(own) >= _NEARLY_ALL * len(causes[root])
             for point in causes[root]
         }
