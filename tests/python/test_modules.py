@@ -45,3 +45,14 @@ def test_a_matmul_is_the_compilers_limit_and_iree_runs_it(tmp_path):
     assert on_iree(result.kernel.text).passed
     wrong = on_iree(result.kernel.text.replace("aten.relu", "aten.tanh"))
     assert wrong.headline.startswith("torch-mlir's export is at fault")
+
+
+def test_a_module_may_change_its_input_but_not_branch_on_it(cli, tmp_path):
+    (path := tmp_path / "m.py").write_text(
+        MODULES.replace("y = torch.relu(x)", "x += 1").replace("y @ w", "x * x")
+    )
+    assert cli("check", f"{path}:project").exit_code == 0
+    path.write_text(MODULES.replace("y @ w", "y if x.sum() > 0 else x"))
+    refused = cli("check", f"{path}:project")
+    assert refused.exit_code == 2
+    assert "m.py:5: it runs in eager PyTorch, but cannot be exported" in refused.stderr

@@ -161,6 +161,45 @@ def test_autotune_must_put_back_what_a_kernel_updates(run, script, restored, ver
     assert ("restore_value" in result.headline) == (verdict == "fail")
 
 
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("double[(1,)](torch.ones(9) + 1, torch.ones(9).npu(), 9)", "x_ptr is a CPU"),
+        ("x = torch.ones(16).npu(); double[(1,)](x[:8], x[:8], 12)", "a store writes"),
+        (
+            """
+            @triton.jit
+            def total(y_ptr):
+                tl.atomic_add(y_ptr + tl.arange(0, 8), tl.full((8,), 1, tl.float32))
+
+            total[(2,)](torch.empty(8, device="npu"))
+            """,
+            "an atomic updates y_ptr[0..7], never written",
+        ),
+    ],
+)
+def test_a_misused_tensor_fails_with_no_assert(run, script, body, words):
+    result = run(script(body))
+    assert (result.verdict, words in result.headline) == ("fail", True)
+
+
+def test_a_sum_for_each_block_may_differ_by_config(run, script):
+    body = """
+    @triton.autotune([triton.Config(dict(N=n)) for n in (16, 32)], [])
+    @triton.jit
+    def sums(x_ptr, y_ptr, N: tl.constexpr):
+        x = tl.load(x_ptr + tl.program_id(0) * N + tl.arange(0, N))
+        tl.store(y_ptr + tl.program_id(0), tl.sum(x))
+
+    x, y = torch.rand(64).npu(), torch.zeros(4).npu()
+    sums[lambda meta: (64 // meta["N"],)](x, y)
+    torch.testing.assert_close(y.sum(), x.sum())
+    """
+    result = run(script(body))
+    assert result.passed
+    assert "y_ptr depends on the config" in result.notes[0]
+
+
 def test_a_function_gets_its_arguments(run, script):
     path = script("def sized(n):\n    x, y = run(n)\n    assert torch.equal(y, x * 2)")
     assert run(path, entry="sized", attributes={"n": "16"}).passed

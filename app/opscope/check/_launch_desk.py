@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from opscope.base import InputError, OpscopeError, Settings, Task, UnsupportedError
 from opscope.case import Case
 from opscope.check._evidence import changed_by_a_rerun
@@ -25,6 +27,7 @@ from opscope.sources.python import (
     launch_kernel,
     with_interpreted,
 )
+from opscope.tensors import Array
 
 MAX_KEPT_BYTES = 2 << 30  # of tensors on disk; later launches keep them only if wrong
 _SPARE_LAUNCHES = 4
@@ -177,6 +180,12 @@ class LaunchDesk:
                 actual, criteria = own.get(output), result.case.criteria
                 if actual is None or actual.shape != first.golden.outputs[at].shape:
                     continue
+                if _is_laid_out_anew(first, at, actual):
+                    summary = (
+                        f"{output} depends on the config, so only {name}'s is judged."
+                    )
+                    found.append(Finding("note", "pass", summary, *launch.definition))
+                    continue
                 compared = first.reference.compare(
                     at, actual, criteria, "", None, self._task
                 )
@@ -186,12 +195,10 @@ class LaunchDesk:
                     found.append(
                         Finding("mismatch", "fail", summary, *launch.definition)
                     )
-        if not found:
-            return launch
-        findings = (*found, *launch.findings)
-        return replace(
-            launch, verdict="fail", headline=found[0].summary, findings=findings
-        )
+        launch = replace(launch, findings=(*found, *launch.findings))
+        for wrong in (each for each in found if each.verdict == "fail"):
+            return replace(launch, verdict="fail", headline=wrong.summary)
+        return launch
 
     def _keep(self, key: bytes, folder: Path, is_wrong: bool) -> None:
         size = sum(file.stat().st_size for file in folder.iterdir())
@@ -203,6 +210,19 @@ class LaunchDesk:
             key, folder = self._spare.popleft()
             del self._known[key]
             shutil.rmtree(folder)
+
+
+def _is_laid_out_anew(first: Result, output: int, actual: Array) -> bool:
+    """As a sum for each block is: other elements are written, and with other values."""
+    golden = first.golden
+    one, before = golden.outputs[output], golden.inputs[golden.held_by[output] or 0]
+    raw = [x.reshape(-1).view(f"u{x.itemsize}") for x in (one, actual, before)]
+    written = [x != raw[2] for x in raw[:2]]
+    both = written[0] & written[1]
+    with np.errstate(all="ignore"):
+        values = (x.reshape(-1)[both].astype(np.float64) for x in (one, actual))
+        alike = np.isclose(*values, rtol=1e-2)
+    return bool((written[0] != written[1]).any() and 2 * alike.sum() < alike.size)
 
 
 def _likeness(case: Case, message: Launched, folder: Path) -> bytes:

@@ -166,8 +166,18 @@ class ScriptResult(Result):
 
     def _launch_lines(self) -> Iterator[str]:
         if len(self.launches) > _LISTED:
-            counts = Counter((each.name, each.verdict) for each in self.launches)
-            yield from (f"{n:5} launches of {k}: {v}" for (k, v), n in counts.items())
+            asserted = {f.launch for f in self.findings if f.kind == "assert"}
+            words = {"pass": "no fault found", "fail": "a fault"}
+            counts = Counter(
+                (
+                    x.name,
+                    "an assert fails"
+                    if at in asserted
+                    else words.get(x.verdict, x.verdict),
+                )
+                for at, x in enumerate(self.launches)
+            )
+            yield from (f"{n:5} × {k}: {v}" for (k, v), n in counts.items())
             return
         for number, launch in enumerate(self.launches, 1):
             file, line = launch.caller or launch.definition

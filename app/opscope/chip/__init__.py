@@ -28,6 +28,7 @@ from opscope.chip._recording import (
     MAX_RECORDED_BLOCKS,
     MAX_RECORDED_EVENTS,
     MAX_TAPE_BYTES,
+    NEVER_DONE,
     Form,
     GlobalTensor,
     QueueChange,

@@ -14,6 +14,7 @@ from opscope.tensors import Array
 MAX_RECORDED_EVENTS = 1 << 20
 MAX_TAPE_BYTES = 1 << 29
 MAX_RECORDED_BLOCKS = 64  # of more, a sample is recorded
+NEVER_DONE = -2  # as the place on the tape of a write that left its memory
 _SAMPLE = 24
 
 

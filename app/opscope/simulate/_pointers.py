@@ -1,6 +1,6 @@
 """Arguments that point into a storage, as tensors do. Several may share one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from opscope.chip import Access, Breach, ByteRange, EventKind, Hazard, Trace
 from opscope.interpret import Memory
+from opscope.tensors import Array, dtype_of
 
+_BLANK = 0xFF
 _STATEMENTS = {"reads": "a load", "writes": "a store", "updates": "an atomic"}
 
 
@@ -38,9 +40,14 @@ def storage_name(pointers: Mapping[int, Pointer], storage: int) -> str:
 
 
 def beside_the_tensors(
-    trace: Trace, pointers: Mapping[int, Pointer], storages: Mapping[int, Memory]
-) -> Iterator[Hazard]:
-    """For each storage, the first access to a part of it that is in no argument."""
+    trace: Trace,
+    pointers: Mapping[int, Pointer],
+    storages: Mapping[int, Memory],
+    inputs: Sequence[Array],
+) -> Iterator[tuple[Hazard, bool]]:
+    """For each storage, the first access to a part of it that is in no argument; or
+    the first store there, and True, if that part has changed."""
+    given = {pointer.storage: inputs[at] for at, pointer in pointers.items()}
     for storage, memory in storages.items():
         own = [pointer for pointer in pointers.values() if pointer.storage == storage]
         size = own[0].size
@@ -54,6 +61,10 @@ def beside_the_tensors(
                 np.ndarray(p.shape, bool, foreign, p.offset, p.strides)[...] = False
         before, events = np.r_[0, foreign.cumsum()], trace.events
         mine = (events["kind"] < EventKind.SET) & (events["target"] == memory.number)
+        old = given[storage].reshape(-1).view(np.uint8)[: count * size]
+        differs = (memory.data[: count * size] != old).reshape(count, size).any(1)
+        if is_damaged := bool((differs & foreign).any()):
+            mine &= events["kind"] != EventKind.READ
         found = []
         for number in np.unique(events["footprint"][mine]):
             shape = trace.footprints[number]
@@ -67,7 +78,44 @@ def beside_the_tensors(
             span = ByteRange(memory.name, start, start + length)
             view = f"shape {list(own[0].shape)} and strides {list(own[0].strides)}"
             access = Access(trace.locate(index), verb, span, event=index)
-            yield Hazard(Breach.BESIDE, access, detail=view)
+            yield Hazard(Breach.BESIDE, access, detail=view), is_damaged
+
+
+def blank_storages(
+    pointers: Mapping[int, Pointer], inputs: Sequence[Array]
+) -> set[int]:
+    """Those from ``torch.empty``, which the stand-in fills with a NaN of its own."""
+    return {
+        pointer.storage
+        for at, pointer in pointers.items()
+        if inputs[at].size
+        and dtype_of(inputs[at]).is_float
+        and (raw := inputs[at].reshape(-1).view(np.uint8))[0] == _BLANK == raw.min()
+    }
+
+
+def added_to_blanks(
+    trace: Trace,
+    pointers: Mapping[int, Pointer],
+    storages: Mapping[int, Memory],
+    inputs: Sequence[Array],
+) -> Iterator[Hazard]:
+    """An atomic that comes first to such a storage, and leaves a NaN in it."""
+    events = trace.events
+    if not (events["kind"] == EventKind.ATOMIC).any():
+        return
+    for storage in sorted(blank_storages(pointers, inputs)):
+        memory = storages[storage]
+        is_store = (events["kind"] > EventKind.READ) & (events["kind"] < EventKind.SET)
+        for index in np.flatnonzero(is_store & (events["target"] == memory.number))[:1]:
+            at = next(at for at, p in pointers.items() if p.storage == storage)
+            start, dtype = int(events["address"][index]), inputs[at].dtype
+            left = memory.data[start : start + dtype.itemsize].view(dtype)
+            if events["kind"][index] == EventKind.ATOMIC and np.isnan(left[0]):
+                stop = start + trace.footprints[events["footprint"][index]].length
+                span = ByteRange(memory.name, start, stop)
+                access = Access(trace.locate(index), "updates", span, event=int(index))
+                yield Hazard(Breach.UNWRITTEN_SCALAR, access)
 
 
 def program_name(block: int, grid: tuple[int, int, int]) -> str:

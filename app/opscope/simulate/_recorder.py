@@ -9,6 +9,7 @@ from opscope.base import Task
 from opscope.chip import (
     MAX_RECORDED_BLOCKS,
     MAX_RECORDED_EVENTS,
+    NEVER_DONE,
     Breach,
     GlobalTensor,
     Recording,
@@ -19,8 +20,9 @@ from opscope.chip import (
 from opscope.interpret import Buffer, Program
 from opscope.mlir.ir import Module
 from opscope.simulate._chip import Chip, Conditions
+from opscope.simulate._pointers import blank_storages
 from opscope.simulate._signature import Signature
-from opscope.simulate._simulation import Execution, unwritten_data
+from opscope.simulate._simulation import Execution, misused_tensors, unwritten_data
 from opscope.simulate._tape import form_of
 from opscope.tensors import Array
 
@@ -31,10 +33,11 @@ def record(
     inputs: Sequence[Array],
     conditions: Conditions,
     blocks: Collection[int],
+    names: Sequence[str],
     *,
     task: Task,
 ) -> Recording:
-    """Of a large grid only a sample runs, which has these `blocks`."""
+    """Of a large grid a sample runs, with these `blocks`. `names` are the inputs'."""
     programs = conditions.launch.programs if signature.triton else 0
     if programs > MAX_RECORDED_BLOCKS:
         conditions = replace(conditions, sample=sample_blocks(programs, blocks))
@@ -49,18 +52,22 @@ def record(
     hazards = [
         *(h for h in run.findings[0] if not (is_cut and h.breach is Breach.NEVER_SET)),
         *unwritten_data(run, inputs, conditions, task),
+        *misused_tensors(run, inputs)[0],
     ]
     for event, memory in tape.strays.items():
         trace.events["target"][event] = chip.memory_number(memory)
     forms, places = np.full((2, trace.events.size), -1)
     events, *columns = np.array(tape.entries, np.int64).reshape(-1, 3).T
     forms[events], places[events] = columns
+    places[list(tape.strays)] = NEVER_DONE
     sites = [chip.site(op, trace.cores[0], ()) for op in chip.sites]
     given = [_tensor(chip, value, at) for at, value in enumerate(run.call.given)]
     outputs = [_tensor(chip, value) for value in run.values]
+    blank = [chip.storages[at] for at in blank_storages(conditions.pointers, inputs)]
+    names = names or [parameter.name for parameter in signature.parameters]
     scalars = (
-        (parameter.name, value)
-        for parameter, value in zip(signature.parameters, run.call.given, strict=False)
+        (name, value)
+        for name, value in zip(names, run.call.given, strict=False)
         if not isinstance(value, Buffer) and np.ndim(value) == 0
     )
     return Recording(
@@ -70,7 +77,7 @@ def record(
         forms,
         np.frombuffer(tape.data, np.uint8),
         places,
-        {memory.number: data for memory, data in tape.initial.items()},
+        {m.number: data for m, data in tape.initial.items() if m not in blank},
         list(filter(None, [*given, *outputs])),
         outputs,
         chip.kernels,

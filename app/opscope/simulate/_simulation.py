@@ -24,7 +24,7 @@ from opscope.simulate._chip import Chip, Conditions
 from opscope.simulate._core import Stuck
 from opscope.simulate._gangs import Gangs
 from opscope.simulate._host import Host
-from opscope.simulate._pointers import beside_the_tensors
+from opscope.simulate._pointers import added_to_blanks, beside_the_tensors
 from opscope.simulate._signature import Signature
 from opscope.tensors import Array
 
@@ -146,6 +146,16 @@ def unwritten_data(
     return [first.chip.suspects[guilty[0]]]
 
 
+def misused_tensors(
+    run: Execution, inputs: Sequence[Array]
+) -> tuple[list[Hazard], list[Hazard]]:
+    """What only a launch's own tensors can show: the hazards, and what is suspect."""
+    facts = run.trace, run.chip.conditions.pointers, run.chip.storages, inputs
+    beside = list(beside_the_tensors(*facts))
+    hazards = [*(h for h, is_wrong in beside if is_wrong), *added_to_blanks(*facts)]
+    return hazards, [hazard for hazard, is_wrong in beside if not is_wrong]
+
+
 def simulate(
     module: Module,
     signature: Signature,
@@ -160,10 +170,9 @@ def simulate(
     first = _execute(program, signature, inputs, conditions, task)
     hazards, notes = first.findings
     hazards += unwritten_data(first, inputs, conditions, task)
-    if first.chip.is_source and first.chip.storages and not hazards:
-        notes += beside_the_tensors(
-            first.trace, conditions.pointers, first.chip.storages
-        )
+    if first.chip.is_source and not hazards:
+        hazards, suspects = misused_tensors(first, inputs)
+        notes += suspects
     writers = tuple(
         _writers(first.trace, value, output.shape) if provenance else None
         for value, output in zip(first.values, first.outputs, strict=True)

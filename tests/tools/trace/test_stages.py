@@ -7,7 +7,20 @@ from opscope.base import Settings, Task, resource_path
 from opscope.case import Case
 from opscope.check import check
 from opscope.chip import sample_blocks
-from opscope.tools.trace import chain_of, trace_check, trace_launches
+from opscope.tools.trace import Region, chain_of, trace_check, trace_launches
+
+DOT = """import torch, torch_npu, triton, triton.language as tl
+@triton.jit
+def dot(a, b, c):
+    i, j = tl.arange(0, 32)[:, None], tl.arange(0, 32)[None, :]
+    total = tl.zeros((32, 32), tl.float32)
+    for k in range(0, 64, 32):
+        x, y = tl.load(a + i * 64 + k + j), tl.load(b + (k + i) * 32 + j)
+        total = tl.dot(x, y, total)
+    tl.store(c + i * 32 + j, total)
+a, b = torch.randn(32, 64).half().npu(), torch.randn(64, 32).half().npu()
+dot[(1,)](a, b, torch.empty(32, 32).npu())
+"""
 
 
 def checked(example, file, **choices):
@@ -33,6 +46,18 @@ def test_a_compiled_kernel_is_replayed_and_followed_through_its_reduction():
     stages = (s for s in result.compiled.stages if s.pass_name == "hivm-plan-memory")
     early = trace_check(result, next(s.index for s in stages if s.changed), task=Task())
     assert (run.has_times, early.has_times) == (True, False)
+
+
+def test_a_product_is_followed_to_its_own_row_and_column(tmp_path):
+    (path := tmp_path / "dot.py").write_text(DOT)
+    result = check(Case(path), settings=Settings(), task=Task())
+    (run,) = trace_launches(result, task=Task())
+    c = Region(*next(each for each in run.recording.tensors if each.name == "c"))
+    place = c.memory, c.address(20 * 32 + 5), c.form.dtype
+    links = chain_of(run.replay, *place, task=Task())
+    inputs = {link.where for link in links if link.mark == "input"}
+    depths = [k for k in range(64) if {f"a[20, {k}]", f"b[{k}, 5]"} <= inputs]
+    assert ([k // 32 for k in depths], len(inputs)) == ([0, 1], 4)
 
 
 def test_an_overrun_in_a_large_grid_is_in_the_sample():

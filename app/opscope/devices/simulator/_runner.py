@@ -77,7 +77,15 @@ class _Runner:
     ) -> Recording:
         conditions = conditions_at(self.compiled, stage, module, self._conditions)
         inputs, signature = self._call.inputs, self.learn(module)
-        found = record(module, signature, inputs, conditions, blocks, task=self._task)
+        found = record(
+            module,
+            signature,
+            inputs,
+            conditions,
+            blocks,
+            self._call.input_names,
+            task=self._task,
+        )
         return replace(found, stage=stage.index)
 
     def placed(self, error: OpscopeError, stage: Stage) -> OpscopeError:

@@ -110,6 +110,8 @@ def _balance(launch: Launch, plan: Schedule) -> Iterator[Advice]:
 def _barriers(launch: Launch, plan: Schedule, task: Task) -> Iterator[Advice]:
     """Each is taken out in turn. It is needless if the chip model finds no race."""
     steps, trace = launch.steps, launch.steps.recording.trace
+    if steps.recording.stage:
+        return  # they are the compiler's
     if steps.recording.hazards or trace.events.size > _MAX_TRIED_EVENTS:
         return
     own = launch.own[((steps.kind == EventKind.ORDER) & ~steps.is_hidden)[launch.own]]

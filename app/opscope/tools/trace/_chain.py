@@ -14,6 +14,7 @@ import numpy as np
 from opscope.base import Task
 from opscope.chip import PIPES, EventKind, Form
 from opscope.tensors import Array
+from opscope.tools.trace._products import factors
 from opscope.tools.trace._replay import GIVEN, UNWRITTEN, Replay
 from opscope.tools.trace._steps import plain_name
 
@@ -24,7 +25,8 @@ _MOVES = re.compile(
     "extract|fixpipe|materialize"
 )
 _REDUCES = re.compile("reduce|sum|mean")
-_MIXES = re.compile("sort|cum|softmax|mmad|matmul|norm")
+_MIXES = re.compile("sort|cum|softmax|norm")
+_MULTIPLIES = re.compile("mmad|matmul|iterate")
 _BINARY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide}
 _SCALAR_SEARCH = 2000  # events
 _SCALARS = 6
@@ -54,7 +56,7 @@ class Link:
     value: float | None
     step: int | None
     among: int
-    mark: Literal["", "input", "unwritten", "NaN", "overflow"]
+    mark: Literal["", "input", "unwritten", "NaN", "overflow", "unknown"]
     memory: int
     address: int
 
@@ -86,6 +88,11 @@ def chain_of(
         sources = [] if writer < 0 else list(_sources(replay, element, writer, value))
         fed = {source: _value(replay, source) for source in sources}
         mark: Any = {UNWRITTEN: "unwritten", GIVEN: "input"}.get(writer, "")
+        is_open = (
+            writer >= 0 and not fed and steps.pipe_name(steps.of_event[writer]) == "M"
+        )
+        if is_open:
+            mark = "unknown"
         if (
             value is not None
             and not mark
@@ -135,7 +142,7 @@ def _sources(
 ) -> Iterator[_Element]:
     steps, events = replay.steps, replay.recording.trace.events
     step, core = int(steps.of_event[writer]), int(events["core"][writer])
-    name, target = plain_name(steps.op(step)), _form(replay, writer)
+    name, target = plain_name(steps.op(step)), replay.form(writer)
     ordinal = int(replay.places(writer, np.array([element.address]))[1][0])
     ordinal //= target.dtype.itemsize
     first = max(writer - 32, 0)  # a macro reads on other pipes, in other steps
@@ -144,9 +151,20 @@ def _sources(
     reads = (first + np.flatnonzero(is_own & (own["kind"] == EventKind.READ))).tolist()
     if events["kind"][writer] == EventKind.ATOMIC:
         yield element._replace(until=writer, among=1)
+    if _MULTIPLIES.search(name) or PIPES[events["pipe"][writer]] == "M":
+        sums = [at for at in reads if events["target"][at] == element.memory]
+        sums = [at for at in sums if replay.form(at).bounds == target.bounds]
+        before = element._replace(until=writer, among=1)
+        yield from [before] * bool(sums)
+        writes = [at for at, is_write, _ in steps.accesses(step) if is_write]
+        gain = (value or 0.0) - ((_value(replay, before)[0] or 0.0) if sums else 0.0)
+        others = [at for at in reads if at not in sums]
+        pair, depth = factors(replay, others, writes, (writer, ordinal), gain)
+        for event, at in pair:
+            yield _most_suspect(replay, event, np.array([at]))._replace(among=depth)
+        return
     found = [
-        (event, _feeding(name, target, ordinal, _form(replay, event)))
-        for event in reads
+        (event, _feeding(name, target, ordinal, replay.form(event))) for event in reads
     ]
     if _MOVES.search(name) and value is not None and reads:
         found = _same_value(replay, found, value, element.dtype) or found
@@ -176,16 +194,12 @@ def _explains(
         return bool(np.isclose(forms, value, 2e-3, 0, equal_nan=True).any())
 
 
-def _form(replay: Replay, event: int) -> Form:
-    return replay.recording.forms[int(replay.recording.form_of[event])]
-
-
 def _feeding(name: str, target: Form, ordinal: int, source: Form) -> Array:
     """The ordinals of the source's elements that go into one of the target's."""
     everything = np.arange(source.size)
     taken, mixes = source.taken(), _MIXES.search(name)
     is_fold = bool(mixes or _REDUCES.search(name))
-    if mixes and (name.startswith("m") or len(source.shape) != len(target.shape)):
+    if mixes and len(source.shape) != len(target.shape):
         return everything
     if len(source.shape) == len(target.shape):
         index = [
@@ -210,27 +224,16 @@ def _feeding(name: str, target: Form, ordinal: int, source: Form) -> Array:
     return chosen if taken is None else chosen[taken[chosen]]
 
 
-def _addresses(replay: Replay, event: int, ordinals: Array) -> Array:
-    form = _form(replay, event)
-    index = np.unravel_index(ordinals, form.shape or (1,))
-    start = replay.recording.trace.events["address"][event] + form.first
-    return np.asarray(start + np.dot(form.strides or (0,), index))
-
-
-def _read(replay: Replay, event: int, ordinals: Array) -> tuple[Array, Array]:
-    own = replay.recording.trace.events[event]
-    addresses, dtype = _addresses(replay, event, ordinals), _form(replay, event).dtype
-    return replay.read(own["target"], own["core"], addresses, dtype, event)[:2]
-
-
 def _same_value(
     replay: Replay, found: list[tuple[int, Array]], value: float, dtype: np.dtype[Any]
 ) -> list[tuple[int, Array]]:
     """A moved element is known by its value: at its own place, or else anywhere."""
-    anywhere = [(event, np.arange(_form(replay, event).size)) for event, _ in found]
+    anywhere = [(event, np.arange(replay.form(event).size)) for event, _ in found]
     for event, ordinals in (each for each in (*found, *anywhere) if each[1].size):
         with np.errstate(all="ignore"):
-            values = _read(replay, event, ordinals)[0].astype(dtype).astype(np.float64)
+            values = (
+                replay.operand(event, ordinals).values.astype(dtype).astype(np.float64)
+            )
         equal = np.isnan(values) if np.isnan(value) else values == value
         if equal.any():
             return [(event, ordinals[equal][:1])]
@@ -239,15 +242,15 @@ def _same_value(
 
 def _most_suspect(replay: Replay, event: int, ordinals: Array) -> _Element:
     """Unwritten, else NaN, else the largest."""
-    values, writers = _read(replay, event, ordinals)
+    values, writers, _ = replay.operand(event, ordinals)
     with np.errstate(all="ignore"):
         sizes = np.abs(values.astype(np.complex128))
     at = (writers == UNWRITTEN).argmax() if UNWRITTEN in writers else sizes.argmax()
     own, address = (
         replay.recording.trace.events[event],
-        _addresses(replay, event, ordinals[[at]]),
+        replay.addresses(event, ordinals[[at]]),
     )
-    dtype = _form(replay, event).dtype
+    dtype = replay.form(event).dtype
     memory, core = int(own["target"]), int(own["core"])
     return _Element(memory, int(address[0]), dtype, core, event, ordinals.size)
 

@@ -106,11 +106,15 @@ class Execution:
         if recording.is_cut:
             told.append(f"The trace is cut after {MAX_RECORDED_EVENTS:,} events.")
         writes = (recording.form_of >= 0) & (recording.trace.events["kind"] > 0)
-        if (recording.tape_at[writes] < 0).sum() > len(recording.hazards):
+        if (recording.tape_at[writes] == -1).any():
             told.append("The values of the later writes were too many to keep.")
         return told
 
     def core_name(self, number: int) -> str:
+        return ", ".join(filter(None, self.core_words(number)))
+
+    def core_words(self, number: int) -> tuple[str, str]:
+        """Its block and, if that has several cores, which of them it is."""
         core = self.recording.trace.cores[number]
         if (
             self.grid
@@ -118,9 +122,9 @@ class Execution:
             and self.recording.launches[core.launch][1] == np.prod(self.grid)
         ):
             half = "" if core.sub_block is None else f" {core.sub_block}"
-            kind = f", {core.kind}{half}" * (core.kind == "cube" or bool(half))
-            return program_name(core.block, self.grid) + kind
-        return str(core)
+            kind = f"{core.kind}{half}" * (core.kind == "cube" or bool(half))
+            return program_name(core.block, self.grid), kind
+        return str(core), ""
 
     def estimate_at(self, step: int) -> Estimate | None:
         """That of its launch; for the host, the first."""

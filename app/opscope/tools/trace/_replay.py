@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opscope.chip import PIPES, EventKind, Form, QueueChange
+from opscope.chip import NEVER_DONE, PIPES, EventKind, Form, QueueChange
 from opscope.tensors import Array
 from opscope.tools.trace._steps import Steps
 
@@ -62,6 +62,7 @@ class Replay:
         mine = (self.recording.form_of >= 0) & (events["target"] == memory)
         if only_writes:
             mine &= events["kind"] != EventKind.READ
+            mine &= self.recording.tape_at != NEVER_DONE
         return np.flatnonzero(mine if core < 0 else mine & (events["core"] == core))
 
     def _touching(
@@ -99,9 +100,24 @@ class Replay:
         lost = (newest >= 0) & (recording.tape_at[newest] < 0)
         return Values(data[order].view(dtype), newest, lost)
 
+    def form(self, event: int) -> Form:
+        return self.recording.forms[int(self.recording.form_of[event])]
+
+    def addresses(self, event: int, ordinals: Array) -> Array:
+        form = self.form(event)
+        index = np.unravel_index(ordinals, form.shape or (1,))
+        start = self._events["address"][event] + form.first
+        return np.asarray(start + np.dot(form.strides or (0,), index))
+
+    def operand(self, event: int, ordinals: Array) -> Values:
+        """Those of an access's elements, as it found them."""
+        own, addresses = self._events[event], self.addresses(event, ordinals)
+        dtype = self.form(event).dtype
+        return self.read(own["target"], own["core"], addresses, dtype, event)
+
     def places(self, event: int, cells: Array) -> tuple[Array, Array]:
         """Which of these sorted bytes an access touches, and where among its own."""
-        form = self.recording.forms[self.recording.form_of[event]]
+        form = self.form(event)
         address, size = int(self._events["address"][event]), form.dtype.itemsize
         near = np.arange(*cells.searchsorted([address, address + form.span]))
         starts, ordinals = _sorted_offsets(form)

@@ -14,10 +14,13 @@ from torch.overrides import TorchFunctionMode
 from .asserts import is_judging
 
 # The marks of a storage. What is `COMPUTED` comes from a kernel, however indirectly.
-ON_NPU, COMPUTED = 1, 2
+# Marks can be lost, so only what is `ON_HOST` is known not to be on the NPU.
+ON_NPU, COMPUTED, ON_HOST = 1, 2, 4
 
 _T = torch.Tensor
 _BLANK = {torch.empty, torch.empty_like, torch.empty_strided, _T.new_empty}
+_FACTORIES = {torch.empty, torch.zeros, torch.ones, torch.full, torch.arange}
+_FACTORIES |= {torch.rand, torch.randn, torch.randint, torch.tensor}
 _COMPARISONS = {torch.allclose, torch.equal, _T.allclose, _T.equal}
 _READINGS = {_T.__bool__, _T.__float__, _T.__int__, _T.__array__, _T.item, _T.numpy}
 _READINGS |= {_T.tolist, *_COMPARISONS}
@@ -49,6 +52,10 @@ def _storage(value: object) -> Any:
 
 def marks(value: object) -> int:
     return getattr(_storage(value), "npu_marks", 0)
+
+
+def is_on_host(value: object) -> bool:
+    return bool(marks(value) & ON_HOST)
 
 
 def mark(value: object, bits: int) -> None:
@@ -97,7 +104,7 @@ class NpuMode(TorchFunctionMode):  # type: ignore[misc]
             _T.grad.__get__: self._grad,
             _T.to: self._to,
             _T.cpu: lambda t, **options: self._to(t, "cpu", **options),
-            _T.pin_memory: lambda t, *_: t,
+            _T.pin_memory: lambda t, *_: mark(t, marks(t) & ~ON_HOST) or t,
             _T.record_stream: lambda *_: None,
             _T.data_ptr: self._data_ptr,
         }
@@ -116,11 +123,15 @@ class NpuMode(TorchFunctionMode):  # type: ignore[misc]
         inputs = list(_tensors([*args, *kwargs.values()]))
         bits = ON_NPU * (self.is_default and not inputs)
         for tensor in inputs:
-            bits |= marks(tensor)
+            bits |= marks(tensor) & ~ON_HOST
         if (device := kwargs.get("device")) is not None:
             bits = bits & COMPUTED | self.is_npu(device)
             kwargs["device"] = "cpu" if bits & ON_NPU else device
-        kwargs.pop("pin_memory", None)
+        is_hosts = func in _FACTORIES or (inputs and all(map(is_on_host, inputs)))
+        # A torch.device may be that of a tensor which has lost its marks.
+        is_hosts = is_hosts and not isinstance(device, torch.device)
+        if not (kwargs.pop("pin_memory", None) or bits & ON_NPU) and is_hosts:
+            bits |= ON_HOST
         if func is _T.__setitem__ and bits & ON_NPU:
             args = (*args[:2], _wrapped(args[2], args[0].dtype))
         result = func(*args, **kwargs)
@@ -173,7 +184,8 @@ class NpuMode(TorchFunctionMode):  # type: ignore[misc]
         moved = tensor.to(*args, **kwargs)
         if moved is tensor and place != before & ON_NPU and _storage(moved) is not None:
             moved = tensor.clone()
-        mark(moved, before & COMPUTED | place)
+        stays = 0 if isinstance(target, (torch.device, _T)) else before & ON_HOST
+        mark(moved, before & COMPUTED | (place or stays))
         return moved
 
     def _grad(self, tensor: torch.Tensor) -> Any:

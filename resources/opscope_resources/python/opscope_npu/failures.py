@@ -23,6 +23,16 @@ class Reported(Exception):
     """Ends a script or a test at a launch, of which Opscope has said all there is."""
 
 
+class NotExported(Exception):
+    """A module that runs, but of which no graph can be made."""
+
+    def __init__(self, cause: Exception) -> None:
+        said = brief(str(cause).strip().partition("\n")[0])
+        if "DataDependent" in type(cause).__name__ or "data-dependent" in said:
+            said = "what it does here depends on a tensor's values"
+        super().__init__(f"it runs in eager PyTorch, but cannot be exported: {said}")
+
+
 def brief(error: object) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     return " ".join(lines[:4])[:_LONGEST]
@@ -45,7 +55,7 @@ def describe(error: BaseException, folder: Path) -> dict[str, Any]:
         message = f"the package {error.name} is not installed in {sys.executable}"
         if str(error.name).startswith(("torch_npu.", "triton.")):
             message = f"{error.name} is not in this release, or needs an NPU"
-    elif isinstance(error, NeedsNpu):
+    elif isinstance(error, (NeedsNpu, NotExported)):
         cause, message = "unusable", str(error)
     elif found := re.search(r"'_OpNamespace' '(\w+)' .* '(\w+)'", message):
         cause, message = (

@@ -16,7 +16,7 @@ from triton.compiler.errors import MLIRCompilationError
 from triton.runtime.jit import get_jit_fn_file_line
 
 from .asserts import users_frame
-from .device import COMPUTED, MODE, ON_NPU, bytes_of
+from .device import COMPUTED, MODE, ON_NPU, bytes_of, is_on_host
 from .failures import Reported, brief
 from .files import dtype_name
 from .interpreter import interpret
@@ -141,11 +141,16 @@ class Launcher:
 
 
 def _argument(name: str, kind: str, value: Any, storages: list[Any]) -> dict[str, Any]:
+    __tracebackhide__ = True
     tensor = value.base if isinstance(value, triton.TensorWrapper) else value
     if not isinstance(tensor, torch.Tensor):
         # As text, since JSON has no infinity.
         number = float(value) if kind[0] in "fb" else int(value)
         return {"type": "scalar", "name": name, "kind": kind, "value": repr(number)}
+    if is_on_host(tensor) and tensor.numel():
+        raise ValueError(
+            f"{name} is a CPU tensor, out of a kernel's reach; is .npu() missing?"
+        )
     storage = tensor.untyped_storage()
     if not any(storage is known for known in storages):
         storages.append(storage)

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
+from .failures import NotExported
 from .files import load_tensor, save_tensor
 from .link import Link
 
@@ -91,9 +92,15 @@ def export(source: ModuleType, link: Link) -> None:
     tensors.update({f"{k}_" * (k in tensors) or k: w for k, w in weights.items()})
     tensors = {re.sub(r"\W+", "_", k): t.detach().clone() for k, t in tensors.items()}
 
+    changed: set[int] = set()
+
     class Functional(torch.nn.Module):  # type: ignore[misc]
         def forward(self, *values: torch.Tensor) -> Any:
             flat = [leaf for _, leaf in leaves]
+            # What is changed in place would become an output that PyTorch has not.
+            values = tuple(
+                v.clone() if at in changed else v for at, v in enumerate(values)
+            )
             for at, value in zip(places, values):
                 flat[at] = value
             state = dict(zip(weights, values[len(places) :]))
@@ -107,14 +114,20 @@ def export(source: ModuleType, link: Link) -> None:
     for key, stored in link.receive()["inputs"].items():
         tensors[key] = load_tensor(stored, link.folder)
     with torch.no_grad():
-        outputs = Functional()(*[tensor.clone() for tensor in tensors.values()])
-        module = fx.export_and_import(
-            Functional(),
-            *tensors.values(),
-            output_type="torch",
-            func_name=name,
-            decomposition_table={**get_decomposition_table(), **_DECOMPOSITIONS},
-        )
+        copies = [tensor.clone() for tensor in tensors.values()]
+        versions = [tensor._version for tensor in copies]
+        outputs = Functional()(*copies)
+        changed.update(at for at, x in enumerate(copies) if x._version != versions[at])
+        try:
+            module = fx.export_and_import(
+                Functional(),
+                *tensors.values(),
+                output_type="torch",
+                func_name=name,
+                decomposition_table={**get_decomposition_table(), **_DECOMPOSITIONS},
+            )
+        except Exception as error:
+            raise NotExported(error).with_traceback(error.__traceback__) from None
     link.send(
         "exported",
         ir=module.operation.get_asm(enable_debug_info=True),

@@ -202,7 +202,7 @@ class BuffersPage(QSplitter):
         facts = "\n".join(
             f"{name} = {value}" for name, value in run.recording.facts.items()
         )
-        self.facts.show_details(Details("Flags set", (), f"{flags}\n\n{facts}"))
+        self.facts.show_details(Details("State", (), f"Flags set: {flags}\n\n{facts}"))
 
     def run_to_write(self, way: int) -> None:
         if self._run and (region := self.model.region):

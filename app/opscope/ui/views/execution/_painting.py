@@ -138,7 +138,7 @@ def _paint_names(
             painter.setPen(colours["border"])
             painter.drawLine(QLineF(0, y, camera.width, y))
         if is_first and y >= free:
-            name, _, part = run.core_name(lane.core).partition(", ")
+            name, part = run.core_words(lane.core)
             painter.setPen(colours["text"])
             for line, words in enumerate((name, part)[: 1 + is_roomy]):
                 words = text.elidedText(words, Qt.TextElideMode.ElideLeft, room)

@@ -43,6 +43,7 @@ class Timeline(QAbstractScrollArea):
         self.shows_all = False  # the cores, however thin that makes their lanes
         self._grip: tuple[QPointF, float, int] | None = None
         self._has_moved = False
+        self._widest = ""
 
     def minimumSizeHint(self) -> QSize:
         return QSize(300, 110)
@@ -53,7 +54,7 @@ class Timeline(QAbstractScrollArea):
         top, height = text.height() + 4, float(text.height() + 6)
         if self.shows_all and self.lanes:
             height = min(height, (size.height() - top) / len(self.lanes.all))
-        left = text.horizontalAdvance("program 0000  MTE2")
+        left = text.horizontalAdvance(f"{self._widest}   MTE2")
         scrolled = self.verticalScrollBar().value()
         return Camera(
             self.start,
@@ -68,7 +69,8 @@ class Timeline(QAbstractScrollArea):
 
     def show_run(self, run: Execution, lanes: Lanes) -> None:
         self.run, self.lanes, self.marks = run, lanes, Marks()
-        self.shows_all = False
+        names = (run.core_words(lane.core)[0] for lane in lanes.all)
+        self._widest, self.shows_all = max(["µs, estimate", *names], key=len), False
         self.verticalScrollBar().setValue(0)
         self.show_times(0, lanes.duration)
 

@@ -8,6 +8,7 @@ from opscope.ui.widgets import Column, Compound, ElidedLabel, Table, column
 _MARKS = {
     "input": "an input",
     "unwritten": "never written",
+    "unknown": "its factors could not be told",
     "NaN": "first NaN",
     "overflow": "overflows to infinity",
 }
@@ -71,7 +72,7 @@ def _indented(link: Link) -> str:
 
 
 def _icon(link: Link) -> str | None:
-    return "error" if link.mark not in ("", "input") else None
+    return "error" if link.mark not in ("", "input", "unknown") else None
 
 
 def _note(link: Link) -> str:
