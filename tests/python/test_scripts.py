@@ -200,6 +200,26 @@ def test_a_sum_for_each_block_may_differ_by_config(run, script):
     assert "y_ptr depends on the config" in result.notes[0]
 
 
+def test_a_product_may_be_added_to_a_slice_of_its_output(run, script):
+    body = """
+    @triton.jit
+    def add_dot(a_ptr, c_ptr):
+        at = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+        a, mask = tl.load(a_ptr + at), tl.arange(0, 32)[:, None] < 31
+        row = tl.extract_slice(tl.load(a_ptr + at), (0, 0), (1, 32), (1, 1))
+        c = tl.load(c_ptr + at, mask, 0.0) + tl.dot(a, a) * row.to(tl.float32)
+        tl.store(c_ptr + at, c, mask)
+
+    a, c = torch.randn(32, 32).half().npu(), torch.ones(31, 32).npu()
+    add_dot[(1,)](a, c)
+    wanted = 1 + (a.float() @ a.float() * a[0])[:31]
+    torch.testing.assert_close(c, wanted, rtol=1e-3, atol=1e-3)
+    """
+    found = run(script(body)).to_json()
+    assert (found["hazards"], found["verdict"]) == ([], "pass")
+    assert found["reference"] == "triton-interpreter"
+
+
 def test_a_function_gets_its_arguments(run, script):
     path = script("def sized(n):\n    x, y = run(n)\n    assert torch.equal(y, x * 2)")
     assert run(path, entry="sized", attributes={"n": "16"}).passed

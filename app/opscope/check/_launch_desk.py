@@ -220,8 +220,8 @@ def _is_laid_out_anew(first: Result, output: int, actual: Array) -> bool:
     written = [x != raw[2] for x in raw[:2]]
     both = written[0] & written[1]
     with np.errstate(all="ignore"):
-        values = (x.reshape(-1)[both].astype(np.float64) for x in (one, actual))
-        alike = np.isclose(*values, rtol=1e-2)
+        old, new = (x.reshape(-1)[both].astype(np.float64) for x in (one, actual))
+        alike = np.isclose(old, new, rtol=1e-2)
     return bool((written[0] != written[1]).any() and 2 * alike.sum() < alike.size)
 
 

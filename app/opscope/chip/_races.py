@@ -27,7 +27,8 @@ def find_hazards(trace: Trace) -> tuple[list[Hazard], list[Hazard]]:
     # Inputs are most of what is read, and cannot race.
     changed = np.zeros(len(trace.memories) + 1, bool)
     changed[memories[is_access & (events["kind"] != EventKind.READ)]] = True
-    chosen = np.flatnonzero(changed[memories] & (is_shared | ~clocks.is_repeat))
+    matters = np.where(is_shared, ~_idle_reads(trace, is_shared), ~clocks.is_repeat)
+    chosen = np.flatnonzero(changed[memories] & matters)
     hazards: list[Hazard] = []
     notes: list[Hazard] = []
     sites = events["site"]
@@ -44,6 +45,19 @@ def find_hazards(trace: Trace) -> tuple[list[Hazard], list[Hazard]]:
     # Where cores write the same bytes, that they also read them follows.
     hazards.sort(key=lambda h: h.breach is Breach.CORES and h.access.verb == "reads")
     return hazards[:MAX_FINDINGS], notes[:MAX_FINDINGS]
+
+
+def _idle_reads(trace: Trace, is_shared: Array) -> Array:
+    """Where only a block's first vector core may store, the second still loads."""
+    cores, is_read = trace.events["core"], trace.events["kind"] == EventKind.READ
+    is_second = np.array([core.sub_block == 1 for core in trace.cores])
+    if not is_second.any():
+        return np.zeros(cores.size, bool)
+    stores, last = np.flatnonzero(is_shared & ~is_read), np.full(is_second.size, -1)
+    last[cores[stores]] = stores
+    return np.asarray(
+        is_read & is_second[cores] & (np.arange(cores.size) > last[cores])
+    )
 
 
 def _once_each(trace: Trace, pairs: Array) -> Array:

@@ -104,7 +104,7 @@ class NpuMode(TorchFunctionMode):  # type: ignore[misc]
             _T.grad.__get__: self._grad,
             _T.to: self._to,
             _T.cpu: lambda t, **options: self._to(t, "cpu", **options),
-            _T.pin_memory: lambda t, *_: mark(t, marks(t) & ~ON_HOST) or t,
+            _T.pin_memory: self._pinned,
             _T.record_stream: lambda *_: None,
             _T.data_ptr: self._data_ptr,
         }
@@ -192,6 +192,11 @@ class NpuMode(TorchFunctionMode):  # type: ignore[misc]
         """Autograd makes it out of this mode's sight."""
         mark(tensor.grad, marks(tensor) | marks(tensor.grad) | COMPUTED * tensor.is_npu)
         return tensor.grad
+
+    def _pinned(self, tensor: torch.Tensor, *_: Any) -> torch.Tensor:
+        """A kernel can reach such memory."""
+        mark(tensor, marks(tensor) & ~ON_HOST)
+        return tensor
 
     def _data_ptr(self, tensor: torch.Tensor) -> Any:
         if (storage := _storage(tensor)) is not None:

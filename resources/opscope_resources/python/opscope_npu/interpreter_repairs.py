@@ -152,6 +152,7 @@ class Builder(stock.InterpreterBuilder):  # type: ignore[misc]
 
 
 def _number(value: Any) -> int:
+    value = getattr(value, "value", value)
     return int(value.data.item() if isinstance(value, Handle) else value)
 
 
@@ -217,9 +218,23 @@ def _logic(name: str, *operands: Any) -> Any:
     )
 
 
+def _with_constants(op: Any) -> Any:
+    """In compiled code the numbers of a window are constexprs."""
+
+    def wrapped(value: Any) -> Any:
+        if isinstance(value, (list, tuple)):
+            return [tl.constexpr(n) if type(n) is int else n for n in value]
+        return value
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return op(*map(wrapped, args), **{k: wrapped(v) for k, v in kwargs.items()})
+
+    return call
+
+
 def repair() -> None:
     stock.FunctionRewriter.ast_transformer = _Logic()
-    builder = stock.interpreter_builder
+    builder, changed = stock.interpreter_builder, {}
     builder.__class__ = Builder
     builder.options = stock.InterpreterOptions(
         sanitize_overflow=False,
@@ -227,6 +242,9 @@ def repair() -> None:
         allowed_dot_input_precisions=("ieee", "hf32"),
     )
     builder.codegen_fns["min_dot_size"] = lambda *_: (1, 1, 1)
+    for name in ("extract_slice", "insert_slice", "get_element"):
+        original = getattr(tl, name)
+        changed[original] = _with_constants(functools.partial(_with_builder, original))
     for namespace in (tl, tl.core, tl.tensor, tl.math, libdevice):
         stock._patch_builtin(namespace, builder)
     stock._patch_lang_tensor(tl.tensor)
@@ -235,6 +253,7 @@ def repair() -> None:
     tl.tensor.__index__ = lambda self: int(self.handle.data.item())
     tl.tensor.T = property(tl.trans)
     tl.range = _counted
+    vars(tl).update({original.__name__: op for original, op in changed.items()})
     tl.compile_hint = tl.multibuffer = lambda *_, **__: None
     for kind in (stock.ReduceOps, stock.ScanOps):
         kind.apply_impl = _in_float32(kind.apply_impl)
@@ -244,7 +263,9 @@ def repair() -> None:
         names = function.__globals__
         for name, value in list(names.items()):
             if callable(value) and getattr(value, tl.core.TRITON_BUILTIN, None) is True:
-                names[name] = functools.partial(_with_builder, value)
+                names[name] = changed.get(
+                    value, functools.partial(_with_builder, value)
+                )
         names[_logic.__name__] = _logic
         if not function.__module__.startswith("triton."):
             names["range"] = _counted
