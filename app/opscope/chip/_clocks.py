@@ -15,7 +15,7 @@ from opscope.chip._hazards import Breach
 from opscope.chip._signals import WIDE, Signals
 from opscope.tensors import Array
 
-_S, _M, _ALL = map(PIPES.index, ("S", "M", "ALL"))
+_S, _ALL = map(PIPES.index, ("S", "ALL"))
 _FLAG_FIELDS = ("kind", "pipe", "peer", "target")
 _CORES_OF_A_BLOCK = 3
 
@@ -39,6 +39,7 @@ class Clocks:
         self._trace = trace
         self._cores, self._pipes = events["core"].copy(), events["pipe"].copy()
         self._in_order = np.isin(range(len(trace.cores)), list(trace.in_order))
+        self._is_ordered = np.isin(PIPES, trace.ordered_pipes)
         self._launches = np.array([core.launch for core in trace.cores])
         self.misuses: list[Misuse] = []
         # Whether an event is of a core that only repeats another.
@@ -157,7 +158,7 @@ class Clocks:
         ordered = (one == other) & (
             self._in_order[one]
             | (self._clocks[self._rows[later], pipes] > positions)
-            | ((pipes == self._pipes[later]) & ((pipes == _S) | (pipes == _M)))
+            | ((pipes == self._pipes[later]) & self._is_ordered[pipes])
             | (instructions[earlier] == instructions[later])
         )
         heard = self._heard[self._epochs[later], self._slots[one], pipes] > positions

@@ -113,6 +113,7 @@ class Trace:
     footprints: Sequence[Footprint]
     locate: Callable[[int], Site]  # of the event with that index
     in_order: Collection[int] = ()
+    ordered_pipes: Sequence[str] = ("S", "M")  # each keeps its instructions in order
 
 
 class TraceWriter:
@@ -123,6 +124,7 @@ class TraceWriter:
         self.memories: list[tuple[str, bool]] = []
         self.footprints: dict[Footprint, int] = {}
         self.in_order: set[int] = set()
+        self.ordered_pipes = Trace.ordered_pipes
         self.done: list[Array] = []  # the events before those in `rows`
         self.rows: list[int] = []  # EVENT's fields, row after row
 
@@ -140,5 +142,5 @@ class TraceWriter:
         events = np.concatenate(parts).view(EVENT)
         footprints = list(self.footprints)
         return Trace(
-            events, self.cores, self.memories, footprints, locate, self.in_order
+            events, self.cores, self.memories, footprints, locate, self.in_order, self.ordered_pipes
         )

@@ -1,6 +1,7 @@
 """Runs MLIR on NumPy. The golden and the simulator are this one engine."""
 
 import opscope.interpret.dialects
+import opscope.interpret.vector
 from opscope.interpret import torch
 from opscope.interpret._evaluate import (
     evaluate,

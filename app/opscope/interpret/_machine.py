@@ -11,7 +11,7 @@ from opscope.chip import Breach, Scope
 from opscope.interpret._lanes import as_array
 from opscope.interpret._memory import POISON, Buffer, Fault, Memory, byte_size
 from opscope.interpret._numbers import is_float
-from opscope.interpret._program import Program, place, require_memory
+from opscope.interpret._program import Instruction, Program, place, require_memory
 from opscope.mlir.ir import Block, Operation, Type, Value
 from opscope.tensors import Array, dtype_of, is_complex, round_to
 
@@ -45,6 +45,7 @@ class Machine:
     sub_block = 0
     sub_blocks = 1
     lanes = 0  # how many blocks it stands for, if they run in lockstep
+    scrambles = False  # whether a read may give other junk than memory holds
     # For loops whose trip count is not known in advance.
     open_loop_limit = MAX_OPEN_LOOP_TRIPS
 
@@ -107,7 +108,12 @@ class Machine:
         """Run a block, and return the operands of its terminator."""
         values = self.values
         values.update(zip(block.arguments, arguments, strict=False))
-        for op, step, last_uses in self.program.blocks[block]:
+        self.perform(self.program.blocks[block])
+        return [values[v] for v in block.operations[-1].operands]
+
+    def perform(self, instructions: Sequence[Instruction]) -> None:
+        values = self.values
+        for op, step, last_uses in instructions:
             try:
                 result = step(self, op, *[values[v] for v in op.operands])
             except OpscopeError as error:
@@ -130,7 +136,6 @@ class Machine:
                 self.task.check()
                 for value in last_uses:
                     del values[value]
-        return [values[v] for v in block.operations[-1].operands]
 
     def dtype(self, declared: Type) -> np.dtype[Any]:
         dtype = declared.dtype
@@ -206,8 +211,13 @@ class Machine:
 
     # The rest means something only on a simulated chip.
 
-    def on_chip(self, space: str) -> Memory:
+    def on_chip(self, space: str, coupling: int | None = None) -> Memory:
+        """`coupling` numbers a buffer between a cube core and its vector cores."""
         raise UnsupportedError("addresses on the chip need the simulator")
+
+    def allocate_coupled(self, space: str, size: int, coupling: int) -> Memory | None:
+        """None while one core still plays both parts."""
+        return None
 
     def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
         raise UnsupportedError("addresses in global memory need the simulator")

@@ -40,6 +40,8 @@ class Memory:
     pattern: Array | None = None  # what it grows by, if nobody said how long it is
     reach = 0  # the end of the furthest access
     number = -1  # in the trace
+    coupled = False  # on the chip, yet reached by several cores of its block
+    twin: "Memory | None" = None  # of a first vector core's, the second's
 
     def __init__(self, name: str, size: int, *, shared: bool, lanes: int = 0) -> None:
         self.name = name

@@ -77,6 +77,12 @@ def integer_power(base: Any, exponent: Any) -> Any:
     return np.where(exponent < 0, inverse, np.power(base, np.maximum(exponent, 0)))
 
 
+def bitwise(ufunc: np.ufunc, *operands: Array) -> Array:
+    dtype = operands[0].dtype
+    bits = f"u{dtype.itemsize}" if is_float(dtype) else dtype
+    return as_array(ufunc(*[operand.view(bits) for operand in operands])).view(dtype)
+
+
 def multiply_extended(a: Array, b: Array) -> tuple[Array, Array]:
     """The low and the high half of a product, signed or not as its factors are."""
     wide: Any = object if a.itemsize == 8 else f"{a.dtype.kind}8"

@@ -1,14 +1,14 @@
 """A module made ready to run: each op paired with its step, before anything runs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 
 from opscope.base import OpscopeError, UnsupportedError
-from opscope.interpret._registry import BUILDERS, Step, unsupported
+from opscope.interpret._registry import BUILDERS, Builder, Step, unsupported
 from opscope.mlir.ir import Block, Module, Operation, ScalarType, ShapedType, Value
 
 # Ops work in wider types and need temporaries, so one tensor gets only a share.
@@ -31,8 +31,16 @@ TERMINATORS = frozenset(
         "torch.prim.If.yield",
         "torch.prim.Loop.condition",
         "util.return",
+        "vector.yield",
     }
 )
+# Each may claim an op, with all that is in it, and give the step that runs it.
+TAKEOVERS: list[Callable[["Program", Operation], Step | None]] = []
+
+
+def is_vector_function(function: Operation) -> bool:
+    """Ascend950's compiler outlines the vector unit's work into these."""
+    return "hivm.vector_function" in function.attributes
 
 
 class Instruction(NamedTuple):
@@ -76,6 +84,8 @@ class Program:
     def prepare(self, function: Operation) -> None:
         """Raises `UnsupportedError` for the first op that cannot be run."""
         for reached in self.reachable(function):
+            if reached is not function and is_vector_function(reached):
+                continue  # its calls are taken over
             blocks = reached.regions[0].blocks
             for block in blocks:
                 if block not in self.blocks:
@@ -91,7 +101,7 @@ class Program:
             for value in op.results:
                 dying.setdefault(last_user.get(value, op), []).append(value)
         self.blocks[block] = [
-            Instruction(op, self._step(op), tuple(dying.get(op, ())))
+            Instruction(op, self.step(op), tuple(dying.get(op, ())))
             for op in block.operations
             if op.name not in TERMINATORS
         ]
@@ -100,8 +110,14 @@ class Program:
         if block.operations[-1].regions:
             raise unsupported(block.operations[-1], "with a reduction")
 
-    def _step(self, op: Operation) -> Step:
-        if op.name not in BUILDERS:
+    def step(self, op: Operation) -> Step:
+        for take_over in TAKEOVERS:
+            if step := take_over(self, op):
+                return step
+        return self._built(op, BUILDERS.get(op.name))
+
+    def _built(self, op: Operation, builder: Builder | None) -> Step:
+        if builder is None:
             raise unsupported(op)
         try:
             for value in op.results:
@@ -110,7 +126,7 @@ class Program:
                     kind.element, ScalarType
                 ):
                     require_memory([n or 0 for n in kind.shape or ()], kind.dtype)
-            step = BUILDERS[op.name](op)
+            step = builder(op)
         except OpscopeError as error:
             place(error, op)
             raise

@@ -16,7 +16,7 @@ from opscope.mlir.ir import Operation
 from opscope.simulate._gangs import Gangs
 from opscope.simulate._pointers import Pointer
 from opscope.simulate._tape import Tape
-from opscope.socs import DEFAULT_SOC
+from opscope.socs import DEFAULT_SOC, Soc, socs_named_in
 from opscope.tensors import Array
 
 ON_CHIP = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
@@ -52,6 +52,9 @@ class Conditions:
     pipelined: Collection[str] = ()
     # Whether the compiler has had its turn to share work between two vector cores.
     sub_blocks_bound: bool = False
+    # Whether it has had its turn to order the cores by the addresses that it chose.
+    cores_ordered: bool = True
+    soc: Soc = DEFAULT_SOC  # unless the module names its target
     # The inputs, by index, whose length nobody stated. They grow as the source needs.
     guessed: Collection[int] = ()
     # The inputs, by index, that are whole storages, into which the arguments point.
@@ -96,9 +99,12 @@ class Chip:
         self.lanes: dict[CoreId, int] = {}  # of the cores in lockstep
         self._on_chip: dict[str, int] = {}
         self._places: dict[Operation, tuple[Path | None, int | None]] = {}
-        spec = str(program.module.root.attributes.get("dlti.target_system_spec"))
+        attributes = program.module.root.attributes
+        self.soc = next(socs_named_in(str(attributes.get("hacc.target"))), conditions.soc)
+        self.writer.ordered_pipes = self.soc.ordered_pipes
+        spec = str(attributes.get("dlti.target_system_spec"))
         stated = re.findall(r'"(\w+)_SIZE"\D+(\d{1,9})\b', spec)
-        self._sizes = {**DEFAULT_SOC.memory, **{n: int(s) // 8 for n, s in stated}}
+        self.sizes = {**self.soc.memory, **{n: int(s) // 8 for n, s in stated}}
 
     def core_number(self, core: CoreId, *, in_order: bool) -> int:
         if core not in self.cores:
@@ -110,12 +116,12 @@ class Chip:
     def memory_number(self, memory: Memory) -> int:
         if memory.number < 0:
             memory.number = len(self.writer.memories)
-            self.writer.memories.append((memory.name, memory.shared))
+            self.writer.memories.append((memory.name, memory.shared or memory.coupled))
         return memory.number
 
     def on_chip_memory(self, space: str, lanes: int) -> Memory:
         name = ON_CHIP[space]
-        memory = Memory(name, self._sizes[name], shared=False, lanes=lanes)
+        memory = Memory(name, self.sizes[name], shared=False, lanes=lanes)
         memory.number = self._on_chip.get(name, -1)
         self._on_chip[name] = self.memory_number(memory)
         return memory

@@ -21,7 +21,8 @@ from opscope.chip import (
 )
 from opscope.interpret import Buffer, Fault, Machine, Memory, as_array, is_undefined
 from opscope.mlir.ir import Operation, Type
-from opscope.simulate._chip import Chip
+from opscope.simulate._chip import ON_CHIP, Chip
+from opscope.simulate._coupling import CoupledMemories
 from opscope.simulate._scheduler import Turns
 from opscope.simulate._signature import ADDRESS_SHIFT
 from opscope.tensors import Array
@@ -50,6 +51,7 @@ class Team:
 
     blocks: int
     signals: Signals[None]
+    coupled: CoupledMemories | None = None  # if a cube core has vector cores
     turns: Turns = field(default_factory=Turns)
     workspaces: dict[object, Memory] = field(default_factory=dict)
 
@@ -64,6 +66,7 @@ class Core(Machine):
         if name.sub_block is not None:
             self.sub_block, self.sub_blocks = name.sub_block, 2
         self.open_loop_limit = chip.conditions.open_loop_limit
+        self.scrambles = bool(chip.conditions.scrambled)
         self._noise = chip.conditions.noise
         if self._noise:
             self.observe = self._imitate_decomposition
@@ -167,10 +170,22 @@ class Core(Machine):
 
     # Memory
 
-    def on_chip(self, space: str) -> Memory:
+    def on_chip(self, space: str, coupling: int | None = None) -> Memory:
+        chip, name, coupled = self.chip, ON_CHIP[space], self.team.coupled
+        # Until the cores are ordered anew, a buffer between them shares its bytes with
+        # others that nothing protects yet. So it is kept apart.
+        key = None if chip.conditions.cores_ordered else coupling
+        is_coupled = chip.conditions.cores_ordered or coupling is not None
+        if coupled and is_coupled and name in chip.soc.coupled_memories:
+            return coupled.get(self.name, name, chip.sizes[name], self.lanes, key)
         if space not in self._memories:
             self._memories[space] = self.chip.on_chip_memory(space, self.lanes)
         return self._memories[space]
+
+    def allocate_coupled(self, space: str, size: int, coupling: int) -> Memory | None:
+        return self.team.coupled and self.team.coupled.allocate(
+            self.name, ON_CHIP[space], size, self.lanes, coupling
+        )
 
     def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
         for pointer in self.chip.conditions.pointers.values():
@@ -226,7 +241,7 @@ class Core(Machine):
             return _what_exists(source)
         memory, values = source.memory, source.load()
         is_atomic = pipe == "atomic" or (memory.shared and self._is_atomic(op))
-        if not is_atomic and (memory.shared or self._has_flags or self._sees_all):
+        if not is_atomic and self._is_watched(memory):
             self._record_access(op, _READ, pipe, memory, tile)
             if self._tape:
                 self._tape_access(source, False)
@@ -270,10 +285,13 @@ class Core(Machine):
             kind = _REWRITE
         target.store(values)
         memory.shadow.mark(address, footprint)
-        if memory.shared or self._has_flags or self._sees_all:
+        if self._is_watched(memory):
             self._record_access(op, kind, pipe, memory, tile)
             if self._tape:
                 self._tape_access(target, True)
+
+    def _is_watched(self, memory: Memory) -> bool:
+        return memory.shared or memory.coupled or self._has_flags or self._sees_all
 
     def _is_rewritten(self, target: Buffer, tile: _Tile, values: Any) -> bool:
         """Whether it was written before, and these values would change none of that."""

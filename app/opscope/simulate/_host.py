@@ -12,6 +12,7 @@ from opscope.interpret import Buffer, Diverged, is_undefined
 from opscope.mlir.ir import Module, Operation
 from opscope.simulate._chip import Chip
 from opscope.simulate._core import Core, Team
+from opscope.simulate._coupling import CoupledMemories
 from opscope.simulate._lockstep import Gang, joined, require_common, spread_events
 from opscope.simulate._signature import role_of, word
 
@@ -108,7 +109,8 @@ class Host(Core):
             require_common(returned[part])
 
         def run(works: Mapping[Sequence[CoreId], Operation]) -> None:
-            team = Team(len(blocks), Signals(names[0] for names in works))
+            coupled = CoupledMemories() if len(parts) > 1 else None
+            team = Team(len(blocks), Signals(names[0] for names in works), coupled)
             calls = [functools.partial(work, team, *each) for each in works.items()]
             if len(calls) > 1 and any(op.name in _WAITS for op in ops):
                 team.turns.run(calls)

@@ -133,7 +133,7 @@ class Gang(Core):
     def _record_access(
         self, op: Operation, kind: int, pipe: str, memory: Any, tile: Any
     ) -> None:
-        if memory.shared and memory.lanes:
+        if (memory.shared or memory.coupled) and memory.lanes:
             self.chip.shifts[len(self.chip.writer)] = self._own
         super()._record_access(op, kind, pipe, memory, tile)
 

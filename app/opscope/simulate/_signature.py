@@ -13,6 +13,7 @@ RUNTIME_ROLES = frozenset(
     {
         "ffts_base_address",
         "sanitizer_addr",
+        "sub_workspace",
         "sync_block_lock",
         "tiling_data",
         "tiling_key",

@@ -47,6 +47,9 @@ class Soc:
     common: bool = False  # whether to compare keys on it, if an operator names no SoC
     ir_reader: str = ""  # the *-opt for its stages, if bishengir-compile targets it
     simulated: bool = False  # whether the simulator of IR stages models it
+    ordered_pipes: Sequence[str] = ("S", "M")  # that need no barrier against themselves
+    # What a block's cube core and its vector cores can write for one another.
+    coupled_memories: Sequence[str] = ()
     # Bytes that Ascend C's libraries keep: of the workspace, and of UB and of L1. An
     # operator runs on the CPU only where the first is known.
     system_workspace: int = 0

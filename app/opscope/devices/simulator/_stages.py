@@ -1,17 +1,20 @@
 """The stages of a compile as modules, each with the conditions under which it runs."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from opscope.base import OpscopeError, Settings, Task, UnsupportedError, has_tool
 from opscope.case import Launch
 from opscope.mlir.ir import Module, parse, parse_many
 from opscope.pipeline import FIRST_OPAQUE_PASS, PipelineRun, Stage
 from opscope.simulate import Conditions, has_flags, word
-from opscope.socs import SOCS, find_soc, socs_named_in
+from opscope.socs import DEFAULT_SOC, SOCS, find_soc, socs_named_in
 
 _SYNC_PASSES = ("hivm-graph-sync-solver", "hivm-inject-sync")
 _BIND_PASS = "hivm-bind-sub-block"
+_LATE_SYNC_PASS = "hivm-delayed-cross-core-gss"
 _ASCEND_PASSES = ("hivm-", "hfusion-", "hacc-")
 # Stages go through the tool together, which saves starting it for each.
 _BATCH_BYTES = 4 << 20
@@ -58,17 +61,25 @@ def read_stages(
             except OpscopeError as error:
                 yield error
         return
-    batch: list[str] = []
-    for count, stage in enumerate(stages, 1):
-        batch.append(run.text(stage.index))
-        if count == len(stages) or sum(map(len, batch)) > _BATCH_BYTES:
-            yield from parse_many(batch, tool=tool, settings=settings, task=task)
-            batch = []
+    # Ascend950's reader has no torch dialect, so the tool that lowered that reads it.
+    first, *later = run.commands or [None]
+    tools = (
+        first.tool.name if first and later and s.index < later[0].first_stage else tool
+        for s in stages
+    )
+    for name, pairs in itertools.groupby(zip(tools, stages, strict=True), itemgetter(0)):
+        batch, own = list[str](), [stage for _, stage in pairs]
+        for stage in own:
+            batch.append(run.text(stage.index))
+            if stage is own[-1] or sum(map(len, batch)) > _BATCH_BYTES:
+                yield from parse_many(batch, tool=name, settings=settings, task=task)
+                batch = []
 
 
 def base_conditions(run: PipelineRun, launch: Launch) -> Conditions:
     blocks = run.options.block_dim if run.options else 1
-    return Conditions(launch, default_blocks=blocks, locate=run.locate)
+    soc = find_soc(run.options.soc) if run.options and run.options.soc else DEFAULT_SOC
+    return Conditions(launch, default_blocks=blocks, soc=soc, locate=run.locate)
 
 
 def conditions_at(
@@ -87,4 +98,10 @@ def conditions_at(
         and (everywhere or is_final or name in done or has_flags(function))
     }
     bound = any(s.pass_name == _BIND_PASS for s in run.stages[: stage.index + 1])
-    return replace(base, pipelined=pipelined, sub_blocks_bound=bound or is_final)
+    is_early = any(s.pass_name == _LATE_SYNC_PASS for s in run.stages[stage.index + 1 :])
+    return replace(
+        base,
+        pipelined=pipelined,
+        sub_blocks_bound=bound or is_final,
+        cores_ordered=not is_early,
+    )

@@ -12,13 +12,15 @@ from opscope.interpret._numbers import (
     convert,
     divide_toward_zero,
     divide_up,
+    is_float,
     multiply_extended,
     signed,
     unsigned,
     widened,
 )
-from opscope.interpret._registry import Step, builds, runs
+from opscope.interpret._registry import BUILDERS, Step, builds, keyword, runs
 from opscope.mlir.ir import DenseElements, Operation, ShapedType
+from opscope.tensors import Array, dtype_of
 
 Function = Callable[..., Any]
 
@@ -170,6 +172,43 @@ def _trunci(m: Machine, op: Operation, x: Any) -> Any:
 @runs("arith.fptosi", "arith.fptoui")
 def _to_integer(m: Machine, op: Operation, x: Any) -> Any:
     return convert(m.read(x, op), op.result.type.dtype, "trunc", saturate=False)
+
+
+def converted(
+    name: str, values: Array, dtype: np.dtype[Any], mode: str, saturate: bool, signs: str
+) -> Array:
+    """The conversion `name`, with Ascend950's options; `signs` is such as ``si2ui``."""
+    if name in ("extui", "uitofp") or (name == "trunci" and signs.startswith("ui")):
+        values = unsigned(values)
+    elif name in ("extsi", "sitofp"):
+        values = signed(values)
+    target = dtype
+    if name == "fptoui" or (name == "trunci" and signs.endswith("ui")):
+        target = unsigned(np.empty(0, dtype)).dtype
+    if saturate and is_float(dtype):
+        largest = dtype_of(dtype).largest
+        values = np.clip(widened(values), -largest, largest)
+    return convert(values, target, mode, saturate=saturate).view(dtype)
+
+
+def _with_options(name: str) -> None:
+    """Ascend950's compiler keeps those of a cast as attributes of the arith op."""
+    plain = BUILDERS[f"arith.{name}"]
+
+    @builds(f"arith.{name}")
+    def build(op: Operation) -> Step:
+        source, dtype = op.operands[0].type.dtype, op.result.type.dtype
+        if "round_mode" not in op.attributes or dtype.kind == "b":
+            return plain(op)
+        saturate = bool(op.attributes.get("enable_saturate")) or (
+            name.startswith("fpto") and dtype.itemsize >= source.itemsize
+        )
+        options = keyword(op, "round_mode"), saturate, keyword(op, "unsigned_mode")
+        return lambda m, op, x: converted(name, m.read(x, op), dtype, *options)
+
+
+for _name in ("truncf", "trunci", "fptosi", "fptoui", "sitofp", "uitofp"):
+    _with_options(_name)
 
 
 @runs("arith.bitcast", "tensor.bitcast")

@@ -70,7 +70,7 @@ def _assert(m: Machine, op: Operation, condition: Any) -> None:
         raise InputError(f"an assertion fails: {op.attributes['msg']}")
 
 
-def _trips(m: Machine, op: Operation, start: Any, stop: Any, step: Any) -> range:
+def loop_trips(m: Machine, op: Operation, start: Any, stop: Any, step: Any) -> range:
     start, stop, step = int(start), int(stop), int(step)
     if step <= 0:
         if start < stop:
@@ -114,9 +114,9 @@ def _for(op: Operation) -> Step:
         if Lanes in map(type, operands[:2]) and int(stride) > 0:
             # Blocks in lockstep need only agree on the number of trips.
             count = int(np.maximum(-((start - stop) // stride), 0))
-            steps = _trips(m, op, 0, count * stride, stride)
+            steps = loop_trips(m, op, 0, count * stride, stride)
             return _iterate(m, op, (start + at for at in steps), operands[3:])
-        trips = _trips(m, op, start, stop, stride)
+        trips = loop_trips(m, op, start, stop, stride)
         if elementwise and run_at_once(m, op, trips):
             return ()
         return _iterate(m, op, trips, operands[3:])
@@ -129,14 +129,14 @@ def _affine_for(m: Machine, op: Operation, *operands: Any) -> Any:
     lower, upper, carried = groups(op, operands)
     start = max(op.attributes["lowerBoundMap"].evaluate(lower))
     stop = min(op.attributes["upperBoundMap"].evaluate(upper))
-    return _iterate(m, op, _trips(m, op, start, stop, op.attributes["step"]), carried)
+    return _iterate(m, op, loop_trips(m, op, start, stop, op.attributes["step"]), carried)
 
 
 def _points(
     m: Machine, op: Operation, bounds: Iterable[Sequence[Any]]
 ) -> Iterable[list[Any]]:
     outer = m.loops
-    ranges = [_trips(m, op, *bound) for bound in zip(*bounds, strict=True)]
+    ranges = [loop_trips(m, op, *bound) for bound in zip(*bounds, strict=True)]
     for point in itertools.product(*ranges):
         m.task.check()
         m.loops = (*outer, *((op, trip) for trip in point))

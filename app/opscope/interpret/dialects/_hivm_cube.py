@@ -4,6 +4,7 @@ Once layouts are inferred, a matrix in L1 or L0C has four axes: column block, ro
 block, row in the block, column in the block. Before that it is a plain matrix.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import convert, matmul
 from opscope.interpret._registry import groups, keyword, runs, unsupported
 from opscope.interpret.dialects._hivm_dma import fill_first, put
+from opscope.interpret.dialects._hivm_layouts import as_fractals, as_matrix
 from opscope.mlir.ir import Operation
 from opscope.tensors import Array
+
+_SPLITS = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}  # the axis
 
 
 def _pieces(fractal: Buffer, rows: int, columns: int) -> list[tuple[Buffer, Any]]:
@@ -48,6 +52,8 @@ def _read(
     m: Machine, op: Operation, matrix: Any, rows: int, columns: int, pipe: str
 ) -> Array:
     if not _is_fractal(matrix):
+        if matrix.ndim == 4:
+            matrix = as_matrix(m.read(matrix, op, pipe))
         return m.read(_corner(matrix, rows, columns), op, pipe)
     parts = [
         m.read(piece, op, pipe).reshape((rows, where.stop - where.start))
@@ -69,7 +75,7 @@ def _nd2nz(m: Machine, op: Operation, *operands: Any) -> Any:
     (source,), (target,), value, condition = groups(op, operands)
     values = m.read(source, op, "MTE2")
     if op.results:
-        return values
+        return as_fractals(values, target.shape) if target.ndim == 4 else values
     fill_first(m, op, target, value, condition)
     if target.ndim == 5:
         for index, matrix in enumerate(values):
@@ -124,6 +130,8 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
     product = m.round(product, op.operands[6].type)
     if not op.results:
         _write(m, op, c, product, "M")
+    elif c.ndim == 4:
+        return as_fractals(product, c.shape)
     elif product.shape != c.shape:
         return updated(m.read(c, op), (..., slice(rows), slice(columns)), product)
     return product
@@ -133,24 +141,49 @@ def _mmad(m: Machine, op: Operation, *operands: Any) -> Any:
 def _fixpipe(m: Machine, op: Operation, *operands: Any) -> Any:
     (source,), (target,), _, scale = groups(op, operands)
     relu = keyword(op, "pre_relu", "NO_RELU")
-    if relu not in ("NO_RELU", "NORMAL_RELU") or target.ndim > 3:
-        raise unsupported(
-            op, f"with {relu}" if target.ndim < 4 else "to a fractal layout"
-        )
+    mode, split = keyword(op, "dma_mode"), _SPLITS.get(keyword(op, "dual_dst_mode"))
+    if relu not in ("NO_RELU", "NORMAL_RELU"):
+        raise unsupported(op, f"with {relu}")
+    if target.ndim > 4 or (target.ndim == 4 and (source.ndim > 4 or split is not None)):
+        raise unsupported(op, "to this fractal layout")
     if "unit_flag_mode" in op.attributes:
         m.order("M", "FIX", op)
-    if _is_fractal(source):
-        rows, columns = (1, *target.shape)[-2:]
-        values = _read(m, op, source, rows, columns, "FIX").reshape(target.shape)
+    if source.ndim == 4:
+        size = [1, *target.shape][-2:]
+        if target.ndim == 4:
+            blocks, row_blocks, height, width = target.shape
+            size = [row_blocks * height, min(blocks * width, source.shape[0] * source.shape[3])]
+        if split is not None:
+            size[split] *= 2
+        rows, columns = size[::-1] if mode == "nz2dn" else size
+        values = _read(m, op, source, rows, columns, "FIX")
     else:
         values = m.read(source, op, "FIX")
+    if mode == "nz2dn":
+        values = values.mT
+    if target.ndim == 4:
+        values = as_fractals(values, target.shape)
+    elif source.ndim == 4 and split is None:
+        values = values.reshape(target.shape)
     if relu == "NORMAL_RELU":
         values = np.maximum(values, 0)
     if scale:
         values = values * scale[0]
     if keyword(op, "pre_quant") == "S322I8":
         values = convert(values, target.dtype, "rint", saturate=True)
+    if split is not None:  # each vector core gets a half
+        half, rest = values.shape[split] // 2, [slice(None)] * (-1 - split)
+        second, values = values[..., half:, *rest], values[..., :half, *rest]
+        put(m, op, _of_second_core(op, target), second, op.operands[1], "FIX")
+    elif keyword(op, "sub_block_idx").endswith("1"):
+        target = _of_second_core(op, target)
     return put(m, op, target, values, op.operands[1], "FIX")
+
+
+def _of_second_core(op: Operation, target: Any) -> Buffer:
+    if not (isinstance(target, Buffer) and target.memory.twin):
+        raise unsupported(op, "to a second vector core that is not there")
+    return replace(target, memory=target.memory.twin)
 
 
 @runs("hivm.hir.matmul")

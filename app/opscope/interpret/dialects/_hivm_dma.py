@@ -10,10 +10,11 @@ from opscope.interpret._lanes import as_array, updated
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer
 from opscope.interpret._numbers import unsigned, widened
-from opscope.interpret._registry import groups, keyword, runs, unsupported
+from opscope.interpret._registry import Step, builds, groups, keyword, runs, unsupported
 from opscope.interpret.dialects._arith import bitcast
 from opscope.interpret.dialects._memref import (
     copy_pipe,
+    coupling_of,
     current_copy,
     dense_size,
     extent,
@@ -36,16 +37,20 @@ _ATOMICS: dict[str, Callable[[Array, Array], Any]] = {
 }
 
 
-@runs("hivm.hir.pointer_cast")
-def _pointer_cast(m: Machine, op: Operation, *operands: Any) -> Any:
-    addresses, sizes = groups(op, operands)
-    space = space_of(op.result)
-    shape, strides = dense_size(op, sizes)
-    address = int(addresses[current_copy(m, op, len(addresses))])
-    size, dtype = [extent(shape, strides)], op.result.type.dtype
-    if space in ("", "gm"):
-        return m.at_address(address, dtype).shaped(shape, strides)
-    return Buffer.at(m.on_chip(space), address, size, dtype).shaped(shape, strides)
+@builds("hivm.hir.pointer_cast")
+def _pointer_cast(op: Operation) -> Step:
+    space, dtype, coupling = space_of(op.result), op.result.type.dtype, coupling_of(op)
+
+    def step(m: Machine, op: Operation, *operands: Any) -> Any:
+        addresses, sizes = groups(op, operands)
+        shape, strides = dense_size(op, sizes)
+        address = int(addresses[current_copy(m, op, len(addresses))])
+        if space in ("", "gm"):
+            return m.at_address(address, dtype).shaped(shape, strides)
+        memory, size = m.on_chip(space, coupling), [extent(shape, strides)]
+        return Buffer.at(memory, address, size, dtype).shaped(shape, strides)
+
+    return step
 
 
 @runs("hivm.hir.bitcast")

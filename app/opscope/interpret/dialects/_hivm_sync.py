@@ -17,6 +17,7 @@ _SCOPES = {
 }
 
 ignore(
+    "hivm.hir.anchor",
     "hivm.hir.dcci",
     "hivm.hir.debug",
     "hivm.hir.finish_debug",

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from opscope.interpret._lanes import as_array
 from opscope.interpret._machine import Machine
 from opscope.interpret._memory import Buffer, Fault
 from opscope.interpret._numbers import (
+    bitwise,
     divide_toward_zero,
     erf,
     find_extreme,
@@ -33,7 +33,7 @@ from opscope.tensors import Array
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "vabs": np.abs,
     "vadd": np.add,
-    "vand": lambda a, b: _bitwise(np.bitwise_and, a, b),
+    "vand": lambda a, b: bitwise(np.bitwise_and, a, b),
     "vcos": np.cos,
     "vdiv": lambda a, b: a / b if is_float(a.dtype) else divide_toward_zero(a, b),
     "verf": erf,
@@ -47,8 +47,8 @@ _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "vmulext": multiply_extended,
     "vmulextended": multiply_extended,
     "vmulextui": lambda a, b: multiply_extended(unsigned(a), unsigned(b)),
-    "vnot": lambda a: _bitwise(np.invert, a),
-    "vor": lambda a, b: _bitwise(np.bitwise_or, a, b),
+    "vnot": lambda a: bitwise(np.invert, a),
+    "vor": lambda a, b: bitwise(np.bitwise_or, a, b),
     "vpow": lambda a, b: a**b if is_float(a.dtype) else integer_power(a, b),
     "vrec": lambda a: 1 / a,
     "vrelu": lambda a: np.maximum(a, 0),
@@ -60,7 +60,7 @@ _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "vsqrt": np.sqrt,
     "vsub": np.subtract,
     "vtanh": np.tanh,
-    "vxor": lambda a, b: _bitwise(np.bitwise_xor, a, b),
+    "vxor": lambda a, b: bitwise(np.bitwise_xor, a, b),
 }
 _ON_BITS = ("vand", "vnot", "vor", "vsel", "vxor")
 _REDUCTIONS: dict[str, np.ufunc] = {
@@ -74,12 +74,6 @@ _REDUCTIONS: dict[str, np.ufunc] = {
     "andi": np.bitwise_and,
     "xori": np.bitwise_xor,
 }
-
-
-def _bitwise(ufunc: np.ufunc, *operands: Array) -> Array:
-    dtype = operands[0].dtype
-    bits = f"u{dtype.itemsize}" if is_float(dtype) else dtype
-    return as_array(ufunc(*[operand.view(bits) for operand in operands])).view(dtype)
 
 
 def _finish(
@@ -132,6 +126,8 @@ def _elementwise(m: Machine, op: Operation, *operands: Any) -> Any:
     sources, targets, *scratch = groups(op, operands)
     name = op.name.removeprefix("hivm.hir.")
     values = _sources(m, op, sources, targets[0])
+    if op.attributes.get("is_signed") is False or op.attributes.get("isSigned") is False:
+        values = list(map(unsigned, values))
     if name == "vcast":
         result = cast(m, op, values[0], saturate=True)
     elif name == "vcmp":
@@ -158,10 +154,13 @@ def _reduce(m: Machine, op: Operation, *operands: Any) -> Any:
     (source,), targets, scratch, indices = groups(op, operands)
     values, kind = m.read(source, op, "V"), keyword(op, "arith")
     axes = op.attributes["reduce_dims"]
+    if op.attributes.get("unsigned_src"):
+        values = unsigned(values)
     if kind in _REDUCTIONS:
         found = [reduce(_REDUCTIONS[kind], values, axes)]
     else:
         (axis,), largest, first = axes, kind.startswith("max"), kind.endswith("left")
+        first = op.attributes.get("tie_break_left", first)
         index = find_extreme(values, axis, largest=largest, first=first)
         found = [np.take_along_axis(values, index, axis), index]
         if indices:

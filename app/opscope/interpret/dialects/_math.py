@@ -3,7 +3,17 @@
 import numpy as np
 
 from opscope.interpret._numbers import erf, integer_power, to_integral
-from opscope.interpret.dialects._arith import elementwise
+from opscope.interpret._registry import Step, builds, keyword
+from opscope.interpret.dialects._arith import applying, elementwise
+from opscope.mlir.ir import Operation
+
+
+@builds("math.round")
+def _round(op: Operation) -> Step:
+    """Ascend950's compiler also writes floor and its kin like this."""
+    mode = keyword(op, "round_mode", "round")
+    return applying(lambda x: to_integral(x, mode))
+
 
 elementwise(
     "math",
@@ -40,7 +50,6 @@ elementwise(
         "log1p": np.log1p,
         "log2": np.log2,
         "powf": np.power,
-        "round": lambda x: to_integral(x, "round"),
         "roundeven": np.rint,
         "rsqrt": lambda x: 1 / np.sqrt(x.astype(np.float64)),
         "sin": np.sin,

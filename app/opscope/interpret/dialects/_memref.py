@@ -11,6 +11,7 @@ from opscope.interpret._registry import (
     builds,
     groups,
     ignore,
+    keyword,
     mixed,
     runs,
     unsupported,
@@ -25,6 +26,8 @@ from opscope.interpret.dialects._views import (
     shaped,
 )
 from opscope.mlir.ir import Operation, StridedLayout, Value
+
+_COUPLED = "hivm.tightly_coupled_buffer"
 
 ignore("memref.dealloc", "memref.assume_alignment")
 
@@ -59,14 +62,33 @@ def extent(shape: tuple[int, ...], strides: list[int]) -> int:
     return min(shape) if min(shape, default=1) <= 0 else max(reaches, default=1)
 
 
-@runs("memref.alloc", "memref.alloca")
-def _alloc(m: Machine, op: Operation, *operands: Any) -> Any:
-    shape, strides = dense_size(op, groups(op, operands)[0])
-    space = space_of(op.result)
+def coupling_of(op: Operation) -> int | None:
+    """The number by which a cube core and its vector cores know the same buffer."""
+    if space_of(op.result) not in ("ub", "cbuf") or not op.parent:
+        return None
+    for block in (block for region in op.parent.regions for block in region.blocks):
+        for mark in block.operations:
+            if _COUPLED in mark.attributes and op.result in mark.operands:
+                return int(keyword(mark, _COUPLED))
+    return None
+
+
+@builds("memref.alloc", "memref.alloca")
+def _alloc(op: Operation) -> Step:
+    space, dtype, coupling = space_of(op.result), op.result.type.dtype, coupling_of(op)
     name = f"{space.upper() or 'local'} buffer"
-    size = [extent(shape, strides)]
-    flat = m.allocate(name, size, op.result.type.dtype, shared=space == "gm")
-    return flat.shaped(shape, strides)
+
+    def step(m: Machine, op: Operation, *operands: Any) -> Any:
+        shape, strides = dense_size(op, groups(op, operands)[0])
+        size = [extent(shape, strides)]
+        if coupling is not None and (
+            memory := m.allocate_coupled(space, byte_size(size, dtype), coupling)
+        ):
+            return Buffer.at(memory, 0, size, dtype).shaped(shape, strides)
+        flat = m.allocate(name, size, dtype, shared=space == "gm")
+        return flat.shaped(shape, strides)
+
+    return step
 
 
 @runs("memref_ext.alloc_workspace")

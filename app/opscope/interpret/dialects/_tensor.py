@@ -112,6 +112,8 @@ def extract(m: Machine, op: Operation, source: Any, *indices: Any) -> Any:
 @runs("tensor.insert")
 def _insert(m: Machine, op: Operation, value: Any, target: Any, *indices: Any) -> Any:
     check_indices(target.shape, indices)
+    if target.size == 1:
+        return as_array(value).reshape(target.shape)
     return updated(m.read(target, op), tuple(map(int, indices)), value)
 
 

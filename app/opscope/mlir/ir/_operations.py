@@ -132,6 +132,7 @@ class Module:
             key=lambda function: (
                 function.attributes["sym_name"] in called,
                 "hacc.entry" not in function.attributes,
+                "hivm.backup_function" in function.attributes,
                 function.attributes.get("sym_visibility") == "private",
             ),
         )
