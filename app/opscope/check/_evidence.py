@@ -184,6 +184,9 @@ def _call(golden: Golden) -> Call:
 
 def _compiled(result: Result, task: Task) -> Result:
     kernel = result.kernel
+    if kernel.is_simt:
+        message = f"SIMT kernels are not supported; on {kernel.soc}, only SIMD ones are"
+        raise UnsupportedError(message, result.case.source)
     task.progress(0, None, "Compiling")
     run = kernel.compiled or compile_source(
         kernel.text,

@@ -72,6 +72,8 @@ def check_launch(
 
     Only among a script's `compiles` are the stages before the last done without.
     """
+    if kernel.is_simt:  # which is refused, once the script has its outputs
+        return check_kernel(case, kernel, settings=settings, task=task)
     if compiles and not case.all_stages and (run := compiles.brief(kernel, task)):
         brief = replace(kernel, compiled=run)
         result = check_kernel(case, brief, settings=settings, task=task)

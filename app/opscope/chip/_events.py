@@ -142,5 +142,11 @@ class TraceWriter:
         events = np.concatenate(parts).view(EVENT)
         footprints = list(self.footprints)
         return Trace(
-            events, self.cores, self.memories, footprints, locate, self.in_order, self.ordered_pipes
+            events,
+            self.cores,
+            self.memories,
+            footprints,
+            locate,
+            self.in_order,
+            self.ordered_pipes,
         )

@@ -16,7 +16,7 @@ from opscope.case import (
     OperatorOptions,
     ScriptOptions,
 )
-from opscope.check import Result, ScriptResult, check
+from opscope.check import Result, ScriptResult, SideBySide, check, check_side_by_side
 from opscope.cli._case_options import InputsCommand, choice_options, part_options
 from opscope.cli._output import finish_judged, json_option
 from opscope.cli._report_option import report_option
@@ -38,6 +38,11 @@ def save_tensors(result: Result, folder: Path, task: Task) -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="Write input_N.npy, golden_N.npy and actual_N.npy there.",
 )
+@click.option(
+    "--beside",
+    metavar="SOC",
+    help="Check on this SoC too, and show the two results side by side.",
+)
 @verbose_option
 @part_options(CompileOptions, "compile_options")
 @part_options(BuildOptions, "build_options")
@@ -49,7 +54,12 @@ def save_tensors(result: Result, folder: Path, task: Task) -> None:
 @report_option
 @json_option
 def command(
-    out: Path | None, verbose: bool, report: Path | None, as_json: bool, **choices: Any
+    out: Path | None,
+    beside: str | None,
+    verbose: bool,
+    report: Path | None,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
     """Run SOURCE on a device, and compare its outputs with the golden.
 
@@ -58,9 +68,18 @@ def command(
     or a dump log whose first stage is the reference.
     """
     with logging_task(verbose) as task:
-        result = check(Case(**choices), settings=load_settings(), task=task)
-        if out:
-            save_tensors(result, out, task)
+        case, settings = Case(**choices), load_settings()
+        result: Result | SideBySide
+        if beside:
+            result = check_side_by_side(case, beside, settings=settings, task=task)
+            checked = {side.soc: side.result for side in result.sides if side.result}
+        else:
+            result = check(case, settings=settings, task=task)
+            checked = {"": result}
+        for folder, each in checked.items() if out else ():
+            save_tensors(each, Path(out or "", folder), task)
         if report:
-            write_report(report, [check_section(result, task=task)])
+            write_report(
+                report, [check_section(r, task=task) for r in checked.values()]
+            )
     finish_judged(result.verdict, result.to_json(), result.report(), as_json=as_json)

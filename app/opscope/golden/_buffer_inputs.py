@@ -54,6 +54,7 @@ def conditions_for(kernel: Kernel, module: Module) -> Conditions:
         default_blocks=1 if kernel.origin else kernel.options.block_dim,
         pipelined={name for name, f in module.functions.items() if has_flags(f)},
         pointers=kernel.pointers,
+        soc=find_soc(kernel.soc),
     )
 
 

@@ -100,7 +100,9 @@ class Chip:
         self._on_chip: dict[str, int] = {}
         self._places: dict[Operation, tuple[Path | None, int | None]] = {}
         attributes = program.module.root.attributes
-        self.soc = next(socs_named_in(str(attributes.get("hacc.target"))), conditions.soc)
+        self.soc = next(
+            socs_named_in(str(attributes.get("hacc.target"))), conditions.soc
+        )
         self.writer.ordered_pipes = self.soc.ordered_pipes
         spec = str(attributes.get("dlti.target_system_spec"))
         stated = re.findall(r'"(\w+)_SIZE"\D+(\d{1,9})\b', spec)

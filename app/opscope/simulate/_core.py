@@ -183,9 +183,9 @@ class Core(Machine):
         return self._memories[space]
 
     def allocate_coupled(self, space: str, size: int, coupling: int) -> Memory | None:
-        return self.team.coupled and self.team.coupled.allocate(
-            self.name, ON_CHIP[space], size, self.lanes, coupling
-        )
+        if not (coupled := self.team.coupled):
+            return None
+        return coupled.allocate(self.name, ON_CHIP[space], size, self.lanes, coupling)
 
     def at_address(self, address: int, dtype: np.dtype[Any]) -> Buffer:
         for pointer in self.chip.conditions.pointers.values():

@@ -86,6 +86,8 @@ class Host(Core):
         for part in parts:
             self.program.prepare(part)
         ops = [op for p in parts for f in self.program.reachable(p) for op in f.walk()]
+        if any(word(op, "hivm.vf_mode") in ("SIMT", "MIX") for op in ops):
+            raise UnsupportedError("SIMT code is not supported")
         if len(argument_lists) == 1:
             shared = self._in_memory(parts[0], argument_lists[0])
             argument_lists = [shared] * self._block_count(parts, ops)
@@ -105,7 +107,14 @@ class Host(Core):
             else:
                 core = Gang(self.chip, names, team, pipelined)
             arguments = [argument_lists[name.block] for name in names]
-            returned[part] = core.call(part, joined(arguments))
+            own = joined(arguments)
+            if len(own) > len(part.body.arguments):  # only the other half has it yet
+                own = [
+                    v
+                    for i, v in enumerate(own)
+                    if role_of(parts[0], i) != "sub_workspace"
+                ]
+            returned[part] = core.call(part, own)
             require_common(returned[part])
 
         def run(works: Mapping[Sequence[CoreId], Operation]) -> None:

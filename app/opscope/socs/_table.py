@@ -48,6 +48,7 @@ class Soc:
     ir_reader: str = ""  # the *-opt for its stages, if bishengir-compile targets it
     simulated: bool = False  # whether the simulator of IR stages models it
     ordered_pipes: Sequence[str] = ("S", "M")  # that need no barrier against themselves
+    simt: bool = False  # whether its vector cores also run threads
     # What a block's cube core and its vector cores can write for one another.
     coupled_memories: Sequence[str] = ()
     # Bytes that Ascend C's libraries keep: of the workspace, and of UB and of L1. An

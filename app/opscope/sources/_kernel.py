@@ -10,8 +10,14 @@ from opscope.base import CompileError, OpscopeError
 from opscope.case import CompileOptions, Launch
 from opscope.pipeline import PipelineRun, target_soc
 from opscope.simulate import Pointer
+from opscope.socs import find_soc
 from opscope.sources._capture import Capture
 
+# The compiler makes threads of the adapter's indexed accesses to global memory too.
+_SIMT = re.compile(
+    r'parallel_mode = "\w{0,20}simt"|vf_mode<(?:SIMT|MIX)>'
+    r"|call @triton_(?:_gather_out_to_ub|index_put|scatter_ub_to_out|indirect_)"
+)
 _BUFFER_KERNEL = re.compile(
     r"func\.func\s+(?!private)[^({]*\((?:[^()]|\([^()]*\))*?(?:memref<|hacc\.arg_type)"
     r"|function_type = \([^)]*memref<"
@@ -47,6 +53,11 @@ class Kernel:
         if aliases := set(re.findall(r"(![\w.$]+)\s*=\s*memref<", code)):
             code = re.sub(r"![\w.$]+", lambda m: "memref<" * (m[0] in aliases), code)
         return bool(_BUFFER_KERNEL.search(code))
+
+    @functools.cached_property
+    def is_simt(self) -> bool:
+        """Whether any of it runs as threads, on a SoC that can do so."""
+        return find_soc(self.soc).simt and bool(_SIMT.search(self.text))
 
     @property
     def pointers(self) -> Mapping[int, Pointer]:

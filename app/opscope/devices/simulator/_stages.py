@@ -62,12 +62,11 @@ def read_stages(
                 yield error
         return
     # Ascend950's reader has no torch dialect, so the tool that lowered that reads it.
-    first, *later = run.commands or [None]
-    tools = (
-        first.tool.name if first and later and s.index < later[0].first_stage else tool
-        for s in stages
-    )
-    for name, pairs in itertools.groupby(zip(tools, stages, strict=True), itemgetter(0)):
+    lowered = run.commands[-1].first_stage if run.commands else 0
+    tools = (run.commands[0].tool.name if s.index < lowered else tool for s in stages)
+    for name, pairs in itertools.groupby(
+        zip(tools, stages, strict=True), itemgetter(0)
+    ):
         batch, own = list[str](), [stage for _, stage in pairs]
         for stage in own:
             batch.append(run.text(stage.index))
@@ -98,7 +97,9 @@ def conditions_at(
         and (everywhere or is_final or name in done or has_flags(function))
     }
     bound = any(s.pass_name == _BIND_PASS for s in run.stages[: stage.index + 1])
-    is_early = any(s.pass_name == _LATE_SYNC_PASS for s in run.stages[stage.index + 1 :])
+    is_early = any(
+        s.pass_name == _LATE_SYNC_PASS for s in run.stages[stage.index + 1 :]
+    )
     return replace(
         base,
         pipelined=pipelined,

@@ -175,13 +175,18 @@ def _to_integer(m: Machine, op: Operation, x: Any) -> Any:
 
 
 def converted(
-    name: str, values: Array, dtype: np.dtype[Any], mode: str, saturate: bool, signs: str
+    name: str,
+    values: Array,
+    dtype: np.dtype[Any],
+    mode: str,
+    saturate: bool,
+    signs: str,
 ) -> Array:
     """The conversion `name`, with Ascend950's options; `signs` is such as ``si2ui``."""
     if name in ("extui", "uitofp") or (name == "trunci" and signs.startswith("ui")):
         values = unsigned(values)
-    elif name in ("extsi", "sitofp"):
-        values = signed(values)
+    elif name in ("extsi", "sitofp"):  # of which a mask's true becomes 1, not -1
+        values = values.astype(np.int8) if values.dtype.kind == "b" else signed(values)
     target = dtype
     if name == "fptoui" or (name == "trunci" and signs.endswith("ui")):
         target = unsigned(np.empty(0, dtype)).dtype
@@ -207,7 +212,7 @@ def _with_options(name: str) -> None:
         return lambda m, op, x: converted(name, m.read(x, op), dtype, *options)
 
 
-for _name in ("truncf", "trunci", "fptosi", "fptoui", "sitofp", "uitofp"):
+for _name in ("extsi", "truncf", "trunci", "fptosi", "fptoui", "sitofp", "uitofp"):
     _with_options(_name)
 
 

@@ -129,7 +129,9 @@ def _affine_for(m: Machine, op: Operation, *operands: Any) -> Any:
     lower, upper, carried = groups(op, operands)
     start = max(op.attributes["lowerBoundMap"].evaluate(lower))
     stop = min(op.attributes["upperBoundMap"].evaluate(upper))
-    return _iterate(m, op, loop_trips(m, op, start, stop, op.attributes["step"]), carried)
+    return _iterate(
+        m, op, loop_trips(m, op, start, stop, op.attributes["step"]), carried
+    )
 
 
 def _points(

@@ -137,7 +137,7 @@ def _reduce_with_index(m: Machine, op: Operation, *operands: Any) -> Any:
         first=op.attributes.get("tie_break_left", True),
     )
     found = [np.take_along_axis(values, index, axis), index]
-    if len(sources) > 1:
+    if len(sources) > 1 and not is_undefined(sources[1]):  # which stands for none
         found[1] = np.take_along_axis(m.read(sources[1], op), index, axis)
     declared = op.operands[len(sources) :]
     return results(

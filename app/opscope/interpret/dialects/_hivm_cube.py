@@ -152,7 +152,10 @@ def _fixpipe(m: Machine, op: Operation, *operands: Any) -> Any:
         size = [1, *target.shape][-2:]
         if target.ndim == 4:
             blocks, row_blocks, height, width = target.shape
-            size = [row_blocks * height, min(blocks * width, source.shape[0] * source.shape[3])]
+            size = [
+                row_blocks * height,
+                min(blocks * width, source.shape[0] * source.shape[3]),
+            ]
         if split is not None:
             size[split] *= 2
         rows, columns = size[::-1] if mode == "nz2dn" else size
@@ -172,8 +175,9 @@ def _fixpipe(m: Machine, op: Operation, *operands: Any) -> Any:
     if keyword(op, "pre_quant") == "S322I8":
         values = convert(values, target.dtype, "rint", saturate=True)
     if split is not None:  # each vector core gets a half
-        half, rest = values.shape[split] // 2, [slice(None)] * (-1 - split)
-        second, values = values[..., half:, *rest], values[..., :half, *rest]
+        half = values.shape[split] // 2
+        second = values[half:] if split == -2 else values[:, half:]
+        values = values[:half] if split == -2 else values[:, :half]
         put(m, op, _of_second_core(op, target), second, op.operands[1], "FIX")
     elif keyword(op, "sub_block_idx").endswith("1"):
         target = _of_second_core(op, target)

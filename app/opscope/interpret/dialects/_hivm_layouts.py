@@ -17,7 +17,9 @@ from opscope.tensors import Array
 
 def as_matrix(fractals: Array) -> Array:
     blocks, row_blocks, height, width = fractals.shape
-    return fractals.transpose((1, 2, 0, 3)).reshape((row_blocks * height, blocks * width))
+    return fractals.transpose((1, 2, 0, 3)).reshape(
+        (row_blocks * height, blocks * width)
+    )
 
 
 def as_fractals(matrix: Array, shape: Sequence[int]) -> Array:
@@ -32,12 +34,22 @@ def as_fractals(matrix: Array, shape: Sequence[int]) -> Array:
 @runs("hivm.hir.convert_layout")
 def _convert_layout(m: Machine, op: Operation, source: Any, *sizes: Any) -> Any:
     shape = mixed(op.attributes["static_output_shape"], sizes)
-    layouts = [keyword(op, f"{side}Layout").partition(",")[0] for side in ("src", "dst")]
+    layouts = [
+        keyword(op, f"{side}Layout").partition(",")[0] for side in ("src", "dst")
+    ]
     is_tensor = getattr(op.result.type, "kind", "") == "tensor"
     if is_tensor and is_undefined(source):
         return m.empty(shape, op.result.type)
-    if is_tensor and layouts == ["ND", "Fractal"] and (source.ndim, len(shape)) == (2, 4):
+    if (
+        is_tensor
+        and layouts == ["ND", "Fractal"]
+        and (source.ndim, len(shape)) == (2, 4)
+    ):
         return as_fractals(m.read(source, op), shape)
-    if is_tensor and layouts == ["Fractal", "ND"] and (source.ndim, len(shape)) == (4, 2):
+    if (
+        is_tensor
+        and layouts == ["Fractal", "ND"]
+        and (source.ndim, len(shape)) == (4, 2)
+    ):
         return as_matrix(m.read(source, op))[: shape[0], : shape[1]]
     raise unsupported(op, f"of {op.operands[0].type} from {' to '.join(layouts)}")

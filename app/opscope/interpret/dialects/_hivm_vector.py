@@ -126,7 +126,10 @@ def _elementwise(m: Machine, op: Operation, *operands: Any) -> Any:
     sources, targets, *scratch = groups(op, operands)
     name = op.name.removeprefix("hivm.hir.")
     values = _sources(m, op, sources, targets[0])
-    if op.attributes.get("is_signed") is False or op.attributes.get("isSigned") is False:
+    if (
+        op.attributes.get("is_signed") is False
+        or op.attributes.get("isSigned") is False
+    ):
         values = list(map(unsigned, values))
     if name == "vcast":
         result = cast(m, op, values[0], saturate=True)
@@ -151,7 +154,7 @@ def _broadcast(m: Machine, op: Operation, *operands: Any) -> Any:
 @runs("hivm.hir.vreduce")
 def _reduce(m: Machine, op: Operation, *operands: Any) -> Any:
     """Unlike ``linalg.reduce``, this overwrites its output."""
-    (source,), targets, scratch, indices = groups(op, operands)
+    (source,), targets, scratch, indices = [*groups(op, operands), []][:4]
     values, kind = m.read(source, op, "V"), keyword(op, "arith")
     axes = op.attributes["reduce_dims"]
     if op.attributes.get("unsigned_src"):

@@ -103,7 +103,10 @@ class Arguments:
                 high = min(usage.read[1] - int(view.offset.max()), buffer.size)
                 part = buffer.shaped((max(high - low, 0),), (1,), low)
             values = m.read(part, op, PIPE)
-            if m.scrambles and _stack(values).tobytes() != _stack(part.load()).tobytes():
+            if (
+                m.scrambles
+                and _stack(values).tobytes() != _stack(part.load()).tobytes()
+            ):
                 changed.append((part, values))
         return changed
 
@@ -118,7 +121,9 @@ class Arguments:
                 values: Any = view.storage.gather(own.dtype, own.offset, own.pattern)
                 m.write(part, Lanes(values) if m.lanes else values, op, PIPE)
 
-    def given_out(self, value: Value, found: Any, after: Sequence[Any], lanes: int) -> Any:
+    def given_out(
+        self, value: Value, found: Any, after: Sequence[Any], lanes: int
+    ) -> Any:
         if isinstance(found, View):
             shape = [_agreed(size) for size in found.shape]
             for buffer, view, usage in self._buffers(after):

@@ -16,7 +16,6 @@ from opscope.interpret._numbers import (
 )
 from opscope.interpret._registry import Step, keyword
 from opscope.interpret.dialects._arith import COMPARISONS, converted
-from opscope.interpret.vector._ave_memory import case_of
 from opscope.interpret.vector._registers import (
     Lanes,
     fit,
@@ -160,7 +159,7 @@ def _multiply_extended(op: Operation) -> Step:
 
 @builds(*_names("vcmp", "vcmps"))
 def _compare(op: Operation) -> Step:
-    lanes, name = _lanes(op), case_of(op, "cmp").lower()
+    lanes, name = _lanes(op), keyword(op, "cmp").lower()
     compare, view = COMPARISONS[name[-2:]], unsigned if name[0] == "u" else widened
 
     def step(u: VectorUnit, op: Operation, *operands: Any) -> Array:
@@ -207,13 +206,24 @@ def _reduction(op: Operation) -> Step:
     def step(u: VectorUnit, op: Operation, source: Array, predicate: Array) -> Array:
         active = lanes.active(predicate)
         found = reduced(_REDUCTIONS[kind], view(register(source)), active, (-1,))
-        return spread(widen(u.round(found, op.result.type), 1), lanes.count, lanes.count)
+        return spread(
+            widen(u.round(found, op.result.type), 1), lanes.count, lanes.count
+        )
 
     return step
 
 
-_CONVERSIONS = ("extf", "extsi", "extui", "truncf", "trunci")
-_CONVERSIONS += ("fptosi", "fptoui", "sitofp", "uitofp")
+_CONVERSIONS = (
+    "extf",
+    "extsi",
+    "extui",
+    "truncf",
+    "trunci",
+    "fptosi",
+    "fptoui",
+    "sitofp",
+    "uitofp",
+)
 
 
 @builds(*_names(*(f"v{name}" for name in _CONVERSIONS)))

@@ -13,6 +13,7 @@ from opscope.interpret.vector._registers import (
     Lanes,
     fit,
     is_laid_out,
+    joined,
     lanes_of,
     predicate_slot,
     register,
@@ -20,21 +21,15 @@ from opscope.interpret.vector._registers import (
     spread,
     unknown_layout,
 )
-from opscope.interpret.vector._slices import ONE
 from opscope.interpret.vector._unit import VectorUnit, builds, runs
 from opscope.interpret.vector._vector import gathered, interleaved, reshaped, size_of
-from opscope.interpret.vector._views import Pattern, View, widen
+from opscope.interpret.vector._views import ONE, Pattern, View, widen
 from opscope.mlir.ir import Operation
 from opscope.tensors import Array
 
 _BLOCK_BYTES = 32
 _UNALIGNED = "ave.unaligned_ub_access"
 _PATTERNS = {"UNPK": 2, "UNPK4": 4, "PK": 2, "PK4": 4, "NORM": 1}
-
-
-def case_of(op: Operation, name: str) -> str:
-    """The case of one of the dialect's enums, which some print after their name."""
-    return keyword(op, name).rpartition(" ")[2]
 
 
 def _spacing(op: Operation) -> int:
@@ -47,9 +42,9 @@ def _spacings(op: Operation) -> tuple[int, int]:
 
     An unaligned access cannot space them out, so the compiler adds ops that do.
     """
-    name = case_of(op, "pattern").partition("_")[0]
+    name = keyword(op, "pattern").partition("_")[0]
     if name not in _PATTERNS:
-        raise unsupported(op, f"with the pattern {case_of(op, 'pattern')}")
+        raise unsupported(op, f"with the pattern {keyword(op, 'pattern')}")
     if name == "NORM":
         return _spacing(op), _spacing(op)
     return _PATTERNS[name], 1 if _UNALIGNED in op.attributes else _PATTERNS[name]
@@ -62,7 +57,7 @@ def _run_of(count: int) -> Pattern:
 @builds("ave.hir.vload")
 def _load(op: Operation) -> Step:
     """It takes a register's worth from an address, whatever the memref's shape."""
-    dtype, pattern = op.results[0].type.dtype, case_of(op, "pattern")
+    dtype, pattern = op.results[0].type.dtype, keyword(op, "pattern")
     lanes = lanes_of(dtype)
 
     def load(u: VectorUnit, view: View, at: Any, count: int) -> Array:
@@ -80,7 +75,7 @@ def _load(op: Operation) -> Step:
 @builds("ave.hir.masked_store")
 def _store(op: Operation) -> Step:
     dtype = op.operands[0].type.dtype
-    if case_of(op, "pattern").startswith("ONEPT"):
+    if keyword(op, "pattern").startswith("ONEPT"):
         return lambda u, op, view, *rest: u.store(
             op, view, view.start(rest[:-2]), ONE, rest[-1][..., 0]
         )
@@ -93,7 +88,10 @@ def _store(op: Operation) -> Step:
         *at, predicate, values = rest
         if values.dtype != dtype:  # a packing store is given the wider type
             values = np.ascontiguousarray(values).view(dtype)
-        values, active = fit(values[..., ::spacing], lanes.count), lanes.active(predicate)
+        values, active = (
+            fit(values[..., ::spacing], lanes.count),
+            lanes.active(predicate),
+        )
         u.store(op, view, view.start(at), _run_of(lanes.count), values, active)
 
     return step
@@ -148,7 +146,7 @@ def _gather(op: Operation) -> Step:
 @builds("ave.hir.vci")
 def _count(op: Operation) -> Step:
     lanes, spacing = lanes_of(op.result.type.dtype), _spacing(op)
-    steps = np.arange(lanes) * (-1 if case_of(op, "increase_p") == "DECREASE" else 1)
+    steps = np.arange(lanes) * (-1 if keyword(op, "increase_p") == "DECREASE" else 1)
     return lambda u, op, first: spread(
         u.round(widen(first, 1) + steps, op.result.type), spacing, lanes
     )
@@ -158,25 +156,21 @@ def _parted(values: Array) -> tuple[Array, Array]:
     return values[..., ::2], values[..., 1::2]
 
 
-def _joined(first: Array, second: Array) -> Array:
-    return np.concatenate(np.broadcast_arrays(first, second), -1)
-
-
 @builds("ave.hir.vintlv", "ave.hir.vdintlv")
 def _shuffle(op: Operation) -> Step:
     lanes, spacing = lanes_of(op.results[0].type.dtype), _spacing(op)
     # These only close or open the gaps that the vectors will have once laid out.
-    change = "" if is_laid_out(op) else case_of(op, "layout_change")
+    change = "" if is_laid_out(op) else keyword(op, "layout_change")
     half = min(size_of(op.operands[0]), lanes // 2)
 
     def step(u: VectorUnit, op: Operation, first: Array, second: Array) -> Any:
         first, second = register(first), register(second)
         if change == "DENSE":
-            parts = _joined(first[..., :half], second[..., :half]), first[..., :0]
+            parts = joined(first[..., :half], second[..., :half]), first[..., :0]
         elif change == "SPARSE":
             parts = first[..., :half], first[..., half:]
         elif op.name == "ave.hir.vdintlv":
-            parts = _parted(_joined(first, second))
+            parts = _parted(joined(first, second))
         else:
             whole = interleaved(first, second)
             parts = whole[..., :lanes], whole[..., lanes:]
@@ -187,7 +181,7 @@ def _shuffle(op: Operation) -> Step:
 
 @runs("ave.hir.vslide")
 def _slide(u: VectorUnit, op: Operation, first: Array, second: Array, by: Any) -> Array:
-    whole = _joined(register(first), register(second))
+    whole = joined(register(first), register(second))
     return register(whole[..., int(u.common(by)) :])
 
 
@@ -207,7 +201,7 @@ def _predicate(op: Operation) -> Step:
         return lambda u, op, n: (first(n, limit), np.maximum(n - size, 0))
     if op.name == "ave.hir.pltm":
         return lambda u, op, done, total: first(total - done, limit)
-    pattern = case_of(op, "pattern")
+    pattern = keyword(op, "pattern")
     if found := re.fullmatch(r"VL(\d+)", pattern):
         fixed = first(int(found[1]), lanes)
     elif pattern in ("M3", "M4"):
@@ -220,7 +214,7 @@ def _predicate(op: Operation) -> Step:
 
 @builds("ave.hir.preg.cast")
 def _respace(op: Operation) -> Step:
-    name = case_of(op, "preg_cast_mode").partition("_")[0]
+    name = keyword(op, "preg_cast_mode").partition("_")[0]
     spacing = _PATTERNS[name] if is_laid_out(op) else 1
     if name.startswith("PK"):
         return lambda u, op, bits: register(bits[..., ::spacing])

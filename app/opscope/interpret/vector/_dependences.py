@@ -11,23 +11,32 @@ from opscope.tensors import Array
 
 @dataclass(slots=True)
 class Touch:
-    """The bits `low` to `high` in each iteration. `first` and `last` tell when."""
+    """The bits `low` to `high` in each iteration. `first` and `last` tell when.
+
+    With a `period`, it has only those up to `run_end`, over and over.
+    """
 
     low: Array
     high: Array
     first: int
     last: int
+    run_end: Array
+    period: int = 0
 
 
 # By storage, then by op and whether it writes.
 Touches = dict[Storage, dict[tuple[Operation, bool], Touch]]
 
 
-def add(touches: Touches, storage: Storage, key: tuple[Operation, bool], new: Touch) -> None:
+def add(
+    touches: Touches, storage: Storage, key: tuple[Operation, bool], new: Touch
+) -> None:
     own = touches.setdefault(storage, {})
     if old := own.get(key):
         low, high = np.minimum(old.low, new.low), np.maximum(old.high, new.high)
-        new = Touch(low, high, old.first, new.last)
+        run_end = np.maximum(old.run_end, new.run_end)
+        period = new.period if new.period == old.period else 0
+        new = Touch(low, high, old.first, new.last, run_end, period)
     own[key] = new
 
 
@@ -61,6 +70,13 @@ def _varies(touch: Touch, depth: int) -> bool:
 
 def _overtakes(one: Touch, other: Touch, depth: int) -> bool:
     low, high, earlier_low, earlier_high = one.low, one.high, other.low, other.high
+    if one.period and one.period == other.period:
+        start, end = (
+            np.minimum(low, earlier_low),
+            np.maximum(one.run_end, other.run_end),
+        )
+        if end.ndim == depth and (end.max(0) - start.min(0)).max() <= one.period:
+            high, earlier_high = one.run_end, other.run_end
     if _varies(one, depth):
         low = np.minimum.accumulate(low[:0:-1])[::-1]
         high = np.maximum.accumulate(high[:0:-1])[::-1]
@@ -75,4 +91,5 @@ def hand_up(touches: Touches, depth: int, outer: Touches) -> None:
         for key, touch in own.items():
             if touch.low.ndim == depth:
                 touch.low, touch.high = touch.low.min(0), touch.high.max(0)
+                touch.run_end = touch.run_end.max(0)
             add(outer, storage, key, touch)

@@ -36,7 +36,9 @@ class _Outcomes:
 
     def add(self, key: Hashable, outcome: _Outcome) -> None:
         views = [v for v in (*outcome.arguments, *outcome.results) if type(v) is View]
-        storages = {v.storage for v in views} | {v.usage.written for v in views if v.usage}
+        storages = {v.storage for v in views} | {
+            v.usage.written for v in views if v.usage
+        }
         self._bytes += sum(storage.data.size + 1000 for storage in storages) + 1000
         self.known[key] = outcome
         if self._bytes > _REMEMBERED_BYTES:

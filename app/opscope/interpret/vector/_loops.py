@@ -23,7 +23,12 @@ from opscope.mlir.ir import Operation, Value
 
 _MAX_BATCH = 1 << 15  # vectors in one value
 _WRITES = ("tensor.insert_slice", "tensor.insert", "vector.transfer_write")
-_READS = ("tensor.extract_slice", "tensor.extract", "tensor.dim", "vector.transfer_read")
+_READS = (
+    "tensor.extract_slice",
+    "tensor.extract",
+    "tensor.dim",
+    "vector.transfer_read",
+)
 
 
 def _used(op: Operation) -> set[Value]:
@@ -144,7 +149,7 @@ class _Loop:
         """The axes of the outer loops along which this one's results can differ."""
         if self._has_memory:
             return u.batch
-        shapes = []
+        shapes: list[tuple[int, ...]] = []
         for value in self._captured:
             found = u.values[value]
             if isinstance(found, View):

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opscope.interpret._machine import Machine
 from opscope.interpret._program import Program
 from opscope.interpret._registry import BUILDERS, Step, results, unsupported
-from opscope.interpret._machine import Machine
 from opscope.interpret.vector._ave_memory import require_layout
 from opscope.interpret.vector._loops import captured
 from opscope.interpret.vector._registers import (
@@ -18,7 +18,12 @@ from opscope.interpret.vector._registers import (
     register,
     unknown_layout,
 )
-from opscope.interpret.vector._unit import VECTOR_BUILDERS, VectorUnit, kind_of, shape_of
+from opscope.interpret.vector._unit import (
+    VECTOR_BUILDERS,
+    VectorUnit,
+    kind_of,
+    shape_of,
+)
 from opscope.interpret.vector._views import View, widen
 from opscope.mlir.ir import Block, Module, Operation
 
@@ -117,7 +122,9 @@ def _among_registers(op: Operation, step: Step) -> Step:
             shaped = full.reshape(*[1] * (len(shape_of(op.result)) - 1), -1)
             return lambda u, op: shaped
     sizes = {v.type.dtype.itemsize for v in (*op.operands, *op.results)}
-    if op.dialect not in _ELEMENTWISE or not (sizes == {4} or op.name == "arith.bitcast"):
+    if op.dialect not in _ELEMENTWISE or not (
+        sizes == {4} or op.name == "arith.bitcast"
+    ):
         raise unknown_layout(op)
     if not op.operands:
         return step

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from opscope.base import UnsupportedError
-from opscope.interpret._registry import Step, keyword, unsupported
+from opscope.interpret._registry import Step, keyword, results, unsupported
 from opscope.interpret.vector._unit import VectorUnit, builds, kind_of, shape_of
 from opscope.interpret.vector._vector import reshaped, size_of
 from opscope.interpret.vector._views import poison, widen
@@ -46,7 +46,9 @@ def is_laid_out(op: Operation) -> bool:
 
 
 def unknown_layout(op: Operation, form: str = "") -> UnsupportedError:
-    return unsupported(op, f"{form or 'in this place'}, whose lane layout is not known,")
+    return unsupported(
+        op, f"{form or 'in this place'}, whose lane layout is not known,"
+    )
 
 
 def slot_of(dtype: np.dtype[Any]) -> int:
@@ -59,13 +61,15 @@ def lanes_of(dtype: np.dtype[Any]) -> int:
 
 
 def predicate_slot(op: Operation) -> int:
-    """How many bits apart the elements of the predicate that `op` makes or stores are."""
+    """How many bits apart the elements of the op's predicate are."""
     if not is_laid_out(op):
         return 1
     if slot := _PREDICATE_SLOTS.get(keyword(op, "functionType")):
         return slot
     if (bits := op.attributes.get("element_alignment_bit_width")) in (8, 16, 32):
         return int(bits) // 8
+    if op.name == "ave.hir.pltm":  # the layout analysis passes it over
+        return REGISTER_BYTES // size_of(op.result)
     raise unknown_layout(op, "without a predicate width")
 
 
@@ -95,6 +99,10 @@ def spread(values: Array, spacing: int, lanes: int, first: int = 0) -> Array:
     result = np.zeros((*values.shape[:-1], lanes), values.dtype)
     result[..., first::spacing] = values
     return result
+
+
+def joined(*parts: Array) -> Array:
+    return np.concatenate(np.broadcast_arrays(*parts), -1)
 
 
 class Lanes:
@@ -130,6 +138,14 @@ def as_declared(values: Any, value: Value) -> Any:
     return reshaped(fit(_flat(values, value), size_of(value)), 1, shape_of(value))
 
 
+def _regroup(u: VectorUnit, op: Operation, *parts: Any) -> Any:
+    """Between a long vector and the registers that hold it."""
+    pairs = zip(parts, op.operands, strict=True)
+    whole = joined(*[fit(_flat(part, value), size_of(value)) for part, value in pairs])
+    pieces = zip(np.split(whole, len(op.results), -1), op.results, strict=True)
+    return results([reshaped(piece, 1, shape_of(value)) for piece, value in pieces])
+
+
 @builds(
     "vector.shape_cast",
     "builtin.unrealized_conversion_cast",
@@ -137,14 +153,17 @@ def as_declared(values: Any, value: Value) -> Any:
 )
 def _retype(op: Operation) -> Step:
     """The compiler uses these to give one register another length, or none."""
-    if len(op.operands) != 1 or len(op.results) != 1 or "functionType" in op.attributes:
+    is_one = len(op.operands) == len(op.results) == 1
+    if "functionType" in op.attributes or (is_laid_out(op) and not is_one):
         raise unknown_layout(op)
+    if not is_one:
+        return _regroup
     source, result = op.operands[0], op.result
     if {kind_of(source), kind_of(result)} & {"tensor", "memref"}:
         return lambda u, op, view: view
     shape, keeps = shape_of(result), has_registers(op)
 
-    def step(u: VectorUnit, op: Operation, values: Any) -> Array:
+    def step(u: VectorUnit, op: Operation, values: Any) -> Any:
         values = u.round(_flat(values, source), result.type)
         if not shape:
             return values[..., 0]

@@ -1,5 +1,6 @@
 """The tensor and memref ops that vector code uses."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +11,9 @@ from opscope.interpret._memory import Fault, dense_strides
 from opscope.interpret._registry import DYNAMIC, Step, groups
 from opscope.interpret.dialects._views import declared_shape, kept_axes, shaped
 from opscope.interpret.vector._unit import VectorUnit, batch_of, builds, kind_of, runs
-from opscope.interpret.vector._views import Pattern, View, poison, split
+from opscope.interpret.vector._views import ONE, View, poison, split
 from opscope.mlir.ir import Operation, StridedLayout, Value
 from opscope.tensors import Array
-
-ONE = Pattern((), ())
 
 
 def _filled(static: Sequence[int | None], dynamic: Sequence[Any]) -> list[Any]:
@@ -67,7 +66,9 @@ def _check(view: View, *window: Sequence[Any]) -> None:
                 np.broadcast_to(x, np.shape(outside))[outside].flat[0]
                 for x in (start, last, limit)
             )
-            raise Fault(f"takes indices {start}..{last} of axis {axis}, which has {limit}")
+            raise Fault(
+                f"takes indices {start}..{last} of axis {axis}, which has {limit}"
+            )
 
 
 @builds("memref.subview", "tensor.extract_slice")
@@ -170,7 +171,7 @@ def _joins(view: View, group: Sequence[int]) -> bool:
     axes = [axis for axis in group if np.any(view.shape[axis] != 1)]
     return all(
         np.all(view.strides[outer] == view.strides[inner] * view.shape[inner])
-        for outer, inner in zip(axes, axes[1:], strict=False)
+        for outer, inner in itertools.pairwise(axes)
     )
 
 

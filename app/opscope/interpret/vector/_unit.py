@@ -13,7 +13,7 @@ from opscope.interpret._program import Program
 from opscope.interpret._registry import Builder, Step
 from opscope.interpret.vector import _dependences
 from opscope.interpret.vector._dependences import Touch, Touches
-from opscope.interpret.vector._views import Pattern, View, split
+from opscope.interpret.vector._views import ONE, Pattern, View, split
 from opscope.mlir.ir import Operation, ShapedType, Value
 from opscope.tensors import Array
 
@@ -90,13 +90,15 @@ class VectorUnit(Machine):
         """A value that must be the same in all the iterations that run together."""
         values = np.asarray(values)
         while (axes := values.ndim - rank) > 0:
-            if len(values) > 1 and values.tobytes() != values[0].tobytes() * len(values):
+            if len(values) > 1 and values.tobytes() != values[0].tobytes() * len(
+                values
+            ):
                 position = len(self.batch) - axes
                 if position < len(self._batched):
                     raise InOrder(self._batched[position][0])
                 raise Diverged(None if rank else values)
             values = values[0, ...]
-        return values
+        return np.asarray(values)
 
     def load(
         self,
@@ -108,14 +110,16 @@ class VectorUnit(Machine):
     ) -> Array:
         """The elements outside `mask` are read too, but count for nothing."""
         if view.in_place:
-            self.note_read(op, view, *_span(starts, pattern, mask))
+            self.note_read(op, view, *_span(starts, pattern, mask), pattern)
         return view.storage.gather(view.dtype, starts, pattern)
 
-    def note_read(self, op: Operation, view: View, low: Array, high: Array) -> None:
+    def note_read(
+        self, op: Operation, view: View, low: Array, high: Array, pattern: Pattern = ONE
+    ) -> None:
         if view.usage:  # what a register takes in from beyond the buffer is junk anyway
             low, high = np.broadcast_arrays(low, np.minimum(high, view.usage.end))
-            view.usage.note_read(int(low.min()), int(high.max()))
-        self._touch(op, view, low, high, writes=False)
+            view.usage.note_read(int(low.min()), int(np.minimum(high, view.end).max()))
+        self._touch(op, view, low, high, pattern, writes=False)
 
     def store(
         self,
@@ -130,19 +134,30 @@ class VectorUnit(Machine):
         batch = batch_of(len(pattern.shape), values, mask)
         if batch and batch != starts.shape:
             starts = np.broadcast_to(starts, np.broadcast_shapes(starts.shape, batch))
-        view.storage.scatter(starts, pattern, values.astype(view.dtype, copy=False), mask)
+        view.storage.scatter(
+            starts, pattern, values.astype(view.dtype, copy=False), mask
+        )
         if view.usage:
             view.usage.is_written = True
             view.usage.written.scatter(starts, pattern, np.ones((), bool), mask)
         if view.in_place:
-            self._touch(op, view, *_span(starts, pattern, mask), writes=True)
+            self._touch(op, view, *_span(starts, pattern, mask), pattern, writes=True)
 
     def _touch(
-        self, op: Operation, view: View, low: Array, high: Array, *, writes: bool
+        self,
+        op: Operation,
+        view: View,
+        low: Array,
+        high: Array,
+        pattern: Pattern,
+        *,
+        writes: bool,
     ) -> None:
         if self._batched:
             bits, now = view.storage.bits(view.dtype), next(self._clock)
-            touch = Touch(np.asarray(low * bits), np.asarray(high * bits), now, now)
+            period, run = pattern.runs
+            low, high, end = (np.asarray(x * bits) for x in (low, high, low + run))
+            touch = Touch(low, high, now, now, end, period * bits)
             _dependences.add(self._batched[0][1], view.storage, (op, writes), touch)
 
     def elements(self, op: Operation, view: View) -> Array:

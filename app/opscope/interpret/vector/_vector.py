@@ -37,8 +37,8 @@ _REDUCTIONS: dict[str, np.ufunc] = {
 
 def reshaped(values: Any, rank: int, shape: Sequence[int]) -> Array:
     """A vector of that rank in another shape."""
-    values = np.asarray(values)
-    return values.reshape(*split(values.shape, rank)[0], *shape)
+    array: Array = np.asarray(values)
+    return array.reshape((*split(array.shape, rank)[0], *shape))
 
 
 def _filling(values: Array, shape: tuple[int, ...]) -> Array:
@@ -173,7 +173,7 @@ def _gather(u: VectorUnit, op: Operation, view: View, *rest: Any) -> Array:
         view = u.copy(op, view)  # the offsets count as if it were dense
     if "secondary_index" in op.attributes:
         raise unsupported(op, "with a secondary index")
-    mask = both(mask, u.mask)
+    mask = mask if u.mask is None else mask & u.mask
     places = widen(view.start(at), rank) + offsets.astype(np.int64)
     return np.where(mask, gathered(u, op, view, places, mask, rank), other)
 
@@ -224,7 +224,7 @@ def _position(u: VectorUnit, op: Operation, dynamic: Sequence[Any]) -> list[int]
 @runs("vector.extract", "vector.extractelement")
 def _extract(u: VectorUnit, op: Operation, source: Any, *dynamic: Any) -> Array:
     at, rank = _position(u, op, dynamic), len(shape_of(op.operands[0]))
-    return np.asarray(source)[..., *at, *[slice(None)] * (rank - len(at))]
+    return np.asarray(source[..., *at, *[slice(None)] * (rank - len(at))])
 
 
 @runs("vector.insert", "vector.insertelement")
@@ -233,11 +233,13 @@ def _insert(u: VectorUnit, op: Operation, part: Any, whole: Any, *rest: Any) -> 
     chosen = np.zeros(shape, bool)
     chosen[*at] = True
     lifted = (1,) * len(at) + shape[len(at) :]
-    return np.where(chosen, reshaped(part, len(shape_of(op.operands[0])), lifted), whole)
+    return np.where(
+        chosen, reshaped(part, len(shape_of(op.operands[0])), lifted), whole
+    )
 
 
 @runs("vector.extract_strided_slice")
-def _slice(u: VectorUnit, op: Operation, source: Array) -> Array:
+def _slice(u: VectorUnit, op: Operation, source: Any) -> Any:
     shape, starts = shape_of(op.result), [*op.attributes["offsets"]]
     starts += [0] * (len(shape) - len(starts))
     return source[..., *[slice(a, a + n) for a, n in zip(starts, shape, strict=True)]]
@@ -254,7 +256,9 @@ runs("vector.deinterleave")(lambda u, op, x: (x[..., ::2], x[..., 1::2]))
 
 @runs("vector.fma")
 def _fma(u: VectorUnit, op: Operation, a: Array, b: Array, c: Array) -> Array:
-    return u.round(widened(a).astype(np.float64) * widened(b) + widened(c), op.result.type)
+    return u.round(
+        widened(a).astype(np.float64) * widened(b) + widened(c), op.result.type
+    )
 
 
 def reduced(
@@ -277,7 +281,9 @@ def _reduction(op: Operation) -> Step:
     kind, rank = keyword(op, "kind"), len(shape_of(op.operands[0]))
     ufunc, view = _REDUCTIONS[kind], unsigned if kind.endswith("ui") else widened
     axes = tuple(axis - rank for axis in op.attributes.get("reduction_dims", [0]))
-    merges = not ("withoutInitMergeOp" in op.attributes and -1 in axes and is_tritons(op))
+    merges = not (
+        "withoutInitMergeOp" in op.attributes and -1 in axes and is_tritons(op)
+    )
 
     def step(u: VectorUnit, op: Operation, source: Array, *start: Any) -> Array:
         values = reduced(ufunc, view(source), u.mask, axes)

@@ -35,11 +35,15 @@ class Storage:
         """What lies outside the storage reads as unwritten memory does."""
         data = self._bytes(dtype)
         if (windows := _windows(data, dtype, starts, pattern)) is not None:
-            return np.asarray(windows[starts] if starts.ndim else windows[starts].copy())
+            return np.asarray(
+                windows[starts] if starts.ndim else windows[starts].copy()
+            )
         return self.take(dtype, pattern.at(starts))
 
     def take(self, dtype: np.dtype[Any], places: Array) -> Array:
-        cells = np.append(self._bytes(dtype), poison((1,), dtype).view("u1")).view(dtype)
+        cells = np.append(self._bytes(dtype), poison((1,), dtype).view("u1")).view(
+            dtype
+        )
         inside = (places >= 0) & (places < cells.size)
         return np.asarray(cells[np.where(inside, places, -1)])
 
@@ -78,8 +82,21 @@ class Pattern(NamedTuple):
     def span(self) -> tuple[int, int]:
         return _offsets(self)[1:]
 
+    @property
+    def runs(self) -> tuple[int, int]:
+        """The stride of its outer axis and the span of the others; zeros for a row."""
+        axes = sorted(
+            (s, n) for s, n in zip(self.strides, self.shape, strict=True) if n > 1
+        )
+        if len(axes) < 2 or axes[0][0] < 0:
+            return 0, 0
+        return axes[-1][0], 1 + sum(stride * (size - 1) for stride, size in axes[:-1])
+
     def at(self, starts: Array) -> Array:
         return np.asarray(widen(starts, len(self.shape)) + self.offsets)
+
+
+ONE = Pattern((), ())
 
 
 @functools.lru_cache(256)
@@ -165,6 +182,11 @@ class View:
         if min(sizes, default=0) < 0:
             raise Fault(f"takes the negative size {sizes}")
         return Pattern(tuple(sizes), self.strides)
+
+    @property
+    def end(self) -> Any:
+        axes = zip(self.shape, self.strides, strict=True)
+        return self.offset + 1 + sum([(size - 1) * stride for size, stride in axes])
 
     @property
     def mask(self) -> Array | None:

@@ -17,6 +17,7 @@ from opscope.ui.views import VIEWS, load
 _NO_KERNEL = (
     "Open a kernel first: an operator's folder, a Python or MLIR file, or an example."
 )
+_NO_COMPILED = "Open an MLIR kernel, a Triton script or a PyTorch module first."
 _NO_OPERATOR = (
     "Open an Ascend C kernel first: a .cpp with a __global__ function, a .i, a built "
     ".json or .o, or an operator's folder."
@@ -39,6 +40,9 @@ class RunMenu(QObject):
             "Run the pipeline on this kernel and list its stages", "run")
         add("Run", 0, "check.repeat", "Check &N Times…", self._repeat, "Ctrl+F5",
             "Run the device many times on the same inputs, to expose races")
+        add("Run", 0, "check.socs", "Check on &Two SoCs",
+            lambda: self._show("socs", _NO_COMPILED).start(), "",
+            "Check this on its SoC and on another, and see the results side by side")
         add("Run", 0, "sweep.run", "S&weep Sizes", self._sweep, "F9",
             "Hunt for the sizes at which this kernel fails, and shrink each failure")
         add("", 0, "check.stages", "Check with All Stages",

@@ -139,6 +139,14 @@ VIEWS = {
         _on_request,
         closable=True,
     ),
+    "socs": ViewEntry(
+        "Two SoCs",
+        ("kernel", "python"),
+        "_socs:SocsView",
+        _on_request,
+        "This kernel's checks on two SoCs, side by side",
+        closable=True,
+    ),
     "call": ViewEntry(
         "Tiling",
         ("operator",),
