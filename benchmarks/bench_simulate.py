@@ -78,6 +78,23 @@ def _launch(programs: int) -> tuple[str, ...]:
     return "--grid", str(programs), "--scalar", "4=512"
 
 
+def ascend950_figures() -> Iterator[Figure]:
+    for name in ("bias_softmax", "rms_norm", "triton_dot_exp"):
+        arguments = _kernel(name), "--soc", "Ascend950"
+        compiling = best_time(partial(_command, "stages", *arguments), rounds=1)
+        run = partial(_command, "check", *arguments, "--all-stages")
+        seconds, ratio = best_time(run, rounds=1), _TARGET_RATIOS["check --all-stages"]
+        yield Figure(
+            f"opscope check --all-stages on {name}, for Ascend950",
+            seconds,
+            "s",
+            "opscope stages, which only compiles",
+            compiling,
+            f"{ratio} times",
+            seconds <= ratio * compiling,
+        )
+
+
 def figures(scratch: Path) -> Iterator[Figure]:
     yield from _against_compile("a 512-step loop in 32 programs", _LOOP, *_launch(32))
     yield _ten_times_the_data()
@@ -96,6 +113,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
             f"under {_TARGET_SECONDS} s" if has_target else "",
             seconds < _TARGET_SECONDS if has_target else None,
         )
+    yield from ascend950_figures()
     stopping, running = _time_to_cancel(_kernel("bias_softmax"))
     yield Figure(
         "Cancel during the stages of bias_softmax",

@@ -6,9 +6,8 @@ import pytest
 
 from opscope.base import Settings, Task, has_tool
 from opscope.case import Case, CompileOptions, Launch
-from opscope.check import _outputs, check
+from opscope.check import check
 from opscope.devices.simulator import _device
-from opscope.golden import _kernels
 from opscope.pipeline import load_run
 
 KERNELS = Path(__file__).parent / "kernels"
@@ -23,12 +22,11 @@ def _ascend():
 @pytest.fixture
 def check_all(monkeypatch):
     """Checks all stages. Starting a child each time would double the time."""
-    for module in (_device, _kernels, _outputs):
-        monkeypatch.setattr(
-            module,
-            "call_in_child",
-            lambda work, *args, label="", **more: work(*args, **more),
-        )
+    monkeypatch.setattr(
+        _device,
+        "call_in_child",
+        lambda work, *args, label="", **more: work(*args, **more),
+    )
 
     def run(path, launch=None, **options):
         request = Case(

@@ -178,7 +178,7 @@ def test_simt_is_named(check_text):
 def test_two_socs_side_by_side(tmp_path):
     """The 910B needs whole float32 copies in UB; the 950 has them in registers."""
     path = tmp_path / "large.ttadapter"
-    path.write_text(HALF_SCALE.read_text("utf-8").replace("100", "26624"), "utf-8")
+    path.write_text(HALF_SCALE.read_text("utf-8").replace("100", "40960"), "utf-8")
     outcome = CliRunner().invoke(command, [str(path), "--beside", SOC, "--json"])
     report = json.loads(outcome.stdout)
     assert outcome.exit_code == 1
