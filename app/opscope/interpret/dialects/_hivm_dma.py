@@ -166,6 +166,8 @@ def _load(m: Machine, op: Operation, *operands: Any) -> Any:
     fill_first(m, op, target, value, condition)
     mode = keyword(op, "pad_mode", "PadNull")
     before = int(left[0]) if left else 0
+    if not values.ndim:
+        return m.deliver(target, values, op, op.operands[1].type, "MTE2")
     filler = value[0] if mode == "PadValue" and value else values[..., :1]
     if mode != "PadNull" and _has_room_for_padding(target, values, before):
         data = ..., slice(before, before + values.shape[-1])
