@@ -121,7 +121,8 @@ def _get_global(m: Machine, op: Operation) -> Any:
         raise unsupported(op, "of a variable")
     values = definition["initial_value"].array
     buffer = m.allocate(f"@{name}", values.shape, values.dtype, shared=False)
-    m.write(buffer, values, op)
+    buffer.store(values)  # it is there before the kernel starts
+    buffer.memory.given = True
     return buffer
 
 
