@@ -220,6 +220,21 @@ def test_a_product_may_be_added_to_a_slice_of_its_output(run, script):
     assert found["reference"] == "triton-interpreter"
 
 
+def test_a_zero_divisor_counts_only_where_it_is_stored(run, script):
+    body = """
+    @triton.jit
+    def divide(x_ptr, n):
+        i = tl.arange(0, 16)
+        tl.store(x_ptr + i, 1000 // tl.load(x_ptr + i, i < n, 0), i < n)
+
+    for first in (1, 0):
+        divide[(1,)](torch.arange(first, first + 9, dtype=torch.int32).npu(), 9)
+    """
+    masked, stored = run(script(body)).launches
+    assert masked.verdict == "pass"
+    assert "divides by 0" in stored.headline
+
+
 def test_a_function_gets_its_arguments(run, script):
     path = script("def sized(n):\n    x, y = run(n)\n    assert torch.equal(y, x * 2)")
     assert run(path, entry="sized", attributes={"n": "16"}).passed

@@ -75,7 +75,17 @@ def seen_in_ascendc_tour(view, index):
     return "VECIN" in editor.toPlainText().splitlines()[editor.line() - 1]
 
 
+def seen_in_pipes_tour(view, index):
+    advice = [each.kind for each in view.run.advice[1]]
+    if index >= 3:
+        before = view.time.others.currentData().microseconds
+        return "no-overlap" in advice and view.time.estimate.microseconds > before
+    op = ("DataCopyPad", "DeQue", "Muls")[index]
+    return "no-overlap" not in advice and view.run.steps.op(view.step) == op
+
+
 SEEN = {
+    "pipes": seen_in_pipes_tour,
     "ascendc": seen_in_ascendc_tour,
     "mismatch": seen_in_mismatch_tour,
     "compiler": seen_in_compiler_tour,

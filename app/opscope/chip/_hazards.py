@@ -28,6 +28,7 @@ class Breach(Enum):
     LAST_BLOCK = "out-of-bounds", "{access}, within its last block: {detail}"
     UNWRITTEN_SCALAR = "uninitialized", "{access}, never written"
     UNWRITTEN_USED = "uninitialized", "{access}, never written, and it reaches {other}"
+    ZERO_DIVISOR = "uninitialized", "{op} divides by 0, and that reaches an output"
     NEVER_STORED = "uninitialized", "{detail}"
     MISALIGNED = "misaligned", "{access}, which must start at a multiple of {detail}"
     UB_OVERFLOW = "ub-overflow", "{op} {detail}"

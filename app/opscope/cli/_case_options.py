@@ -11,7 +11,19 @@ from typing import Any
 import click
 
 from opscope.base import InputError
-from opscope.case import CHOICES, OUTPUT_MARK, Case, choice_from
+from opscope.case import (
+    CHOICES,
+    OUTPUT_MARK,
+    BuildOptions,
+    Case,
+    CompileOptions,
+    Criteria,
+    GoldenOptions,
+    Launch,
+    OperatorOptions,
+    ScriptOptions,
+    choice_from,
+)
 
 Command = Callable[..., Any]
 
@@ -113,3 +125,19 @@ def part_options(part: type[Any], name: str) -> Callable[[Command], Command]:
         return choice_options(*names)(with_part)
 
     return decorate
+
+
+def check_options(command: Command) -> Command:
+    """All that a check's Case has but its source."""
+    for decorate in (
+        part_options(Criteria, "criteria"),
+        part_options(Launch, "launch"),
+        part_options(GoldenOptions, "golden_options"),
+        part_options(ScriptOptions, "script_options"),
+        part_options(OperatorOptions, "operator_options"),
+        part_options(BuildOptions, "build_options"),
+        part_options(CompileOptions, "compile_options"),
+        choice_options("device", "all_stages", "as_is", "repeat"),
+    ):
+        command = decorate(command)
+    return command

@@ -7,17 +7,10 @@ import click
 
 from opscope.base import Task, load_settings
 from opscope.case import (
-    BuildOptions,
     Case,
-    CompileOptions,
-    Criteria,
-    GoldenOptions,
-    Launch,
-    OperatorOptions,
-    ScriptOptions,
 )
 from opscope.check import Result, ScriptResult, SideBySide, check, check_side_by_side
-from opscope.cli._case_options import InputsCommand, choice_options, part_options
+from opscope.cli._case_options import InputsCommand, check_options
 from opscope.cli._output import finish_judged, json_option
 from opscope.cli._report_option import report_option
 from opscope.cli._verbose_option import logging_task, verbose_option
@@ -31,7 +24,6 @@ def save_tensors(result: Result, folder: Path, task: Task) -> None:
 
 @click.command("check", cls=InputsCommand)
 @click.argument("source", type=click.Path(path_type=Path))
-@choice_options("device", "all_stages", "as_is", "repeat")
 @click.option(
     "--out",
     metavar="DIR",
@@ -44,13 +36,7 @@ def save_tensors(result: Result, folder: Path, task: Task) -> None:
     help="Check on this SoC too, and show the two results side by side.",
 )
 @verbose_option
-@part_options(CompileOptions, "compile_options")
-@part_options(BuildOptions, "build_options")
-@part_options(OperatorOptions, "operator_options")
-@part_options(ScriptOptions, "script_options")
-@part_options(GoldenOptions, "golden_options")
-@part_options(Launch, "launch")
-@part_options(Criteria, "criteria")
+@check_options
 @report_option
 @json_option
 def command(

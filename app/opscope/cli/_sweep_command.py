@@ -9,17 +9,10 @@ import click
 
 from opscope.base import Cancelled, Task, load_settings
 from opscope.case import (
-    BuildOptions,
     Case,
-    CompileOptions,
-    Criteria,
-    GoldenOptions,
-    Launch,
-    OperatorOptions,
-    ScriptOptions,
 )
 from opscope.check import check
-from opscope.cli._case_options import InputsCommand, choice_options, part_options
+from opscope.cli._case_options import InputsCommand, check_options
 from opscope.cli._check_command import save_tensors
 from opscope.cli._output import OutputFile, finish_judged, json_option
 from opscope.cli._report_option import report_option
@@ -59,14 +52,7 @@ from opscope.tools.sweep import DEFAULT_BUDGET, Sweep, parse_ranges, sweep
     help="Write the first failure's tensors there, as check does.",
 )
 @verbose_option
-@choice_options("device", "all_stages", "as_is", "repeat")
-@part_options(CompileOptions, "compile_options")
-@part_options(BuildOptions, "build_options")
-@part_options(OperatorOptions, "operator_options")
-@part_options(ScriptOptions, "script_options")
-@part_options(GoldenOptions, "golden_options")
-@part_options(Launch, "launch")
-@part_options(Criteria, "criteria")
+@check_options
 @report_option
 @json_option
 def command(

@@ -7,17 +7,10 @@ import click
 
 from opscope.base import load_settings
 from opscope.case import (
-    BuildOptions,
     Case,
-    CompileOptions,
-    Criteria,
-    GoldenOptions,
-    Launch,
-    OperatorOptions,
-    ScriptOptions,
 )
 from opscope.check import check
-from opscope.cli._case_options import InputsCommand, choice_options, part_options
+from opscope.cli._case_options import InputsCommand, check_options
 from opscope.cli._output import OutputFile, finish, json_option
 from opscope.cli._verbose_option import logging_task, verbose_option
 from opscope.tools.trace import trace_launches, write_perfetto
@@ -31,15 +24,8 @@ from opscope.tools.trace import trace_launches, write_perfetto
     type=OutputFile(),
     help="Write the timeline there, for Perfetto to open.",
 )
-@choice_options("device", "all_stages", "as_is", "repeat")
 @verbose_option
-@part_options(CompileOptions, "compile_options")
-@part_options(BuildOptions, "build_options")
-@part_options(OperatorOptions, "operator_options")
-@part_options(ScriptOptions, "script_options")
-@part_options(GoldenOptions, "golden_options")
-@part_options(Launch, "launch")
-@part_options(Criteria, "criteria")
+@check_options
 @json_option
 def command(
     perfetto: Path | None, verbose: bool, as_json: bool, **choices: Any

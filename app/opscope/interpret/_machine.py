@@ -205,6 +205,10 @@ class Machine:
             self.write(target, result, op, pipe)
         return result
 
+    def quotient(self, values: Array, divisor: Any, op: Operation) -> Array:
+        """Of integers, so it is undefined where `divisor` is 0."""
+        return values
+
     def is_unset(self, value: Any) -> bool:
         """Whether nothing has been put into an accumulator yet."""
         return is_undefined(value)

@@ -254,6 +254,17 @@ class Core(Machine):
             return np.where(_written(source), values, np.zeros((), values.dtype))
         return self._read_unwritten(values, op, source)
 
+    def quotient(self, values: Array, divisor: Any, op: Operation) -> Array:
+        """Only a script's own inputs say that a zero can really occur."""
+        is_scrambled = op in self.chip.conditions.scrambled
+        is_real = is_scrambled or (self.chip.is_source and self.chip.storages)
+        if not is_real or np.all(getattr(divisor, "stack", divisor)):
+            return values
+        self.chip.suspects.setdefault(op, Hazard(Breach.ZERO_DIVISOR, self.access(op)))
+        if not is_scrambled:
+            return values
+        return np.where(divisor == 0, np.ones((), values.dtype), values)
+
     def _read_unwritten(
         self, values: Array, op: Operation, source: Buffer | None
     ) -> Array:

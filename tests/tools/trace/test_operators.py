@@ -7,8 +7,10 @@ import pytest
 from tests.ascendc.cpu.running import checked, example, line_with, run_body
 
 from opscope.base import Task
+from opscope.case import choice_from
 from opscope.chip import PIPES
-from opscope.tools.trace import UNWRITTEN, chain_of, trace_check
+from opscope.tools.trace import UNWRITTEN, Region, chain_of, trace_check
+from opscope.ui.model import example_named
 
 CALL = {
     "tensors": {"x": "float32[8,32768]"},
@@ -164,3 +166,15 @@ def test_the_command_gives_figures_and_a_timeline(cli, folder, tmp_path):
     assert 0.5 * launch["estimated_us"] < last <= launch["estimated_us"]
     flows = [[each["id"] for each in events if each["ph"] == end] for end in "sf"]
     assert flows[0] == flows[1] != []
+
+
+def test_a_product_is_followed_through_its_fractals(tmp_path):
+    folder = example("matmul_relu", tmp_path)
+    stored = example_named("matmul_relu").case.items()
+    run = traced(checked(folder, **{k: choice_from(k, v) for k, v in stored}))
+    y = Region(*run.recording.outputs[0])
+    place = y.memory, y.address(66 * y.form.shape[1] + 121), y.form.dtype
+    links = chain_of(run.replay, *place, task=Task())
+    inputs = [link.where for link in links if link.mark == "input"]
+    depths = [k for k in range(300) if {f"a[66, {k}]", f"b[{k}, 121]"} <= set(inputs)]
+    assert len(inputs) == 2 * len(depths) > 2

@@ -1,6 +1,7 @@
 """The arith dialect, on scalars and on whole tensors alike."""
 
 import operator
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -24,19 +25,30 @@ from opscope.tensors import Array, dtype_of
 
 Function = Callable[..., Any]
 
+_DIVIDES = re.compile("(ceildiv|floordiv|div|rem)[su]i")
+
 
 def elementwise(
     dialect: str, table: Mapping[str, Function], view: Function = widened
 ) -> None:
     """Register ops that apply a function to their operands, as `view` reads them."""
     for name, function in table.items():
-        runs(f"{dialect}.{name}")(applying(function, view))
+        step = applying(function, view)
+        runs(f"{dialect}.{name}")(_dividing(step) if _DIVIDES.fullmatch(name) else step)
 
 
 def applying(function: Function, view: Function = widened) -> Step:
     def step(m: Machine, op: Operation, *operands: Any) -> Any:
         values = function(*[view(m.read(x, op)) for x in operands])
         return m.round(values, op.results[0].type)
+
+    return step
+
+
+def _dividing(divide: Step) -> Step:
+    def step(m: Machine, op: Operation, dividend: Any, divisor: Any) -> Any:
+        divisor = m.read(divisor, op)
+        return m.quotient(divide(m, op, dividend, divisor), divisor, op)
 
     return step
 

@@ -14,9 +14,10 @@ import numpy as np
 from opscope.base import Task
 from opscope.chip import PIPES, EventKind, Form
 from opscope.tensors import Array
+from opscope.tools.trace._moves import origins
 from opscope.tools.trace._products import factors
 from opscope.tools.trace._replay import GIVEN, UNWRITTEN, Replay
-from opscope.tools.trace._steps import plain_name
+from opscope.tools.trace._steps import Steps, plain_name
 
 MAX_LINKS = 300
 
@@ -88,10 +89,7 @@ def chain_of(
         sources = [] if writer < 0 else list(_sources(replay, element, writer, value))
         fed = {source: _value(replay, source) for source in sources}
         mark: Any = {UNWRITTEN: "unwritten", GIVEN: "input"}.get(writer, "")
-        is_open = (
-            writer >= 0 and not fed and steps.pipe_name(steps.of_event[writer]) == "M"
-        )
-        if is_open:
+        if writer >= 0 and not fed and _multiplies(steps, steps.of_event[writer]):
             mark = "unknown"
         if (
             value is not None
@@ -111,6 +109,12 @@ def chain_of(
             (depth + 1, s) for s in sorted(fed, key=lambda s: _suspicion(*fed[s]))
         ]
     return links
+
+
+def _multiplies(steps: Steps, step: int) -> bool:
+    return steps.pipe_name(step) == "M" or bool(
+        _MULTIPLIES.search(steps.op(step).lower())
+    )
 
 
 def _suspicion(value: float | None, writer: int) -> tuple[bool, bool, bool]:
@@ -151,7 +155,7 @@ def _sources(
     reads = (first + np.flatnonzero(is_own & (own["kind"] == EventKind.READ))).tolist()
     if events["kind"][writer] == EventKind.ATOMIC:
         yield element._replace(until=writer, among=1)
-    if _MULTIPLIES.search(name) or PIPES[events["pipe"][writer]] == "M":
+    if _multiplies(steps, step):
         sums = [at for at in reads if events["target"][at] == element.memory]
         sums = [at for at in sums if replay.form(at).bounds == target.bounds]
         before = element._replace(until=writer, among=1)
@@ -167,7 +171,7 @@ def _sources(
         (event, _feeding(name, target, ordinal, replay.form(event))) for event in reads
     ]
     if _MOVES.search(name) and value is not None and reads:
-        found = _same_value(replay, found, value, element.dtype) or found
+        found = origins(replay, writer, ordinal, found) or found
     picked = [_most_suspect(replay, *each) for each in found if each[1].size]
     yield from picked
     if len(picked) < 2 and value is not None and not (reads and _MOVES.search(name)):
@@ -222,22 +226,6 @@ def _feeding(name: str, target: Form, ordinal: int, source: Form) -> Array:
     else:
         chosen = everything if is_fold or source.size == 1 else everything[ordinal:][:1]
     return chosen if taken is None else chosen[taken[chosen]]
-
-
-def _same_value(
-    replay: Replay, found: list[tuple[int, Array]], value: float, dtype: np.dtype[Any]
-) -> list[tuple[int, Array]]:
-    """A moved element is known by its value: at its own place, or else anywhere."""
-    anywhere = [(event, np.arange(replay.form(event).size)) for event, _ in found]
-    for event, ordinals in (each for each in (*found, *anywhere) if each[1].size):
-        with np.errstate(all="ignore"):
-            values = (
-                replay.operand(event, ordinals).values.astype(dtype).astype(np.float64)
-            )
-        equal = np.isnan(values) if np.isnan(value) else values == value
-        if equal.any():
-            return [(event, ordinals[equal][:1])]
-    return []
 
 
 def _most_suspect(replay: Replay, event: int, ordinals: Array) -> _Element:

@@ -46,8 +46,9 @@ class Steps:
         waits = np.isin(self.kind, (EventKind.WAIT, EventKind.ORDER))
         self.pipe = np.where(waits, last["peer"], last["pipe"])
         self.pipe[self.pipe == _ALL] = _S
-        implied = np.array([site.op == "func.func" for site in recording.sites], bool)
-        implied[self.site[self.is_access]] = True
+        working = {recording.sites[at] for at in np.unique(self.site[self.is_access])}
+        inner = [s in working or s.op == "func.func" for s in recording.sites]
+        implied = np.array(inner, bool)
         self.is_hidden = (self.kind == EventKind.ORDER) & implied[self.site]
         self._places: dict[object, int] = {}
         places = ((site.path, site.line) for site in recording.sites)
