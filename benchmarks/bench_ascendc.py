@@ -1,5 +1,6 @@
-"""An Ascend C operator on the CPU: the edit loop, and a large add."""
+"""An Ascend C operator on the CPU: the edit loop, a large add and a matmul."""
 
+import functools
 import itertools
 import shutil
 import time
@@ -66,3 +67,22 @@ def figures(scratch: Path) -> Iterator[Figure]:
     whole = best_time(lambda: _check(add))
     name = "The whole check of it, from files"
     yield Figure(name, whole, "s", "load, add and numpy.testing", best_time(by_hand))
+    yield from _matmuls()
+
+
+def _matmuls() -> Iterator[Figure]:
+    """Each is a whole check, with its reference, once the operator is built."""
+    spec, product = "float16[1024,1024]", "a.astype('f') @ b.astype('f')"
+    a = np.random.default_rng(0).standard_normal((1024, 1024)).astype(np.float16)
+    plain = "NumPy's product", best_time(lambda: a.astype("f") @ a.astype("f"))
+    for example, how, reference in (
+        ("matmul_relu", "from Mmad and vector cores", f"np.maximum({product}, 0)"),
+        ("matmul_object", "by the Matmul object", product),
+    ):
+        case = Case(resource_path("examples", example)).changed(
+            tensors={"a": spec, "b": spec}, expect={"y": reference}
+        )
+        _check(case)
+        seconds = best_time(functools.partial(_check, case))
+        name = f"Check a 1024-cubed float16 matmul {how}"
+        yield Figure(name, seconds, "s", *plain, "under 5 s", seconds < 5)

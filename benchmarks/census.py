@@ -2,7 +2,8 @@
 
 Each vector operator for the 910B, 910_93 or 310B is built on both sides, tiled for its
 own tiling tests, and run against a reference if there is one: a case of
-operator_cases.toml, its own golden.py, or the built-in op of its name.
+operator_cases.toml, its own golden.py, or the built-in op of its name. With
+``--cube`` it takes the operators that use the cube unit, and cube_cases.toml.
 """
 
 import argparse
@@ -52,6 +53,7 @@ from opscope.tensors import generated_spec
 
 _SETTINGS = Settings(time_limit=30)
 _CASES = tomllib.loads(read_text(Path(__file__).with_name("operator_cases.toml")))
+_CUBE_CASES = tomllib.loads(read_text(Path(__file__).with_name("cube_cases.toml")))
 _BUILT_IN = tomllib.loads(read_text(resource_path("ascendc", "references.toml")))
 _NOT_VECTOR = re.compile(r"\bMatmul\w*\s*<|\bMmad\b|REGIST_MATMUL|\bHccl\b|[cC]atlass")
 _TOLERANCES = {"float16": 4e-3, "bfloat16": 2e-2}  # and 1e-4 for the others
@@ -66,6 +68,7 @@ class Row:
     error: str = ""
     keys: Counter[str] = field(default_factory=Counter)
     verified: str = ""  # against what
+    matched: int = 0  # calls
     is_elementwise: bool = True
     hazards: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -76,7 +79,7 @@ def _text(folder: Path) -> str:
     return re.sub(r"//.*|/\*[\s\S]*?\*/", "", "".join(map(read_source, files)))
 
 
-def operators(root: Path) -> Iterator[Path]:
+def operators(root: Path, cube: bool = False) -> Iterator[Path]:
     for folder in sorted(kernel.parent for kernel in root.rglob("op_kernel")):
         if {"tests", "build_out", "scripts", "mc2"} & {*folder.relative_to(root).parts}:
             continue
@@ -84,7 +87,11 @@ def operators(root: Path) -> Iterator[Path]:
             r'AddConfig\(\s*"ascend(910b|310b|910_93)"', _text(folder / "op_host")
         )
         kernel = _text(folder / "op_kernel")
-        if declares and "__global__" in kernel and not _NOT_VECTOR.search(kernel):
+        if (
+            declares
+            and "__global__" in kernel
+            and cube == bool(_NOT_VECTOR.search(kernel))
+        ):
             yield folder
 
 
@@ -188,7 +195,7 @@ def _trials(
 ) -> Iterator[tuple[str, Case]]:
     folder, name = host.source.folder, host.definition.name
     case, script = Case(folder), folder / "tests" / "assets" / "golden.py"
-    for listed in _CASES.get(name, ()):
+    for listed in (_CUBE_CASES | _CASES).get(name, ()):
         own = {"golden_script": script} if "expect" not in listed else {}
         names = {x.name for x in (*host.definition.inputs, *host.definition.outputs)}
         # Two operators may share a name.
@@ -202,6 +209,8 @@ def _trials(
             kind = "elementwise" if listed.get("elementwise") else "other"
             choices = _choices(listed, scratch) | own
             yield f"{kind}: {'its golden' if own else 'NumPy'}", case.changed(**choices)
+    if name in _CUBE_CASES:
+        return
     first = host.definition.inputs[:1]
     if first and DATA_TYPES["DT_FLOAT"] in first[0].dtypes:
         case = case.changed(tensors={first[0].name: "float32[37,1001]"})
@@ -232,6 +241,7 @@ def _trials(
 def _verify(
     host: Host, tests: list[TilingTest], scratch: Path, row: Row, task: Task
 ) -> None:
+    needed = len(_CUBE_CASES.get(host.definition.name, ())) or 1
     for against, case in _trials(host, tests, scratch, task):
         specs = case.golden_options.tensors.values()
         dtypes = (
@@ -251,9 +261,13 @@ def _verify(
             row.remarks.append(str(error))
             continue
         row.built |= bool(result.run and not result.run.tiling.missing_key)
-        row.hazards = [f"{hazard.kind}: {hazard.summary}" for hazard in result.hazards]
+        found = [f"{hazard.kind}: {hazard.summary}" for hazard in result.hazards]
+        row.hazards = row.hazards * bool(row.matched) + found
         judged = [result.outputs[at] for at in result.golden.given if result.outputs]
         if judged and all(output.comparison.passed for output in judged):
+            row.matched += 1
+            if row.matched < needed:
+                continue
             kind, _, row.verified = against.partition(": ")
             row.is_elementwise = kind == "elementwise"
             return
@@ -291,7 +305,7 @@ def summary(rows: list[Row]) -> str:
     outcomes = ", ".join(f"{n} {what}" for what, n in keys.most_common())
     names = ", ".join(f"{name} ({n})" for name, n in missing.most_common(15))
     return (
-        f"vector operators: {len(rows)}\n"
+        f"operators: {len(rows)}\n"
         f"built on both sides: {sum(row.built for row in rows)}\n"
         f"verified: {len(verified)}, of which {others} are not elementwise and "
         f"{hazardous} have hazards\n"
@@ -306,8 +320,13 @@ def main() -> None:
     parser.add_argument(
         "--rows", type=Path, help="write each operator's row there, as JSON"
     )
+    parser.add_argument("--cube", action="store_true", help="not the vector operators")
     arguments = parser.parse_args()
-    folders = [f for root in arguments.checkouts for f in operators(root.absolute())]
+    folders = [
+        f
+        for root in arguments.checkouts
+        for f in operators(root.absolute(), arguments.cube)
+    ]
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         rows = list(pool.map(survey, folders))
     if arguments.rows:

@@ -29,6 +29,7 @@ from opscope.tools.matmul import (
     emit_cases,
     load_suite,
     run_cases,
+    run_on_operator,
     tally,
 )
 
@@ -85,6 +86,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="iree (the default), simulator, or one from Settings.",
 )
 @click.option(
+    "--operator",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="FOLDER",
+    help="Run the cases on this Ascend C matmul, in the place of a device.",
+)
+@click.option(
     "--soc",
     default="",
     metavar="SOC",
@@ -103,6 +110,7 @@ def command(
     transpose_rhs: bool,
     suite_file: Path | None,
     device: str,
+    operator: Path | None,
     soc: str,
     emit: Path | None,
     no_run: bool,
@@ -131,12 +139,24 @@ def command(
     with terminal_task() as task:
         if emit:
             emit_cases(cases, emit, task=task)
-        results = () if no_run else run_cases(cases, target, options, task=task)
+        if no_run:
+            results: Sequence[MatmulResult] = ()
+        elif operator:
+            results = run_on_operator(
+                cases, operator, options, settings=target.settings, task=task
+            )
+        else:
+            results = run_cases(cases, target, options, task=task)
     written = [f"Wrote {len(cases):,} cases to {emit}"] if emit else []
     if no_run:
         listed = [{**describe_case(case), "passed": None} for case in cases]
         lines = written or [case.name for case in cases]
         finish({"passed": None, "cases": listed}, "\n".join(lines), as_json=as_json)
+    if left_out := len(cases) - len(results):
+        written.append(
+            f"Left out {left_out:,} cases that add to a given C or transpose the right "
+            "side, which the operator cannot be told to do"
+        )
     if junit:
         write_junit(junit, "matmul", map(matmul_junit_case, results))
     passed = all(result.passed for result in results)
@@ -145,6 +165,7 @@ def command(
         {
             "device": results[0].device,
             "cases": [_result_json(result) for result in results],
+            "left_out": left_out,
         },
         "\n".join([*_report(results), *written]),
         as_json=as_json,

@@ -153,3 +153,17 @@ def test_an_operator_joins_a_workspace_with_its_choices(
     result = cli("run", workspace, "--trust", "--json")
     assert (result.exit_code, len(result.json["cases"])) == (0, 1)
     assert "-0.25" in workspace.read_text()
+
+
+def test_the_kernel_type_that_ran_takes_the_place_of_the_estimate(
+    opened, workbench, settle
+):
+    opened("matmul_object")
+    view = turn_to(workbench, "keys")
+    settle()
+    view.pages.setCurrentWidget(page := view.types_page)
+    settle()
+    assert page.heading.text().startswith("MIX_AIC_1_2: ")
+    assert "The last check ran key 0 on " in page.origin.text()
+    page.table.select(page.table.rows()[1])
+    assert page.heading.text().startswith("MIX_AIC_1_2 (estimate)")

@@ -28,6 +28,7 @@ _MESSAGE = re.compile(
 )
 _LIBRARY_HEADER = re.compile(
     r"(op_common|op_host|op_kernel|base|runtime|sys|toolchain)/(?!.*atvoss)"
+    r"|(std|quantization)/"
     r"|(securec|unistd|fcntl|dlfcn|assert|slog|infershape_\w+_util)\.h$"
 )
 _OUR_SCOPES = "AscendC|ge|gert|fe|ops::Op|platform_ascendc|Ops::Base|matmul"

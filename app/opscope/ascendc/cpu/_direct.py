@@ -8,7 +8,7 @@ _LAUNCH = re.compile(r"<<<[^;]*?>>>")
 _MARK = "opscope_launch"
 _MAX_DEPTH, _MAX_LENGTH = 5, 10_000
 _HOST_CODE = re.compile(
-    rf"{_MARK}|\b(acl\w+|main)\s*\(|\b(at|torch|matmul_tiling|optiling|platform_ascendc)::"
+    rf"{_MARK}|\b(acl\w+|main)\s*\(|\baclFloat16\b|\b(at|torch|matmul_tiling|optiling|platform_ascendc)::"
 )
 _WRAPPERS = ("linkage_specification", "template_declaration")
 _QUALIFIER = re.compile(

@@ -1,6 +1,6 @@
 """An operator's OpDef, shape inference and tiling function, built and run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -56,11 +56,19 @@ class Host:
     unbuilt: Sequence[OpscopeError]
     definition: Definition
     structs: Mapping[str, StructLayout]  # by the operator, or by that and a key
+    completed: Callable[[Task], Program]
 
     def step(self, name: str, request: Sequence[Any], task: Task) -> Reply:
         head = name, self.definition.name, self.source.deterministic
         words = [*head, self.platform.request(), *request]
-        return _step(self.program, words, self.unbuilt, self.timeout, task)
+        try:
+            return _step(self.program, words, self.unbuilt, self.timeout, task)
+        except _UndefinedError:
+            return _step(self.completed(task), words, self.unbuilt, self.timeout, task)
+
+
+class _UndefinedError(UnsupportedError):
+    pass
 
 
 def _step(
@@ -79,7 +87,7 @@ def _step(
         place = program.place(stop["frames"])
         if stop["kind"] == "undefined":
             message = "calls a function that neither its files nor Opscope define"
-            raise unbuilt[0] if unbuilt else UnsupportedError(message, *place)
+            raise unbuilt[0] if unbuilt else _UndefinedError(message, *place)
         words = stop["words"] or f"is still running after {timeout:g} s"
         raise CompileError(f"the host code {words}", *place)
     errors = []
@@ -119,6 +127,13 @@ class _Units:
         new = [file for file in dict.fromkeys(files) if file not in self.built]
         self.built |= zip(new, in_parallel(build, new), strict=True)
         return bool(new)
+
+    def completed(self, task: Task) -> Program:
+        """With older chips' files, which shared code may call to ask if they apply."""
+        self._task = task
+        while self.add(list(companions(list(self.read), self._source, older_too=True))):
+            pass
+        return self.link()[0]
 
     def link(self) -> tuple[Program, bool]:
         """Also whether all is defined. What is not may be for another chip."""
@@ -179,7 +194,8 @@ def _built(
         )
         raise (units.errors or [InputError(message, source.folder)])[0]
     structs = {s["user"]: struct_layout(s["struct"]) for s in described["structs"]}
-    return Host(source, platform, program, timeout, units.errors, definition, structs)
+    built = program, timeout, units.errors, definition, structs, units.completed
+    return Host(source, platform, *built)
 
 
 def _chosen(

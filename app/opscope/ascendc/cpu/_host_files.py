@@ -13,6 +13,7 @@ from opscope.socs import SOCS
 
 HOST_FOLDER = "op_host"
 _NOT_TILING = re.compile(r"op_api|aclnn|fallback|_graph|regbase|_apt\b|^test|^tests?/")
+_OLDER_CHIP = re.compile(r"arch2\d/")
 _SHARED_FOLDERS = "common/inc/op_host common/include/tiling_base utils/inc/tiling"
 _MAX_BORROWED = 12
 
@@ -61,13 +62,17 @@ def host_search(file: Path, source: KernelSource) -> HeaderSearch:
     return HeaderSearch(file, source.case.build_options.include_dirs, plain)
 
 
-def companions(headers: Iterable[Path], source: KernelSource) -> Iterator[Path]:
+def companions(
+    headers: Iterable[Path], source: KernelSource, *, older_too: bool = False
+) -> Iterator[Path]:
     """The files that define what the headers of neighbours and libraries declare."""
     for header in headers:
         beside = header.with_suffix(".cpp")
         apart = Path(re.sub(r"/common/inc(lude)?/", "/common/src/", str(beside)))
         for file in dict.fromkeys((beside, apart)):
-            if file.is_file() and _is_for(f"{file.parent.name}/{file.name}", source):
+            name = f"{file.parent.name}/{file.name}"
+            is_older = older_too and _OLDER_CHIP.match(name)
+            if file.is_file() and (is_older or _is_for(name, source)):
                 yield file
 
 

@@ -152,6 +152,9 @@ def _built(
         "OpscopeTilingData": (key and key.tiling_struct) or (default and default.name),
     }
     head = defines({k: v for k, v in macros.items() if v is not None})
+    head += (
+        "#undef DT_UNDEFINED\n" * keys.direct_launch
+    )  # CANN's samples have their own
     unit = (
         '#include "0.h"\n'
         'extern "C" void opscope_kernel(const opscope::Argument* all, int count) {\n'

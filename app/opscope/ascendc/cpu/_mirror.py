@@ -19,6 +19,7 @@ _INCLUDE = re.compile(
     r'|//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"',
     re.MULTILINE,
 )
+_CORE_ATTRIBUTE = re.compile(r"(?<=#define __aicore__)[ \t]+\[aicore\]")
 _GUARDED = re.compile(r"#\s*if.*\n\Z")
 # Copies of opbase and the ways into CANN's closed libraries yield to our stand-ins.
 _REPLACED = re.compile(
@@ -75,6 +76,7 @@ def mirror(
             raise InputError(f"includes more than {_MAX_FILES:,} files", entry)
         text = edited.get(path.resolve())
         text = rewrite(read_source(path) if text is None else text)
+        text = _CORE_ATTRIBUTE.sub("", text)
         text = _INCLUDE.sub(lambda match, at=path: include(match, at), text)  # type: ignore[misc]
         found.texts[path] = f"{_line(1, path)}\n{text}\n"
     return found

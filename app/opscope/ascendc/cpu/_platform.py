@@ -11,6 +11,9 @@ from opscope.socs import SOCS, Soc
 _REPOSITORY_OPTIONS = "scripts/kernel/binary_config/ascendc_config.json"
 CUBE_MEMORIES = ("L1", "L0A", "L0B", "L0C", "BT", "FB")
 _TABLE_BYTES = {"BT": 1 << 10, "FB": 2 << 10}  # for the bias, and for Fixpipe's factors
+_L2_BYTES = (
+    192 << 20
+)  # as public operators' tiling tests have it; it only steers tiling
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Platform:
 
     def request(self) -> tuple[Any, ...]:
         soc = self.soc
-        sizes = [soc.memory.get(name, 0) for name in ("L0A", "L0B", "L0C", "L1", "L2")]
+        sizes = [soc.memory.get(name, 0) for name in ("L0A", "L0B", "L0C", "L1")]
+        sizes.append(_L2_BYTES // 2 if "910B4" in soc.name else _L2_BYTES)
         return (
             *(
                 soc.short_name.replace("ascend", "").upper().join(("Ascend", "")),

@@ -12,7 +12,9 @@ from opscope.ascendc.keys._template import Template
 from opscope.base import Problem
 from opscope.cpp import MissingInclude, SourceLine, UndefinedName
 
-TypeOrigin = Literal["template", "per-key macro", "default", "binary", "estimate"]
+TypeOrigin = Literal[
+    "template", "per-key macro", "default", "binary", "run", "estimate"
+]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from opscope.tools.matmul._cases import MatmulCase
 from opscope.tools.matmul._data import case_data
 from opscope.tools.matmul._emit import describe_case, emit_cases
+from opscope.tools.matmul._operator import run_on_operator
 from opscope.tools.matmul._results import (
     STATUS_WORDS,
     MatmulResult,

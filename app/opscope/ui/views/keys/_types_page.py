@@ -5,6 +5,9 @@ import dataclasses
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from opscope.ascendc import TilingKey, effective_type, refusal
+from opscope.ascendc.cpu import OperatorTiling
+from opscope.ascendc.keys._key_set import Typing
+from opscope.check import Result
 from opscope.ui.views._core_map import CoreMap
 from opscope.ui.views.keys._inspection import InspectionPage, KeyInspection, sentence
 from opscope.ui.views.keys._key_table import KERNEL_TYPE, KEY, KeyTable
@@ -21,11 +24,15 @@ class TypesPage(InspectionPage):
                 dataclasses.replace(
                     KEY, icon=lambda key: "error" if self._refusal(key) else "ok"
                 ),
-                KERNEL_TYPE,
-                Column("From", lambda key: key.typing.origin),
+                dataclasses.replace(
+                    KERNEL_TYPE,
+                    value=lambda key: self._typing(key).label,
+                    colour=lambda key: None if self._typing(key).declared else "muted",
+                ),
+                Column("From", lambda key: self._typing(key).origin),
                 Column(
                     "Channel",
-                    lambda key: key.typing.kind and key.typing.kind.channel,
+                    lambda key: (kind := self._typing(key).kind) and kind.channel,
                     help=channel,
                 ),
             ],
@@ -43,6 +50,26 @@ class TypesPage(InspectionPage):
         splitter.addWidget(detail)
         splitter.setSizes([540, 460])
         self.setLayout(column(splitter, margin=6))
+        session.view.subject.answer_changed.connect(self._on_report_changed)
+
+    def _launch_of(self, key: TilingKey) -> OperatorTiling | None:
+        """That of the last check, if it ran this key on this SoC and still holds."""
+        subject, report = self.session.view.subject, self.session.report
+        result = subject.result if not subject.stale else None
+        tiling = (
+            result.run.tiling if isinstance(result, Result) and result.run else None
+        )
+        if not (tiling and tiling.built_as and report) or report.product:
+            return None
+        return (
+            tiling
+            if (tiling.key, tiling.source.soc) == (key.value, report.soc)
+            else None
+        )
+
+    def _typing(self, key: TilingKey) -> Typing:
+        launch = None if key.typing.declared else self._launch_of(key)
+        return Typing(launch.built_as, "run") if launch else key.typing
 
     def show_report(self) -> None:
         self.table.set_rows(self.session.keyset.keys)
@@ -55,7 +82,8 @@ class TypesPage(InspectionPage):
         if not key or not report:
             self.heading.setText("")
             return
-        typing, kind = key.typing, key.typing.kind
+        typing, launch = self._typing(key), self._launch_of(key)
+        kind = typing.kind
         self.heading.setText(
             f"{typing.label}: {kind.summary}" if kind else "Type unknown"
         )
@@ -65,11 +93,13 @@ class TypesPage(InspectionPage):
             "per-key macro": f"Set by KERNEL_TASK_TYPE{place}.",
             "default": f"Set by KERNEL_TASK_TYPE_DEFAULT{place}.",
             "binary": "Recorded for this key by the build.",
+            "run": "Nothing declares a type. This is what the compiled kernel needs.",
             "estimate": "An estimate. Nothing here declares a type, so CANN goes by "
             "the compiled opcodes.",
         }
         evidence = (f"• {sentence(fact)}" for fact in typing.evidence)
-        self.origin.setText("\n".join([origins[typing.origin], *evidence]))
+        ran = [f"The last check ran {launch.summary}."] if launch else []
+        self.origin.setText("\n".join([origins[typing.origin], *evidence, *ran]))
         reason = self._refusal(key)
         known_soc = not report.product or report.product.soc or report.kernel
         verdict = (
@@ -83,7 +113,11 @@ class TypesPage(InspectionPage):
         self.allowed.setText(verdict)
         self.allowed.setVisible(bool(known_soc))
         set_role(self.allowed, "error" if reason else "ok")
-        self.cores.show_cores(report.soc, None if reason else runs_as)
+        self.cores.show_cores(
+            report.soc,
+            None if reason else runs_as,
+            launch.block_dim if launch else None,
+        )
 
     def _refusal(self, key: TilingKey) -> str:
         report, kind = self.session.report, key.typing.kind

@@ -1,11 +1,13 @@
 """The view that sets up a suite, runs it and shows its results."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QHeaderView, QMenu, QPushButton, QTableView
 
 from opscope.base import InputError, OpscopeError
+from opscope.case import Case
 from opscope.devices import device_names, open_device
 from opscope.reports import matmul_junit_case, write_junit
 from opscope.tools.matmul import (
@@ -15,6 +17,7 @@ from opscope.tools.matmul import (
     emit_cases,
     load_suite,
     run_cases,
+    run_on_operator,
     save_suite,
     tally,
 )
@@ -24,6 +27,7 @@ from opscope.ui.model import (
 )
 from opscope.ui.views import View
 from opscope.ui.views._kinds import SUITE_SUFFIX
+from opscope.ui.views._trust import ask_for_trust
 from opscope.ui.views.matmul._cell_bar import CellBar
 from opscope.ui.views.matmul._form import SuiteForm
 from opscope.ui.views.matmul._grid import ResultGrid
@@ -60,8 +64,19 @@ class MatmulView(View):
         menu.addAction("Suite file…", self._save_as)
         self._emit = menu.addAction("Functions, inputs and outputs…", self._emit_cases)
         self._junit = menu.addAction("Results as JUnit XML…", self._write_junit)
+        self._operators: dict[str, Path] = {}  # by their names among the devices
+        self.operator_button = button(
+            "Ascend C operator…",
+            self._choose_operator,
+            "",
+            "Run the cases on your own matmul",
+        )
         controls = row(
-            self.run_button, self.rerun_button, self.summary, self.export_button
+            self.run_button,
+            self.rerun_button,
+            self.summary,
+            self.operator_button,
+            self.export_button,
         )
         controls.setStretchFactor(self.summary, 1)
         self.setLayout(column(self.form, controls, self.table, self.cell_bar, margin=8))
@@ -107,7 +122,19 @@ class MatmulView(View):
         )
 
     def _list_devices(self) -> None:
-        self.form.set_devices(device_names(self.services.settings))
+        self.form.set_devices((*device_names(self.services.settings), *self._operators))
+
+    def _choose_operator(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "An Ascend C matmul"):
+            self.use_operator(Path(folder))
+
+    def use_operator(self, folder: Path) -> None:
+        """Adds it to the devices, and chooses it."""
+        if ask_for_trust(self.services, [Case(folder)], folder, self):
+            self._operators[name := f"operator {folder.name}"] = folder
+            self._list_devices()
+            self.form.device.setCurrentText(name)
+            self._on_device_chosen()
 
     def _on_device_chosen(self) -> None:
         """One grid never mixes the results of two devices."""
@@ -139,13 +166,21 @@ class MatmulView(View):
         return [results[case] for case in self.grid.cases if case in results]
 
     def _start(self, cases: Sequence[MatmulCase]) -> None:
-        device = open_device(self.form.device.currentText(), self.services.settings)
-        options = self.subject.case.compile_options
+        name, settings = self.form.device.currentText(), self.services.settings
+        options, folder = self.subject.case.compile_options, self._operators.get(name)
+        if folder:
+            work = functools.partial(
+                run_on_operator, cases, folder, options, settings=settings
+            )
+        else:
+            work = functools.partial(
+                run_cases, cases, open_device(name, settings), options
+            )
         self._running = True
         self.grid.set_waiting(cases)
         self.services.jobs.start(
-            f"Matmul suite: {len(cases):,} cases on {device.name}",
-            lambda task: run_cases(cases, device, options, task=task),
+            f"Matmul suite: {len(cases):,} cases on {name}",
+            lambda task: work(task=task),
             owner=self,
             key="run",
             on_partial=self._on_result,
@@ -184,6 +219,7 @@ class MatmulView(View):
         set_role(self.summary, role)
         usable = not self._running and not self._objection
         self.form.setEnabled(not self._running)
+        self.operator_button.setEnabled(not self._running)
         self.run_button.setEnabled(usable)
         self.rerun_button.setEnabled(usable and failed)
         self._emit.setEnabled(not self._objection)

@@ -3,6 +3,11 @@
 
 #include "generated/enums.h"
 
+// Tiling asks only for its size.
+struct half {
+  uint16_t bits;
+};
+
 namespace ge {
 
 enum DataType { OPSCOPE_DATA_TYPES(OPSCOPE_ENUMERATOR, ) DT_MAX };

@@ -68,8 +68,15 @@ class MatmulApiTilingBase {
   explicit MatmulApiTilingBase(const PlatformInfo&) {}
   virtual ~MatmulApiTilingBase() = default;
 
-  int32_t SetAType(TPosition, CubeFormat, DataType type, bool = false) { return a_ = type, 0; }
-  int32_t SetBType(TPosition, CubeFormat, DataType type, bool = false) { return b_ = type, 0; }
+  // An operand that is in a core already cannot be shared out.
+  int32_t SetAType(TPosition at, CubeFormat, DataType type, bool = false) {
+    if (at != TPosition::GM) smallest_single_.m = INT32_MAX;
+    return a_ = type, 0;
+  }
+  int32_t SetBType(TPosition at, CubeFormat, DataType type, bool = false) {
+    if (at != TPosition::GM) smallest_single_.n = INT32_MAX;
+    return b_ = type, 0;
+  }
   int32_t SetCType(TPosition at, CubeFormat, DataType type) { return c_ = type, c_at_ = at, 0; }
   int32_t SetBiasType(TPosition, CubeFormat, DataType) { return 0; }
   int32_t SetShape(int32_t m, int32_t n, int32_t k) { return shape_ = {m, n, k}, 0; }

@@ -43,6 +43,20 @@ class PlatFormInfos {
   std::vector<int64_t> sizes;  // by `LocalMemType`
 };
 
+// Shape inference has no context that knows the chip, and asks here.
+struct PlatformInfo {
+  struct {
+    std::string short_soc_version;
+  } str_info;
+};
+struct OptionalInfo {
+  std::string soc_version;
+};
+struct PlatformInfoManager {
+  static PlatformInfoManager& Instance();
+  uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& chip, OptionalInfo& more) const;
+};
+
 }  // namespace fe
 
 namespace platform_ascendc {

@@ -32,7 +32,7 @@ Json Port(const ops::OpParamDef& port) {
 Json Ports(const std::list<ops::OpParamDef>& common, const std::list<ops::OpParamDef>& own,
            const std::set<int64_t>& read) {
   std::vector<Json> ports;
-  for (ops::OpParamDef port : common) {
+  for (ops::OpParamDef port : common.empty() ? own : common) {
     const auto other = std::ranges::find(own, port.name, &ops::OpParamDef::name);
     if (other != own.end() && !other->dtypes.empty()) {
       port.dtypes = other->dtypes;

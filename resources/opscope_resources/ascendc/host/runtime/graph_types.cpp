@@ -59,6 +59,18 @@ bool fe::PlatFormInfos::GetPlatformRes(const std::string&, const std::string& ke
   return known.contains(key);
 }
 
+fe::PlatformInfoManager& fe::PlatformInfoManager::Instance() {
+  static PlatformInfoManager manager;
+  return manager;
+}
+
+uint32_t fe::PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatformInfo& chip,
+                                                                   OptionalInfo& more) const {
+  chip.str_info.short_soc_version = opscope::node.chip.short_name;
+  more.soc_version = opscope::node.chip.full_name;
+  return ge::GRAPH_SUCCESS;
+}
+
 platform_ascendc::PlatformAscendC* platform_ascendc::PlatformAscendCManager::GetInstance(
     const char*) {
   static PlatformAscendC platform(&opscope::node.chip);

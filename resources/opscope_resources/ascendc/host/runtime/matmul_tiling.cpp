@@ -47,7 +47,7 @@ int32_t MatmulApiTilingBase::SetFixSplit(int32_t m, int32_t n, int32_t k) {
   return base_ = {m, n, k}, 0;
 }
 
-// The least work for the busiest core, and then the least that it reads.
+// The least work for the busiest core, where a split that leaves a tail counts as half more.
 MatmulApiTilingBase::Sizes MatmulApiTilingBase::SplitAmongCores(const Sizes& shape) {
   const auto share = [&](int32_t Sizes::* axis, int32_t cores, int32_t fractal) {
     const int32_t unit = Either(unit_.*axis, Either(base_.*axis, fractal));
@@ -55,8 +55,10 @@ MatmulApiTilingBase::Sizes MatmulApiTilingBase::SplitAmongCores(const Sizes& sha
     return Either(single_.*axis,
                   std::min({even, shape.*axis, Either(largest_single_.*axis, even)}));
   };
-  const auto cost = [](const Sizes& own) {
-    return std::pair(int64_t{own.m} * own.n * own.k, int64_t{own.m} + own.n);
+  const auto cost = [&](const Sizes& own) {
+    const bool is_even = shape.m % own.m == 0 && shape.n % own.n == 0 && shape.k % own.k == 0;
+    const int64_t reads = base_.n > 0 ? own.n : int64_t{own.m} + own.n;
+    return std::pair((is_even ? 1.0 : 1.5) * own.m * own.n * own.k, reads);
   };
   const int32_t cores = std::max(dim_, 1);
   Sizes best = {share(&Sizes::m, 1, 1), share(&Sizes::n, 1, 1), share(&Sizes::k, 1, 1)};
@@ -80,7 +82,6 @@ bool MatmulApiTilingBase::ChooseBase(const Sizes& single) {
     return Either(base_.*axis, std::min(open, Rounded(single.*axis, step)));
   };
   int32_t m = start(&Sizes::m, 128, kFractal), n = start(&Sizes::n, 256, unit_n);
-  int32_t k = start(&Sizes::k, 1024 / BitsOf(a_), unit);
   const auto halve = [](int32_t& size, int32_t fixed, int32_t step) {
     return fixed <= 0 && size > step && (size = Rounded(size / 2, step));
   };
@@ -91,6 +92,9 @@ bool MatmulApiTilingBase::ChooseBase(const Sizes& single) {
     if (int64_t{m} * n * 4 > Room(Memory::L0_C, l0c_)) return false;
     break;
   }
+  const int64_t depth =
+      8 * Room(Memory::L0_A) / 2 / std::max(m, n) / BitsOf(a_);  // for two buffers
+  int32_t k = start(&Sizes::k, std::max<int32_t>(depth / unit, 1) * unit, unit);
   const auto a_bytes = [&] { return int64_t{m} * k * BitsOf(a_) / 8; };
   const auto b_bytes = [&] { return int64_t{n} * k * BitsOf(b_) / 8; };
   while (a_bytes() > Room(Memory::L0_A) || b_bytes() > Room(Memory::L0_B) ||

@@ -45,9 +45,16 @@ void WriteFractals(Instruction& drain, Tensor target, const Sums& sums, const Dr
 }  // namespace
 
 // Whole fractals are computed, so junk in the padding of M or N stays in the padding.
+// A tensor that was never set up has offset 0, which public kernels rely on for L0C.
+static Tensor InL0C(Tensor tensor) {
+  if (!tensor.address) tensor.address = LocalAddress(Space::kL0C, 0);
+  return tensor;
+}
+
 void Mmad(Tensor c, Tensor a, Tensor b, Tensor bias, Product how) {
   if (!IsCubeCore() || !how.m || !how.n || !how.k) return;
   if (how.unit_flag) Order("Mmad", Pipe::kFix, Pipe::kM);
+  c = InL0C(c);
   Instruction mmad("Mmad", Pipe::kM);
   RequireTypes(mmad, c.type, a.type, b.type);
   RequireIn(mmad, "left matrix", a, {Space::kL0A});
@@ -83,6 +90,7 @@ void Mmad(Tensor c, Tensor a, Tensor b, Tensor bias, Product how) {
 void Fixpipe(const char* name, Tensor target, Tensor source, Drain how) {
   if (!IsCubeCore() || !how.m || !how.n || !how.count) return;
   if (how.unit_flag) Order(name, Pipe::kM, Pipe::kFix);
+  source = InL0C(source);
   Instruction drain(name, Pipe::kFix);
   RequireIn(drain, "source", source, {Space::kL0C});
   RequireIn(drain, "target", target, {Space::kGlobal, Space::kL1});

@@ -149,10 +149,10 @@ void CheckUse(const Matmul& matmul, const char* name) {
     EndRun(Misuse(site, "has a negative shape: " + Spelled(single)));
   }
   if (single.m > tiled.m || single.n > tiled.n || single.k > tiled.k) {
-    // A constant tiling has sized its loops. With any other, public operators rely on this.
+    // Only a note, since CANN's own examples and operators do this.
     record.Report(
         Misuse(site, "computes " + Spelled(single) + ", beyond its tiling's " + Spelled(tiled)),
-        !matmul.is_constant);
+        true);
   }
   const std::pair<Space, int64_t> needs[] = {
       {Space::kL0A, base.m * base.k * BitsOf(matmul.a.type) / 8},

@@ -104,5 +104,23 @@ struct DropOutShapeInfo {
   }
 OPSCOPE_DROP_FORM()
 OPSCOPE_DROP_FORM(OPSCOPE_SCRATCH)
+inline void DropOutBitModeInit(const LocalTensor<uint8_t>&) {}
+
+// A gated unit multiplies its first operand by the activation of its second.
+#define OPSCOPE_GATED_FORM(Name, Extra, Scratch, activation)                             \
+  template <typename T, bool = false>                                                    \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, \
+            Extra Scratch uint32_t count) {                                              \
+    activation;                                                                          \
+    PipeBarrier<PIPE_V>();                                                               \
+    Mul(dst, dst, a, count);                                                             \
+  }
+#define OPSCOPE_BETA float beta,
+OPSCOPE_GATED_FORM(GeGLU, , , Gelu(dst, b, count))
+OPSCOPE_GATED_FORM(GeGLU, , OPSCOPE_SCRATCH, Gelu(dst, b, count))
+OPSCOPE_GATED_FORM(ReGlu, , , Relu(dst, b, count))
+OPSCOPE_GATED_FORM(ReGlu, , OPSCOPE_SCRATCH, Relu(dst, b, count))
+OPSCOPE_GATED_FORM(SwiGLU, OPSCOPE_BETA, , Swish(dst, b, count, T(beta)))
+OPSCOPE_GATED_FORM(SwiGLU, OPSCOPE_BETA, OPSCOPE_SCRATCH, Swish(dst, b, count, T(beta)))
 
 }  // namespace AscendC

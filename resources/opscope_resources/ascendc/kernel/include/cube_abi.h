@@ -89,7 +89,7 @@ struct Shape {
 struct Matmul {
   MatmulSide a, b, c;
   Tiles tiles;
-  bool is_shared, is_dual, is_partial, has_batch_bias, splits_channels, is_constant;
+  bool is_shared, is_dual, is_partial, has_batch_bias, splits_channels;
   bool is_client = false, allows_bias = false, goes_across = false, is_hf32 = false;
   bool hf32_ties_inward = false;
   const char* lacks = nullptr;  // a setting that is not simulated

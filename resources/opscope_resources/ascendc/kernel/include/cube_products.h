@@ -169,7 +169,8 @@ struct FixpipeParams {
   uint8_t unitFlag = 0;
 };
 template <typename T, typename U, template <typename> class Target>
-void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParams<U>& old) {
+void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,
+             const FixpipeParams<U>& old) {
   const Nz2NdParams& plain = old.nz2ndParams;
   const uint16_t m = old.burstLen / 2;
   const FixpipeParamsV220 at(plain.nz2ndEn ? plain.originalNSize : 16 * old.cburstNum, m,
@@ -177,7 +178,11 @@ void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParam
                              old.dstStride + (plain.nz2ndEn ? 0 : m * sizeof(T) / 2), old.reluEn,
                              old.quantParams.quantPre, old.quantParams.deqScalar, plain.ndNum,
                              plain.srcNdStride, plain.dstNdStride, old.unitFlag);
-  opscope::cube::DrainAs("Fixpipe", dst.At(), src.At(), {}, plain.nz2ndEn, at);
+  opscope::cube::DrainAs("Fixpipe", dst.At(), src.At(), scales.At(), plain.nz2ndEn, at);
+}
+template <typename T, typename U, template <typename> class Target>
+void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParams<U>& old) {
+  Fixpipe(dst, src, LocalTensor<uint64_t>(), old);
 }
 
 // As a copy, it takes the rest of its settings from registers.

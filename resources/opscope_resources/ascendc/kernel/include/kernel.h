@@ -30,6 +30,7 @@
 #include "cube_products.h"
 #include "matmul_config.h"
 #include "matmul.h"
+#include "internals.h"
 #include "system.h"
 #include "printing.h"
 #include "tiling.h"

@@ -79,7 +79,6 @@ class MatmulSettings {
                        either(fixed.singleCoreN, t.singleCoreN),
                        either(fixed.singleCoreK, t.singleCoreK)};
     told_.single = told_.tiled = single;
-    told_.is_constant = fixed.singleCoreM > 0;
     told_.base = {either(fixed.baseM, t.baseM), either(fixed.baseN, t.baseN),
                   either(fixed.baseK, t.baseK)};
     SetOrgShape(either(t.M, single.m), either(t.N, single.n), either(t.Ka, single.k),
@@ -122,7 +121,11 @@ class MatmulImpl : public opscope::cube::MatmulSettings<> {
     using opscope::cube::SideOf;
     told_.a = SideOf<A, Callbacks::CopyA1Ptr>(), told_.b = SideOf<B, Callbacks::CopyB1Ptr>();
     told_.c = SideOf<C>();
-    told_.tiles = Policy<kConfig>::kTiles;
+    using Chosen = Policy<kConfig, MatmulImpl, A, B, C, Bias>;
+    if (!std::is_same_v<Chosen, typename Chosen::Stock>) {
+      opscope::Unsupported("Matmul", "with a policy of the operator's own");
+    }
+    told_.tiles = Chosen::kTiles;
     told_.is_shared = A::ibShare && B::ibShare;
     told_.is_dual = kFixed.cfg.enableMixDualMaster;
     told_.is_partial = kFixed.cfg.isPartialOutput;
@@ -166,6 +169,11 @@ class MatmulImpl : public opscope::cube::MatmulSettings<> {
   void GetTensorC(const GlobalTensor<Result>& c, const LocalTensor<Result>& also,
                   uint8_t atomic = 0, bool is_sequential = false) {
     MatmulDeliver(told_, {c.At(), Fold(atomic), is_sequential, true}, also.At());
+  }
+  template <bool = true, bool = false>
+  void GetTensorC(const LocalTensor<Result>&, uint8_t, bool, uint32_t, uint32_t, uint32_t = 0,
+                  uint32_t = 0) {
+    opscope::Unsupported("GetTensorC", "with a height and a width to pad to");
   }
   template <bool = true>
   GlobalTensor<Result> GetTensorC(uint8_t = 0, bool = false) {

@@ -235,11 +235,16 @@ struct MatmulCallBackFunc {
   static constexpr MatmulCopyIn CopyA1Ptr = kA, CopyB1Ptr = kB;
 };
 
+namespace Impl {
+constexpr int32_t QUEUE_DEPTH = 1;
+}  // namespace Impl
+
 namespace Impl::Detail {
 
 #define OPSCOPE_POLICY(Name, kWhich)                                             \
   template <const auto&, typename...>                                            \
   struct Name {                                                                  \
+    using Stock = Name;                                                          \
     static constexpr opscope::cube::Tiles kTiles = opscope::cube::Tiles::kWhich; \
   };
 OPSCOPE_POLICY(MatmulPolicy, kAll)

@@ -12,7 +12,10 @@ inline int64_t GetTaskRation() { return GetTaskRatio(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 // The entry's argument is the user's part already, and on the chip this ignores its argument too.
-inline uint8_t* GetUserWorkspace(uint8_t*) { return opscope::Workspace(); }
+// A direct launch has only the tensor that the user gave.
+inline uint8_t* GetUserWorkspace(uint8_t* given) {
+  return opscope::Workspace() ? opscope::Workspace() : given;
+}
 inline uint8_t* GetSysWorkSpacePtr() { return opscope::Workspace() - (1 << 24); }
 inline void SetSysWorkspace(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}

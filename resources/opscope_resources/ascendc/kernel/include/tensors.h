@@ -147,8 +147,9 @@ class GlobalTensor {
             opscope::kTypeOf<T>};
   }
 
+  T* address_ = nullptr;  // which public operators read
+
  private:
-  T* address_ = nullptr;
   uint64_t count_ = 0;
 };
 
