@@ -12,6 +12,7 @@ from opscope.tensors import Array
 
 MAX_FINDINGS = 20
 _ADDRESS_BITS = 40
+_FIX = PIPES.index("FIX")
 _VERBS = ("reads", "writes", "writes", "updates")
 
 
@@ -114,7 +115,11 @@ def _unordered(
             has_value = reads[after] & clocks.are_ordered(origins, events[after])
             equal = (repeats[after] & ~atomics[before]) | (repeats[before] & has_value)
             earlier, later = events[before], events[after]
-            yield np.array([earlier, later, equal & (cores[earlier] != cores[later])])
+            # A cube core stores for both of the vector cores that it serves.
+            pipes = own["pipe"][members]
+            is_served = (pipes[before] == _FIX) & (pipes[after] == _FIX)
+            equal &= (cores[earlier] != cores[later]) | is_served
+            yield np.array([earlier, later, equal])
 
 
 def _nearest(pieces: Array, mask: Array) -> Array:

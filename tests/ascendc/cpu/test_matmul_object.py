@@ -156,3 +156,21 @@ def test_the_library_dequantises_and_quantises_by_column():
     expected = np.rint(x * scale * 2 + 3).clip(-128, 127).astype("b")
     tensors = {"x": x, "scale": scale, "y": 0 * expected}
     assert_right(run_body(body, tensors, {"y": expected}, rtol=0, atol=0))
+
+
+def test_both_vector_cores_may_ask_for_one_result_but_not_for_two():
+    sides = ", ".join(map(matrix, ("half", "half", "float")))
+
+    def kinds(body):
+        head = (
+            f"TCubeTiling t{{1, {M}, {N}, {K}, {K}, {M}, {N}, {K}, 16, 16, 16}}; "
+            f"TPipe pipe; Matmul<{sides}> "
+            "mm; REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &t); "
+            "mm.SetTensorA(a); mm.SetTensorB(b);"
+        )
+        tensors = {"a": A, "b": B, "y": np.zeros_like(C)}
+        result = run_body(f"{head} {body} mm.IterateAll(y);", tensors, {"y": C})
+        return [hazard.kind for hazard in result.hazards]
+
+    assert kinds("") == []
+    assert kinds("if (GetSubBlockIdx()) mm.SetTail(-1, -1, 7);") == ["race"]

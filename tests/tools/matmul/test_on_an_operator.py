@@ -4,7 +4,7 @@ from tests.ascendc.cpu.running import example
 
 from opscope.base import resource_path
 
-SUITE = "--types", "i8:i32", "--shapes", "33x50x17", "--shapes", "9x9x9+", "--json"
+SUITE = "--types", "i8:i32", "--shapes", "333x50x171", "--shapes", "9x9x9+", "--json"
 
 
 def test_an_operator_passes_the_cases_that_it_can_express(cli):

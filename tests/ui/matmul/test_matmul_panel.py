@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from opscope.base import resource_path
 from opscope.devices._iree import IreeDevice
 from opscope.tools.matmul import load_suite
 
@@ -59,6 +60,19 @@ def test_the_gallery_suite_runs_and_can_be_cancelled(qtbot, workbench, settle):
     assert panel.grid.index(0, 0).data().endswith(" ms")
     assert panel.summary.text().endswith("not run")
     assert panel.run_button.isEnabled()
+
+
+def test_a_suite_runs_on_a_chosen_operator(qtbot, workbench, panel, click, monkeypatch):
+    folder = resource_path("examples", "matmul_object")
+    workbench.services.trust(folder)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+    type_into(qtbot, panel.form.types, "i8:i32")
+    type_into(qtbot, panel.form.shapes, "33x50x17")
+    click(panel.operator_button)
+    click(panel.run_button)
+    qtbot.waitUntil(workbench.at_rest, timeout=180_000)
+    assert cells(panel) == [["passed"]]
+    assert panel.form.device.currentText() == "operator matmul_object"
 
 
 def test_a_wrong_case_is_opened_and_run_again(

@@ -76,6 +76,8 @@ void Serve(Matmul& matmul, const Delivery& delivery, const char* name, Work work
   AwaitAnswer(name, flag);
   for (const Placed& each : local)
     StoreTile(each.sums, each.target, each.layout, Fold::kNone, name);
+  // Public operators compute on the result at once, with no flag of their own.
+  if (!local.empty()) Order(name, Pipe::kMte2, Pipe::kV);
   if (!delivery.waits && delivery.will_wait) ProgressOf(matmul).answers.push_back(0);
 }
 

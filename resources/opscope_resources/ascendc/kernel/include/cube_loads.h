@@ -171,7 +171,7 @@ struct LoadData3DParamsV2 {
   bool filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
 };
 
-template <typename T, const IsResetLoad3dConfig& kSets = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename U>
+template <typename T, IsResetLoad3dConfig kSets = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename U>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
               const LoadData3DParamsV2<U>& at) {
   if (kSets.isSetFMatrix) SetFmatrix(at.l1H, at.l1W, at.padList, FmatrixMode(at.fMatrixCtrl));

@@ -56,6 +56,16 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t m, uint32_t k, uin
   return {m, k, m * k};
 }
 
+enum class TransposeType : uint8_t { TRANSPOSE_TYPE_NONE, TRANSPOSE_ND2ND_ONLY = 7 };
+struct ConfusionTransposeTiling {
+  uint32_t param0 = 0, param1 = 0, param2 = 0, param3 = 0, param4 = 0, param5 = 0;
+};
+template <typename T>
+void ConfusionTranspose(const LocalTensor<T>&, const LocalTensor<T>&, TransposeType,
+                        ConfusionTransposeTiling&) {
+  opscope::Unsupported("ConfusionTranspose", "in any layout");
+}
+
 // For the way from L0C to the unified buffer, which these chips do not have.
 enum class BlockMode { BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR };
 enum DeqScale { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };

@@ -105,6 +105,7 @@ class TBuf {
     part.SetSize(count);
     return part;
   }
+  TBuffAddr GetBufferAddr(const TBuffAddr& handle) const { return handle; }
   // A TBuf has a queue's functions too, which order nothing.
   template <typename T>
   LocalTensor<T> AllocTensor() {

@@ -60,6 +60,9 @@ class LocalTensor {
     constexpr TPosition kOf[] = {GM, VECCALC, A1, A2, B2, CO1, C2, C2PIPE2GM};
     return static_cast<int32_t>(kOf[static_cast<int>(opscope::SpaceOf(At()))]);
   }
+  TBuffAddr GetBufferHandle() const {
+    return {slot_.size, uint32_t(GetPhyAddr()), uint8_t(GetPosition())};
+  }
   void SetAddr(const TBuffAddr& at) {
     const opscope::Space space = opscope::SpaceAt(TPosition(at.logicPos));
     slot_ = {opscope::LocalAddress(space, at.bufferAddr), at.dataLen, opscope::kNoBuffer};
