@@ -138,7 +138,8 @@ def outcome(file: Path, scenario: str = "") -> tuple[str, str]:
         try:
             program = _host_program(case, scratch)
             (scratch / "output").mkdir()
-            _script(file.parent, "gen_data.py", scenario, scratch)
+            if not _script(file.parent, "gen_data.py", scenario, scratch):
+                return "not run", "its gen_data.py fails, perhaps for a missing package"
             subprocess.run([program], cwd=scratch, capture_output=True, check=False)
             hazards = _run_kernel(case, scratch)
         except (OpscopeError, OSError) as error:

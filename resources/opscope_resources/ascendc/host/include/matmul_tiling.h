@@ -35,7 +35,7 @@ enum class CubeFormat : int32_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR }
 enum class MatrixTraverse : int32_t { NOSET, FIRSTM, FIRSTN };
 enum class MatrixMadType : int32_t { NORMAL, HF32, MXMODE };
 enum class DequantType : int32_t { SCALAR, TENSOR };
-enum class ScheduleType : int32_t { INNER_PRODUCT, OUTER_PRODUCT };
+enum class ScheduleType : int32_t { INNER_PRODUCT, OUTER_PRODUCT, N_BUFFER_33 };
 
 struct SysTilingTempBufSize {
   int32_t ubSize = 0, l1Size = 0, l0cSize = 0;
