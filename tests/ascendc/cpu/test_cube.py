@@ -233,3 +233,14 @@ def test_a_cube_core_meets_its_one_vector_core_at_a_barrier_of_all():
     assert_right(run_body(body, tensors, expect, **choices))
     apart = run_body(body, tensors, expect, attributes={"which": "1"}, **choices)
     assert {hazard.kind for hazard in apart.hazards} == {"race"}
+
+
+def test_a_tensor_is_placed_by_writing_its_position():
+    body = (
+        "LocalTensor<float> u; u.InitBuffer(64, 8); "
+        "u.address_.logicPos = uint8_t(TPosition::A1); "
+        "y.SetValue(0, u.GetPosition() == int(TPosition::A1)); "
+        "y.SetValue(1, uint32_t(u.GetPhyAddr()));"
+    )
+    expected = np.array([1, 64], np.int32)
+    assert_right(run_body(body, {"y": 0 * expected}, {"y": expected}))

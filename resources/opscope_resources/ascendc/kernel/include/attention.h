@@ -104,7 +104,7 @@ struct DropOutShapeInfo {
   }
 OPSCOPE_DROP_FORM()
 OPSCOPE_DROP_FORM(OPSCOPE_SCRATCH)
-inline void DropOutBitModeInit(const LocalTensor<uint8_t>&) {}
+inline void DropOutBitModeInit(const LocalTensor<uint8_t>& = {}) {}
 
 // A gated unit multiplies its first operand by the activation of its second.
 #define OPSCOPE_GATED_FORM(Name, Extra, Scratch, activation)                             \

@@ -42,6 +42,22 @@ constexpr int64_t CeilAlign(opscope::Integer a, opscope::Integer b) {
 }
 constexpr int64_t Align(opscope::Integer a, opscope::Integer b) { return CeilAlign(a, b); }
 
+constexpr uint32_t RESERVED_WORKSPACE = 16 << 20;
+
+template <typename... Any>
+void InitDump(Any...) {}
+template <typename... Any>
+void ReduceLastND(Any...) {
+  opscope::Unsupported("ReduceLastND", "in any form");
+}
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE };
+template <PipeMode>
+struct GroupBarrier {
+  GroupBarrier(uint8_t*, uint32_t, uint32_t) {}
+  void Arrive(uint32_t) { opscope::Unsupported("GroupBarrier", "in any mode"); }
+  void Wait(uint32_t) { opscope::Unsupported("GroupBarrier", "in any mode"); }
+};
+
 inline void SetSyncBaseAddr(uint64_t) {}
 inline void SetNdParaImpl(uint64_t bits) {
   SetFixpipeNz2ndFlag(uint16_t(bits), uint16_t(bits >> 16), uint16_t(bits >> 32));

@@ -37,6 +37,19 @@ class LocalTensor {
  public:
   using PrimType = T;
 
+  // Public operators move a tensor by `address_.logicPos = position`. Being empty and first, it
+  // has the address of the slot.
+  struct Position {
+    void operator=(uint8_t position) {
+      uint8_t*& address = reinterpret_cast<opscope::Slot*>(this)->address;
+      address =
+          opscope::LocalAddress(opscope::SpaceAt(TPosition(position)), uint32_t(uint64_t(address)));
+    }
+  };
+  [[no_unique_address]] struct {
+    [[no_unique_address]] Position logicPos;
+  } address_;
+
   LocalTensor() = default;
   explicit LocalTensor(opscope::Slot slot) : slot_(slot) {}
   LocalTensor(TPosition position, uint32_t offset, uint32_t count)
@@ -68,8 +81,10 @@ class LocalTensor {
     slot_ = {opscope::LocalAddress(space, at.bufferAddr), at.dataLen, opscope::kNoBuffer};
   }
   void InitBuffer(uint32_t offset, uint32_t count) {
-    slot_ = {opscope::LocalAddress(opscope::SpaceOf(At()), offset),
-             uint32_t(opscope::BytesOf<T>(count)), opscope::kNoBuffer};
+    const auto space =
+        slot_.address ? opscope::SpaceOf(At()) : opscope::SpaceAt(TPosition::VECCALC);
+    slot_ = {opscope::LocalAddress(space, offset), uint32_t(opscope::BytesOf<T>(count)),
+             opscope::kNoBuffer};
   }
   void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
   ShapeInfo GetShapeInfo() const { return shape_; }
