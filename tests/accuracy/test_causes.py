@@ -60,6 +60,19 @@ def test_look_alikes_are_told_apart(name):
     assert kinds(*rounded, context=Context())[:2] == expected
 
 
+@pytest.mark.parametrize(
+    ("count", "value", "is_unwritten"),
+    [(1, -0.149, False), (2, 7.3, False), (3, 7.3, True), (1, 0, True)],
+)
+def test_one_or_two_arbitrary_values_are_no_constant(count, value, is_unwritten):
+    golden = (3 + X.reshape(1, -1)[:, : 776 + count] / 4).astype(np.float16)
+    actual = golden.copy()
+    actual[:, -count:] = value
+    found = kinds(golden, actual, context=Context())
+    assert found == ["tail"] or is_unwritten
+    assert ("unwritten" in found) == is_unwritten
+
+
 @pytest.mark.parametrize("function", kernel_faults.RIGHT, ids=lambda f: f.__name__)
 def test_a_correct_kernel_passes_with_no_cause(function):
     for seed in range(30):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opscope.accuracy._causes._evidence import Cause, Evidence, mostly, rms
+from opscope.accuracy._causes._tuning import FEWEST_CONSTANT
 from opscope.accuracy._elements import distinct, spread, take, widen
 from opscope.tensors import Array, bits_of
 
@@ -22,13 +23,16 @@ def unwritten(case: Evidence) -> Iterator[Cause]:
         if value and case.actual.itemsize <= 8:
             code = int(np.median(bits_of(take(case.actual, case.wrong.flat))))
             held += f" (0x{code:0{2 * case.actual.itemsize}X})"
-        summary = f"the wrong elements hold {held}, whatever the golden is"
+        summary = f"the wrong elements hold {held}"
+        summary += ", whatever the golden is" * (np.unique(case.wrong.g).size > 1)
         yield Cause("unwritten", summary, 0.85, "actual")
         if (case.right.a == value).all() and not case.band:
             yield from _nothing_computed(case, value)
     elif is_junk(case):
         summary = "the wrong elements hold junk, of sizes unrelated to the golden's"
         yield Cause("unwritten", summary, 0.84, "actual")
+    elif case.count < FEWEST_CONSTANT:
+        return
     elif mostly(case.wrong.a == 0, 0.25) and not mostly(case.overall.g == 0, 0.1):
         share = np.mean(case.wrong.a == 0)
         summary = f"{share:.0%} of the wrong elements hold 0, whatever the golden is"

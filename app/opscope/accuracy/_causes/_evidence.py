@@ -10,6 +10,7 @@ import numpy as np
 from opscope.accuracy._causes._tuning import (
     COHESIVE,
     FAINT,
+    FEWEST_CONSTANT,
     NEARLY_ALL,
     POSITIONS,
     RUN,
@@ -157,7 +158,11 @@ class Evidence:
         values, counts = np.unique(self.wrong.a, return_counts=True)
         if not self.count or counts.max() < NEARLY_ALL * counts.sum():
             return None
-        return complex(values[counts.argmax()]).real + 0.0  # never -0
+        value = complex(values[counts.argmax()]).real + 0.0  # never -0
+        if self.count >= FEWEST_CONSTANT or value == 0 or np.isnan(value):
+            return value
+        held = take(self.actual, self.wrong.flat[:1]).tobytes()
+        return value if len(held) > 1 and len(set(held)) == 1 else None  # as by memset
 
     @cached_property
     def cohesion(self) -> float:

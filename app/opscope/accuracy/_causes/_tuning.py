@@ -16,6 +16,7 @@ MAX_CAUSES = 3
 
 NEARLY_ALL = 0.9  # of the mismatches: the rest may be chance, or the edge of a sample
 COHESIVE = 0.4  # the chance of a wrong neighbour, in a region with a ReLU's holes
+FEWEST_CONSTANT = 3  # one or two elements of an arbitrary value show no constant
 # An error within so many limits may be the tail of a slight error of the whole.
 SLIGHT = 3
 # Float32 errors below this share of the values may be ill-conditioning: one rounding
