@@ -116,6 +116,27 @@ def test_decode_fails_unless_this_operator_builds_the_key(cli, field, name, word
     assert "is built" not in found.stdout
 
 
+def test_a_dtype_that_aclnn_refuses_is_held_against_the_columns(findings):
+    line = (
+        "call aclnnRowGate failed, detail:EZ1001: Tensor {} not implemented for {}, "
+        "should be in dtype support list [DT_INT8,]."
+    )
+    for name in ("x", "self"):
+        found = findings(line.format(name, "DT_BFLOAT16"))["no-column"]
+        assert found["message"].startswith("bfloat16 is in no column of RowGate")
+    found = findings(line.format("x", "DT_FLOAT"))["column-exists"]
+    assert found["message"].startswith("Variant 1 ")
+    assert not findings(line.format("self", "DT_FLOAT"))
+
+
+def test_an_error_in_a_toolkit_header_leads_to_the_line_that_asked(findings, op):
+    found = findings(
+        "/opt/tikcpp/vec.h:15:5: error: no such dtype\n"
+        "/ci/op_kernel/row_gate.cpp:4:9: note: in instantiation of 'A' requested here\n"
+    )["requested"]
+    assert (found["file"], found["line"]) == (str(op / "op_kernel/row_gate.cpp"), 4)
+
+
 def test_dtypes_are_held_against_the_columns(findings, op):
     edit(
         op / "op_host/row_gate_def.cpp",

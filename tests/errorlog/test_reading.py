@@ -162,6 +162,25 @@ def test_an_unknown_or_damaged_log_says_so(read, content, why):
     assert why in reading.why_unknown
 
 
+@pytest.mark.parametrize(
+    "end",
+    [
+        "go.sh: line 3:  812 Killed                  python serve.py",
+        "go.sh: line 3:  812 Bus error               python serve.py",
+        "[1]+  Terminated              python serve.py",
+        "Aborted",
+        "traceback : Signal 9 (SIGKILL) received by PID 812",
+        "worker-1 exited with code 137",
+    ],
+)
+def test_a_process_that_was_ended_is_no_success(read, end):
+    start = "[INFO] OP(1,a):2026-01-02-03:04:05.000.000 Aborted requests: 0\n"
+    assert not read(start + "exit code 0\n").why_unknown
+    assert read(f"{start}{end}\n").suspect.number == 2
+    warned = read(f"UserWarning: aclnnQuick not in libopapi.so\n{end}\n")
+    assert "0.log:2 looks like a failure" in warned.notes[0]
+
+
 def test_what_precedes_the_damage_is_read(read):
     reading = read(gzip.compress((LOGS["tiling"]["text"] + NOISE * 9).encode())[:-12])
     assert_gives(reading, "tiling")

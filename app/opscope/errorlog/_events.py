@@ -48,6 +48,7 @@ class Event:
     reports: int
     core_count: int
     follows: bool
+    is_warning: bool
     around: tuple[LogLine, ...] = ()
 
     def stated(self) -> list[tuple[str, str]]:
@@ -70,6 +71,7 @@ class Event:
             "PC offset": words.get("pc"),
             "The core says": facts.fault,
             "Place": facts.file and f"{facts.file}:{facts.line}",
+            "Requested at": facts.caller and "{}:{}".format(*facts.caller),
             "Test": facts.test,
             **{
                 f"Code {code}": means or "not in the table"
@@ -96,6 +98,8 @@ def _words(facts: Facts) -> dict[str, str]:
         words["pc"] = f"{facts.pc:#x}"
     if facts.file:
         words["place"] = f"{facts.file.rpartition('/')[2]}:{facts.line}"
+    if facts.caller:
+        words["caller"] = f"{facts.caller[0].rpartition('/')[2]}:{facts.caller[1]}"
     if facts.required and facts.capacity is not None:
         words["required"], words["capacity"] = (
             f"{facts.required:,}",
@@ -103,7 +107,7 @@ def _words(facts: Facts) -> dict[str, str]:
         )
         words["share"] = f"{max(100 * facts.capacity // facts.required, 1)}%"
     name = facts.op or facts.kernel
-    words["who"] = name or facts.call or "An operator"
+    words["who"] = name or facts.own_call or "An operator"
     words["kernel_or_who"] = f"Kernel {name}" if name else "A kernel"
     words["call_or_cann"] = facts.op or facts.call or "A call to CANN"
     return words
@@ -152,6 +156,8 @@ def event_of(failure: Failure, paths: Sequence[Path]) -> Event:
     summary = _filled((entry and entry.says) or kind.says, words)
     if facts.test and own.kind != "test-failed":
         summary += f", in {facts.test[:_MAX_TEXT]}"
+    if failure.is_warning:
+        summary += " (only a warning)"
     steps = [(own.fault and own.fault.next) or (entry and entry.next) or kind.next]
     is_usual = not (entry and entry.says)
     if own.family == "device" and is_usual and not (facts.op or facts.kernel):
@@ -178,4 +184,5 @@ def event_of(failure: Failure, paths: Sequence[Path]) -> Event:
         1 + len(failure.repeats),
         own.core_count,
         failure.follows,
+        failure.is_warning,
     )

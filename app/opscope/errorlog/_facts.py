@@ -20,6 +20,7 @@ _TEXTS = ("op", "call", "soc", "bits", "status", "file", "test", "library")
 _HASH = r"_(?:[0-9a-f]{32}|[0-9a-f]{64})(?![0-9a-z])"
 _MODE = r"_high_p(?:erformance|recision)"
 _SYMBOL_KEY = re.compile(r"_(\d{1,20})(_mix_ai[cv]|_tilingkey)?$")
+_OF_THE_RUNTIME = re.compile(r"(?i:acl)(?!nn)|rts?[A-Z]")
 _OPERAND = re.compile(r"(\w+)\((DT_\w+), ?(\w+)\)")
 _LAUNCH = re.compile(r"(aclnn[A-Za-z0-9]+)(?:_\d+)*(?:_([A-Z]\w*?)(?:_?Ai[cC]ore)?)?")
 
@@ -62,6 +63,7 @@ class Facts(NamedTuple):
     reason: str | None = None
     file: str | None = None
     line: int | None = None
+    caller: tuple[str, int] | None = None  # the user's line that instantiates that one
     at: int | None = None  # the line within a Triton function
     test: str | None = None
     library: str | None = None
@@ -72,6 +74,16 @@ class Facts(NamedTuple):
     def filled_from(self, other: "Facts") -> "Facts":
         pairs = zip(self, other, strict=True)
         return Facts._make(theirs if own is None else own for own, theirs in pairs)
+
+    def named_by(self, other: "Facts") -> "Facts":
+        """An operator's API says more than the runtime's function below it."""
+        is_outer = (other.call or "").startswith("aclnn") and not self.own_call
+        return self._replace(call=other.call) if is_outer else self
+
+    @property
+    def own_call(self) -> str | None:
+        """The call, unless it is the runtime's and so belongs to no operator."""
+        return None if _OF_THE_RUNTIME.match(self.call or "") else self.call
 
     def only(self, *names: str) -> "Facts":
         return Facts(**{name: getattr(self, name) for name in names})

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,11 @@ from opscope.errorlog._lines import Clue
 MAX_FAILURES = 200
 
 _IDENTITY = ("op", "key", "soc", "fault", "file", "line", "required", "library", "at")
+_NOT_THE_USERS = re.compile(
+    r"/(?:tikcpp|tikcfw|ascend-toolkit|ccec_compiler|(?:x86_64|aarch64)-linux"
+    r"|site-packages|include/c\+\+|kernel_meta\w*)/"
+    r"|^/usr/(?:local/)?(?:include|lib|Ascend)"
+)
 _NUMBER = re.compile(r"0x\w+|\d+")
 
 
@@ -32,6 +38,11 @@ class Failure:
         own = self.incident
         entry = own.cause.pattern if own.cause else own.code
         return _is_vague(own) or bool(entry and entry.follows)
+
+    @property
+    def is_warning(self) -> bool:
+        """Whether no line reports it as an error."""
+        return all(i.is_warning for i in (self.incident, *self.repeats, *self.echoes))
 
 
 def _is_vague(incident: Incident) -> bool:
@@ -85,7 +96,9 @@ def _repeat(failure: Failure, incident: Incident) -> None:
         and bool(facts.op and other.op)
         and (facts.core is None) != (other.core is None)
     )
-    if _worth(other) > _worth(facts):
+    if own.is_warning and not incident.is_warning:
+        failure.first = incident.main
+    if (own.is_warning, _worth(other)) > (incident.is_warning, _worth(facts)):
         failure.incident, incident, facts, other = incident, own, other, facts
     failure.facts = facts.filled_from(other) if completes else facts
     (failure.echoes if completes else failure.repeats).append(incident)
@@ -114,6 +127,8 @@ def _distance(incident: Incident, failure: Failure) -> tuple[bool, bool, int]:
 
 def _is_echo(incident: Incident, failure: Failure) -> bool:
     own, cause = incident.facts, failure.incident
+    if cause.is_warning and not incident.is_warning:
+        return cause.is_about(own)
     if own.test:
         tests = {_test_name(i.facts.test) for i in (cause, *failure.repeats)} - {None}
         if tests or incident.kind == "test-failed":
@@ -142,12 +157,15 @@ def _absorb(failure: Failure, incident: Incident) -> None:
         failure.facts = failure.facts._replace(test=own.test)
     if is_near(incident.clues[-1], failure.incident.clues[0]):
         failure.facts = failure.facts.filled_from(own.only("call"))
+        cause = failure.incident.cause
+        if failure.incident.family == "host" and cause and not cause.facts.call:
+            failure.facts = failure.facts.named_by(own)
 
 
 def _with_context(failure: Failure, context: Sequence[Clue]) -> None:
     """Other lines name the SoC, and the operator whose tiling chose this very key."""
     main = failure.incident.main
-    at = bisect.bisect(context, (main.log, main.line), key=lambda c: (c.log, c.line))
+    at = bisect.bisect(context, (main.log, main.line), key=_position)
     nearby = sorted(
         context[max(at - 50, 0) : at + 50], key=lambda c: abs(c.line - main.line)
     )
@@ -159,6 +177,27 @@ def _with_context(failure: Failure, context: Sequence[Clue]) -> None:
             failure.facts = own.filled_from(facts.only("soc"))
         elif facts.key == own.key and failure.incident.kind == "missing-key":
             failure.facts = own.filled_from(facts.only("op"))
+
+
+def _with_caller(failure: Failure, traces: Sequence[Clue]) -> None:
+    """clang lists who instantiated a template after its error, and gcc before it."""
+    main = failure.incident.main
+    start = bisect.bisect_left(traces, (main.log, main.line), key=_position)
+    end = bisect.bisect(traces, (main.log, main.line), key=_position)
+    at = next((i for i in range(start, end) if traces[i].text == main.text), None)
+    if at is None:
+        return
+    after = itertools.takewhile(lambda c: c.pattern.step > 0, traces[at + 1 :])
+    before = itertools.takewhile(lambda c: c.pattern.step < 0, traces[:at][::-1])
+    for clue in (*[*before][::-1], *after):  # the innermost first
+        file, line = clue.facts.file, clue.facts.line
+        if file and line and clue.log == main.log and not _NOT_THE_USERS.search(file):
+            failure.facts = failure.facts._replace(caller=(file, line))
+            return
+
+
+def _position(clue: Clue) -> tuple[int, int]:
+    return clue.log, clue.line
 
 
 def fold(
@@ -187,11 +226,17 @@ def fold(
             seen[label] = failure
         else:
             left_out += 1
+    traces = [clue for clue in context if clue.pattern.kind == "compile-failed"]
+    context = [clue for clue in context if not clue.pattern.kind]
     for failure in failures:
         _with_context(failure, context)
-    is_timed = all(f.first.time is not None for f in failures if not f.follows)
+        _with_caller(failure, traces)
+    is_timed = all(
+        f.first.time is not None for f in failures if not (f.follows or f.is_warning)
+    )
     failures.sort(
         key=lambda f: (
+            f.is_warning,
             f.follows,
             f.incident.kind == "test-failed",
             (f.first.time or 0) if is_timed and not f.follows else 0,

@@ -67,6 +67,8 @@ class Incident:
         pattern, family = clue.pattern, table().family_of(_kind_of(clue))
         if not is_near(self.clues[-1], clue):
             return False
+        if self.causes and self.is_warning and not clue.is_warning:
+            return self.is_about(_stated(clue)) and pattern.role != "cause"
         if pattern.role == "cause" and self._is_echoed_by(clue):
             return True
         if family and self._family and family != self._family:
@@ -100,6 +102,19 @@ class Incident:
             or (clue.heads and pattern.step <= last)
             or self._stated.contradicts(_stated(clue), *_TELLING)
         )
+
+    @property
+    def is_warning(self) -> bool:
+        """torch_npu reports a device's faults as warnings too, and those are fatal."""
+        return self._family != "device" and all(c.is_warning for c in self.clues)
+
+    def is_about(self, other: Facts) -> bool:
+        """Whether both name one operator."""
+        own, theirs = (
+            {name.removeprefix("aclnn") for name in (facts.op, facts.call) if name}
+            for facts in (self._stated, other)
+        )
+        return bool(own & theirs)
 
     def give_up_messages(self, before: Clue) -> list[Clue]:
         """Those at its end, which are the reason of the failure that comes next."""
@@ -209,6 +224,11 @@ class Incident:
         if self.family != "device":
             for clue in filter(None, (message, *self.causes)):
                 facts = facts.filled_from(clue.source.only("op", "call"))
+        if self.family == "host" and cause and not cause.facts.call:
+            for clue in self.clues:
+                facts = facts.named_by(clue.facts).named_by(clue.source)
+                if clue.source.call in (None, facts.call):
+                    facts = facts.filled_from(clue.source.only("op"))
         if self._first_kind == "test-failed":
             facts = facts.filled_from(self.clues[0].facts)
         return facts.filled_from(Facts(test=self.test))

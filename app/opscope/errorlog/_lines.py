@@ -60,6 +60,7 @@ _HEAD = re.compile(
 )
 _TRAILER = re.compile(r"\[FUNC:[^\]]*\]\[FILE:([^\]]+)\]\[LINE:(\d{1,9})\]")
 _GRAVE = ("ERROR", "FATAL", "CRITICAL", "EXCEPTION")
+_WARNING = re.compile(r"\bWARN(?:ING)?\b|Warning: |\[W\d{0,4} |\[warn(?:ing)?\]")
 _REPEATED = re.compile(r" \[repeated \d+x across cluster\].*|\[THREAD:\d+\]")
 
 
@@ -77,6 +78,7 @@ class Clue(NamedTuple):
     log: int = 0
     line: int = 0
     offset: int = 0
+    is_warning: bool = False
 
 
 def plain(text: str) -> str:
@@ -161,6 +163,8 @@ def _clues(text: str, prefix: str, process: str) -> list[Clue]:
     blank = Clue(
         MESSAGE, Facts(), text, (*codes,), False, process, _seconds(stamp), source
     )
+    if level not in _GRAVE and _WARNING.search(prefix + text[:200]):
+        blank = blank._replace(is_warning=True)
 
     clues = []
     is_calm = level in ("DEBUG", "INFO", "EVENT")

@@ -68,6 +68,12 @@ def read_logs(paths: Iterable[Path], *, task: Task) -> LogReading:
         )
         for failure in failures
     )
+    grave = (s.suspect for s in scans if s.suspect and not s.suspect.is_warning)
+    if events and events[0].is_warning and (clue := next(grave, None)):
+        notes.append(
+            f"only warnings were recognised, but {files[clue.log].name}:{clue.line} "
+            f"looks like a failure: {clue.text[:_MAX_QUOTED]}"
+        )
     reading = LogReading(tuple(files), events, tuple(notes))
     return reading if events else _without_failure(reading, scans)
 

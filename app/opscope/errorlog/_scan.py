@@ -118,7 +118,8 @@ class Scan:
     def _telling_lines(self, data: bytes, is_first: bool) -> set[int]:
         """Where those start that hold a needle or an error code."""
         starts = {data.rfind(b"\n", 0, m.start()) + 1 for m in _CODE.finditer(data)}
-        idle = ("context", "suspect") if self.suspect else ("context",)
+        is_sure = self.suspect and not self.suspect.is_warning
+        idle = ("context", "suspect") if is_sure else ("context",)
         patterns = [p for p in table().pattern if p.role not in idle]
         starts.update(_lines_with([MESSAGE, *patterns], data))
         if (
@@ -137,8 +138,12 @@ class Scan:
                 self.clues.append(clue)
             elif clue.pattern.role != "context":
                 self.is_thinned = True
-        # An exception's own line says more than the first of its traceback.
-        elif not self.suspect or self.suspect.text.startswith("Traceback"):
+        # An exception's own line says more than a warning, or its traceback's first.
+        elif (
+            not (known := self.suspect)
+            or known.text.startswith("Traceback")
+            or known.is_warning > clue.is_warning
+        ):
             self.suspect = clue
 
 

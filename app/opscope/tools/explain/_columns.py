@@ -130,6 +130,33 @@ def column_finding(
     return SourceFinding("no-column", text, path, line)
 
 
+def dtype_finding(kernel: "KernelSource", logged: LoggedTensor) -> SourceFinding | None:
+    """Whether a column has the one dtype that was refused."""
+    if not (operator := kernel.operator) or not operator.variants:
+        return None
+    variants, what = operator.variants, f"{operator.name} on {kernel.soc.short_name}"
+    path, op = operator.description, operator.op
+    line = op.line if op and path.suffix != ".json" else None
+    name = _port_name(logged.name, {port.name for port in variants[0].tensors})
+    columns = [
+        [dtype_name(port.dtype) for port in variant.tensors if name in ("", port.name)]
+        for variant in variants
+    ]
+    number = next((n for n, c in enumerate(columns) if logged.dtype in c), None)
+    if number is None:
+        listed = _and([*dict.fromkeys(dtype for c in columns for dtype in c)])
+        text = f"{logged.dtype} is in no column of {what}"
+        text += f" for {name}" * bool(name) + f". It lists {listed} only"
+        return SourceFinding("no-column", text, path, line)
+    if not name:  # the API's name for it is no port's, so the column may be another's
+        return None
+    text = (
+        f"Variant {number} of {what} takes {logged.dtype} for {name}. So the installed "
+        "package is not built from this source, or its aclnn function lists fewer"
+    )
+    return SourceFinding("column-exists", text, path, line)
+
+
 def _asked(pairs: Pairs) -> str:
     by_dtype: dict[str, dict[str, None]] = {}
     for port, tensor in pairs:

@@ -1,7 +1,7 @@
 """Reads logs, and holds their failures against the source if that is at hand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opscope.base import InputError, Settings, Task
@@ -11,6 +11,12 @@ from opscope.socs import find_soc
 from opscope.tools.explain._finding import SourceFinding
 
 MAX_LOOKED_UP = 20  # failures, since each may need the keys of every variant
+
+_OF_COLUMNS = {"no-column", "column-exists"}
+_ADD_A_COLUMN = (
+    "Cast that tensor to a dtype that it takes; or add this one to the OpDef, the "
+    "tiling function and the kernel, and rebuild."
+)
 
 
 @dataclass(frozen=True)
@@ -50,5 +56,9 @@ def explain(
         task.publish(Explanation(reading, tuple(failures)))
         code = Source(source.absolute(), soc, settings, task)
         for index, event in enumerate(reading.events[:MAX_LOOKED_UP]):
-            failures[index] = Explained(event, *code.look_up(event))
+            findings, operator, case = code.look_up(event)
+            rules = {finding.rule for finding in findings}
+            if event.kind == "bad-argument" and rules & _OF_COLUMNS == {"no-column"}:
+                event = replace(event, next=_ADD_A_COLUMN)  # the SoC is ruled out
+            failures[index] = Explained(event, findings, operator, case)
     return Explanation(reading, tuple(failures))

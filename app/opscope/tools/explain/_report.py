@@ -46,8 +46,11 @@ def _event_json(failure: Explained) -> dict[str, Any]:
             "capacity_bytes": facts.capacity,
         },
         "place": facts.file and {"file": facts.file, "line": facts.line},
+        "requested_at": facts.caller
+        and {"file": facts.caller[0], "line": facts.caller[1]},
         "codes": [{"code": c, "meaning": means or None} for c, means in event.codes],
         "follows": event.follows,
+        "warning": event.is_warning,
         "reports": event.reports,
         "echoes": event.echo_count,
         "operator": failure.operator,

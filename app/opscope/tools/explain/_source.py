@@ -12,7 +12,13 @@ from opscope.case import OUTPUT_MARK, Case
 from opscope.errorlog import Event, Facts
 from opscope.project import OperatorFolder, find_operators, operator_folders
 from opscope.socs import SHORT_SOCS, find_soc
-from opscope.tools.explain._columns import column_finding, column_of, dtype_name, paired
+from opscope.tools.explain._columns import (
+    column_finding,
+    column_of,
+    dtype_finding,
+    dtype_name,
+    paired,
+)
 from opscope.tools.explain._finding import SourceFinding
 from opscope.tools.explain._keys import key_findings
 from opscope.tools.explain._places import Files, place_finding
@@ -35,6 +41,13 @@ class Source:
         findings: list[SourceFinding] = []
         operator = self._operator_of(event, findings)
         try:
+            if facts.caller:
+                file, line = facts.caller
+                text = "This line asks for the code that fails; it may have moved since"
+                findings += (
+                    SourceFinding("requested", text, path, line)
+                    for path in self._files.named(file, operator and operator.path)[:1]
+                )
             if facts.file:
                 files = self._files.named(facts.file, operator and operator.path)
                 findings += filter(None, [place_finding(files, facts)])
@@ -113,7 +126,8 @@ class Source:
                 if event.kind == "missing-binary":
                     text = f"{listed}, with {len(operator.variants)} variants"
                 yield SourceFinding("declared", text, operator.description, line)
-        if event.kind == "missing-binary" and facts.tensors and facts.is_whole_call:
+        is_refused = event.kind in ("missing-binary", "bad-argument")
+        if is_refused and facts.tensors and all(t.dtype for t in facts.tensors):
             others = () if knows_soc else [n for n in declared if n in SHORT_SOCS]
             yield from _columns_on(kernel, facts, others)
         if facts.key is not None:
@@ -137,7 +151,12 @@ def _columns_on(
             source = kernel.for_soc(SHORT_SOCS[name]) if name else kernel
         except InputError:  # it has no kernel there
             continue
-        found = column_finding(source, facts.tensors or ())
+        logged = facts.tensors or ()
+        found = (
+            column_finding(source, logged)
+            if facts.is_whole_call
+            else dtype_finding(source, logged[0])
+        )
         if found and found.rule not in rules:
             rules.add(found.rule)
             yield found
