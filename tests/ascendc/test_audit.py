@@ -333,3 +333,67 @@ def test_an_opdef_that_cannot_be_read_is_named(tmp_path):
 def test_intrinsics_count_towards_the_estimated_type(tmp_path, body, kind):
     (key,) = inspect(operator(tmp_path, body=body)).keyset.keys
     assert key.typing.label == f"{kind} (estimate)"
+
+
+ADDS = "template <class T> void Run(GM_ADDR x, GM_ADDR y) { Adds(y, x, T(1), 8); }"
+TWO = "ge::DT_FLOAT16, ge::DT_FLOAT"
+SWAPPED = DTYPE + "context->SetTilingKey(dt == ge::DT_FLOAT ? 1 : 2);"
+
+
+@pytest.mark.parametrize(
+    ("parts", "wrong"),
+    [
+        ({"head": ADDS, "dtypes": TWO}, []),
+        ({"head": ADDS}, ["bfloat16 Run<half>"]),
+        (
+            {"head": ADDS, "dtypes": TWO, "tiling": SWAPPED},
+            ["float16 Run<float>", "float32 Run<half>"],
+        ),
+        (
+            {"body": "if (Idle()) { return; }" + BRANCHES, "head": ADDS},
+            ["bfloat16 Run<half>"],
+        ),
+        ({"body": BRANCHES.replace("Run<half>", "op.Set<float>")}, []),
+        (
+            {
+                "body": BRANCHES.replace(
+                    "Run<half>", "if (t.wide) Run<float>(x); else Other"
+                )
+            },
+            [],
+        ),
+        # A copy may be made in a narrower type, but not in a wider one.
+        ({"dtypes": TWO, "tiling": SWAPPED}, ["float16 Run<float>"]),
+        ({"head": ADDS + "using X = DTYPE_X;", "tiling": SWAPPED}, []),
+        ({"dtypes": TWO, "tiling": SIZE + "context->SetTilingKey(n ? 1 : 2);"}, []),
+        ({"dtypes": TWO, "tiling": "context->SetTilingKey(Hidden());"}, []),
+    ],
+)
+def test_a_dtype_that_runs_the_code_of_another(tmp_path, parts, wrong):
+    problems = audit(operator(tmp_path, **parts)).problems
+    assert [p.rule for p in problems] == ["key-dtype"] * len(wrong)
+    for problem, words in zip(problems, wrong, strict=True):
+        dtype, instance = words.split()
+        assert f"accepts {dtype} " in problem.message
+        assert f"runs {instance}" in problem.message
+        assert instance in problem.path.read_text().splitlines()[problem.line - 1]
+
+
+def test_keys_reports_a_key_that_tiling_sets_in_vain(cli, tmp_path):
+    folder = operator(tmp_path, body="if (TILING_KEY_IS(1)) { Run<half>(x, y); }")
+    for source in (folder, folder / "op_kernel/demo.cpp"):
+        result = cli("keys", source, "--json")
+        assert result.exit_code == 1
+        assert "key-missing" in [p["rule"] for p in result.json["problems"]]
+    statuses = [cli("keys", folder, "--variant", n).exit_code for n in "012"]
+    assert statuses == [0, 1, 0]
+    assert cli("keys", folder, "--decode", "1").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("demo.cpp", "opdef"), ("demo_tiling.cpp", "unreadable")]
+)
+def test_a_zero_filled_host_file_is_an_error(tmp_path, name, rule):
+    (operator(tmp_path) / "op_host" / name).write_bytes(bytes(512))
+    (problem,) = audit(tmp_path).problems
+    assert (problem.severity, problem.rule, problem.path.name) == ("error", rule, name)

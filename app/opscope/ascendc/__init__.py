@@ -24,7 +24,7 @@ from opscope.ascendc._kernel_types import (
 )
 from opscope.ascendc._operator import is_ascend_c, kernel_sources, project_above
 from opscope.ascendc._report import KernelReport, inspect_kernel
-from opscope.ascendc.audit import Audit, audit_operator, folder_problems
+from opscope.ascendc.audit import Audit, audit_operator, folder_problems, missing_keys
 from opscope.ascendc.build._plan import PLAN_CAVEAT, BuildPlan, PlanOptions
 from opscope.ascendc.build._plan_outputs import expected_json, write_compile_commands
 from opscope.ascendc.build._super_kernel import SuperKernelCheck, check_super_kernel

@@ -58,6 +58,16 @@ def description_files(folder: Path) -> list[Path]:
     return list(filter(declares_ops, dict.fromkeys([*own, *files])))
 
 
+def damaged_files(folder: Path) -> Iterator[InputError]:
+    """Host files that cannot be read, and so may have been an OpDef."""
+    for file in sorted(folder.glob("op_host/*.cpp")):
+        try:
+            read_source(file)
+        except InputError as error:
+            if not declares_ops(file):  # or else it is refused as a description
+                yield error
+
+
 class Descriptions:
     """What describes the operators of a folder, or else the one file that is `named`.
 
@@ -85,6 +95,8 @@ class Descriptions:
                 )
             except InputError as error:
                 self.unreadable.append(error)
+        if not (named or self.files):
+            self.unreadable += damaged_files(folder)
 
     def operator(
         self, entry: Path | None, soc: Soc | None, op_type: str = ""

@@ -100,8 +100,9 @@ def command(
     """List the tiling keys and kernel types of an Ascend C kernel.
 
     KERNEL is a .cpp, a preprocessed .i, a built .json or .o, or an operator's folder.
-    Exits with 1 if CANN would reject the kernel or its options, or the build fails;
-    and if the key of --decode is not built, or its line is about another operator.
+    Exits with 1 if CANN would reject the kernel or its options, tiling sets a key that
+    it lacks, or the build fails; and if the key of --decode is not built, or its line
+    is about another operator.
     """
     options = BuildOptions(
         ascendc.parse_defines(defines), tuple(folders), ops, op, variant, deterministic
@@ -146,6 +147,10 @@ class _Inspection:
             self._key = ascendc.encode_key(report.keyset, _field_values(asked.encode))
         self.problems: list[Problem] = list(report.keyset.problems)
         self.problems += filter(None, [self._objection])
+        if report.kernel and not (report.product or line or asked.encode):
+            self.problems += ascendc.missing_keys(
+                report.kernel, options.variant, task=task
+            )
 
     @property
     def _source(self) -> ascendc.KernelSource:

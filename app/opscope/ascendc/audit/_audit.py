@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opscope.ascendc._contract import hold_to_description
-from opscope.ascendc._descriptions import Descriptions, op_types_in, problem_from
+from opscope.ascendc._descriptions import (
+    Descriptions,
+    damaged_files,
+    description_files,
+    op_types_in,
+    problem_from,
+)
 from opscope.ascendc._kernel_source import KernelSource, preprocess, resolve
 from opscope.ascendc._operator import Operator, kernel_sources
 from opscope.ascendc.audit._reach import Built, Reach
 from opscope.ascendc.keys import KeySet, source_keys
 from opscope.base import InputError, Problem, Task
 from opscope.case import Case
-from opscope.cpp import SourceCache, SourceLine, TranslationUnit
+from opscope.cpp import SourceCache, SourceLine, TranslationUnit, operator_folder
 from opscope.opinfo import Op, find_options_file, is_cpp, is_generated, read_ops
 from opscope.socs import SHORT_SOCS
 
@@ -35,10 +41,13 @@ class Audit:
     unchecked: tuple[str, ...]
 
 
-def audit_operator(case: Case, *, task: Task) -> Audit:
-    """The source is an operator's folder. With a SoC, the others are left out."""
+def audit_operator(case: Case, variant: int | None = None, *, task: Task) -> Audit:
+    """The source is an operator's folder. With a SoC, the others are left out.
+
+    With a `variant`, tiling is held against the kernel for that one only.
+    """
     try:
-        return _Auditor(case, task).run()
+        return _Auditor(case, variant, task).run()
     except RecursionError:
         raise InputError(
             "its code nests too deeply to be checked", case.source
@@ -55,8 +64,23 @@ def folder_problems(case: Case, *, task: Task) -> list[Problem]:
     return [p for each in cases for p in audit_operator(each, task=task).problems]
 
 
+def missing_keys(
+    kernel: KernelSource, variant: int | None, *, task: Task
+) -> list[Problem]:
+    """Those that tiling sets on the kernel's SoC, in one variant or else in any."""
+    operator, folder = kernel.operator, operator_folder(kernel.entry)
+    if not (operator and folder and operator.description in description_files(folder)):
+        return []
+    case = kernel.case.changed(
+        source=folder, soc=kernel.soc.unique_name, op_type=operator.name
+    )
+    problems = audit_operator(case, variant, task=task).problems
+    return [problem for problem in problems if problem.rule == "key-missing"]
+
+
 class _Auditor:
-    def __init__(self, case: Case, task: Task) -> None:
+    def __init__(self, case: Case, variant: int | None, task: Task) -> None:
+        self._variant = variant
         self._case, self._task, self._folder = case, task, case.source.absolute()
         self._described = Descriptions(self._folder, None, case.unsaved)
         self._cache = SourceCache(case.unsaved, shares_passes=True)
@@ -73,6 +97,11 @@ class _Auditor:
                 None, (), (), {}, tuple(problems), ("all but its description",)
             )
         problems += self._description_problems(operator)
+        if described.files:  # else they count as its description
+            problems += (
+                problem_from(error, "unreadable")
+                for error in damaged_files(self._folder)
+            )
         if not (operator and operator.op):
             self._unchecked["its tiling and entry, as it has no OpDef or .ini"] = None
         declared = operator.socs if operator else ()
@@ -81,7 +110,7 @@ class _Auditor:
         built = [b for target in targets for b in self._build(target, operator)]
         if operator and operator.op:
             reach = Reach(self._folder, operator.op, built, self._cache, self._task)
-            for soc, problem in reach.problems():
+            for soc, problem in reach.problems(self._variant):
                 self._add(soc.short_name, problem)
             self._unchecked |= dict.fromkeys(reach.unchecked)
         keys: dict[str, set[int] | None] = {}

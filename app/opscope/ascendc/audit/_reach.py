@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from opscope.ascendc._kernel_source import KernelSource
 from opscope.ascendc._variants import describe_variants
+from opscope.ascendc.audit._element_types import ElementTypes
 from opscope.ascendc.audit._flow import Outcome, SetKey, follow_tiling
 from opscope.ascendc.audit._host_code import HostCode, HostFunction
 from opscope.ascendc.audit._possible import Doubt, Fields
 from opscope.ascendc.dispatch import Dispatch, Work, units_for_key
 from opscope.ascendc.keys import KeySet, TilingKey
 from opscope.base import InputError, Problem, Severity, Task
-from opscope.cpp import SourceCache, SourceLine, TranslationUnit
+from opscope.cpp import SourceCache, SourceLine, TranslationUnit, read_source
 from opscope.opinfo import Op, dtype_enum
 from opscope.socs import DATA_TYPES, Soc
 
@@ -99,18 +100,23 @@ class Reach:
         self._entries: dict[tuple[Path, ...], HostFunction | None] = {}
         self._outcomes: dict[object, list[Outcome]] = defaultdict(list)
         self._dispatches: dict[object, Dispatch] = {}
+        self._types: dict[int, ElementTypes] = {}
         self.unchecked: list[str] = []
 
-    def problems(self) -> Iterator[tuple[Soc, Problem]]:
+    def problems(self, variant: int | None = None) -> Iterator[tuple[Soc, Problem]]:
+        """Of one variant, or else of all."""
         faults: dict[tuple[Soc, _Fault], list[Built]] = defaultdict(list)
         outcomes = {each: self._outcome(each) for each in self._built}
         accepts = any(outcome.keys for outcome in outcomes.values())
         if not all(o.is_whole or o.refusal for o in outcomes.values()):
             self.unchecked.append("some of the keys that the tiling function sets")
         for each, outcome in outcomes.items():
+            if variant not in (None, each.number):
+                continue
             found = [
                 *self._key_faults(each, outcome),
                 *self._work_faults(each, outcome),
+                *self._type_faults(each, outcome),
             ]
             if outcome.refusal and outcome.read:
                 message = "accepts {}, which the tiling function always refuses here"
@@ -216,6 +222,46 @@ class Reach:
                 severity: Severity = "error" if is_hopeless else "warning"
                 yield _Fault(severity, "empty-branch", work.place, message)
 
+    def _type_faults(self, built: Built, outcome: Outcome) -> Iterator[_Fault]:
+        """A variant all of whose keys run code that is made for another dtype."""
+        kernel, unit = built.kernel, built.units[-1]
+        matches = [built.matching(each.key) for each in outcome.keys]
+        keys = [key for found in matches for key in found or ()]
+        if not (outcome.is_whole and all(matches) and 0 < len(keys) <= MAX_KEYS_WALKED):
+            return
+        if "TILING_KEY_VAR" in unit.tested:
+            return
+        if id(unit) not in self._types:
+            source = "\n".join(map(read_source, built.keyset.files))
+            self._types[id(unit)] = ElementTypes(source)
+        types, first = self._types[id(unit)], None
+        if not (ports := types.ports(kernel)):
+            return
+        dispatch = self._dispatch(unit, kernel)
+        for key in keys if dispatch.entry else ():
+            assert dispatch.entry
+            shared, own = dispatch.arguments(kernel, built.keyset, key)
+            steps = dispatch.walk(dispatch.entry, shared | own)
+            found = types.mismatch(ports, list(steps))
+            if not found:
+                return
+            first = first or found
+        if first:
+            name = _name(keys[0].value, built.keyset)
+            message = (
+                f"accepts {{}}, for which the tiling function sets {name}, and that "
+                f"runs {first.instance}, which is for another dtype"
+            )
+            at = dispatch.code.text.find(first.instance.partition("<")[0], first.offset)
+            is_written = 0 <= at - first.offset < 2_000
+            place = dispatch.code.place_of(at if is_written else first.offset)
+            yield _Fault("warning", "key-dtype", place, message)
+
+    def _dispatch(self, unit: TranslationUnit, kernel: KernelSource) -> Dispatch:
+        if id(unit) not in self._dispatches:
+            self._dispatches[id(unit)] = Dispatch(unit, kernel)
+        return self._dispatches[id(unit)]
+
     def _empty_keys(self, named: set[SourceLine]) -> Iterator[tuple[Soc, Problem]]:
         """Branches that are empty wherever they are built, whether or not set."""
         empty: dict[tuple[Path, int], list[tuple[Built, Work]] | None] = {}
@@ -244,9 +290,7 @@ class Reach:
             units = tuple(units_for_key(kernel, key, self._cache, self._task))
         works = []
         for unit in units:
-            if id(unit) not in self._dispatches:
-                self._dispatches[id(unit)] = Dispatch(unit, kernel)
-            works.append(self._dispatches[id(unit)].work(kernel, built.keyset, key))
+            works.append(self._dispatch(unit, kernel).work(kernel, built.keyset, key))
             if works[-1].kind not in _NOTHING:
                 return works[-1]
         return works[0]
