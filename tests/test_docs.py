@@ -36,7 +36,11 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize(
     ("page", "expected"),
-    [("command-line.md", [0, 0, 1, 1, 1, 0, 0]), ("ascendc.md", [0, 0, 1])],
+    [
+        ("command-line.md", [0, 0, 1, 1, 1, 0, 0]),
+        ("ascendc.md", [0, 0, 1]),
+        ("cube.md", [0, 0]),
+    ],
 )
 def test_the_manuals_commands_run(cli, monkeypatch, page, expected):
     monkeypatch.chdir(resource_path("examples"))
