@@ -14,7 +14,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from opscope.base import resource_path
+from opscope.base import resource_path, user_dir
 from opscope.ui.shell import Workbench
 from opscope.ui.views.help._welcome import QUESTIONS
 
@@ -157,9 +157,12 @@ SCENES: dict[str, Callable[[Window], object]] = {
 DARK = {"editor", "accuracy"}
 
 
-def shoot(scene: Callable[[Window], object], theme: str, is_card: bool) -> QImage:
+def shoot(
+    scene: Callable[[Window], object], theme: str, is_card: bool, cache: Path
+) -> QImage:
     with tempfile.TemporaryDirectory(prefix="opscope-") as home:
         os.environ["OPSCOPE_HOME"] = home
+        Path(home, "cache").symlink_to(cache)  # so that the runtime is built once
         window = Window(theme)
         window.wait()
         scene(window)
@@ -182,15 +185,18 @@ def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # Where packaging/test builds the Python that has PyTorch and triton-ascend.
     os.environ["PATH"] += os.pathsep + str(Path(sys.prefix, "opscope/data/python/bin"))
-    app = QApplication([])
+    app, cache = QApplication([]), user_dir("cache")
+    cache.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[1:] or (*QUESTIONS, *SCENES):
         if name in QUESTIONS:  # the first screen's own pictures
             for theme in ("light", "dark"):
-                image = shoot(partial(Window.open, example=name), theme, True)
+                image = shoot(partial(Window.open, example=name), theme, True, cache)
                 path = resource_path("pictures", f"{name}-{theme}.png")
                 image.save(str(path), quality=0)  # the smallest file
         else:
-            image = shoot(SCENES[name], "dark" if name in DARK else "light", False)
+            image = shoot(
+                SCENES[name], "dark" if name in DARK else "light", False, cache
+            )
             image.save(str(IMAGES / f"{name}.png"), quality=0)
         print(name)
     app.quit()

@@ -26,8 +26,8 @@ _PICTURE_HEIGHT = 150
 # By the example that shows each: what to open for it, and the command that does.
 QUESTIONS = {
     "row_softmax": ("Which line of my operator is wrong?", "its folder", "file.folder"),
+    "triton_missing_mask": ("Is my Triton kernel right?", "a script", "file.open"),
     "planted_miscompile": ("Which pass broke my kernel?", "MLIR or a log", "file.open"),
-    "planted_race": ("Where is the race?", "a Triton or HIVM kernel", "file.open"),
     "ub_overflow": ("What overflows the UB?", "a kernel", "file.open"),
     "attention_head": ("Why is my output wrong?", "two tensors", "accuracy.compare"),
     "model_triage": ("Where does my model diverge?", "two dumps", "triage.open"),
