@@ -133,7 +133,7 @@ def _flat(values: Any, value: Value) -> Array:
 
 def as_declared(values: Any, value: Value) -> Any:
     """A register as the vector that an op of another dialect expects."""
-    if kind_of(value) != "vector":
+    if kind_of(value) != "vector" or values.shape[-1:] == shape_of(value):
         return values
     return reshaped(fit(_flat(values, value), size_of(value)), 1, shape_of(value))
 
@@ -162,6 +162,17 @@ def _retype(op: Operation) -> Step:
     if {kind_of(source), kind_of(result)} & {"tensor", "memref"}:
         return lambda u, op, view: view
     shape, keeps = shape_of(result), has_registers(op)
+
+    given = shape_of(source)
+    is_row = all(s and s[-1] > 1 and set(s[:-1]) <= {1} for s in (given, shape))
+    if (
+        is_row
+        and source.type.dtype == result.type.dtype
+        and (keeps or given[-1] == shape[-1])
+    ):
+        # By far the commonest, and often in the one part of a loop that is serial.
+        index = ..., *[0] * (len(given) - 1), *[None] * (len(shape) - 1), slice(None)
+        return lambda u, op, values: values[index]
 
     def step(u: VectorUnit, op: Operation, values: Any) -> Any:
         values = u.round(_flat(values, source), result.type)
