@@ -182,6 +182,6 @@ def test_two_socs_side_by_side(tmp_path):
     outcome = CliRunner().invoke(command, [str(path), "--beside", SOC, "--json"])
     report = json.loads(outcome.stdout)
     assert outcome.exit_code == 1
-    assert report["message"] == f"It fails on Ascend910B1, and passes on {SOC}"
+    assert report["message"] == f"It fails on Ascend910B1, and is clean on {SOC}"
     assert report["socs"]["Ascend910B1"]["failed_pass"] == "hivm-plan-memory"
     assert report["socs"][SOC]["device_label"] == f"simulated {SOC}"

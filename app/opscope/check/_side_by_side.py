@@ -37,6 +37,12 @@ class Side:
         return self.result.verdict if self.result else "inconclusive"
 
     @property
+    def word(self) -> str:
+        """A pass that held no values against a reference is only clean."""
+        is_clean = self.result and self.result.passed and not self.result.values_checked
+        return "clean" if is_clean else self.verdict
+
+    @property
     def headline(self) -> str:
         return self.result.headline if self.result else str(self.error)
 
@@ -60,13 +66,16 @@ class SideBySide:
 
     @property
     def headline(self) -> str:
-        words = {"pass": "passes", "fail": "fails", "inconclusive": "is not checked"}
+        words = {
+            "pass": "passes",
+            "clean": "is clean",
+            "fail": "fails",
+            "inconclusive": "is not checked",
+        }
         first, second = self.sides
-        if first.verdict == second.verdict:
-            return f"It {words[self.verdict]} on both {first.soc} and {second.soc}"
-        return "It " + ", and ".join(
-            f"{words[s.verdict]} on {s.soc}" for s in self.sides
-        )
+        if first.word == second.word:
+            return f"It {words[first.word]} on both {first.soc} and {second.soc}"
+        return "It " + ", and ".join(f"{words[s.word]} on {s.soc}" for s in self.sides)
 
     def report(self) -> str:
         head = Fact("", tuple(side.soc for side in self.sides))
@@ -144,7 +153,7 @@ def _facts(*sides: Side) -> Iterator[Fact]:
             yield Fact(name, tuple(value or "-" for value in values))
 
     results = [side.result for side in sides if side.result]
-    yield Fact("Verdict", tuple(side.verdict for side in sides))
+    yield Fact("Verdict", tuple(side.word for side in sides))
     yield Fact("Finding", tuple(side.headline for side in sides))
     yield from told("Stages simulated", _stages)
     yield from told("First wrong pass", _blamed)

@@ -20,7 +20,7 @@ def test_side_by_side_and_then_into_one(workbench, settle, click_action, tmp_pat
     settle()
     view = workbench.view
     facts = dict(view.table.rows())
-    assert facts["Verdict"] == ("fail", "pass")
+    assert facts["Verdict"] == ("fail", "clean")
     assert "too many" in facts["UB"][0]
     assert "of 253,952 bytes" in facts["UB"][1]
     dict(view.inspected.links)["Look into Ascend950PR_9599"]()
