@@ -48,7 +48,7 @@ def _session_home(tmp_path_factory):
         patch.setenv("OPSCOPE_HOME", str(tmp_path_factory.mktemp("home")))
         # All tests and workers share the C++ runtime, which takes seconds to build.
         builds = tmp_path_factory.getbasetemp().parent / "builds"
-        patch.setattr("opscope.ascendc.cpu._cache.user_dir", lambda _: builds)
+        patch.setattr("opscope.base._cache.user_dir", lambda _: builds)
         yield
 
 
@@ -62,10 +62,10 @@ def opscope_home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def shared_builds(opscope_home, tmp_path_factory):
     """For child processes too, such as a sweep's workers."""
-    builds = tmp_path_factory.getbasetemp().parent / "builds" / "ascendc"
+    builds = tmp_path_factory.getbasetemp().parent / "builds" / "builds"
     builds.mkdir(parents=True, exist_ok=True)
     (opscope_home / "cache").mkdir(exist_ok=True)
-    (opscope_home / "cache" / "ascendc").symlink_to(builds)
+    (opscope_home / "cache" / "builds").symlink_to(builds)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What every other package builds on: errors, tasks, processes, files, settings."""
 
+from opscope.base._cache import cached, digest
 from opscope.base._child import call_in_child, call_off_gil
 from opscope.base._csv import csv_text, write_csv, write_csv_text
 from opscope.base._errors import (

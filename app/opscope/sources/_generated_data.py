@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from opscope.ascendc.cpu import cached, digest
 from opscope.base import (
     InputError,
     Settings,
     Task,
     ToolError,
+    cached,
+    digest,
     read_text,
     resource_path,
     run_process,

@@ -2,7 +2,6 @@
 
 from opscope.ascendc.cpu._attributes import parse_value
 from opscope.ascendc.cpu._binding import RefusedError, bind, bind_entry, require_room
-from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._columns import dtype_columns
 from opscope.ascendc.cpu._coverage import statements_run
 from opscope.ascendc.cpu._definition import Attribute, Definition, Port

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._generated import generated_headers
 from opscope.base import (
     MissingToolError,
@@ -19,6 +18,8 @@ from opscope.base import (
     Settings,
     Task,
     ToolError,
+    cached,
+    digest,
     find_tool,
     read_text,
     resource_path,

@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 
 from opscope.ascendc._kernel_source import KernelSource
-from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._compiler import Toolkit, in_parallel, toolkit_for
 from opscope.ascendc.cpu._definition import Definition, struct_layout
 from opscope.ascendc.cpu._generated import defines
@@ -31,6 +30,8 @@ from opscope.base import (
     Settings,
     Task,
     UnsupportedError,
+    cached,
+    digest,
     reused,
     scratch_folder,
 )

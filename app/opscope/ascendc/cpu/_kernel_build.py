@@ -15,7 +15,6 @@ from opscope.ascendc._kernel_types import (
     MIX_AIV_1_0,
     KernelType,
 )
-from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._compiler import in_parallel, toolkit_for
 from opscope.ascendc.cpu._diagnostics import MissingNameError
 from opscope.ascendc.cpu._direct import without_host_code
@@ -29,7 +28,15 @@ from opscope.ascendc.keys._markers import EntryFunction
 from opscope.ascendc.keys._source_keys import qualified_type
 from opscope.ascendc.tiling._layout import library_structs
 from opscope.ascendc.tiling._members import StructLayout
-from opscope.base import CompileError, InputError, Settings, Task, reused
+from opscope.base import (
+    CompileError,
+    InputError,
+    Settings,
+    Task,
+    cached,
+    digest,
+    reused,
+)
 from opscope.chip import CoreId
 from opscope.cpp import HeaderSearch
 from opscope.opinfo import C_TYPES, enum_dtype

@@ -14,7 +14,6 @@ import numpy as np
 import psutil
 from elftools.elf.elffile import ELFFile
 
-from opscope.ascendc.cpu._cache import cached, digest
 from opscope.ascendc.cpu._compiler import Toolkit
 from opscope.ascendc.cpu._coverage import Coverage, Line, block_lines
 from opscope.ascendc.cpu._diagnostics import compile_error
@@ -24,6 +23,8 @@ from opscope.base import (
     OpscopeError,
     Task,
     ask_program,
+    cached,
+    digest,
     is_reusing,
     reused,
     write_atomically,

@@ -16,14 +16,15 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
-from opscope.ascendc.cpu import cached, digest
 from opscope.base import (
     CompileError,
     InputError,
     Settings,
     Task,
     ToolError,
+    cached,
     describe_exit,
+    digest,
     kill_tree,
     log_lines,
     resource_path,

@@ -8,7 +8,7 @@ import numpy as np
 
 from opscope.base import InputError, Task, UnsupportedError
 from opscope.check import Compiles, Result, ScriptResult, as_recordable, record_run
-from opscope.chip import MAX_RECORDED_EVENTS, Hazard, Recording
+from opscope.chip import MAX_RECORDED_EVENTS, PIPES, Hazard, Recording
 from opscope.simulate import in_tritons_terms, program_name
 from opscope.socs import Soc, find_soc, timing_tables
 from opscope.tools.trace._advice import Advice, advice_for
@@ -82,6 +82,9 @@ class Execution:
             yield f"It is scaled up from {len(launch.traced)} whole blocks."
         if not self.soc.name.endswith(self.timings.name):
             yield f"The figures are a {self.timings.name}'s, with this SoC's cores."
+        pipes = {PIPES[pipe] for pipe in np.unique(self.steps.pipe[launch.own])}
+        if "FIX" in pipes and "M" not in pipes:
+            yield "A library's multiplications are not in it, only their copies."
         if self.costs.unknown:
             yield f"The cost of {', '.join(sorted(self.costs.unknown))} is a guess."
 

@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from opscope.base import Task, user_dir
+from opscope.base._files import user_dir
+from opscope.base._task import Task
 
 _MAX_ENTRIES = 1000  # about a gigabyte
 _DONE = "done"
@@ -21,7 +22,7 @@ def digest(parts: Iterable[str]) -> str:
 
 def cached(key: str, build: Callable[[Path], None], task: Task) -> Path:
     """The folder that `build` has filled, now or earlier, in any process."""
-    folder = user_dir("cache") / "ascendc" / key
+    folder = user_dir("cache") / "builds" / key
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         while True:
