@@ -20,7 +20,7 @@ from opscope.ui.views.execution._view import ExecutionView
 
 _PLAIN = "a pyqtgraph curve through the same steps"
 _TILE = 64  # elements, so that the events are many and the tensors small
-_TILES = 49_000
+_TILES = 50_100
 
 
 def _settle(window: Workbench) -> float:
@@ -59,13 +59,14 @@ def figures(scratch: Path) -> Iterator[Figure]:
     window = Workbench()
     window.resize(1366, 768)
     window.start()
+    _settle(window)
     window.services.trust(folder := resource_path("examples", "scale_shift"))
     kernel = folder / "op_kernel/scale_shift.cpp"
     case = Case(folder).changed(
         tensors={"x": f"float32[{_TILES},{_TILE}]"},
         attributes={"scale": "2", "shift": "1"},
     )
-    subject = window.nav.open_case(case)
+    window.nav.open_case(case)
     editor = window.nav.open_source(kernel)
     assert editor
     editor.editor.replace_text(
@@ -75,8 +76,10 @@ def figures(scratch: Path) -> Iterator[Figure]:
         window.commands.trigger("check.run")
         checking = _settle(window)
     before = psutil.Process().memory_info().rss / 2**20
-    subject.show("execution")
-    tracing, view = _settle(window), window.view
+    tab = window.tabs.current()
+    assert tab
+    view = tab.show_view("execution")
+    tracing = _settle(window)
     assert isinstance(view, ExecutionView)
     assert view.run
     timeline, events = view.timeline, view.run.recording.trace.events.size

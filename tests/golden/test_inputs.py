@@ -31,7 +31,7 @@ def test_every_distribution_serves_every_kind_of_type(dtype):
     for name in DISTRIBUTIONS:
         x = random_array((9, 7), np.dtype(dtype), seed=0, position=0, distribution=name)
         assert (x.shape, x.dtype) == ((9, 7), dtype)
-        assert name == "edge" or np.isfinite(x).all()
+        assert name in ("edge", "special") or np.isfinite(x).all()
 
 
 def test_the_edge_set_holds_the_types_own_extremes():

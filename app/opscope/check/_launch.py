@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from opscope.base import InputError, Settings, Task
+from opscope.base import CompileError, InputError, Settings, Task
 from opscope.case import Case
 from opscope.check._evidence import check_kernel
 from opscope.check._judge import judge
@@ -87,6 +87,9 @@ def check_launch(
     kernel = replace(kernel, compiled=run)
     if not (failure := compile_failure(run)):
         return check_kernel(case, kernel, settings=settings, task=task)
+    if run.failed_pass and run.failed_pass not in failure.message:
+        said = f"the compiler for {kernel.soc} stops in {run.failed_pass}"
+        failure = CompileError(f"{said}: {failure.message}", failure.path, failure.line)
     golden = replace(
         Golden.blank("", "source"), hazards=(overflow,) if overflow else ()
     )

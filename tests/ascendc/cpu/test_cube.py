@@ -1,5 +1,7 @@
 """The cube unit's instructions, against layouts and products that NumPy makes."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -150,6 +152,15 @@ def misused(which):
 def test_a_misuse_is_found_at_its_line(which):
     found = [(hazard.kind, hazard.site.line) for hazard in misused(which).hazards]
     assert found[0] == (list(MISUSES.values())[which], 4 + which)
+
+
+def test_a_flag_beyond_the_chips_sixteen_stops_the_run(tmp_path):
+    folder = example("matmul_relu", tmp_path)
+    kernel = folder / "op_kernel/matmul_relu.cpp"
+    text = re.sub(r"(CrossCoreSetFlag<[^>]*>\()", r"\g<1>16 + ", kernel.read_text())
+    shapes = {"a": "float16[32,32]", "b": "float16[32,32]"}
+    result = checked(folder, tensors=shapes, unsaved={kernel: text})
+    assert "takes a flag from 0 to 15" in result.headline
 
 
 def test_unit_flags_order_mmad_and_fixpipe():

@@ -175,7 +175,7 @@ def test_test_connection_tries_what_is_typed(workbench, click_action, settle, qt
 
 
 def test_only_a_kernel_can_be_checked(workbench, click_action, tmp_path):
-    (path := tmp_path / "golden.py").write_text("")
+    (path := tmp_path / "notes.txt").write_text("")
     workbench.nav.open_path(path)
     click_action("check.run")
-    assert workbench.banner.text().startswith("Python is shown as text")
+    assert workbench.banner.text().startswith("Open a kernel first")

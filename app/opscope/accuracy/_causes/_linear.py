@@ -250,7 +250,9 @@ def few_lost_terms(case: Evidence) -> Iterator[Cause]:
 
 def dirty_padding(case: Evidence) -> Iterator[Cause]:
     """Too few rows to show a rank, but the inputs are a product's, with K unaligned."""
-    if len(case.shape) < 2 or not case.is_regional or case.has("lost-terms", "scale"):
+    if len(case.shape) < 2 or not case.is_regional:
+        return
+    if case.has("lost-terms", "scale") or case.has("bias", strength=0.9):
         return
     depths = [
         x.shape[-1]
@@ -263,7 +265,7 @@ def dirty_padding(case: Evidence) -> Iterator[Cause]:
     if depths and depths[0] % K_GROUP and 0.02 < rms(a - g) / rms(g) < 0.6:
         summary = (
             f"K = {depths[0]:,} is consumed in whole groups of {K_GROUP}, and the "
-            "error is of the size that dirty padding would add"
+            "error is of the size that a lost tail or dirty padding would give"
         )
         yield Cause("lost-terms", summary, 0.7, "density")
 

@@ -96,12 +96,13 @@ void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t 
 template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(uint16_t flag) {
   if (kMode > 2) opscope::Fail("CrossCoreSetFlag", "has only the modes 0, 1 and 2 on this chip");
-  opscope::SignalCores("CrossCoreSetFlag", flag % 16, opscope::Pipe(kPipe),
-                       opscope::Scope(2 - kMode));
+  if (flag > 15) opscope::Fail("CrossCoreSetFlag", "takes a flag from 0 to 15");
+  opscope::SignalCores("CrossCoreSetFlag", flag, opscope::Pipe(kPipe), opscope::Scope(2 - kMode));
 }
 template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flag) {
-  opscope::AwaitCores("CrossCoreWaitFlag", flag % 16);
+  if (flag > 15) opscope::Fail("CrossCoreWaitFlag", "takes a flag from 0 to 15");
+  opscope::AwaitCores("CrossCoreWaitFlag", flag);
 }
 // Their older names.
 template <pipe_t kPipe>
