@@ -92,3 +92,14 @@ def test_without_the_ascend_wheel_the_rest_works(monkeypatch, request):
     assert accuracy.comparison.passed
     assert accuracy.pair.actual_label == "IREE on CPU"
     assert workbench.services.problems.all() == []
+
+
+def test_an_operator_is_checked_and_traced(workbench, settle):
+    workbench.nav.open_example("row_softmax")
+    settle()
+    result = workbench.view.subject.result
+    assert result.outputs_passed
+    assert [hazard.kind for hazard in result.hazards] == ["race"]
+    execution = turn_to(workbench, "execution")
+    settle()
+    assert execution.run.estimates[0].bound_by == "MTE2"
