@@ -178,3 +178,10 @@ def test_a_product_is_followed_through_its_fractals(tmp_path):
     inputs = [link.where for link in links if link.mark == "input"]
     depths = [k for k in range(300) if {f"a[66, {k}]", f"b[{k}, 121]"} <= set(inputs)]
     assert len(inputs) == 2 * len(depths) > 2
+
+    step = next(s for s in named(run, "Mmad") if run.steps.is_access[s])
+    a, b, c = (
+        run.replay.region(each, step, 0, each.form.size).values.reshape(each.shape)
+        for each in run.replay.regions(step)[:3]
+    )
+    np.testing.assert_allclose(c, a.astype("f") @ b.astype("f"), atol=1e-4)

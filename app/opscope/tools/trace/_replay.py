@@ -25,6 +25,12 @@ class Region(NamedTuple):
     memory: int
     form: Form
     queue: QueueChange | None = None
+    is_matrix: bool = False  # whose form has two axes for the rows, and two across
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        own = self.form.shape
+        return (own[0] * own[1], own[2] * own[3]) if self.is_matrix else own
 
     def holds(self, memory: int, address: int) -> bool:
         return memory == self.memory and 0 <= address - self.form.first < self.form.span
@@ -176,7 +182,19 @@ class Replay:
             form = _whole(used.get(key) or self._typed(core).get(key), low, high)
             name = memories[memory][0] + f" at {low:,}" * (not memories[memory][1])
             found += [Region(name, memory, form, queue)] * (form.size > 0)
-        return [*found, *reversed(named.values())]
+        return [*self._matrices(step), *found, *reversed(named.values())]
+
+    def _matrices(self, step: int) -> list[Region]:
+        """The operands of a multiplication, out of their fractals."""
+        found: dict[str, Region] = {}
+        is_cubes = self.steps.pipe_name(step) == "M"
+        for event, _, form in self.steps.accesses(step) if is_cubes else ():
+            memory, address = self._events[["target", "address"]][event].item()
+            name = self.recording.trace.memories[memory][0]
+            if matrix := _as_matrix(name, form):
+                title, matrix = f"Matrix {name[-1]}", matrix._replace(first=address)
+                found.setdefault(name, Region(title, memory, matrix, is_matrix=True))
+        return list(found.values())
 
     def raised_flags(self, step: int) -> list[str]:
         """Those of its core that the kernel has set by then, and not waited for."""
@@ -211,6 +229,25 @@ class Replay:
         own = np.flatnonzero((forms >= 0) & (self._events["core"] == core))
         keys = forms[own] << 32 | self._events["target"][own]
         return own, np.unique(keys, return_inverse=True)[1]
+
+
+def _as_matrix(memory: str, form: Form) -> Form | None:
+    """Ascend C gives runs of whole fractals, and HIVM rows of their pieces."""
+    size = form.dtype.itemsize
+    if len(form.shape) == 3 and memory == "L0C":
+        return form._replace(shape=(1, *form.shape), strides=(0, *form.strides))
+    runs, length = (1, *form.shape)[-2:]
+    pitch, width = (0, *form.strides)[-2], 32 // size
+    if len(form.shape) > 2 or length % (16 * width):
+        return None
+    layouts = {
+        "L0A": ((runs, 16, length // (16 * width), width), (pitch, 32, 512, size)),
+        "L0B": ((runs, width, 1, length // width), (pitch, size, 0, 32)),
+        "L0C": ((1, length // 16, runs, 16), (0, 16 * size, pitch, size)),
+    }
+    return (
+        Form(form.dtype, *layouts[memory], form.bounds) if memory in layouts else None
+    )
 
 
 def _whole(used: Form | None, low: int, high: int) -> Form:

@@ -48,13 +48,11 @@ class _Grid(QAbstractTableModel):
         self._pages: dict[int, Values] = {}
 
     def show_region(self, run: Execution, region: Region | None, step: int) -> None:
-        is_alike = (
-            region and self.region and region.form.shape == self.region.form.shape
-        )
+        is_alike = region and self.region and region.shape == self.region.shape
         if not is_alike:
             self.beginResetModel()
         self.run, self.region, self.step, self._pages = run, region, step, {}
-        shape = region.form.shape if region else (0,)
+        shape = region.shape if region else (0,)
         self.width = shape[-1] if len(shape) > 1 else _FLAT_COLUMNS
         self.size = region.form.size if region else 0
         if not is_alike:
@@ -71,7 +69,7 @@ class _Grid(QAbstractTableModel):
     ) -> Any:
         if role != Role.DisplayRole or not self.region:
             return None
-        outer = self.region.form.shape[:-1]
+        outer = self.region.shape[:-1]
         if orientation == Qt.Orientation.Horizontal:
             return str(section) if outer else f"+{section}"
         index = np.unravel_index(section, outer) if outer else [section * self.width]
@@ -245,7 +243,7 @@ class BuffersPage(QSplitter):
 
 
 def _typed(region: Region) -> str:
-    return f"{dtype_of(region.form.dtype)}{format_shape(region.form.shape)}"
+    return f"{dtype_of(region.form.dtype)}{format_shape(region.shape)}"
 
 
 def _described(region: Region) -> str:
