@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -79,6 +79,10 @@ class PipelineRun:
     commands: tuple[ToolRun, ...] = ()
     folder: RunFolder | None = None
     stamps: Mapping[Path, tuple[int, int]] = field(default_factory=dict, repr=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The fields alone: the window may fill a cache while a job pickles this."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @functools.cached_property
     def failed_stage(self) -> Stage | None:

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from opscope.base import CompileError, OpscopeError
@@ -41,6 +41,10 @@ class Kernel:
     iree_flags: tuple[str, ...] = ()
     failure: CompileError | None = None  # of the user's code, while the source was read
     capture: Capture | None = None  # if a Python program has given it its inputs
+
+    def __getstate__(self) -> dict[str, object]:
+        """The fields alone: the window may fill a cache while a job pickles this."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @functools.cached_property
     def soc(self) -> str:
